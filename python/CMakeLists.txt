@@ -17,11 +17,25 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(faltung_bindings NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(faltung_bindings NB_STATIC NB_SUPPRESS_WARNINGS ${sources} bindings/digest/Digest.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_link_libraries(faltung_bindings PRIVATE faltung_runtime_objects)
 # The runtime's workers stay until the process ends.
 target_link_options(faltung_bindings PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+
+function(faltung_add_digest instructions)
+  set(name faltung_digest_${instructions})
+  add_library(${name} OBJECT bindings/digest/Xxh3.cpp)
+  target_include_directories(${name} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+  target_compile_definitions(${name} PRIVATE FALTUNG_DIGEST_FUNCTION=digestWith${instructions})
+  target_compile_options(${name} PRIVATE -fvisibility=hidden ${ARGN})
+  target_link_libraries(faltung_bindings PRIVATE ${name})
+endfunction()
+faltung_add_digest(Baseline)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  faltung_add_digest(Avx2 -mavx2)
+  faltung_add_digest(Avx512 -mavx512f)
+endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/faltung)
 set_target_properties(faltung_bindings PROPERTIES OUTPUT_NAME _runtime

@@ -1,6 +1,7 @@
 // faltung._runtime: loads and runs artifacts. _runtime.pyi documents it.
 #include "InterruptWatch.h"
 #include "ResultPool.h"
+#include "digest/Digest.h"
 #include "faltung/runtime.h"
 #include "runtime/Descriptions.h"
 #include "runtime/Error.h"
@@ -196,6 +197,18 @@ nb::list listStoredWeights(const LoadedModel &loaded) {
   return positions;
 }
 
+nb::bytes digestMemory(uintptr_t address, size_t size) {
+  // Taking the GIL back can cost a wait for another thread, which a short read does not repay.
+  constexpr size_t smallestWithoutGil = 1 << 20;
+  std::optional<nb::gil_scoped_release> release;
+  if (size >= smallestWithoutGil)
+    release.emplace();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has no other way to name memory.
+  Digest digest = digestOf(reinterpret_cast<const void *>(address), size);
+  release.reset();
+  return nb::bytes(digest.bytes, sizeof digest.bytes);
+}
+
 void translateError(const std::exception_ptr &thrown, void * /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -214,6 +227,7 @@ NB_MODULE(_runtime, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translateError);
   module.attr("version") = faltung_version();
+  module.def("digest", digestMemory, "address"_a, "size"_a);
 
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file",

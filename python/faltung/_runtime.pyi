@@ -7,6 +7,9 @@ version: str
 # A name, an element type, a shape, and whether it is a weight.
 _Tensor = tuple[str, str, tuple[int, ...], bool]
 
+def digest(address: int, size: int) -> bytes:
+    """The XXH3-128 of `size` bytes of memory, which the caller keeps alive."""
+
 class Model:
     @staticmethod
     def from_file(path: bytes, threads: int, memory_limit: int, /) -> Model: ...
