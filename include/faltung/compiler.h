@@ -61,6 +61,18 @@ FALTUNG_API faltung_error *faltung_builder_finish(faltung_builder *builder,
                                                   const faltung_value *results, size_t result_count,
                                                   faltung_bytes **text);
 
+/* The same, where `names` has a name or NULL for each result. */
+FALTUNG_API faltung_error *faltung_builder_finish_named(faltung_builder *builder,
+                                                        const faltung_value *results,
+                                                        const char *const *names,
+                                                        size_t result_count, faltung_bytes **text);
+
+/* Makes a call of the model fail, with the current place and `message`, unless the boolean scalar
+ * `condition` is true. `kind` is "index" for an index that is out of range, and otherwise "value".
+ */
+FALTUNG_API faltung_error *faltung_builder_check(faltung_builder *builder, faltung_value condition,
+                                                 const char *message, const char *kind);
+
 /* Sources of values */
 
 /* Adds an argument, whose `role` is FALTUNG_INPUT or FALTUNG_WEIGHT. `name` may be NULL. */
@@ -96,6 +108,12 @@ FALTUNG_API faltung_error *faltung_builder_compare(faltung_builder *builder, fal
 FALTUNG_API faltung_error *faltung_builder_convert(faltung_builder *builder, faltung_value operand,
                                                    faltung_element_type element_type,
                                                    faltung_value *result);
+
+/* The same bits as another type. A narrower type adds a last axis to `shape`, and a wider one
+ * removes it. */
+FALTUNG_API faltung_error *faltung_builder_bitcast(faltung_builder *builder, faltung_value operand,
+                                                   faltung_element_type element_type,
+                                                   faltung_ints shape, faltung_value *result);
 
 /* Data movement */
 
@@ -144,6 +162,18 @@ FALTUNG_API faltung_error *faltung_builder_scatter(faltung_builder *builder, fal
                                                    faltung_value indices, faltung_value updates,
                                                    faltung_ints axes, const char *combiner,
                                                    faltung_value *result);
+
+/* Sorting. Equal elements keep their order. Floats are in the total order of IEEE 754:
+ * -NaN < -inf < -0 < +0 < +inf < +NaN. */
+
+/* The positions along `axis`, as 64-bit integers, of the elements in order. */
+FALTUNG_API faltung_error *faltung_builder_argsort(faltung_builder *builder, faltung_value operand,
+                                                   int64_t axis, int32_t descending,
+                                                   faltung_value *result);
+
+/* The positions along the last axis, as 32-bit integers, of the `k` largest, the largest first. */
+FALTUNG_API faltung_error *faltung_builder_top_k(faltung_builder *builder, faltung_value operand,
+                                                 int64_t k, faltung_value *result);
 
 /* Reductions. `init` is a scalar, and `combiner` names a binary elementwise op such as "add". */
 

@@ -6,7 +6,7 @@ import sys
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import byref, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p, sizeof
+from ctypes import byref, c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p, sizeof
 from dataclasses import dataclass
 from itertools import chain
 from types import FrameType
@@ -147,10 +147,26 @@ class Builder:
         finally:
             self._fixed_location = outer
 
-    def finish(self, *results: Value) -> str:
-        """The model as StableHLO text, for `faltung.compile` or `faltung.legalize`."""
+    def finish(self, *results: Value, names: Sequence[str | None] | None = None) -> str:
+        """The model as StableHLO text, for `faltung.compile` or `faltung.legalize`.
+
+        `names` has a name or None for each result.
+        """
         self._send_location()
-        return c_api.call_for_bytes("builder_finish", self._handle, *self._handles(results)).decode()
+        if names is not None and len(names) != len(results):
+            raise Error(f"{self._location()}: error: {len(results)} results have {len(names)} names")
+        values, count = self._handles(results)
+        texts = (c_char_p * len(results))(*map(text, names or ()))
+        return c_api.call_for_bytes("builder_finish_named", self._handle, values, texts, count).decode()
+
+    def check(self, condition: Value, message: str, kind: str = "value") -> None:
+        """Makes a call of the model fail, with this place and `message`, unless the scalar `condition` holds.
+
+        The error is an IndexError if `kind` is "index", and a RuntimeError if it is "value".
+        """
+        self._send_location()
+        handle = c_uint64(self._handle_of(condition))
+        c_api.call("builder_check", self._handle, handle, text(message), text(kind))
 
     def input(self, dtype: DTypeLike, shape: Axes, name: str | None = None) -> Value:
         return self._add("argument", [], text(name), c_int32(0), _code(dtype), ints(shape))
@@ -184,6 +200,11 @@ class Builder:
 
     def convert(self, x: Value, dtype: DTypeLike) -> Value:
         return x if x.dtype == name_of(dtype) else self._add("convert", [x], _code(dtype))
+
+    def bitcast(self, x: Value, dtype: DTypeLike, shape: Axes | None = None) -> Value:
+        """A type of another width needs `shape`: a narrower one adds a last axis, a wider removes it."""
+        self._handle_of(x)
+        return self._add("bitcast", [x], _code(dtype), ints(x.shape if shape is None else shape))
 
     def broadcast(self, x: Value, shape: Axes, axes: Axes) -> Value:
         """`axes` has, for each axis of `x`, the axis of `shape` that it becomes."""
@@ -220,6 +241,14 @@ class Builder:
     ) -> Value:
         """Replaces what `gather` would read, or combines it with `updates`. Places outside are dropped."""
         return self._add("scatter", [x, indices, updates], ints(axes), text(combiner))
+
+    def argsort(self, x: Value, axis: int, descending: bool = False) -> Value:
+        """The positions (i64) of the elements in order. It is stable, and floats are in their total order."""
+        return self._add("argsort", [x], integer(axis), c_int32(descending))
+
+    def top_k(self, x: Value, k: int) -> Value:
+        """The first `k` positions (i32) of a descending `argsort` along the last axis."""
+        return self._add("top_k", [x], integer(k))
 
     def reduce(self, x: Value, combiner: str, axes: Axes, init: Operand = 0) -> Value:
         """`combiner` names a binary elementwise op, and `init` is its identity."""

@@ -55,9 +55,25 @@ faltung_error *faltung_builder_type_of(faltung_builder *builder, faltung_value v
 
 faltung_error *faltung_builder_finish(faltung_builder *builder, const faltung_value *results,
                                       size_t result_count, faltung_bytes **text) {
+  return faltung_builder_finish_named(builder, results, nullptr, result_count, text);
+}
+
+faltung_error *faltung_builder_finish_named(faltung_builder *builder, const faltung_value *results,
+                                            const char *const *names, size_t result_count,
+                                            faltung_bytes **text) {
   return produceBytes(text, [&](const auto & /*warn*/) {
     requirePointer(builder, "builder");
-    return builder->print(builder->valuesOf(results, result_count));
+    return builder->print(builder->valuesOf(results, result_count), names);
+  });
+}
+
+faltung_error *faltung_builder_check(faltung_builder *builder, faltung_value condition,
+                                     const char *message, const char *kind) {
+  return catchErrors([&] {
+    requirePointer(builder, "builder");
+    requirePointer(message, "message");
+    requirePointer(kind, "kind");
+    builder->addCheck(builder->valueOf(condition), message, kind);
   });
 }
 
@@ -133,5 +149,15 @@ faltung_error *faltung_builder_convert(faltung_builder *builder, faltung_value o
     return {.name = "stablehlo.convert",
             .operands = {x},
             .type = stablehlo::tensorTypeOf(x).clone(graph.elementType(element_type))};
+  });
+}
+
+faltung_error *faltung_builder_bitcast(faltung_builder *builder, faltung_value operand,
+                                       faltung_element_type element_type, faltung_ints shape,
+                                       faltung_value *result) {
+  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
+    return {.name = "stablehlo.bitcast_convert",
+            .operands = {graph.valueOf(operand)},
+            .type = graph.tensorType(graph.elementType(element_type), shape)};
   });
 }

@@ -6,6 +6,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Path.h"
 
 using namespace mlir;
 
@@ -26,6 +27,17 @@ std::string prefixOf(Location location) {
   if (auto scope = dyn_cast<NameLoc>(location))
     stream << "in " << scope.getName().getValue() << ": ";
   return prefix;
+}
+
+/// "file:line: in scope: ". A saved model holds it, so the file's folder is left out.
+std::string placeOfCheck(Location location) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (auto place = location->findInstanceOf<FileLineColLoc>())
+    stream << llvm::sys::path::filename(place.getFilename()) << ":" << place.getLine() << ": ";
+  if (auto scope = dyn_cast<NameLoc>(location))
+    stream << "in " << scope.getName().getValue() << ": ";
+  return text;
 }
 
 bool isValidShape(ArrayRef<int64_t> shape) {
@@ -153,14 +165,18 @@ StringRef Graph::findElementwise(StringRef mnemonic, size_t arity) {
   return op->getStringRef();
 }
 
-void Graph::fillBody(Region &body, StringRef combiner, Type element) {
+void Graph::fillBody(Region &body, const Op &op) {
   OpBuilder::InsertionGuard guard(builder);
-  Type scalar = RankedTensorType::get({}, element);
-  Block *block = builder.createBlock(&body, {}, {scalar, scalar}, {location, location});
-  Value result = block->getArgument(1);
-  if (!combiner.empty())
-    result =
-        add({.name = findElementwise(combiner, 2), .operands = {block->getArgument(0), result}});
+  Block *block = builder.createBlock(&body);
+  for (Value operand : ArrayRef(op.operands).take_front(op.resultCount)) {
+    Type scalar = RankedTensorType::get({}, getElementTypeOrSelf(operand));
+    block->addArguments({scalar, scalar}, {location, location});
+  }
+  Value left = block->getArgument(0), right = block->getArgument(1), result = right;
+  if (op.comparator)
+    result = op.comparator(left, right);
+  else if (StringRef combiner = op.combiner.value_or(""); !combiner.empty())
+    result = add({.name = findElementwise(combiner, 2), .operands = {left, right}});
   builder.create(location, builder.getStringAttr("stablehlo.return"), result);
 }
 
@@ -168,30 +184,32 @@ Value Graph::add(const Op &op) {
   OperationState state(location, op.name);
   state.addOperands(op.operands);
   state.addAttributes(op.attributes);
-  state.addTypes(op.type ? op.type : RankedTensorType::get({}, builder.getI1Type()));
-  if (op.combiner)
+  state.types.append(op.resultCount,
+                     op.type ? op.type : RankedTensorType::get({}, builder.getI1Type()));
+  if (op.combiner || op.comparator)
     state.addRegion();
   Operation *created = builder.create(state);
   llvm::scope_exit undo([&] { created->erase(); });
-  if (op.combiner)
-    fillBody(created->getRegion(0), *op.combiner, getElementTypeOrSelf(op.operands.front()));
+  for (Region &body : created->getRegions())
+    fillBody(body, op);
 
-  Value result = created->getResult(0);
   if (!op.type) {
     SmallVector<Type> inferred;
     if (failed(cast<InferTypeOpInterface>(created).inferReturnTypes(
             &context, location, created->getOperands(), created->getRawDictionaryAttrs(),
             created->getPropertiesStorage(), created->getRegions(), inferred)))
       throwDiagnostics();
-    auto type = cast<RankedTensorType>(inferred.front());
-    if (!isValidShape(type.getShape()))
-      fail("the result, " + stablehlo::describe(type) + ", is too large");
-    result.setType(op.element ? type.clone(op.element) : type);
+    for (auto [result, inferredType] : llvm::zip_equal(created->getResults(), inferred)) {
+      auto type = cast<RankedTensorType>(inferredType);
+      if (!isValidShape(type.getShape()))
+        fail("the result, " + stablehlo::describe(type) + ", is too large");
+      result.setType(op.element ? type.clone(op.element) : type);
+    }
   }
   if (failed(verify(created)))
     throwDiagnostics();
   undo.release();
-  return result;
+  return created->getResults().back();
 }
 
 Value Graph::addArgument(StringRef name, Type type, bool isWeight) {
@@ -204,11 +222,36 @@ Value Graph::addArgument(StringRef name, Type type, bool isWeight) {
   return function.front().addArgument(type, place);
 }
 
-std::string Graph::print(ValueRange results) {
+void Graph::addCheck(Value condition, StringRef message, StringRef kind) {
+  if (condition.getType() != RankedTensorType::get({}, builder.getI1Type()))
+    fail("check: the condition must be a scalar i1, but is " +
+         stablehlo::describe(stablehlo::tensorTypeOf(condition)));
+  if (kind != "index" && kind != "value")
+    fail("check: the kind is '" + kind + "', but must be index or value");
+  NamedAttrList attributes;
+  attributes.set("faltung.check", builder.getStringAttr(placeOfCheck(location) + message));
+  attributes.set("faltung.check_kind", builder.getStringAttr(kind));
+  checks.emplace_back(condition, attributes.getDictionary(&context));
+}
+
+std::string Graph::print(ValueRange given, const char *const *names) {
+  SmallVector<Value> results(given);
+  SmallVector<DictionaryAttr> resultAttributes;
+  for (size_t index : llvm::seq(given.size())) {
+    NamedAttrList attributes;
+    if (names && names[index])
+      attributes.set("faltung.name", builder.getStringAttr(names[index]));
+    resultAttributes.push_back(attributes.getDictionary(&context));
+  }
+  llvm::append_range(results, llvm::make_first_range(checks));
+  llvm::append_range(resultAttributes, llvm::make_second_range(checks));
+
   auto terminator = func::ReturnOp::create(builder, builder.getUnknownLoc(), results);
   llvm::scope_exit reopen([&] { terminator.erase(); });
-  function.setType(builder.getFunctionType(function.front().getArgumentTypes(), results));
+  function.setType(
+      builder.getFunctionType(function.front().getArgumentTypes(), terminator.getOperandTypes()));
   function.setAllArgAttrs(argumentAttributes);
+  function.setAllResultAttrs(resultAttributes);
 
   std::string text;
   llvm::raw_string_ostream stream(text);

@@ -38,20 +38,27 @@ public:
     mlir::Type element;
     /// The op that a body applies to two scalars. With an empty name, the body gives the second.
     std::optional<mlir::StringRef> combiner;
+    /// The body of a sort, from two elements of its first operand.
+    llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> comparator;
+    unsigned resultCount = 1;
   };
+  /// Gives the op's last result.
   mlir::Value add(const Op &op);
   mlir::Value addArgument(llvm::StringRef name, mlir::Type type, bool isWeight);
 
   /// The full name of the elementwise op `mnemonic`, which must take `arity` operands.
   llvm::StringRef findElementwise(llvm::StringRef mnemonic, size_t arity);
 
-  std::string print(mlir::ValueRange results);
+  void addCheck(mlir::Value condition, llvm::StringRef message, llvm::StringRef kind);
+
+  /// `names` is null, or has a name or null for each result.
+  std::string print(mlir::ValueRange results, const char *const *names);
 
   mlir::MLIRContext context;
   mlir::OpBuilder builder;
 
 private:
-  void fillBody(mlir::Region &body, llvm::StringRef combiner, mlir::Type element);
+  void fillBody(mlir::Region &body, const Op &op);
   [[noreturn]] void throwDiagnostics();
 
   mlir::Location location;
@@ -59,6 +66,8 @@ private:
   mlir::func::FuncOp function;
   std::vector<mlir::DictionaryAttr> argumentAttributes;
   std::vector<mlir::Value> values;
+  /// The conditions that follow the results, with their attributes.
+  std::vector<std::pair<mlir::Value, mlir::DictionaryAttr>> checks;
   /// The upper half of this graph's handles.
   uint32_t identity;
   std::string diagnostics;

@@ -53,10 +53,14 @@ def fault_of(example: Any) -> str | None:
 
 
 class Lowering:
-    """One StableHLO function under construction."""
+    """One StableHLO function under construction.
 
-    def __init__(self) -> None:
+    With `checks`, it fails when it is called where PyTorch would, as for an index that is out of range.
+    """
+
+    def __init__(self, checks: bool = True) -> None:
         self._builder = Builder()
+        self._checks = checks
         self._values: dict[fx.Node, Value] = {}
         self._zero_pads: dict[Value, tuple[Value, list[tuple[int, int]]]] = {}
         # Why each node that could not be lowered is unsupported.
@@ -84,13 +88,15 @@ class Lowering:
             except Error as error:
                 raise InternalError(f"a bug in Faltung's rule for {node.target}: {error}") from error
 
-    def finish(self, outputs: Sequence[tuple[fx.Node, Order]]) -> str:
+    def finish(
+        self, outputs: Sequence[tuple[fx.Node, Order]], names: Sequence[str | None] | None = None
+    ) -> str:
         with self._builder.at(None):
             values = [
                 self._values[node] if order is None else self._builder.transpose(self._values[node], order)
                 for node, order in outputs
             ]
-            return self._builder.finish(*values)
+            return self._builder.finish(*values, names=names)
 
     def _lower(self, node: fx.Node) -> None:
         rule = RULES.get(node.target)
@@ -105,7 +111,7 @@ class Lowering:
 
         value_of: Any = self._values.__getitem__
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), value_of)
-        lowered = rule(Site(self._builder, node, self._zero_pads), *args, **kwargs)
+        lowered = rule(Site(self._builder, node, self._zero_pads, self._checks), *args, **kwargs)
         for result in results:
             value, example = lowered if result is node else lowered[result.args[1]], result.meta["val"]
             if value is None:

@@ -28,6 +28,11 @@ def test_ops_match_numpy(assert_close):
         (b.pad(value, (1, 0), (0, -1), fill=5), np.pad(x[:, :-1], ((1, 0), (0, 0)), constant_values=5)),
         (b.gather(value, indices, [1]), x[:, [2, 0]].T),
         (b.scatter(value, indices, b.constant(1, "f32", (2, 4)), [0], "add"), x + np.array([[1], [0], [1]])),
+        (b.bitcast(value, "i32"), x.view(np.int32)),
+        (b.bitcast(value, "ui8", (3, 4, 4)), x.view(np.uint8).reshape(3, 4, 4)),
+        (b.argsort(value, 0), np.argsort(x, 0)),
+        (b.argsort(b.compare("GT", value, 0), 1, descending=True), np.argsort(x <= 0, 1, kind="stable")),
+        (b.top_k(value, 2), np.argsort(-x)[:, :2]),
         (b.reduce(value, "maximum", [0], -np.inf), x.max(0)),
         (b.reduce_window(value, "add", (1, 2), strides=(2, 2)), x[::2, ::2] + x[::2, 1::2]),
         (b.dot_general(value, value, ([1], [1]), dtype="f64"), x.astype(np.float64) @ x.T),
@@ -64,6 +69,11 @@ MISTAKES = {
     "negative size -1": lambda b, x: b.reshape(x, [-1]),
     "is too large": lambda b, x: b.broadcast(b.constant(1.0), [2**40, 2**40], []),
     "takes 16 bytes, or 4 for one value, but got 8": lambda b, x: b.constant([1, 2], "f32", [4]),
+    "the axis is 4, but the rank is 4": lambda b, x: b.argsort(x, 4),
+    "cannot take 6 elements": lambda b, x: b.top_k(x, 6),
+    "must be a scalar i1, but is f32[1,1,4,5]": lambda b, x: b.check(x, "wrong"),
+    "must be index or value": lambda b, x: b.check(b.constant(True), "wrong", "key"),
+    "1 results have 2 names": lambda b, x: b.finish(x, names=["a", "b"]),
     "must be EQ, NE": lambda b, x: b.compare(">", x, x),
 }
 
@@ -77,6 +87,17 @@ def test_a_mistake_names_its_line_and_changes_nothing(message):
     assert message in str(error.value)
     assert str(error.value).startswith(f"{__file__}:{inspect.getsourcelines(MISTAKES[message])[1]}: error: ")
     assert faltung.compile(b.finish(-x))(np.ones(x.shape, np.float32)).sum() == -20
+
+
+def test_results_have_names_and_checks_follow_them():
+    b = faltung.Builder()
+    x = b.input("f32", ())
+    with b.at("/home/someone/net.py", 7, "head"):
+        b.check(b.compare("GT", x, 0), 'a "bad" value')
+    assert (
+        '-> (tensor<f32>, tensor<f32> {faltung.name = "minus"}, tensor<i1> {faltung.check = '
+        r'"net.py:7: in head: a \22bad\22 value", faltung.check_kind = "value"})'
+    ) in b.finish(x, -x, names=[None, "minus"])
 
 
 def test_a_front_end_gives_its_own_places():
@@ -109,6 +130,9 @@ def test_random_calls_give_an_error_or_a_valid_graph():
         lambda: b.slice(x(), axes(), axes(), axes()),
         lambda: b.concatenate([x() for _ in axes()], rng.randrange(-1, 3)),
         lambda: b.pad(x(), axes(), axes(), axes(), x()),
+        lambda: b.argsort(x(), rng.randrange(-1, 3), rng.random() < 0.5),
+        lambda: b.top_k(x(), rng.randrange(-1, 3)),
+        lambda: b.bitcast(x(), rng.choice(["i1", "i8", "f32", "f64"]), rng.choice([None, axes()])),
         lambda: b.gather(x(), x(), axes()),
         lambda: b.scatter(x(), x(), x(), axes(), rng.choice([None, "add", "complex"])),
         lambda: b.reduce(x(), rng.choice(["add", "or", "complex"]), axes()),

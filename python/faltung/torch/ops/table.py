@@ -41,6 +41,8 @@ class Site:
     node: fx.Node
     # For each value that only adds zeros around another: that one, and a pair of amounts for each axis.
     zero_pads: dict[Value, tuple[Value, list[tuple[int, int]]]]
+    # Whether the model is to fail at run time where PyTorch would.
+    checks: bool
 
     @property
     def _first_result(self) -> Tensor:
@@ -56,3 +58,10 @@ class Site:
     def dtype(self) -> str:
         """Of the first result."""
         return DTYPES[self._first_result.dtype]
+
+    def require(self, condition: Value, message: str, kind: str = "value") -> None:
+        """Makes a call fail unless every element of `condition` is true. `kind` is as for `Builder.check`."""
+        if self.checks and 0 not in condition.shape:
+            if condition.rank:
+                condition = self.builder.reduce(condition, "and", range(condition.rank), True)
+            self.builder.check(condition, message, kind)
