@@ -48,7 +48,6 @@ LogicalResult convertToLlvm(ModuleOp module) {
   LowerToLLVMOptions options(context);
   options.useBarePtrCallConv = true;
   LLVMTypeConverter types(context, options);
-  types.addConversion([&](BFloat16Type) -> Type { return IntegerType::get(context, 16); });
 
   RewritePatternSet patterns(context);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
@@ -62,10 +61,7 @@ LogicalResult convertToLlvm(ModuleOp module) {
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp>();
   target.addLegalDialect<host::HostDialect>();
-  // Folding would turn the bits of a bf16 constant back into a bf16.
-  ConversionConfig config;
-  config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
-  if (failed(applyFullConversion(module, target, std::move(patterns), config)))
+  if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
 
   SmallVector<UnrealizedConversionCastOp> casts;

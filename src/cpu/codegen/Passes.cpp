@@ -87,8 +87,8 @@ constexpr Step hostStep = {"cpu-lower-host", "Lower host functions to the runtim
 constexpr Step tileStep = {"cpu-lower-tiles", "Run tile-decompose and convert-tile-to-vector",
                            lowerTiles};
 
-// Loads sink while their conversions are still single ops. Half floats are widened after the last
-// folding, which would make bf16 constants again, and before their math is expanded as f32.
+// Loads sink while their conversions are still single ops. Half floats are widened before their
+// math is expanded as f32.
 constexpr Step llvmSteps[] = {
     {"cpu-sink-loads", "Move loads down to their first use", onEachFunction<sinkLoads>},
     {"cpu-lower-vectors", "Expand ops that LLVM lacks", onEachFunction<lowerVectors>},

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 
@@ -125,6 +126,18 @@ private:
   ImplicitLocOpBuilder builder;
 };
 
+/// Leaves no bf16 for later steps to mishandle: some of MLIR's patterns ignore a type conversion.
+void retypeBfloats(Operation *root) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement(
+      [](BFloat16Type type) -> Type { return IntegerType::get(type.getContext(), 16); });
+  replacer.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/false, /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+  root->walk([&](FunctionOpInterface function) {
+    function.setType(replacer.replace(function.getFunctionType()));
+  });
+}
+
 } // namespace
 
 void widenHalfFloats(Operation *root) {
@@ -139,6 +152,7 @@ void widenHalfFloats(Operation *root) {
       op->erase();
     }
   });
+  retypeBfloats(root);
 }
 
 } // namespace faltung::cpu

@@ -38,3 +38,13 @@ func.func @bfloat(%x: bf16) -> bf16 {
   %sum = arith.addf %x, %one : bf16
   return %sum : bf16
 }
+
+// CHECK-LABEL: @moved_bfloat
+// CHECK-SAME: (%{{.*}}: memref<8xi16>, %[[X:.*]]: i16, %{{.*}}: index)
+// CHECK: vector.broadcast %[[X]] : i16 to vector<8xi16>
+// CHECK-NOT: bf16
+func.func @moved_bfloat(%to: memref<8xbf16>, %x: bf16, %i: index) {
+  %all = vector.broadcast %x : bf16 to vector<8xbf16>
+  vector.store %all, %to[%i] : memref<8xbf16>, vector<8xbf16>
+  return
+}
