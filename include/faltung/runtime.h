@@ -38,7 +38,10 @@ typedef enum faltung_error_kind {
   FALTUNG_ERROR_OUT_OF_MEMORY,
   FALTUNG_ERROR_CANCELLED,
   /* A bug in Faltung. */
-  FALTUNG_ERROR_INTERNAL
+  FALTUNG_ERROR_INTERNAL,
+  /* A check in the model has found an index out of range, or other values that it does not take. */
+  FALTUNG_ERROR_BAD_INDEX,
+  FALTUNG_ERROR_BAD_VALUE
 } faltung_error_kind;
 
 FALTUNG_API faltung_error_kind faltung_error_get_kind(const faltung_error *error);
@@ -153,8 +156,9 @@ FALTUNG_API faltung_error *faltung_model_bind(const faltung_model *model,
                                               const faltung_cancellation *cancellation,
                                               faltung_instance **instance);
 
-/* Computes the results straight into their buffers, which must overlap no other. After a failure
- * their content is unspecified, and the instance is still usable. `cancellation` may be NULL. */
+/* Computes the results straight into their buffers, which must overlap no other. After a failure,
+ * such as that of one of the model's checks, their content is unspecified, and the instance is
+ * still usable. `cancellation` may be NULL. */
 FALTUNG_API faltung_error *faltung_instance_run(const faltung_instance *instance,
                                                 const faltung_buffer *inputs, size_t input_count,
                                                 const faltung_buffer *results, size_t result_count,

@@ -7,11 +7,22 @@ from ._runtime import version as __version__
 from .api import compile, export, jit, legalize, load
 from .builder import Builder, Convolution, Value
 from .compiler import Exported
-from .errors import Error, FallbackWarning, FileError, InternalError, OutOfMemoryError, UnsupportedError
+from .errors import (
+    BadIndexError,
+    BadValueError,
+    Error,
+    FallbackWarning,
+    FileError,
+    InternalError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
 from .executable import TensorInfo
 from .model import Model
 
 __all__ = [
+    "BadIndexError",
+    "BadValueError",
     "Builder",
     "Convolution",
     "Error",

@@ -21,11 +21,19 @@ class InternalError(Error):
     """A bug in Faltung."""
 
 
+class BadIndexError(Error, IndexError):
+    """A check in a model has found an index that is out of range."""
+
+
+class BadValueError(Error, RuntimeError):
+    """A check in a model has found values that the model does not take."""
+
+
 class FallbackWarning(UserWarning):
     """Under `torch.compile`, some of the work runs in PyTorch."""
 
 
 def exception_for(kind: int, message: bytes) -> Error:
     """The exception for a `faltung_error_kind`."""
-    exception = {2: FileError, 3: OutOfMemoryError, 5: InternalError}.get(kind, Error)
-    return exception(message.decode(errors="replace"))
+    exceptions = {2: FileError, 3: OutOfMemoryError, 5: InternalError, 6: BadIndexError, 7: BadValueError}
+    return exceptions.get(kind, Error)(message.decode(errors="replace"))

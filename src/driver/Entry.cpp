@@ -38,6 +38,26 @@ std::string nameOfResult(func::FuncOp function, unsigned index) {
   return "";
 }
 
+constexpr llvm::StringLiteral checkAttribute = "faltung.check";
+
+FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index) {
+  auto refuse = [&] {
+    return emitError(function.getLoc())
+           << "result " << index << " of @" << function.getName() << " is a check, so ";
+  };
+  auto message = function.getResultAttrOfType<StringAttr>(index, checkAttribute);
+  auto kind = function.getResultAttrOfType<StringAttr>(index, "faltung.check_kind");
+  if (!message || !kind || (kind != "index" && kind != "value"))
+    return refuse() << "it needs faltung.check = \"MESSAGE\" and faltung.check_kind = \"index\" or "
+                       "\"value\"";
+  Type type = function.getResultTypes()[index];
+  if (convertType(type) != runtime::TensorType{runtime::ElementType::Bool, {}})
+    return refuse() << "it must be i1[], not " << stablehlo::describe(type);
+  if (index + 1 < function.getNumResults() && !function.getResultAttr(index + 1, checkAttribute))
+    return refuse() << "it must come after all results that are not";
+  return runtime::Check{message.str(), kind == "index"};
+}
+
 } // namespace
 
 FailureOr<func::FuncOp> findEntry(ModuleOp module, StringRef name) {
@@ -102,8 +122,14 @@ FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
     signature.arguments.push_back(
         {nameOfArgument(function, index), convert(type, "argument", index), *argumentType});
   }
-  for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
-    signature.results.push_back({nameOfResult(function, index), convert(type, "result", index)});
+  for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
+    if (!function.getResultAttr(index, checkAttribute))
+      signature.results.push_back({nameOfResult(function, index), convert(type, "result", index)});
+    else if (FailureOr<runtime::Check> check = readCheck(function, index); succeeded(check))
+      signature.checks.push_back(std::move(*check));
+    else
+      isValid = false;
+  }
   if (!isValid)
     return failure();
   return signature;

@@ -15,7 +15,7 @@ mlir::FailureOr<mlir::func::FuncOp> findEntry(mlir::ModuleOp module, llvm::Strin
 mlir::LogicalResult selectEntry(mlir::ModuleOp module, llvm::StringRef name);
 
 /// The names and types of a function without tuples. A dynamic extent is negative. Reports each
-/// type that the runtime does not have.
+/// type that the runtime does not have. Results with the attribute `faltung.check` are its checks.
 mlir::FailureOr<runtime::Signature> readSignature(mlir::func::FuncOp function);
 
 } // namespace faltung

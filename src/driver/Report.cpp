@@ -25,7 +25,12 @@ std::string describeSignature(const Artifact &artifact) {
   for (size_t i = 0; i < signature.results.size(); ++i)
     table.addRow({"result" + std::to_string(i), "", signature.results[i].type.str(),
                   signature.results[i].name});
-  return "signature of @" + printable(signature.entry) + ":\n" + table.str();
+  std::string text = "signature of @" + printable(signature.entry) + ":\n" + table.str();
+  if (!signature.checks.empty())
+    text += "checks, each with the message that a call fails with:\n";
+  for (const Check &check : signature.checks)
+    text += "  " + printable(check.message) + "\n";
+  return text;
 }
 
 std::string describeCode(const Program &program, const CodeVariant &reported) {

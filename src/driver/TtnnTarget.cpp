@@ -89,15 +89,30 @@ void addFindings(const ttnn::Survey &survey, TtnnProgram &program) {
                       describeTiled(survey.largestInflated)));
 }
 
+/// A program's results are the model's, and it has no way to fail.
+LogicalResult dropChecks(func::FuncOp entry, size_t resultCount) {
+  llvm::BitVector checks(entry.getNumResults());
+  checks.set(resultCount, checks.size());
+  entry.front().getTerminator()->eraseOperands(checks);
+  return entry.eraseResults(checks);
+}
+
 } // namespace
 
 TtnnProgram compileForTtnn(Compilation &compilation, const TtnnOptions &options) {
   compilation.run(ErrorKind::Invalid, [&] { return refuseComplexSignature(compilation.module()); });
-  runtime::Signature signature = compilation.simplify();
   ModuleOp module = compilation.module();
+  runtime::Signature declared = compilation.signature();
+  compilation.run(ErrorKind::Internal, [&] {
+    return dropChecks(module.lookupSymbol<func::FuncOp>(declared.entry), declared.results.size());
+  });
+  runtime::Signature signature = compilation.simplify();
   TtnnProgram program;
   compilation.run(ErrorKind::Invalid, [&] {
     program.notes = noteNarrowedTypes(module);
+    for (const runtime::Check &check : declared.checks)
+      program.notes.push_back("note: a TTNN program leaves out this check: " +
+                              runtime::printable(check.message));
     return ttnn::lowerToTtnn(module, options.nativeConv3d ? ttnn::Conv3dMode::Native
                                                           : ttnn::Conv3dMode::Conv2d);
   });

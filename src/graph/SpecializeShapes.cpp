@@ -40,7 +40,8 @@ bool needsSpecializing(ModuleOp module) {
     auto function = dyn_cast<func::FuncOp>(op);
     bool found = takesSizes(op) || isCallTo(op, "shape_assertion") ||
                  llvm::any_of(op->getResultTypes(), isDynamic) ||
-                 (function && llvm::any_of(function.getArgumentTypes(), isDynamic));
+                 (function && (llvm::any_of(function.getArgumentTypes(), isDynamic) ||
+                               llvm::any_of(function.getResultTypes(), isDynamic)));
     return found ? WalkResult::interrupt() : WalkResult::advance();
   };
   return module->walk(visit).wasInterrupted();

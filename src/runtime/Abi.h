@@ -55,7 +55,7 @@ typedef struct FaltungFrame {
   /// One pointer for each argument of the signature, in both entries. Those that the entry does not
   /// read may be null.
   void *const *arguments;
-  /// One pointer for each result; null in `prepare`.
+  /// One pointer for each result and then for each check; null in `prepare`.
   void *const *results;
   void *prepared;
   void *arena;

@@ -10,8 +10,8 @@
 namespace faltung::runtime {
 namespace {
 
-constexpr std::string_view signatureTag = "SIGN", codeTag = "CODE", weightTag = "WGHT",
-                           sourceTag = "SRCE", optionsTag = "OPTS";
+constexpr std::string_view signatureTag = "SIGN", checksTag = "CHCK", codeTag = "CODE",
+                           weightTag = "WGHT", sourceTag = "SRCE", optionsTag = "OPTS";
 
 /// Told apart from damage, since the way out differs.
 struct TooNew : Error {
@@ -44,6 +44,8 @@ Artifact decode(const std::shared_ptr<const InputFile> &file) {
   for (const Section &section : std::span(sections).subspan(1)) {
     if (section.tag == codeTag) {
       program.variants.push_back(decodeVariant(section.content, program.signature));
+    } else if (section.tag == checksTag) {
+      program.signature.checks = decodeChecks(section.content);
     } else if (section.tag == weightTag) {
       readWeight(section, file, artifact);
     } else if (section.tag == sourceTag) {
@@ -89,6 +91,9 @@ void writeArtifact(const Artifact &artifact, const std::function<void(std::strin
   };
 
   addRecord(signatureTag, true, 0, encodeSignature(artifact.program.signature));
+  // Required, since a runtime that knows no checks would give the code too few buffers.
+  if (const std::vector<Check> &checks = artifact.program.signature.checks; !checks.empty())
+    addRecord(checksTag, true, 0, encodeChecks(checks));
   for (size_t i = 0; i < artifact.program.variants.size(); ++i)
     addRecord(codeTag, true, i, encodeVariant(artifact.program.variants[i]));
   const Source &source = artifact.source;

@@ -3,7 +3,7 @@
 using namespace faltung::runtime;
 
 static_assert(static_cast<int>(ErrorKind::Invalid) == FALTUNG_ERROR_INVALID &&
-              static_cast<int>(ErrorKind::Internal) == FALTUNG_ERROR_INTERNAL);
+              static_cast<int>(ErrorKind::BadValue) == FALTUNG_ERROR_BAD_VALUE);
 
 /// Reporting this must not need memory, so it is shared and never freed.
 static faltung_error *outOfMemory() {

@@ -15,6 +15,8 @@ struct CallOptions {
   /// Called on the calling thread after each dispatch, with the layer's index or -1, and the time
   /// that it took. If it throws, the call ends with that exception.
   std::function<void(int64_t layer, double seconds)> afterDispatch;
+  /// For timing or comparing code on made-up values. Results are defined even if a check is false.
+  bool ignoresChecks = false;
 };
 
 /// Calls an entry of generated code, serving its dispatches with `team`.

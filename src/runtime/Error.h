@@ -7,7 +7,15 @@
 namespace faltung::runtime {
 
 /// The values are those of faltung_error_kind in the C API.
-enum class ErrorKind : uint8_t { Invalid = 1, System, OutOfMemory, Cancelled, Internal };
+enum class ErrorKind : uint8_t {
+  Invalid = 1,
+  System,
+  OutOfMemory,
+  Cancelled,
+  Internal,
+  BadIndex,
+  BadValue
+};
 
 /// How the runtime and the code around it fail. No exception crosses the C API.
 class Error : public std::runtime_error {

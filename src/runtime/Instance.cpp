@@ -10,6 +10,7 @@ namespace {
 
 /// A small weight is copied out of its file, as mapping it would bring in megabytes around it.
 constexpr int64_t smallestMappedWeightBytes = 4 << 20;
+constexpr size_t longestCheckMessage = 2000;
 
 /// What is wrong with a pointer to a tensor, or null.
 const char *findPointerFault(const void *data, const TensorType &type) {
@@ -146,7 +147,17 @@ void Instance::run(std::span<const void *const> inputs, std::span<void *const> r
     extents.push_back(extentOf(results[i], signature.results[i].type, /*isResult=*/true));
   }
   checkResultsOverlapNothing(extents);
-  loaded->run(arguments.data(), results.data(), prepared.data(), options);
+
+  std::vector<uint8_t> holds(signature.checks.size());
+  std::vector<void *> outputs(results.begin(), results.end());
+  for (uint8_t &flag : holds)
+    outputs.push_back(&flag);
+  loaded->run(arguments.data(), outputs.data(), prepared.data(), options);
+  if (auto broken = std::ranges::find(holds, 0); broken != holds.end() && !options.ignoresChecks) {
+    const Check &check = signature.checks[broken - holds.begin()];
+    throw Error(printable(check.message, longestCheckMessage),
+                check.isOfIndex ? ErrorKind::BadIndex : ErrorKind::BadValue);
+  }
 }
 
 } // namespace faltung::runtime

@@ -19,7 +19,8 @@ public:
   const Model &model() const { return *loaded; }
 
   /// `inputs` has a pointer for each argument that is not a weight, in order. The sizes are the
-  /// signature's. Results must overlap neither each other nor an input.
+  /// signature's. Results must overlap neither each other nor an input. Throws the message of the
+  /// first check that is false.
   void run(std::span<const void *const> inputs, std::span<void *const> results,
            const CallOptions &options = {}) const;
 

@@ -26,11 +26,21 @@ struct Result {
   TensorType type;
 };
 
+/// A condition that each call computes, and fails without.
+struct Check {
+  /// Names the user's place.
+  std::string message;
+  /// Whether it is that an index is in range.
+  bool isOfIndex = false;
+};
+
 /// The entry function as the user wrote it, before any type is lowered.
 struct Signature {
   std::string entry;
   std::vector<Argument> arguments;
   std::vector<Result> results;
+  /// The code gives each as one more result, a scalar i1, after `results`.
+  std::vector<Check> checks = {};
 };
 
 /// One dispatch site. Generated code passes the layer's index to `parallel_for`.

@@ -72,6 +72,24 @@ Signature decodeSignature(std::string_view bytes) {
   return signature;
 }
 
+std::string encodeChecks(const std::vector<Check> &checks) {
+  Encoder out;
+  out.u64(checks.size());
+  for (const Check &check : checks) {
+    out.string(check.message);
+    out.string(check.isOfIndex ? "index" : "value");
+  }
+  return out.bytes();
+}
+
+std::vector<Check> decodeChecks(std::string_view bytes) {
+  Decoder in(bytes);
+  std::vector<Check> checks;
+  for (uint64_t count = in.u64(); count > 0; --count)
+    checks.push_back({std::string(in.string()), in.string() == "index"});
+  return checks;
+}
+
 std::string encodeVariant(const CodeVariant &variant) {
   Encoder out;
   out.string(variant.cpu);

@@ -1,13 +1,17 @@
-// The content of an artifact's SIGN and CODE sections. Decoding throws on anything inconsistent,
-// and ignores bytes after the last field, where later releases may add more.
+// The content of an artifact's SIGN, CHCK and CODE sections. Decoding throws on anything
+// inconsistent, and ignores bytes after the last field, where later releases may add more.
 #pragma once
 
 #include "runtime/Program.h"
 
 namespace faltung::runtime {
 
+/// Without its checks, which have a section of their own.
 std::string encodeSignature(const Signature &signature);
 Signature decodeSignature(std::string_view bytes);
+
+std::string encodeChecks(const std::vector<Check> &checks);
+std::vector<Check> decodeChecks(std::string_view bytes);
 
 std::string encodeVariant(const CodeVariant &variant);
 CodeVariant decodeVariant(std::string_view bytes, const Signature &signature);

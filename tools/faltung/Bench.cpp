@@ -79,15 +79,17 @@ void timeCalls(const Execution &execution, const CodeVariant &variant, const Ben
   auto isLayer = [&](int64_t layer) { return layer >= 0 && layer < std::ssize(layers); };
   showStatus("timing");
   Stopwatch watch;
-  execution.run({.afterDispatch = [&](int64_t layer, double /*seconds*/) {
-    if (!isLayer(layer))
-      return;
-    ++layers[layer].dispatches;
-    result.flops += static_cast<double>(variant.layers[layer].flops);
-  }});
+  execution.run({.afterDispatch =
+                     [&](int64_t layer, double /*seconds*/) {
+                       if (!isLayer(layer))
+                         return;
+                       ++layers[layer].dispatches;
+                       result.flops += static_cast<double>(variant.layers[layer].flops);
+                     },
+                 .ignoresChecks = true});
   result.firstCall = watch.lap();
 
-  CallOptions callOptions;
+  CallOptions callOptions{.ignoresChecks = true};
   if (options.profile)
     callOptions.afterDispatch = [&](int64_t layer, double seconds) {
       if (isLayer(layer))

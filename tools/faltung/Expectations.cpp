@@ -26,7 +26,8 @@ Expectations::Expectations(const std::string &path, const Signature &signature) 
       matches = byNumPyName.find(entry.name.empty() ? "arr_0" : entry.name);
     if (matches.size() != 1 || found[matches.front()])
       throw Error(entry.describe() +
-                  " does not name one more result; name them result0, result1 and so on");
+                  " does not name one more result; name them as `faltung inspect` does, or "
+                  "result0, result1 and so on");
     found[matches.front()] = std::move(entry);
   }
   for (size_t i = 0; i < found.size(); ++i) {

@@ -19,7 +19,7 @@ struct InspectOptions : ModelOptions {
 json::Object toJson(const Artifact &artifact, int threads) {
   const Signature &signature = artifact.program.signature;
   const CodeVariant &variant = reportedVariant(artifact.program);
-  json::Array arguments, results, cpus, layers;
+  json::Array arguments, results, checks, cpus, layers;
   for (auto [index, argument] : llvm::enumerate(signature.arguments))
     arguments.push_back(json::Object{{"name", jsonString(argument.name)},
                                      {"type", argument.type.str()},
@@ -28,6 +28,9 @@ json::Object toJson(const Artifact &artifact, int threads) {
                                      {"read_by_each_call", variant.argumentUses[index].run}});
   for (const Result &result : signature.results)
     results.push_back(json::Object{{"name", jsonString(result.name)}, {"type", result.type.str()}});
+  for (const Check &check : signature.checks)
+    checks.push_back(json::Object{{"message", jsonString(check.message)},
+                                  {"kind", check.isOfIndex ? "index" : "value"}});
   for (const CodeVariant &other : artifact.program.variants)
     cpus.push_back(jsonString(other.cpu));
   for (const Layer &layer : variant.layers)
@@ -36,6 +39,7 @@ json::Object toJson(const Artifact &artifact, int threads) {
   return json::Object{{"entry", jsonString(signature.entry)},
                       {"arguments", std::move(arguments)},
                       {"results", std::move(results)},
+                      {"checks", std::move(checks)},
                       {"cpus", std::move(cpus)},
                       {"cpu", jsonString(variant.cpu)},
                       {"threads", threads},

@@ -53,7 +53,9 @@ std::vector<Tensor> runOnCpu(std::shared_ptr<const InputFile> source,
   };
   Instance instance(model, valuesOf(/*weights=*/true));
   Execution execution(instance, valuesOf(/*weights=*/false));
-  execution.run(showingProgress("verifying", model->variant(), /*inPrepare=*/false));
+  CallOptions call = showingProgress("verifying", model->variant(), /*inPrepare=*/false);
+  call.ignoresChecks = true;
+  execution.run(call);
   return execution.results();
 }
 

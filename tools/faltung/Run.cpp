@@ -3,7 +3,11 @@
 #include "Execution.h"
 #include "Expectations.h"
 #include "OpenModel.h"
+#include "runtime/Descriptions.h"
 #include "tensor_files/Elements.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/JSON.h"
 
 #include <cmath>
 
@@ -16,7 +20,33 @@ struct RunOptions : ModelOptions {
   std::string output;
   std::string expect;
   double tolerance = -1;
+  bool usesResultNames = false;
 };
+
+/// What the output file calls each result.
+std::vector<std::string> keysOf(const Signature &signature, bool usesResultNames) {
+  constexpr size_t longestKey = 1000;
+  std::vector<std::string> keys;
+  llvm::StringSet<> taken;
+  for (auto [index, result] : llvm::enumerate(signature.results)) {
+    std::string position = "result" + std::to_string(index);
+    const std::string &key =
+        keys.emplace_back(usesResultNames && !result.name.empty() ? result.name : position);
+    bool isUsable =
+        llvm::json::isUTF8(key) && printable(key, longestKey) == key && key != "__metadata__";
+    if (!isUsable || !taken.insert(key).second)
+      throw Error("--result-names cannot call " + position + " '" + printable(key) + "': " +
+                  (isUsable ? "an earlier result has that name" : "a file cannot hold that name"));
+  }
+  return keys;
+}
+
+/// Such as "result0 (logits)". JAX calls a lone result "result", which says nothing.
+std::string labelOf(const Signature &signature, size_t index) {
+  const std::string &name = signature.results[index].name;
+  return "result" + std::to_string(index) +
+         (name.empty() || name == "result" ? "" : " (" + printable(name) + ")");
+}
 
 std::string formatScalar(tensor_files::Scalar value, ElementType type) {
   char text[64];
@@ -65,6 +95,7 @@ void run(const RunOptions &options) {
   for (const Result &result : signature.results)
     resultTypes.push_back(result.type);
   tensor_files::checkWritable(options.output, resultTypes);
+  std::vector<std::string> keys = keysOf(signature, options.usesResultNames);
   std::optional<Expectations> expectations;
   if (!options.expect.empty())
     expectations.emplace(options.expect, signature);
@@ -78,12 +109,12 @@ void run(const RunOptions &options) {
   execution.run(showingProgress("running", model->variant(), /*inPrepare=*/false));
 
   std::vector<tensor_files::NamedTensor> results;
-  for (const Tensor &result : execution.results())
-    results.push_back({"result" + std::to_string(results.size()), result});
   std::string report;
-  if (!output)
-    for (const tensor_files::NamedTensor &result : results)
-      report += result.name + ": " + summarize(result.tensor) + "\n";
+  for (auto [index, result] : llvm::enumerate(execution.results())) {
+    results.push_back({keys[index], result});
+    if (!output)
+      report += labelOf(signature, index) + ": " + summarize(result) + "\n";
+  }
   bool matches =
       !expectations || expectations->check(execution.results(), options.tolerance, report);
   if (options.output != "-" && options.output != "/dev/stdout")
@@ -108,6 +139,8 @@ void addRunCommand(CommandLine &commandLine) {
   options->declare(command);
   command.text("-o,--output", "FILE", options->output,
                ".npz, .npy or .safetensors (default: print a summary)");
+  command.flag("--result-names", options->usesResultNames,
+               "Write results under the model's names for them, not as result0, result1, ...");
   command.text("--expect", "FILE", options->expect, "Fail unless the results match these");
   command.number("--tolerance", "ERROR", options->tolerance,
                  "The largest max|got - want| / max|want| (default for f32: 1e-3)");

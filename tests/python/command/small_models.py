@@ -25,6 +25,19 @@ func.func @main(%w: tensor<24x16xf32> loc("params['dense']['kernel']"),
 }
 """
 
+CHECKED = """
+func.func @main(%i: tensor<i32>) -> (tensor<i32> {faltung.name = "square"},
+    tensor<i1> {faltung.check = "net.py:7: index out of range", faltung.check_kind = "index"},
+    tensor<i1> {faltung.check = "must be positive", faltung.check_kind = "value"}) {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %five = stablehlo.constant dense<5> : tensor<i32>
+  %0 = stablehlo.multiply %i, %i : tensor<i32>
+  %1 = stablehlo.compare LT, %i, %five : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %2 = stablehlo.compare GT, %i, %zero : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  return %0, %1, %2 : tensor<i32>, tensor<i1>, tensor<i1>
+}
+"""
+
 
 def save_dense(command, seed=0):
     """Writes dense.mlir, weights.npz and x.npy, and returns the weights, the input and the result."""

@@ -87,3 +87,20 @@ def test_an_artifact_of_the_first_format_still_runs(command, assert_close):
     with np.load(command.folder / "y.npz") as results:
         assert_close(results["result0"], want)
         assert_close(results["result1"], want)
+
+
+def test_an_artifact_of_the_first_release_loads_whole(command, assert_close):
+    """Release 0.1.0 wrote it. Writing it again shows that no part of it was skipped."""
+    released = SAVED / "release-0.1.0.faltung"
+    assert command("compile", released, "-o", "-", text=False).stdout == released.read_bytes()
+    report = json.loads(command("inspect", released, "--json").stdout)
+    assert report["cpus"] == ["x86-64-v2", "x86-64-v3", "aarch64"]
+    assert report["results"] == [{"name": "features", "type": "f32[1,10,10,16]"}]
+    assert "net.py:3:9 in conv" in [layer["location"] for layer in report["layers"]]
+
+    x = np.sin(np.arange(2304.0) ** 2).reshape(1, 12, 12, 16).astype(np.float32)
+    kernel = np.cos(np.arange(2304.0)).reshape(3, 3, 16, 16)
+    windows = np.lib.stride_tricks.sliding_window_view(x, (3, 3), axis=(1, 2))
+    want = np.einsum("nhwiyx,yxio->nhwo", windows, kernel) + np.arange(1600).reshape(1, 10, 10, 16) / 1024
+    np.save(command.folder / "x.npy", x)
+    assert_close(result_of(command, released, "-i", "x.npy"), want)

@@ -77,3 +77,9 @@ def test_only_the_cpu_branch_of_an_export_is_compiled(run_module):
     allowed = [export.DisabledSafetyCheck.custom_call("tpu_kernel")]
     exported = export.export(jax.jit(choose), platforms=("tpu", "cpu"), disabled_checks=allowed)(x)
     np.testing.assert_array_equal(run_module(exported.serialize(), [x])[0], -x)
+
+
+def test_a_dynamic_argument_can_be_returned(run_module):
+    module = "func.func @main(%x: tensor<?x2xi32>) -> tensor<?x2xi32> { return %x : tensor<?x2xi32> }"
+    x = np.arange(6, dtype=np.int32).reshape(3, 2)
+    assert np.array_equal(run_module(module, [x])[0], x)

@@ -81,6 +81,23 @@ def test_mistakes_are_exceptions(model, tmp_path):
         faltung.compile(AFFINE, memory_limit="1K")
 
 
+def test_a_false_check_raises_live_loaded_and_unpickled(tmp_path):
+    b = faltung.Builder()
+    i = b.input("i32", [], "i")
+    with b.at("net.py", 7):
+        b.check(b.compare("LT", i, 5), "out of range", "index")
+        b.check(b.compare("GT", i, 0), "not positive", "value")
+    live = faltung.compile(b.finish(i * i, names=["square"]))
+    live.save(tmp_path / "checked.faltung")
+    for model in (live, faltung.load(tmp_path / "checked.faltung"), pickle.loads(pickle.dumps(live))):
+        assert [result.name for result in model.results] == ["square"]
+        for value, kind, message in [(5, IndexError, "out of range"), (0, RuntimeError, "not positive")]:
+            with pytest.raises(kind, match=rf"^net\.py:7: {message}$") as raised:
+                model(np.int32(value))
+            assert isinstance(raised.value, faltung.Error)
+        assert model(np.int32(3)) == 9
+
+
 def test_save_writes_what_the_command_does(command):
     path = command.write("model.mlir", AFFINE)
     np.savez(command.folder / "weights.npz", w=W)
@@ -110,7 +127,8 @@ def test_compiling_leaves_the_signal_handlers_alone(build_folder):
     script = """
 import faltung, signal, sys
 def caught():
-    return [line for line in open("/proc/self/status") if line.startswith("SigCgt")]
+    (mask,) = (line.split()[1] for line in open("/proc/self/status") if line.startswith("SigCgt"))
+    return int(mask, 16) % 2**31  # glibc takes signal 33 for itself when the first thread starts.
 signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
 before = caught()
 faltung.compile(sys.argv[1])

@@ -41,6 +41,21 @@ TEST(Artifact, ReadsWhatWasWritten) {
   EXPECT_EQ((artifact.weights[1]->bytes().data() - artifact.source.file->bytes().data()) % 64, 0);
 }
 
+TEST(Artifact, ChecksAreInASectionThatOlderReadersRefuse) {
+  Artifact artifact = read(smallArtifact());
+  artifact.program.signature.checks = {{"f.py:3: out of range", true}, {"negative", false}};
+  auto file = InputFile::fromBytes("", bytesOf(artifact));
+  std::vector<Section> sections = readSections(*file);
+  EXPECT_EQ(sections[1].tag, "CHCK");
+  EXPECT_TRUE(sections[1].required);
+  std::vector<Check> checks = readArtifact(file).program.signature.checks;
+  ASSERT_EQ(checks.size(), 2U);
+  EXPECT_EQ(checks[0].message, "f.py:3: out of range");
+  EXPECT_TRUE(checks[0].isOfIndex);
+  EXPECT_FALSE(checks[1].isOfIndex);
+  EXPECT_EQ(smallArtifact().find("CHCK"), std::string::npos);
+}
+
 TEST(Artifact, NoticesAnyChangedOrMissingByte) {
   const std::string bytes = smallArtifact();
   for (size_t i = 0; i < bytes.size(); ++i) {
