@@ -171,9 +171,13 @@ FALTUNG_API faltung_error *faltung_builder_argsort(faltung_builder *builder, fal
                                                    int64_t axis, int32_t descending,
                                                    faltung_value *result);
 
-/* The positions along the last axis, as 32-bit integers, of the `k` largest, the largest first. */
+/* The positions along the last axis, as 32-bit integers, of the `k` largest, the largest first.
+ * `method` is NULL, or asks for equal elements in the order in which an algorithm of GCC's C++
+ * library leaves them: "sort", "partial_sort", "nth_element_then_sort", or "nth_element", which
+ * leaves all but the last unsorted. */
 FALTUNG_API faltung_error *faltung_builder_top_k(faltung_builder *builder, faltung_value operand,
-                                                 int64_t k, faltung_value *result);
+                                                 int64_t k, const char *method,
+                                                 faltung_value *result);
 
 /* Reductions. `init` is a scalar, and `combiner` names a binary elementwise op such as "add". */
 

@@ -246,9 +246,13 @@ class Builder:
         """The positions (i64) of the elements in order. It is stable, and floats are in their total order."""
         return self._add("argsort", [x], integer(axis), c_int32(descending))
 
-    def top_k(self, x: Value, k: int) -> Value:
-        """The first `k` positions (i32) of a descending `argsort` along the last axis."""
-        return self._add("top_k", [x], integer(k))
+    def top_k(self, x: Value, k: int, method: str | None = None) -> Value:
+        """The first `k` positions (i32) of a descending `argsort` along the last axis.
+
+        `method` asks for equal elements in the order in which an algorithm of GCC's C++ library leaves them:
+        "sort", "partial_sort", "nth_element_then_sort", or "nth_element", which sorts only the last.
+        """
+        return self._add("top_k", [x], integer(k), text(method))
 
     def reduce(self, x: Value, combiner: str, axes: Axes, init: Operand = 0) -> Value:
         """`combiner` names a binary elementwise op, and `init` is its identity."""

@@ -2,6 +2,7 @@
 #include "api/Graph.h"
 #include "stablehlo/Attributes.h"
 #include "stablehlo/Constraints.h"
+#include "stablehlo/TopKMethod.h"
 
 using namespace mlir;
 using namespace faltung;
@@ -55,16 +56,24 @@ faltung_error *faltung_builder_argsort(faltung_builder *builder, faltung_value o
 }
 
 faltung_error *faltung_builder_top_k(faltung_builder *builder, faltung_value operand, int64_t k,
-                                     faltung_value *result) {
+                                     const char *method, faltung_value *result) {
   return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
     Value keys = graph.valueOf(operand);
     requireOrder(graph, "top_k", keys);
     if (ArrayRef<int64_t> shape = tensorTypeOf(keys).getShape();
         !shape.empty() && !llvm::isInt<32>(shape.back()))
       graph.fail("top_k: positions among " + Twine(shape.back()) + " elements do not fit in i32");
-    return {.name = "chlo.top_k",
-            .operands = {keys},
-            .attributes = {graph.integer("k", k)},
-            .resultCount = 2};
+    Graph::Op op{.name = "chlo.top_k",
+                 .operands = {keys},
+                 .attributes = {graph.integer("k", k)},
+                 .resultCount = 2};
+    if (!method)
+      return op;
+    if (!stablehlo::parseTopKMethod(method))
+      graph.fail("top_k: the method is '" + Twine(method) +
+                 "', but must be sort, partial_sort, nth_element or nth_element_then_sort");
+    op.attributes.push_back(graph.builder.getNamedAttr(stablehlo::topKMethodAttribute,
+                                                       graph.builder.getStringAttr(method)));
+    return op;
   });
 }

@@ -1,4 +1,6 @@
 #include "cpu/lowering/Lowering.h"
+#include "cpu/lowering/RowSorter.h"
+#include "stablehlo/TopKMethod.h"
 #include "stablehlo/ops/ChloOps.h"
 #include "stablehlo/ops/ReductionOps.h"
 
@@ -9,6 +11,8 @@ using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
+
+using stablehlo::TopKMethod;
 
 /// The permutation that sorts each row along one axis of a tensor, found by a bottom-up merge sort.
 /// That is stable, and stays in bounds even if the comparison is no order.
@@ -116,24 +120,57 @@ Values lowerSort(Lowering &lowering, stablehlo::SortOp op) {
   });
 }
 
+/// Moves the `k` largest of the `length` entries of a row to its front.
+void selectLargest(RowSorter sorter, std::optional<TopKMethod> wanted, int64_t k, int64_t length) {
+  // While a heap is this much shorter than its row, few entries get into it.
+  constexpr int64_t heapRatio = 64;
+  TopKMethod method = wanted.value_or(k * heapRatio <= length ? TopKMethod::PartialSort
+                                                              : TopKMethod::NthElementThenSort);
+  if (method == TopKMethod::Sort)
+    return sorter.sort(length);
+  if (method == TopKMethod::PartialSort)
+    return sorter.partialSort(k, length);
+  sorter.nthElement(k - 1, length);
+  if (method == TopKMethod::NthElementThenSort)
+    sorter.sort(k - 1);
+}
+
 Values lowerTopK(Lowering &lowering, chlo::TopKOp op) {
   ScalarBuilder &b = lowering.builder;
   Value operand = op.getOperand();
   Type type = getElementTypeOrSelf(operand);
-  auto keyOf = [&](ValueRange indices) {
-    Value element = lowering.read(operand, indices);
-    return isa<FloatType>(type) ? totalOrderKey(b, element) : element;
+  RankedTensorType rows = op.getOperand().getType();
+  const int64_t length = rows.getShape().back();
+  auto name = op->getAttrOfType<StringAttr>(stablehlo::topKMethodAttribute);
+  std::optional<TopKMethod> method = stablehlo::parseTopKMethod(name ? name.getValue() : "");
+
+  // Booleans are a byte in memory.
+  Type keyType = b.getIntegerType(std::max(type.getIntOrFloatBitWidth(), 8U));
+  Value keys = lowering.map(rows.clone(keyType), [&](ValueRange indices) {
+    return isa<FloatType>(type) ? totalOrderKey(b, lowering.read(operand, indices))
+                                : lowering.readAs(keyType, operand, indices);
+  });
+  Value positions = lowering.map(rows.clone(b.getI32Type()), [&](ValueRange indices) {
+    return b.make<arith::IndexCastOp>(b.getI32Type(), indices.back());
+  });
+  SmallVector<int64_t> extents(rows.getShape());
+  extents.back() = RowSorter::pendingSize(length);
+  Value pending = lowering.zeros(rows.clone(extents, b.getI32Type()));
+
+  extents.back() = 1;
+  auto sortRow = [&](ValueRange point, ValueRange buffers) {
+    RowSorter sorter(b, {buffers[0], buffers[1], buffers[2]}, point.drop_back(),
+                     type.isUnsignedInteger(), /*isStable=*/!method);
+    selectLargest(sorter, method, static_cast<int64_t>(op.getK()), length);
   };
-  auto precedes = [&](ValueRange left, ValueRange right) {
-    bool isUnsigned = type.isUnsignedInteger() || type.isInteger(1);
-    Value leftKey = keyOf(left);
-    return b.compare(isUnsigned ? arith::CmpIPredicate::ugt : arith::CmpIPredicate::sgt, leftKey,
-                     keyOf(right));
-  };
-  SortedOrder order(lowering, shapeOf(operand), shapeOf(operand).size() - 1, precedes);
-  auto value = [&](ValueRange indices) { return lowering.read(operand, order.originOf(indices)); };
-  auto position = [&](ValueRange indices) {
-    return b.make<arith::IndexCastOp>(b.getI32Type(), order.originOf(indices).back());
+  SmallVector<bool> isParallel(extents.size(), true);
+  Value order = lowering.updateEach({keys, positions, pending}, extents, isParallel, sortRow)[1];
+
+  auto position = [&](ValueRange indices) { return b.make<tensor::ExtractOp>(order, indices); };
+  auto value = [&](ValueRange indices) {
+    Values origin(indices);
+    origin.back() = b.make<arith::IndexCastOp>(b.getIndexType(), position(indices));
+    return lowering.read(operand, origin);
   };
   return {lowering.map(op.getValues().getType(), value),
           lowering.map(op.getIndices().getType(), position)};

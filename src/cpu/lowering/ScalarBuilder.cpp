@@ -114,6 +114,17 @@ Values ScalarBuilder::loops(ArrayRef<int64_t> extents, ValueRange initial, LoopB
   return scf::ForOp::create(*this, start, end, index(1), initial, fill).getResults();
 }
 
+Values ScalarBuilder::repeatWhile(ValueRange initial, function_ref<Value(ValueRange)> holds,
+                                  function_ref<Values(ValueRange)> step) {
+  auto loop = scf::WhileOp::create(*this, initial.getTypes(), initial, nullptr, nullptr);
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(loop.getBeforeBody());
+  scf::ConditionOp::create(*this, holds(loop.getBeforeArguments()), loop.getBeforeArguments());
+  setInsertionPointToEnd(loop.getAfterBody());
+  scf::YieldOp::create(*this, step(loop.getAfterArguments()));
+  return loop.getResults();
+}
+
 AffineExpr linearize(MLIRContext *context, ArrayRef<AffineExpr> indices, ArrayRef<int64_t> shape) {
   AffineExpr position = getAffineConstantExpr(0, context);
   int64_t stride = ShapedType::getNumElements(shape);

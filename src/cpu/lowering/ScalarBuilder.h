@@ -46,6 +46,10 @@ public:
   using LoopBody = llvm::function_ref<Values(mlir::ValueRange indices, mlir::ValueRange carried)>;
   /// Visits the points of `extents` in row-major order. An extent of one makes no loop.
   Values loops(llvm::ArrayRef<int64_t> extents, mlir::ValueRange initial, LoopBody body);
+  /// Replaces the values by what `step` makes of them for as long as `holds`, and gives the last.
+  Values repeatWhile(mlir::ValueRange initial,
+                     llvm::function_ref<mlir::Value(mlir::ValueRange)> holds,
+                     llvm::function_ref<Values(mlir::ValueRange)> step);
 };
 
 /// The position of `indices` in a row-major `shape`, and the inverse of that.
