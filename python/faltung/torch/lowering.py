@@ -13,6 +13,7 @@ from ..builder import Builder, Value
 from ..errors import Error, InternalError, UnsupportedError
 from .layouts import Order, inverse
 from .ops import RULES
+from .ops.bounds import note_bounds
 from .ops.table import DTYPES, Site
 from .provenance import location_of
 
@@ -63,6 +64,7 @@ class Lowering:
         self._checks = checks
         self._values: dict[fx.Node, Value] = {}
         self._zero_pads: dict[Value, tuple[Value, list[tuple[int, int]]]] = {}
+        self._bounds: dict[Value, tuple[int, int]] = {}
         # Why each node that could not be lowered is unsupported.
         self.failures: dict[fx.Node, str] = {}
 
@@ -105,13 +107,16 @@ class Lowering:
             raise UnsupportedError("it draws random numbers; is the model in eval mode?" if is_random else "")
         picks = [pick for pick in picks_of(node) if pick.users]
         results = picks if isinstance(node.meta.get("val"), (tuple, list)) else [node]
+        if not node.target._schema.returns:  # type: ignore[union-attr]
+            results = []
         for value in (*node.all_input_nodes, *results):
             if fault := fault_of(value.meta.get("val")):
                 raise UnsupportedError(fault)
 
         value_of: Any = self._values.__getitem__
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), value_of)
-        lowered = rule(Site(self._builder, node, self._zero_pads, self._checks), *args, **kwargs)
+        site = Site(self._builder, node, self._zero_pads, self._bounds, self._checks)
+        lowered = rule(site, *args, **kwargs)
         for result in results:
             value, example = lowered if result is node else lowered[result.args[1]], result.meta["val"]
             if value is None:
@@ -119,6 +124,7 @@ class Lowering:
             if value.shape != tuple(example.shape):
                 raise Error(f"it gave {value}, but PyTorch has the shape {list(example.shape)}")
             self._values[result] = self._builder.convert(value, DTYPES[example.dtype])
+            note_bounds(site, self._values[result], args, kwargs)
 
 
 def describe_failures(failures: dict[fx.Node, str]) -> str:

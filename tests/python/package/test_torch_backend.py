@@ -58,7 +58,7 @@ def test_unsupported_ops_run_in_pytorch_with_one_warning(bindings):
         for image in (x, -x):
             assert_matches(fast(image), model(image))
     (warning,) = [str(w.message) for w in caught if w.category is faltung.FallbackWarning]
-    assert "run in PyTorch" in warning and "sort" in warning and "in filter" in warning
+    assert "run in PyTorch" in warning and "svd" in warning and "in filter" in warning
     assert len(bindings) == 2
 
 

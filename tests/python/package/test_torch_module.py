@@ -164,7 +164,7 @@ def test_every_unsupported_op_is_listed():
     with pytest.raises(faltung.UnsupportedError) as error:
         faltung.compile(Spectral(), torch.randn(SHAPE))
     place = f"torch_models.py:{inspect.getsourcelines(Filter.forward)[1] + 1} in filter"
-    for op in ("_fft_r2c", "sort"):
+    for op in ("bessel_j0", "svd"):
         assert any(op in line and place in line for line in str(error.value).splitlines()), error.value
 
 

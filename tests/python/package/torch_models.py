@@ -31,7 +31,7 @@ class Spectral(nn.Module):
 
 class Filter(nn.Module):
     def forward(self, x):
-        return torch.fft.rfft(x, n=2 * x.shape[-1] - 1).abs().sort(dim=1).values
+        return torch.special.bessel_j0(x) * torch.linalg.svdvals(x)[..., :1, None]
 
 
 def assert_matches(got, want, tolerance=1e-4):

@@ -7,15 +7,23 @@ import torch
 from . import (  # noqa: F401 (importing them fills the table)
     attention,
     contractions,
+    conversions,
     creation,
+    division,
     elementwise,
+    functions,
     indexing,
+    losses,
     norms,
     padding,
     pooling,
     reductions,
     resampling,
+    scans,
+    scattering,
+    searching,
     shapes,
+    sorting,
 )
 from .table import RULES
 
@@ -24,13 +32,16 @@ aten = torch.ops.aten
 # Decompositions that are wanted beyond PyTorch's default ones.
 DECOMPOSED: list[Any] = [
     aten.col2im,
+    aten.dist,
     aten.elu,
     aten.grid_sampler_2d,
     aten.hardshrink,
     aten.im2col,
     aten.linalg_vector_norm,
+    aten.narrow_copy,
     aten.softshrink,
     aten.std_mean,
+    aten.unbind_copy,
     aten._weight_norm_interface,
 ]
 

@@ -50,6 +50,12 @@ def extreme(dtype: str, lowest: bool) -> float:
     return limits.min if lowest else limits.max
 
 
+def identity_of(combiner: str, dtype: str) -> float:
+    if combiner in ("maximum", "minimum"):
+        return extreme(dtype, lowest=combiner == "maximum")
+    return {"add": 0, "multiply": 1}[combiner]
+
+
 def promote(site: Site, operand: Operand, dtype: str | None = None) -> Value:
     """A tensor or a number, with the result's shape and the type in which that is computed."""
     dtype = dtype or wide(site.dtype)
@@ -79,6 +85,15 @@ def spread_table(table: NDArray[Any], like: Value, axes: Iterable[int], dtype: s
 
 def reshape(x: Value, shape: Sequence[int]) -> Value:
     return x if x.shape == tuple(shape) else x.builder.reshape(x, shape)
+
+
+def flatten(x: Value) -> Value:
+    return reshape(x, [math.prod(x.shape)])
+
+
+def at_least_vector(x: Value) -> Value:
+    """PyTorch lets a scalar have the axis 0."""
+    return reshape(x, x.shape or [1])
 
 
 def transpose(x: Value, permutation: Sequence[int]) -> Value:
@@ -124,7 +139,7 @@ def mean_of(x: Value, axes: Sequence[int]) -> Value:
 
 
 def extreme_of(x: Value, axes: Sequence[int], combiner: str = "maximum") -> Value:
-    return x.builder.reduce(x, combiner, axes, extreme(x.dtype, lowest=combiner == "maximum")) if axes else x
+    return x.builder.reduce(x, combiner, axes, identity_of(combiner, x.dtype)) if axes else x
 
 
 def axes_of(x: Value, dims: int | Sequence[int] | None) -> list[int]:

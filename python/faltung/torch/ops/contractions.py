@@ -89,9 +89,12 @@ def matmul(site: Site, left: Value, right: Value) -> Value:
     return site.builder.dot_general(left, right, summed, dtype=wide(left.dtype))
 
 
-@lowers(aten.addmm.default, aten.baddbmm.default)
+@lowers(aten.addmm.default, aten.addmv.default, aten.baddbmm.default, aten.addbmm.default)
 def add_product(site: Site, x: Value, left: Value, right: Value, beta: float = 1, alpha: float = 1) -> Value:
-    product = matmul(site, left, right)
+    if site.node.target is aten.addbmm.default:
+        product = site.builder.dot_general(left, right, ([0, 2], [0, 1]), dtype=wide(left.dtype))
+    else:
+        product = matmul(site, left, right)
     if alpha != 1:
         product *= promote(site, alpha)
     if beta == 0:  # `x` is then not read, and often not initialised.

@@ -1,123 +1,78 @@
-"""Reading and writing at indices that tensors hold.
-
-An index that is out of range raises in PyTorch. Here a read is clamped, and a write is dropped.
-"""
+"""Reading at indices that tensors hold."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
-import torch
-
-from ...builder import Operand, Value
+from ...builder import Value
 from ...errors import UnsupportedError
 from ..layouts import is_dense, order_of
 from .arrays import (
+    at_least_vector,
     cast,
     compare,
-    concatenate,
-    expand,
+    flatten,
     move_axes,
+    promote,
     reshape,
-    select,
-    slice_axis,
     spread,
     take,
     transpose,
 )
+from .bounds import require_within
+from .coordinates import advanced, checked, stack, take_along
 from .table import Site, aten, lowers
 
 
-def _stack(coordinates: Sequence[Value]) -> Value:
-    shape = tuple(torch.broadcast_shapes(*(coordinate.shape for coordinate in coordinates)))
-    return concatenate([reshape(expand(part, shape), (*shape, 1)) for part in coordinates], len(shape))
-
-
-def _coordinates(x: Value, indices: Sequence[Value | None]) -> tuple[Value, list[int], int]:
-    """For NumPy's advanced indexing: the coordinates, their axes, and where their own axes go."""
-    given = {axis: index for axis, index in enumerate(indices) if index is not None}
-    if any(index.dtype in ("i1", "ui8") for index in given.values()):
-        raise UnsupportedError("the number of elements that a mask selects depends on the data")
-    wrapped = []
-    for axis, index in given.items():
-        position = cast(index, "i64")
-        wrapped.append(select(compare(position, "LT", 0), position + x.shape[axis], position))
-    axes = list(given)
-    return _stack(wrapped), axes, axes[0] if axes[-1] - axes[0] == len(axes) - 1 else 0
+def _read(site: Site, x: Value, axis: int, places: Value) -> Value:
+    return (
+        promote(site, 0, x.dtype)
+        if 0 in x.shape or 0 in site.shape
+        else reshape(take(x, axis, places), site.shape)
+    )
 
 
 @lowers(aten.index.Tensor, aten._unsafe_index.Tensor)
 def index(site: Site, x: Value, indices: Sequence[Value | None]) -> Value:
-    coordinates, axes, destination = _coordinates(x, indices)
+    coordinates, axes, destination = advanced(site, x, indices, check=site.node.target is aten.index.Tensor)
+    if 0 in x.shape or 0 in site.shape:
+        return promote(site, 0, x.dtype)
     return move_axes(site.builder.gather(x, coordinates, axes), coordinates.rank - 1, destination)
-
-
-@lowers(aten.index_put.default, aten._unsafe_index_put.default)
-def index_put(
-    site: Site, x: Value, indices: Sequence[Value | None], values: Value, accumulate: bool = False
-) -> Value:
-    values, mask = cast(values, x.dtype), indices[-1]
-    if mask is not None and mask.dtype == "i1" and values.rank == 0 and not any(indices[:-1]):
-        first = len(indices) - 1
-        chosen = site.builder.broadcast(mask, x.shape, range(first, first + mask.rank))
-        return select(chosen, x + expand(values, x.shape) if accumulate else expand(values, x.shape), x)
-
-    coordinates, axes, start = _coordinates(x, indices)
-    kept = [size for axis, size in enumerate(x.shape) if axis not in axes]
-    shape, end = [*kept[:start], *coordinates.shape[:-1], *kept[start:]], start + coordinates.rank - 1
-    values = expand(reshape(values, values.shape[max(values.rank - len(shape), 0) :]), shape)
-    updates = transpose(values, [*range(start, end), *range(start), *range(end, len(shape))])
-    return site.builder.scatter(x, coordinates, updates, axes, "add" if accumulate else None)
 
 
 @lowers(aten.index_select.default)
 def index_select(site: Site, x: Value, dim: int, indices: Value) -> Value:
-    x = reshape(x, x.shape or [1])
-    return reshape(take(x, dim % x.rank, indices), site.shape)
+    x = at_least_vector(x)
+    # PyTorch has another kernel, with another exception, for the second axis of a contiguous result.
+    kind = "value" if dim % x.rank == 1 else "index"
+    return _read(site, x, dim % x.rank, checked(site, indices, x.shape[dim], kind))
 
 
 @lowers(aten.embedding.default)
-def embedding(site: Site, table: Value, indices: Value, *gradient_options: Any) -> Value:
-    return take(table, 0, indices)
+def embedding(site: Site, table: Value, indices: Value, *_: Any, **gradient_options: Any) -> Value:
+    message = f"an index is out of range for an embedding of {table.shape[0]} rows"
+    require_within(site, indices, 0, table.shape[0] - 1, message, "index")
+    return _read(site, table, 0, indices)
 
 
-def _along(indices: Value, axis: int) -> Value:
-    """The coordinates of elements whose place along `axis` is in `indices`, and elsewhere their own."""
-    own = [indices.builder.iota("i64", indices.shape, other) for other in range(indices.rank)]
-    return _stack([*own[:axis], cast(indices, "i64"), *own[axis + 1 :]])
+@lowers(aten.take.default)
+def take_flat(site: Site, x: Value, indices: Value) -> Value:
+    return _read(site, flatten(x), 0, checked(site, indices, math.prod(x.shape), from_end=True))
 
 
 @lowers(aten.gather.default)
 def gather(site: Site, x: Value, dim: int, indices: Value, sparse_grad: bool = False) -> Value:
-    x, indices = reshape(x, x.shape or [1]), reshape(indices, indices.shape or [1])
-    return reshape(site.builder.gather(x, _along(indices, dim % x.rank), range(x.rank)), site.shape)
-
-
-@lowers(aten.scatter.src, aten.scatter.value)
-def scatter(
-    site: Site, x: Value, dim: int, indices: Value, source: Operand, combiner: str | None = None
-) -> Value:
-    if 0 in indices.shape:
-        return x
-    x, indices = reshape(x, x.shape or [1]), reshape(indices, indices.shape or [1])
-    if isinstance(source, Value):
-        source = reshape(source, source.shape or [1])
-        for axis, size in enumerate(indices.shape):
-            source = slice_axis(source, axis, 0, size)
-    else:
-        source = site.builder.constant(source, x.dtype, indices.shape)
-    coordinates = _along(indices, dim % x.rank)
-    return reshape(site.builder.scatter(x, coordinates, source, range(x.rank), combiner), site.shape)
-
-
-@lowers(aten.scatter_add.default)
-def scatter_add(site: Site, x: Value, dim: int, indices: Value, source: Value) -> Value:
-    return scatter(site, x, dim, indices, source, "add")
+    x = at_least_vector(x)
+    places = at_least_vector(checked(site, indices, x.shape[dim], "value"))
+    return reshape(take_along(x, dim % x.rank, places), site.shape)
 
 
 @lowers(aten.one_hot.default)
-def one_hot(site: Site, classes: Value, count: int = -1) -> Value:
+def one_hot(site: Site, classes: Value, num_classes: int = -1) -> Value:
+    count = site.shape[-1]
+    require_within(site, classes, 0, count - 1, f"class values must be from 0 to {count - 1}", "value")
     wanted = spread(cast(classes, "i64"), site.shape, range(classes.rank))
     return compare(wanted, "EQ", site.builder.iota("i64", site.shape, classes.rank))
 
@@ -127,7 +82,7 @@ def diagonal(site: Site, x: Value, offset: int = 0, dim1: int = 0, dim2: int = 1
     if 0 in site.shape:
         return site.builder.constant(0, x.dtype, site.shape)
     steps = site.builder.iota("i64", site.shape[-1:])
-    coordinates = _stack([steps + max(-offset, 0), steps + max(offset, 0)])
+    coordinates = stack([steps + max(-offset, 0), steps + max(offset, 0)])
     return move_axes(site.builder.gather(x, coordinates, [dim1 % x.rank, dim2 % x.rank]), 1, x.rank - 2)
 
 

@@ -1,4 +1,4 @@
-"""Sums, extremes and scans along axes."""
+"""Sums and extremes along axes."""
 
 from __future__ import annotations
 
@@ -15,22 +15,22 @@ from .arrays import (
     compare,
     extreme_of,
     mean_of,
-    replaced,
     reshape,
     select,
-    slice_axis,
     spread_over,
     sum_of,
     wide,
     widen,
 )
+from .bounds import as_places
+from .conversions import convert
 from .table import Site, aten, lowers
 
 Dims = int | Sequence[int] | None
 
 
 def _accumulator(site: Site, x: Value) -> Value:
-    return widen(cast(x, site.dtype))
+    return widen(convert(x, site.dtype))
 
 
 @lowers(aten.sum.default, aten.sum.dim_IntList)
@@ -87,7 +87,7 @@ def _extreme_with_index(
     axes = axes_of(x, dim)
     best = extreme_of(x, axes, combiner)
     index = first_place_of(best, x, site.builder.iota("i64", x.shape, axes[0]), axes)
-    return reshape(best, site.shape), reshape(index, site.shape)
+    return reshape(best, site.shape), as_places(site, reshape(index, site.shape), x.shape[axes[0]])
 
 
 def _index_of_extreme(combiner: str, *args: Any, **kwargs: Any) -> Value:
@@ -99,20 +99,3 @@ for _name, _combiner, _quantifier in (("max", "maximum", aten.any), ("min", "min
     lowers(getattr(aten, _name).dim)(partial(_extreme_with_index, _combiner))
     lowers(getattr(aten, f"arg{_name}").default)(partial(_index_of_extreme, _combiner))
     lowers(_quantifier.default, _quantifier.dim, _quantifier.dims)(partial(_truth, _combiner))
-
-
-def _scan(combiner: str, identity: int, site: Site, x: Value, dim: int, dtype: Any = None) -> Value:
-    """Each step doubles the number of elements that have been combined."""
-    x = _accumulator(site, x)
-    for axis in axes_of(x, dim):
-        size, zeros = x.shape[axis], [0] * x.rank
-        for shift in (1 << step for step in range(max(size - 1, 0).bit_length())):
-            earlier = slice_axis(x, axis, 0, size - shift)
-            x = apply(
-                combiner, x, site.builder.pad(earlier, replaced(zeros, axis, shift), zeros, fill=identity)
-            )
-    return x
-
-
-lowers(aten.cumsum.default)(partial(_scan, "add", 0))
-lowers(aten.cumprod.default)(partial(_scan, "multiply", 1))

@@ -23,10 +23,11 @@ from .arrays import (
     take,
     transpose,
 )
+from .conversions import convert
 from .table import Site, aten, lowers
 
 
-@lowers(aten.view.default, aten._unsafe_view.default, aten.unsqueeze.default)
+@lowers(aten.view.default, aten.view_copy.default, aten._unsafe_view.default, aten.unsqueeze.default)
 @lowers(aten.squeeze.default, aten.squeeze.dim, aten.squeeze.dims)
 def view(site: Site, x: Value, *_: Any) -> Value:
     return reshape(x, site.shape)
@@ -37,7 +38,7 @@ def expand_to(site: Site, x: Value, size: Sequence[int], implicit: bool = False)
     return expand(x, site.shape)
 
 
-@lowers(aten.permute.default)
+@lowers(aten.permute.default, aten.permute_copy.default)
 def permute(site: Site, x: Value, dims: Sequence[int]) -> Value:
     return transpose(x, [dim % x.rank for dim in dims])
 
@@ -91,7 +92,7 @@ def slice_scatter(
     end: int | None = None,
     step: int = 1,
 ) -> Value:
-    axis, source = dim % x.rank, cast(source, x.dtype)
+    axis, source = dim % x.rank, convert(source, x.dtype)
     size, count = x.shape[axis], source.shape[axis]
     start = slice(start, end, step).indices(size)[0]
     if step == 1 or count <= 1:
