@@ -81,7 +81,7 @@ def with_openvino(module: nn.Module, x: Tensor) -> Call:
 
 def as_stablehlo(module: nn.Module, x: Tensor) -> tuple[str, list[Any]]:
     """The text that Faltung's front end writes, before any of its passes, and the arguments."""
-    from faltung.torch.module import source_of
+    from faltung.torch.exporting import source_of
 
     source = source_of(FirstResult(module), (x,), {})
     return source.content.decode(), [np.ascontiguousarray(a) for a in (x, *source.weights.values())]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -11,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 from .compiler import Exported, Profile, Source, compile_source, legalize_source
 from .errors import Error, FileError
 from .executable import Executable, Path
+from .frameworks import Positions, compile_callable, source_of_callable
 from .model import Model, Weights
 from .options import Options
 
 if TYPE_CHECKING:
     from .jax.function import CompiledFunction
-
-Positions = int | Iterable[int]
 
 
 def compile(
@@ -37,7 +35,8 @@ def compile(
 ) -> Any:
     """Compiles a model for inference, and returns something to call as the model.
 
-    `model` is a PyTorch module or exported program, a JAX function, or StableHLO as text, bytes or a path.
+    `model` is a PyTorch module, function or exported program, a JAX function, or StableHLO as text, bytes or
+    a path.
     `examples` and `kwargs` are the arguments of one call. `parameters` is as for `jit`. `weights`, `entry`
     and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python.
     """
@@ -52,14 +51,7 @@ def compile(
         if target != "cpu":
             return Exported(output.decode(), source.weights)
         return Model(Executable(output, options), weights)
-    if _is_pytorch(model):
-        from .torch.module import CompiledModule
-
-        return CompiledModule(model, examples, kwargs or {}, options)
-    function = jit(_require_function(model), parameters=parameters, **vars(options))
-    if examples or kwargs:
-        function.compile_for(*examples, **(kwargs or {}))
-    return function
+    return compile_callable(model, examples, kwargs or {}, options, parameters)
 
 
 def jit(
@@ -126,31 +118,9 @@ def _is_stablehlo(model: Any) -> bool:
     return isinstance(model, (str, bytes, bytearray, os.PathLike))
 
 
-def _is_pytorch(model: Any) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(model, (torch.nn.Module, torch.export.ExportedProgram))
-
-
-def _require_function(model: Any) -> Callable[..., Any]:
-    if not callable(model) or "jax" not in sys.modules:
-        raise Error(
-            f"a {type(model).__name__} is not a model; "
-            "give a torch.nn.Module, an ExportedProgram, a JAX function or StableHLO"
-        )
-    function: Callable[..., Any] = model
-    return function
-
-
 def _source_of(model: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], parameters: Positions) -> Source:
-    if _is_pytorch(model):
-        from .torch.module import source_of
-
-        return source_of(model, args, kwargs)
     if not _is_stablehlo(model):
-        function = _require_function(model)
-        from .jax.tracing import Traceable
-
-        return Traceable.of(function, parameters).trace(args, kwargs).source
+        return source_of_callable(model, args, kwargs, parameters)
     if args or kwargs:
         raise Error("StableHLO has its own shapes, and takes no examples")
     if isinstance(model, (bytes, bytearray)):

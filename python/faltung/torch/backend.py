@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+import torch
 from torch import Tensor, fx, nn
 
-from ..errors import FallbackWarning, UnsupportedError
+from ..errors import UnsupportedError
 from ..options import Options
-from .lowering import describe_failures
-from .module import describe_tensor
-from .program import ProgramBuilder
-from .steps import StaleWeightsError
-from .structure import flatten
-from .tracing import Trace, trace_call
-
-_Call = Callable[[Sequence[Any]], Any]
+from .call import Call, Settings, are_plain, describe_tensor
+from .engine import Engine
+from .recording.dispatch import is_recording
+from .structure import Contents, flatten
 
 
 def compile_graph(
@@ -35,68 +31,64 @@ def _is_weight(placeholder: fx.Node, example: Any) -> bool:
     return isinstance(example, nn.Parameter) or (isinstance(example, Tensor) and bool(is_static))
 
 
-def _changes_shared_memory(trace: Trace, tensors: Sequence[Tensor]) -> bool:
-    """Whether one input is changed in place, and another in the same memory is read."""
-    memories = {node: x.untyped_storage().data_ptr() for node, x in zip(trace.inputs, tensors, strict=True)}
-    return any(
-        other is not changed and memory == memories.get(changed) and (other.users or other in trace.updates)
-        for changed in trace.updates
-        for other, memory in memories.items()
-    )
+def _needs_gradients(graph: fx.Graph, examples: Sequence[Any]) -> bool:
+    """TorchDynamo guards on the gradient mode and on which inputs require gradients."""
+
+    def value_of(node: fx.Node) -> Tensor | None:
+        return value if isinstance(value := node.meta.get("example_value"), Tensor) else None
+
+    outputs: Any = graph.output_node().args[0]
+    values = [value_of(node) for node in outputs if isinstance(node, fx.Node)]
+    if any(value is not None and value.grad_fn is not None for value in values):
+        return True
+    # A write can carry a gradient out through an input.
+    for node, example in zip(graph.find_nodes(op="placeholder"), examples, strict=True):
+        value = value_of(node)
+        is_written = value is not None and isinstance(example, Tensor) and value.grad_fn is not None
+        if is_written and (torch.is_grad_enabled() or not example.requires_grad):
+            return True
+    return False
 
 
 class _CompiledGraph:
     """Compiles when it is called, since a graph may have symbolic sizes and Faltung needs real ones."""
 
     def __init__(self, graph: fx.GraphModule, examples: Sequence[Any], options: Options) -> None:
-        self._graph, self._options = graph, options
+        self._graph, self._engine = graph, Engine(options, is_backend=True)
         placeholders = graph.graph.find_nodes(op="placeholder")
-        self._is_weight = [_is_weight(*pair) for pair in zip(placeholders, examples, strict=True)]
-        self._varying = [i for i, is_weight in enumerate(self._is_weight) if not is_weight]
-        self._calls: dict[Hashable, _Call] = {}
-        self._warned: set[str] = set()
-        # TorchDynamo guards on the gradient mode and on which inputs require gradients.
-        outputs: Any = graph.graph.output_node().args[0]
-        values = [node.meta.get("example_value") for node in outputs if isinstance(node, fx.Node)]
-        self._needs_gradients = any(isinstance(value, Tensor) and value.requires_grad for value in values)
+        is_weight = [_is_weight(*pair) for pair in zip(placeholders, examples, strict=True)]
+        self._varying = [i for i, weight in enumerate(is_weight) if not weight]
+        self._tensors = [i for i, example in enumerate(examples) if isinstance(example, Tensor)]
+        self._buffers = {index for index, position in enumerate(self._tensors) if is_weight[position]}
+        self._are_plain = are_plain([examples[position] for position in self._tensors])
+        self._needs_gradients = _needs_gradients(graph.graph, examples)
+        self._structure = flatten(
+            (tuple(x if isinstance(x, Tensor) else None for x in examples), {}), Contents()
+        )
+        self._refused: set[Hashable] = set()
 
     def __call__(self, *args: Any) -> Any:
-        if self._needs_gradients:
-            self._warn("this call needs gradients, so it runs in PyTorch; use torch.no_grad() for inference")
+        if is_recording():
             return self._graph(*args)
-        key = tuple(
-            [describe_tensor(x) if isinstance(x := args[i], Tensor) else repr(x) for i in self._varying]
-        )
-        if (call := self._calls.get(key)) is not None:
-            try:
-                return call(args)
-            except StaleWeightsError:
-                pass
-        call = self._calls[key] = self._compile(args)
-        return call(args)
-
-    def _compile(self, args: Sequence[Any]) -> _Call:
-        tensors: list[Tensor] = []
-        try:
-            structure = flatten((tuple(args), {}), tensors)
-            trace = trace_call(self._graph, structure, tensors, keep_sharing=True)
-            if _changes_shared_memory(trace, tensors):
-                raise UnsupportedError("it changes an input in place while inputs share memory")
-        except UnsupportedError as error:
-            self._warn(f"a part of the model runs in PyTorch: {error}")
-            return lambda args: self._graph(*args)
-
-        positions = [i for i, argument in enumerate(args) if isinstance(argument, Tensor)]
-        weight_inputs = [index for index, position in enumerate(positions) if self._is_weight[position]]
-        builder = ProgramBuilder(trace, tensors, weight_inputs)
-        if builder.failures:
-            self._warn(
-                f"these ops are not supported, so they run in PyTorch:\n{describe_failures(builder.failures)}"
+        if self._needs_gradients:
+            self._engine.warn(
+                "this call needs gradients, so it runs in PyTorch; use torch.no_grad() for inference"
             )
-        program, constants = builder.compile(self._options), [weight for _, weight in trace.weights.values()]
-        return lambda args: program([*map(args.__getitem__, positions), *constants])
+            return self._graph(*args)
+        call = self._describe(args)
+        if call.key not in self._refused:
+            try:
+                return self._engine.run(call)
+            except UnsupportedError as error:
+                self._engine.warn(f"a part of the model runs in PyTorch: {error}")
+                self._refused.add(call.key)
+        return self._graph(*args)
 
-    def _warn(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            warnings.warn(f"faltung: {message}", FallbackWarning, stacklevel=2)
+    def _describe(self, args: Sequence[Any]) -> Call:
+        """TorchDynamo has checked the weights' types, and that no tensor is given twice."""
+        settings, key = Settings.now(), None
+        if self._are_plain:
+            varying = map(args.__getitem__, self._varying)
+            key = settings, *[describe_tensor(x) if isinstance(x, Tensor) else repr(x) for x in varying]
+        contents = Contents(list(map(args.__getitem__, self._tensors)))
+        return Call(self._graph, args, {}, self._structure, contents, settings, key, self._buffers)

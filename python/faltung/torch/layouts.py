@@ -50,4 +50,7 @@ def export_tensor(tensor: Tensor, order: Order) -> Any:
         tensor = tensor.permute(order)
     if tensor.requires_grad:
         tensor = tensor.detach()
-    return to_dlpack(tensor.resolve_neg().contiguous())
+    tensor = tensor.resolve_conj().resolve_neg().contiguous()
+    # Weights that are mapped from a file lie wherever its header ends.
+    is_aligned = tensor.const_data_ptr() % tensor.element_size() == 0
+    return to_dlpack(tensor if is_aligned else tensor.clone())

@@ -15,7 +15,7 @@ from .layouts import Order, inverse
 from .ops import RULES
 from .ops.bounds import note_bounds
 from .ops.table import DTYPES, Site
-from .provenance import location_of
+from .recording.provenance import location_of
 
 # Checks of types and shapes, which tracing has made already.
 _SETTLED = {torch.ops.aten._assert_tensor_metadata.default}

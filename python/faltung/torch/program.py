@@ -2,54 +2,80 @@
 
 from __future__ import annotations
 
+import enum
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor, fx
 
 from ..compiler import Source
 from ..errors import UnsupportedError
 from ..executable import Executable
 from ..options import Options
-from .layouts import Order, order_of
+from .layouts import Order, is_dense, order_of
 from .lowering import Lowering, describe_failures, fault_of, operations_of, picks_of, readers_of
+from .recording.functional import Trace
+from .recording.placeholders import Geometry
 from .steps import CompiledStep, Port, PyTorchStep, ReleaseStep, Step
-from .structure import Structure, unflatten
-from .tracing import Trace, View
+
+
+class Role(enum.Enum):
+    INPUT = enum.auto()
+    # Both are prepared. Only a weight that is not an `nn.Parameter` may turn out to be state.
+    WEIGHT = enum.auto()
+    PARAMETER = enum.auto()
+
+
+class Argument(NamedTuple):
+    name: str
+    role: Role
+    order: Order
+
+
+class _Output(NamedTuple):
+    slot: int
+    geometry: Geometry
+    needs_copy: bool
 
 
 @dataclass
 class Program:
-    """A model compiled for one kind of call. It takes the trace's inputs, followed by its weights."""
+    """A tape, compiled. It takes the tape's sources, and gives tensors that have memory of their own."""
 
     steps: list[Step]
     slot_count: int
-    # Pairs of slots: a tensor that the model changes in place, and its new value.
-    updates: list[tuple[int, int]]
-    results: list[tuple[int, View | None]]
-    result_structure: Structure
+    constants: list[Tensor]
+    outputs: list[_Output]
 
-    def __call__(self, tensors: Sequence[Tensor]) -> Any:
-        slots: list[Any] = [*tensors, *[None] * (self.slot_count - len(tensors))]
+    @property
+    def compiled_steps(self) -> list[CompiledStep]:
+        return [step for step in self.steps if isinstance(step, CompiledStep)]
+
+    @property
+    def unsteady_slots(self) -> set[int]:
+        return {slot for step in self.compiled_steps for slot in step.unsteady_slots}
+
+    def __call__(self, sources: Sequence[Tensor]) -> list[Tensor]:
+        slots: list[Any] = [*sources, *self.constants]
+        slots += [None] * (self.slot_count - len(slots))
         for step in self.steps:
             step(slots)
-        for target, source in self.updates:
-            with torch.no_grad():
-                slots[target].copy_(slots[source])
-        results = [slots[slot] if view is None else _view(slots[slot], view) for slot, view in self.results]
-        return unflatten(self.result_structure, iter(results))
+        return [_conform(slots[slot], geometry, needs_copy) for slot, geometry, needs_copy in self.outputs]
 
 
-def _view(base: Tensor, view: View) -> Tensor:
-    return base.as_strided(view.shape, view.strides, base.storage_offset() + view.offset)
+def _conform(value: Tensor, geometry: Geometry, needs_copy: bool) -> Tensor:
+    if needs_copy:
+        return geometry.on("cpu").copy_(value)
+    # The strides of an axis with one element may differ. A permuted tensor is a view, which eager's is not.
+    is_exact = value._base is None and value.stride() == geometry.strides
+    return value if is_exact else geometry.over(value.untyped_storage())
 
 
 @dataclass
-class _Piece:
+class Piece:
     """A run of nodes as one StableHLO function."""
 
     lowering: Lowering
@@ -57,77 +83,77 @@ class _Piece:
     weights: list[Port]
     outputs: list[tuple[fx.Node, Order]]
 
+    def source(self, result_names: Sequence[str | None] | None = None) -> Source:
+        return Source(self.lowering.finish(self.outputs, result_names).encode())
+
 
 class ProgramBuilder:
     """Lowers a trace at once. `failures` then lists the nodes that only PyTorch can run."""
 
-    def __init__(self, trace: Trace, inputs: Sequence[Tensor], weight_inputs: Collection[int] = ()) -> None:
-        """`weight_inputs` has the indices of the inputs that seldom change."""
-        self._trace = trace
-        self._arguments = dict(zip(trace.inputs, zip(trace.input_names, inputs, strict=True), strict=True))
-        self._arguments |= trace.weights
-        # What changes on each call, or could without showing it, cannot be prepared.
-        self._weights = {
-            node
-            for node in (*trace.weights, *(trace.inputs[i] for i in weight_inputs))
-            if node not in trace.updates and not self._arguments[node][1].is_inference()
-        }
-        # A node gets a slot once something refers to it.
-        first_slots = {node: slot for slot, node in enumerate(self._arguments)}
-        self._slot_of = defaultdict(count(len(first_slots)).__next__, first_slots)
-        self._output_orders = dict(zip(trace.outputs, trace.output_orders, strict=True))
-        self._nodes = operations_of(trace.graph.graph)
+    def __init__(
+        self,
+        trace: Trace,
+        arguments: Sequence[Argument],
+        outputs: Sequence[Geometry],
+        signature: Sequence[int] | None = None,
+        checks: bool = True,
+    ) -> None:
+        """`arguments` describes the tape's sources.
 
-        # The whole model keeps its unused inputs and its outputs' order, for the sake of saved files.
-        outputs = [*trace.outputs, *trace.updates.values()]
-        arguments = [node for node in self._arguments if node in trace.inputs or readers_of(node)]
-        self._whole = self._lower(self._nodes, arguments, [node for node in outputs if _fits(node)])
-        self.failures = self._whole.lowering.failures
+        `signature` lists those that the whole model takes, in order. By default it takes those that it reads.
+        """
+        self._trace, self._checks = trace, checks
+        constants = [Argument(f"table.{i}", Role.WEIGHT, None) for i in range(len(trace.constants))]
+        self.arguments = [*arguments, *constants]
+        self._argument_of = dict(zip(trace.arguments, self.arguments, strict=True))
+        # A node gets a slot once something refers to it.
+        first_slots = {node: slot for slot, node in enumerate(trace.arguments)}
+        self._slot_of = defaultdict(count(len(first_slots)).__next__, first_slots)
+        self._geometries = dict(zip(trace.outputs, outputs, strict=True))
+        self._nodes = operations_of(trace.graph)
+
+        listed = [trace.arguments[slot] for slot in signature or ()]
+        taken = [*dict.fromkeys([*listed, *filter(readers_of, trace.arguments)])]
+        self.whole = self._lower(self._nodes, taken, [node for node in trace.outputs if _fits(node)])
+        self.failures = self.whole.lowering.failures
 
     def require_support(self) -> None:
         if self.failures:
-            subject = f"{len(self.failures)} ops are" if len(self.failures) > 1 else "an op is"
-            raise UnsupportedError(
-                f"{subject} not supported:\n{describe_failures(self.failures)}\n"
-                'torch.compile(model, backend="faltung") leaves such ops to PyTorch'
-            )
+            raise refusal(describe_failures(self.failures))
 
-    def source(self) -> Source:
-        """The whole model as StableHLO."""
-        self.require_support()
-        arguments = list(self._arguments.values())
-        ports = [*self._whole.inputs[len(self._trace.inputs) :], *self._whole.weights]
-        weights = {name: tensor.detach() for name, tensor in (arguments[slot] for slot, _ in ports)}
-        return replace(_source_of(self._whole), weights=weights)
-
-    def compile(self, options: Options) -> Program:
+    def compile(self, options: Options, result_names: Sequence[str | None] | None = None) -> Program:
         """Unsupported nodes run in PyTorch, between compiled runs of the others."""
-        trace, slot_of = self._trace, self._slot_of
-        steps = self._split(options) if self.failures else [self._compile(self._whole, options)]
-        results = [
-            (slot_of[(trace.inputs if is_input else trace.outputs)[position]], view)
-            for is_input, position, view in trace.results
+        if self.failures:
+            steps = self._split(options)
+        else:
+            steps = [self._compile(self.whole, options, result_names)] if self._nodes else []
+        from_pytorch = {made for node in self.failures for made in (node, *picks_of(node))}
+        outputs = [
+            _Output(self._slot_of[node], geometry, node in from_pytorch or not is_dense(geometry.on("meta")))
+            for node, geometry in self._geometries.items()
         ]
-        updates = [(slot_of[target], slot_of[source]) for target, source in trace.updates.items()]
-        return Program(steps, len(slot_of), updates, results, trace.result_structure)
+        return Program(steps, len(self._slot_of), self._trace.constants, outputs)
 
-    def _lower(self, nodes: list[fx.Node], arguments: list[fx.Node], outputs: list[fx.Node]) -> _Piece:
-        piece = _Piece(Lowering(), [], [], [])
-        for node in sorted(filter(_fits, arguments), key=self._weights.__contains__):
-            name, example = self._arguments.get(node, (node.name, node.meta["val"]))
-            order, is_weight = order_of(example), node in self._weights
-            piece.lowering.add_argument(node, name, order, is_weight)
-            (piece.weights if is_weight else piece.inputs).append(Port(self._slot_of[node], order))
+    def _lower(self, nodes: list[fx.Node], arguments: list[fx.Node], outputs: list[fx.Node]) -> Piece:
+        def describe(node: fx.Node) -> Argument:
+            return self._argument_of.get(node) or Argument(node.name, Role.INPUT, order_of(node.meta["val"]))
+
+        piece = Piece(Lowering(self._checks), [], [], [])
+        for node in sorted(filter(_fits, arguments), key=lambda node: describe(node).role is not Role.INPUT):
+            name, role, order = describe(node)
+            piece.lowering.add_argument(node, name, order, role is not Role.INPUT)
+            (piece.inputs if role is Role.INPUT else piece.weights).append(Port(self._slot_of[node], order))
         piece.lowering.lower(nodes)
         for node in outputs:
-            piece.outputs.append((node, self._output_orders.get(node, order_of(node.meta["val"]))))
+            example = self._geometries[node].on("meta") if node in self._geometries else node.meta["val"]
+            piece.outputs.append((node, order_of(example)))
         return piece
 
-    def _compile(self, piece: _Piece, options: Options) -> Step:
+    def _compile(self, piece: Piece, options: Options, names: Sequence[str | None] | None = None) -> Step:
         results = [Port(self._slot_of[node], order) for node, order in piece.outputs]
-        return CompiledStep(
-            Executable.compile(_source_of(piece), options), piece.inputs, piece.weights, results
-        )
+        parameters = {slot for slot, argument in enumerate(self.arguments) if argument.role is Role.PARAMETER}
+        executable = Executable.compile(piece.source(names), options)
+        return CompiledStep(executable, piece.inputs, piece.weights, results, parameters)
 
     def _split(self, options: Options) -> list[Step]:
         steps: list[Step] = []
@@ -151,9 +177,14 @@ class ProgramBuilder:
         return steps
 
 
+def refusal(lines: str) -> UnsupportedError:
+    """`lines` has one for each op."""
+    count = len(lines.splitlines())
+    return UnsupportedError(
+        f"{f'{count} ops are' if count > 1 else 'an op is'} not supported:\n{lines}\n"
+        'torch.compile(model, backend="faltung") leaves such ops to PyTorch'
+    )
+
+
 def _fits(node: fx.Node) -> bool:
     return fault_of(node.meta.get("val")) is None
-
-
-def _source_of(piece: _Piece) -> Source:
-    return Source(piece.lowering.finish(piece.outputs).encode())

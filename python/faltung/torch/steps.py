@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import torch
@@ -13,10 +12,10 @@ from torch import Tensor, fx
 
 from .. import _runtime
 from ..executable import Executable
+from ..forking import delaying_forks
+from .guards.weights import MARKING, Watch
 from .layouts import Order, export_tensor, inverse
-from .ops.table import DTYPES
-
-_version = attrgetter("_version")
+from .recording.forms import require_dense_cpu
 
 
 class Port(NamedTuple):
@@ -26,71 +25,48 @@ class Port(NamedTuple):
     order: Order
 
 
-class StaleWeightsError(Exception):
-    """A weight no longer has the type that it was compiled for."""
-
-
 class _Binding(NamedTuple):
-    stamp: list[int]
     instance: _runtime.Instance
-    # Keeps a new tensor from taking an old one's address, and drops the binding when a weight dies.
+    watch: Watch
+    # Weak references that drop the binding when a parameter's memory goes.
     anchors: list[Any]
+    # The slots that had changed, if this binding has only just replaced another.
+    changed: frozenset[int] = frozenset()
 
 
 class CompiledStep:
     """Runs an executable whose arguments are its inputs followed by its weights."""
 
     def __init__(
-        self, executable: Executable, inputs: list[Port], weights: list[Port], results: list[Port]
+        self,
+        executable: Executable,
+        inputs: list[Port],
+        weights: list[Port],
+        results: list[Port],
+        parameters: Collection[int],
     ) -> None:
+        """`parameters` has the slots that hold an `nn.Parameter`."""
         self.executable = executable
         self._inputs, self._weights = inputs, weights
         self._weight_slots = [port.slot for port in weights]
+        self._parameter_slots = [slot for slot in self._weight_slots if slot in parameters]
         self._results = [(slot, order and inverse(order)) for slot, order in results]
-        # By the identities of the weights, since one graph of `torch.compile` serves every instance.
+        # By the identities of the parameters, since one graph of `torch.compile` serves every instance.
         self._bindings: dict[tuple[int, ...], _Binding] = {}
+        # Weights that changed for two calls in a row while no parameter did. They are really state.
+        self.unsteady_slots: set[int] = set()
 
     def __call__(self, slots: list[Any]) -> None:
-        instance = self.instance_for(slots)
+        instance = self._instance_for(slots)
         arrays = instance.run([export_tensor(slots[slot], order) for slot, order in self._inputs], False)
         for (slot, permutation), array in zip(self._results, arrays, strict=True):
             tensor = torch.from_dlpack(array.__dlpack__())
             slots[slot] = tensor if permutation is None else tensor.permute(permutation)
 
-    def instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
-        """Prepares the weights, unless that has been done since they last changed."""
-        weights = list(map(slots.__getitem__, self._weight_slots))
-        identities = tuple(map(id, weights))
-        try:
-            stamp = [*map(_version, weights), *map(Tensor.data_ptr, weights)]
-        except RuntimeError as error:  # A tensor made in inference mode has no version.
-            raise StaleWeightsError from error
-        binding = self._bindings.get(identities)
-        if binding is None or binding.stamp != stamp:
-            del binding
-            self._bindings.pop(identities, None)
-            if not self.fits(slots):
-                raise StaleWeightsError
-            instance = self.executable.bind(self.export_weights(slots))
-            binding = self._bindings[identities] = _Binding(
-                stamp, instance, self._anchor(weights, identities)
-            )
-        return binding.instance
-
-    def fits(self, slots: Sequence[Any]) -> bool:
-        """Whether the weights still have the types that were compiled for."""
-        for (slot, order), info in zip(
-            self._weights, self.executable.arguments[len(self._inputs) :], strict=True
-        ):
-            shape = info.shape if order is None else tuple(info.shape[axis] for axis in inverse(order))
-            weight = slots[slot]
-            if not weight.is_cpu or (DTYPES.get(weight.dtype), weight.shape) != (info.dtype, shape):
-                return False
-        return True
-
     def export_weights(self, slots: Sequence[Any]) -> dict[int, Any]:
         ports = enumerate(self._weights, len(self._inputs))
-        return {position: export_tensor(slots[slot], order) for position, (slot, order) in ports}
+        with delaying_forks(), MARKING:
+            return {position: export_tensor(slots[slot], order) for position, (slot, order) in ports}
 
     def forget_weights(self) -> None:
         self._bindings.clear()
@@ -98,14 +74,43 @@ class CompiledStep:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_bindings": {}}
 
-    def _anchor(self, weights: list[Tensor], identities: tuple[int, ...]) -> list[Any]:
+    def _instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
+        """Prepares the weights, unless that has been done since they last changed."""
+        weights = list(map(slots.__getitem__, self._weight_slots))
+        owners = tuple(map(id, map(slots.__getitem__, self._parameter_slots)))
+        binding = self._bindings.get(owners)
+        if binding is not None and binding.watch.surely_holds(weights):
+            if binding.changed:
+                self._bindings[owners] = binding._replace(changed=frozenset())
+            return binding.instance
+
+        for weight in weights:
+            require_dense_cpu(weight)
+        changed: frozenset[int] = frozenset()
+        if binding is not None:
+            watch = Watch(weights)
+            pairs = zip(self._weight_slots, watch.contents, binding.watch.contents, strict=True)
+            changed = frozenset(slot for slot, now, before in pairs if now != before)
+            if not changed:
+                self._bindings[owners] = _Binding(binding.instance, watch, self._anchor(slots, owners))
+                return binding.instance
+            if binding.changed and changed.isdisjoint(self._parameter_slots):
+                self.unsteady_slots |= changed & binding.changed
+            # The old prepared weights go first, so that there are never two sets.
+            del binding
+            self._bindings.pop(owners, None)
+        instance = self.executable.bind(self.export_weights(slots))
+        self._bindings[owners] = _Binding(instance, Watch(weights), self._anchor(slots, owners), changed)
+        return instance
+
+    def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:
         step = weakref.ref(self)
 
         def drop(_: object) -> None:
             if (owner := step()) is not None:
-                owner._bindings.pop(identities, None)
+                owner._bindings.pop(owners, None)
 
-        return [(weight.untyped_storage(), weakref.ref(weight, drop)) for weight in weights]
+        return [weakref.ref(slots[slot].untyped_storage(), drop) for slot in self._parameter_slots]
 
 
 @dataclass
@@ -117,12 +122,11 @@ class PyTorchStep:
 
     def __call__(self, slots: list[Any]) -> None:
         node = self.node
-        if node.op == "get_attr":
-            slots[self.slot_of[node]] = attrgetter(str(node.target))(node.graph.owning_module)
-            return
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), lambda read: slots[self.slot_of[read]])
         assert callable(node.target)
-        slots[self.slot_of[node]] = node.target(*args, **kwargs)
+        # The graph has autocast's conversions already.
+        with torch.no_grad(), torch._C._DisableAutocast():
+            slots[self.slot_of[node]] = node.target(*args, **kwargs)
 
 
 @dataclass

@@ -5,12 +5,13 @@ from __future__ import annotations
 import dataclasses
 import enum
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils import _pytree as pytree
 
 from ..errors import UnsupportedError
@@ -25,13 +26,50 @@ _CONSTANTS = (
 )
 
 
-def flatten(value: Any, tensors: list[Tensor]) -> Structure:
-    """Appends the tensors in `value` to `tensors`."""
+@dataclasses.dataclass
+class Contents:
+    """What `flatten` finds in a value."""
+
+    tensors: list[Tensor] = dataclasses.field(default_factory=list)
+    # Whatever holds them, and can be changed.
+    containers: list[object] = dataclasses.field(default_factory=list)
+    # Modules and functions, which count by their identities.
+    callables: list[object] = dataclasses.field(default_factory=list)
+    # Types whose instances cannot be compared or built again.
+    unknown: list[type] = dataclasses.field(default_factory=list)
+
+    def require_known(self) -> None:
+        if self.unknown:
+            raise UnsupportedError(
+                f"a {self.unknown[0].__qualname__} cannot be among the inputs or results of a model that is "
+                "saved or exported; use tensors, numbers, strings and None, in tuples, lists, dicts, "
+                "dataclasses or types registered with torch.utils._pytree"
+            )
+
+
+def flatten(value: Any, contents: Contents) -> Structure:
     if isinstance(value, Tensor):
-        tensors.append(value)
+        contents.tensors.append(value)
         return None
     kind, context, children = _take_apart(value)
-    return kind, type(value), context, tuple([flatten(child, tensors) for child in children])
+    if kind == "unknown":
+        contents.unknown.append(type(value))
+    elif kind == "callable":
+        contents.callables.append(value)
+    elif kind not in ("constant", "float") and not isinstance(value, tuple):
+        contents.containers.append(value)
+    return kind, type(value), context, tuple([flatten(child, contents) for child in children])
+
+
+def paths_of(structure: Structure) -> Iterator[tuple[str | int, ...]]:
+    """For each tensor, the keys, field names and positions that lead to it."""
+    if structure is None:
+        yield ()
+        return
+    kind, cls, context, children = structure
+    keys = map(str, context) if kind in ("mapping", "keywords", "fields") else getattr(cls, "_fields", None)
+    for key, child in zip(keys or range(len(children)), children, strict=True):
+        yield from ((key, *path) for path in paths_of(child))
 
 
 def _take_apart(value: Any) -> tuple[str, Any, Any]:
@@ -45,19 +83,20 @@ def _take_apart(value: Any) -> tuple[str, Any, Any]:
         return "constant", value, ()
     if isinstance(value, tuple):
         return "record" if hasattr(value, "_fields") else "sequence", None, value
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) and not isinstance(value, (type, nn.Module)):
         # The outputs of transformers and diffusers are dictionaries too, which their constructors fill.
         names = tuple(field.name for field in dataclasses.fields(value))
+        if not getattr(value, "__dict__", {}).keys() <= set(names):
+            return "unknown", None, ()
         return "keywords" if isinstance(value, dict) else "fields", names, [getattr(value, n) for n in names]
     if isinstance(value, slice):
         return "record", None, (value.start, value.stop, value.step)
     if type(value) in pytree.SUPPORTED_NODES:
         children, spec = pytree.tree_flatten(value, is_leaf=lambda child: child is not value)
         return "pytree", spec, children
-    raise UnsupportedError(
-        f"a {type(value).__qualname__} cannot be among a model's inputs or results; use tensors, numbers, "
-        "strings and None, in tuples, lists, dicts, dataclasses or types registered with torch.utils._pytree"
-    )
+    if isinstance(value, (nn.Module, FunctionType, MethodType)) and isinstance(value, Hashable):
+        return "callable", value, ()
+    return "unknown", None, ()
 
 
 def unflatten(structure: Structure, tensors: Iterator[Tensor]) -> Any:
@@ -66,7 +105,7 @@ def unflatten(structure: Structure, tensors: Iterator[Tensor]) -> Any:
     kind, cls, context, structures = structure
     children = [unflatten(child, tensors) for child in structures]
     match kind:
-        case "constant":
+        case "constant" | "callable":
             return context
         case "float":
             return float.fromhex(context)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import torch
-from faltung.torch.module import source_of
+from faltung.torch.exporting import source_of
 
 
 def resnet50():

@@ -96,7 +96,7 @@ def test_running_statistics_and_data_dependent_shapes_run_in_pytorch():
 
     model, x = Block().train(), torch.randn(2, 3, 6, 5)
     reference = copy.deepcopy(model)
-    with pytest.warns(faltung.FallbackWarning, match="depends on the data"):
+    with pytest.warns(faltung.FallbackWarning, match="depends on the data|updates running statistics"):
         result = torch.compile(function, backend="faltung", fullgraph=True)(model, x)
     assert_matches(result, function(reference, x))
     assert_matches(model.norm.running_mean, reference.norm.running_mean)

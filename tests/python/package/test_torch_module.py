@@ -56,8 +56,9 @@ def test_containers_and_keywords_pass_through():
         assert_matches(result["named"].total, x + y * scale)
         assert isinstance(result["pair"], Pair) and result["pair"].right is None
         assert result["rest"][:2] == [None, 3] and torch.equal(result["rest"][2], x)
-    with pytest.raises(faltung.UnsupportedError, match="a object cannot be among a model's inputs"):
-        fast(Pair(x, None), {"a": (y,)}, unused=object())
+    assert_matches(fast(Pair(x, None), {"a": (y,)}, unused=object())["named"].total, x + y)
+    with pytest.raises(faltung.UnsupportedError, match="a object cannot be among the inputs or results"):
+        fast.report()
 
 
 def test_layouts_and_shapes(compiled):
@@ -205,10 +206,10 @@ def test_pickled_and_forked(compiled):
     want = fast(x)
     copy = pickle.loads(pickle.dumps(fast))
     assert torch.equal(copy(x), want)
-    copy.module.conv.bias.add_(1)
-    assert_matches(copy(x), copy.module(x))
-    copy.module.gain = -copy.module.gain
-    assert_matches(copy(x), copy.module(x))
+    copy.conv.bias.add_(1)
+    assert_matches(copy(x), Block.forward(copy, x))
+    copy.gain = -copy.gain
+    assert_matches(copy(x), Block.forward(copy, x))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert np.array_equal(pool.apply_async(call_in_child, (fast, x.numpy())).get(60), want)
 

@@ -1,0 +1,107 @@
+"""One run of a model's Python code, which can be taken back."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+
+from ..builder import Location
+from ..errors import UnsupportedError
+from .call import Call
+from .guards.reach import Reach, observing
+from .layouts import order_of
+from .lowering import describe_failures
+from .names import name_inputs, name_parts
+from .program import Argument, ProgramBuilder, Role, refusal
+from .recording.dispatch import record
+from .recording.functional import make_functional
+from .recording.placeholders import fill_placeholder
+from .recording.provenance import Locator, Place
+from .recording.recorder import Host, Recorder
+
+
+class Attempt:
+    def __init__(self, call: Call, host: Host, is_guarded: bool = False) -> None:
+        """The Python state of a guarded call is watched by someone else."""
+        self.call, self._is_guarded = call, is_guarded
+        arrays: list[range] = []
+        self.state, self.arguments = Reach(arrays), Reach(arrays, left_out=call.contents.callables)
+        if not is_guarded:
+            self.state.add(call.function, *call.contents.callables)
+            self.arguments.add(*call.args, *call.kwargs.values())
+        self.recorder = Recorder(host, arrays)
+        self.input_numbers = [self.recorder.number_of(tensor) for tensor in call.contents.tensors]
+
+    def run(self) -> Any:
+        # Autocast would keep placeholders as the converted weights.
+        has_cache = torch.is_autocast_cache_enabled()
+        torch.set_autocast_cache_enabled(False)
+        try:
+            with nullcontext() if self._is_guarded else observing(self.state, self.arguments):
+                return record(self.recorder, self.call.function, self.call.args, self.call.kwargs)
+        finally:
+            torch.set_autocast_cache_enabled(has_cache)
+
+    def roll_back(self, error: BaseException | None = None) -> None:
+        """Leaves the model and the arguments as they were. The caller has let go of the result."""
+        self.state.snapshot.restore()
+        self.arguments.snapshot.restore()
+        if isinstance(error, UnsupportedError):
+            _release_locals(error)
+        try:
+            # What is out of reach, as in `functools.cache`, gets its real value.
+            if error is None or isinstance(error, Exception):
+                self._settle()
+        finally:
+            with torch.inference_mode():
+                while self.recorder.undo:
+                    self.recorder.undo.pop()()
+
+    def describe_sources(self, roles: Sequence[Role]) -> list[Argument]:
+        inputs = zip(map(id, self.call.contents.tensors), name_inputs(self.call), strict=True)
+        names = self.names | dict(reversed(list(inputs)))
+        return [
+            Argument(names.get(id(source), f"constant.{slot}"), role, order_of(source))
+            for slot, (source, role) in enumerate(
+                zip(self.recorder.tape.sources.values(), roles, strict=True)
+            )
+        ]
+
+    @property
+    def names(self) -> dict[int, str]:
+        return name_parts(self.call, self.state.modules)
+
+    def locator(self) -> Locator:
+        return Locator(self.names)
+
+    def refusal_at(self, what: str, place: Place, reason: str) -> UnsupportedError:
+        """For an operator that ends the recording. It also lists the unsupported ones before it."""
+        tape = self.recorder.tape
+        outputs = list(tape.survivors())
+        trace = make_functional(tape, outputs, self.locator().locate)
+        arguments = self.describe_sources([Role.INPUT] * len(tape.sources))
+        failures = ProgramBuilder(trace, arguments, [tape.entries[n].geometry for n in outputs]).failures
+        last = describe_obstacle(what, self.locator().locate(place), reason)
+        return refusal("\n".join(filter(None, (describe_failures(failures), last))))
+
+    def _settle(self) -> None:
+        tape = self.recorder.tape
+        if survivors := tape.survivors():
+            with self.recorder.suspended(), torch.no_grad():
+                for storage, value in zip(survivors.values(), tape.evaluate(list(survivors)), strict=True):
+                    fill_placeholder(storage, value)
+
+
+def describe_obstacle(what: str, location: Location, reason: str) -> str:
+    return f"  {what} at {location}: {reason}"
+
+
+def _release_locals(error: BaseException) -> None:
+    """A traceback keeps every tensor of the model's frames alive."""
+    traceback.clear_frames(error.__traceback__)
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        frame.f_locals  # noqa: B018 (before Python 3.13 this is a copy, which reading renews)

@@ -1,0 +1,68 @@
+"""One call of a model, and what tells it from calls of other kinds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from .structure import Contents, Structure, flatten
+
+
+class Settings(NamedTuple):
+    """PyTorch's state that changes which operators a model runs."""
+
+    has_gradients: bool
+    is_inference: bool
+    autocast: torch.dtype | None
+    default_dtype: torch.dtype
+    mode_count: int
+
+    @classmethod
+    def now(cls) -> Settings:
+        return cls(
+            torch.is_grad_enabled(),
+            torch.is_inference_mode_enabled(),
+            torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else None,
+            torch.get_default_dtype(),
+            torch._C._len_torch_function_stack(),
+        )
+
+
+class Call(NamedTuple):
+    function: Callable[..., Any]
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+    # Of the pair (args, kwargs).
+    structure: Structure
+    contents: Contents
+    settings: Settings
+    # Equal for calls that differ only in their tensors' data. None if the arguments cannot be compared.
+    key: Hashable | None
+    # The positions, among the tensors, of weights that are not an `nn.Parameter`.
+    buffers: Collection[int] = ()
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
+        contents, settings = Contents(), Settings.now()
+        structure = flatten((tuple(args), dict(kwargs)), contents)
+        key = None
+        if not contents.unknown and are_plain(contents.tensors):
+            # A model may ask whether two of its arguments are one.
+            firsts: dict[int, int] = {}
+            sameness = [firsts.setdefault(id(tensor), i) for i, tensor in enumerate(contents.tensors)]
+            key = function, structure, settings, *sameness, *map(describe_tensor, contents.tensors)
+        return cls(function, args, kwargs, structure, contents, settings, key)
+
+
+def are_plain(tensors: Sequence[Tensor]) -> bool:
+    """A subclass carries state of its own from operands to results."""
+    return all(
+        type(x) in (Tensor, nn.Parameter) and x.layout is torch.strided and not x.is_nested for x in tensors
+    )
+
+
+def describe_tensor(x: Tensor) -> Hashable:
+    return type(x), x.shape, x.stride(), x.dtype, x.is_cpu, x.requires_grad, x.is_conj(), x.is_neg()

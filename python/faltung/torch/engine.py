@@ -1,0 +1,264 @@
+"""The one path by which `faltung.compile` and `torch.compile` run a call.
+
+A call's Python code is run with a recorder, and the tape picks a compiled program or has one made. If the
+call changed no Python state, the next of its kind goes straight to that program, while that state holds.
+"""
+
+from __future__ import annotations
+
+import gc
+import threading
+import warnings
+import weakref
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import FallbackWarning, UnsupportedError
+from ..forking import delaying_forks
+from ..options import Options
+from .attempt import Attempt, describe_obstacle
+from .call import Call
+from .gradients import bar_gradients
+from .layouts import channels_last, order_of
+from .lowering import describe_failures
+from .program import Program, ProgramBuilder, Role
+from .recording.dispatch import record
+from .recording.functional import make_functional
+from .recording.placeholders import fill_placeholder
+from .recording.provenance import Place
+from .recording.recorder import Recorder
+from .shortcut import Shortcut, find_shortcut, write_back
+from .structure import Contents, flatten, unflatten
+
+_MOST_KEPT = 64
+_MANY_COMPILATIONS = 10
+
+_Value = TypeVar("_Value")
+
+
+class Engine:
+    def __init__(self, options: Options, is_backend: bool = False) -> None:
+        """A back end is given graphs that TorchDynamo guards, and leaves to PyTorch what Faltung lacks."""
+        self.options, self.is_backend = options, is_backend
+        self._lock = threading.RLock()
+        self._programs: dict[Hashable, Program] = {}
+        self._shortcuts: dict[Hashable, Shortcut] = {}
+        self._compilations: Counter[Hashable] = Counter()
+        self._warned: set[str] = set()
+
+    def run(self, call: Call) -> Any:
+        shortcut = self._shortcuts.get(call.key)
+        if shortcut is not None and (sources := shortcut.sources_for(call.contents.tensors)) is not None:
+            result = shortcut(sources)
+            if shortcut.program.unsteady_slots:
+                self._shortcuts.pop(call.key, None)
+            return result
+        del shortcut
+        return self._record(call, is_rehearsal=False)
+
+    def rehearse(self, call: Call) -> None:
+        """Compiles for a call, which has no effect."""
+        self._record(call, is_rehearsal=True)
+
+    def refresh(self) -> None:
+        self._shortcuts.clear()
+        for program in list(self._programs.values()):
+            for step in program.compiled_steps:
+                step.forget_weights()
+
+    def program_for(self, key: Hashable, compile_anew: Callable[[], Program]) -> Program:
+        return _keep(self._programs, key, self._programs.get(key) or compile_anew())
+
+    def find_program(self, key: Hashable) -> Program | None:
+        return self._programs.get(key)
+
+    def warn(self, message: str, category: type[Warning] = FallbackWarning) -> None:
+        if message not in self._warned:
+            warnings.warn(f"faltung: {message}", category, stacklevel=2)
+            self._warned.add(message)
+
+    def locked(self) -> threading.RLock:
+        """Held while Python code runs, since the model then holds tensors that another thread cannot read."""
+        return self._lock
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.options, self.is_backend), {"_programs": dict(self._programs)}
+
+    def _record(self, call: Call, is_rehearsal: bool) -> Any:
+        with delaying_forks(), self._lock:
+            self._shortcuts.pop(call.key, None)
+            recording = _Recording(self, call)
+            result, shortcut = recording.complete(is_rehearsal)
+            if shortcut is not None:
+                _keep(self._shortcuts, call.key, shortcut)
+            if recording.has_compiled and call.key is not None:
+                self._compilations[call.key] += 1
+                if self._compilations[call.key] == _MANY_COMPILATIONS:
+                    self.warn(
+                        f"the model has been compiled {_MANY_COMPILATIONS} times for the same shapes, since "
+                        "a Python number that it computes with keeps changing; keep that in a tensor",
+                        RuntimeWarning,
+                    )
+            return result
+
+
+def _keep(cache: dict[Hashable, _Value], key: Hashable, value: _Value) -> _Value:
+    cache.pop(key, None)
+    cache[key] = value
+    if len(cache) > _MOST_KEPT:
+        cache.pop(next(iter(cache)), None)
+    return value
+
+
+class _Recording:
+    """Hosts the recorder of one call."""
+
+    def __init__(self, engine: Engine, call: Call) -> None:
+        self._engine = engine
+        self._attempt = Attempt(call, weakref.proxy(self), is_guarded=engine.is_backend)
+        self._error: UnsupportedError | None = None
+        self.has_compiled = False
+        # The storages whose contents belong to this call.
+        self._varying: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
+        for position, tensor in enumerate(call.contents.tensors):
+            if position not in call.buffers and not isinstance(tensor, nn.Parameter):
+                self._varying.add(tensor.untyped_storage())
+        self._buffers = {id(call.contents.tensors[position]) for position in call.buffers}
+
+    def complete(self, is_rehearsal: bool) -> tuple[Any, Shortcut | None]:
+        attempt, recorder = self._attempt, self._attempt.recorder
+        try:
+            result = attempt.run()
+            if self._error is not None:  # The model has caught it.
+                raise self._error
+            shortcut = None
+            if not recorder.has_given_up:
+                if not self._engine.is_backend:
+                    result = _keep_channels_last(attempt, result)
+                returned = _roots_of(recorder, result)
+                with recorder.suspended():
+                    program, outputs = self._program(returned, attempt.state.snapshot.replaced_tensors())
+                    shortcut = find_shortcut(attempt, result, program, outputs)
+                    if not is_rehearsal:
+                        self._run(program, outputs)
+        except BaseException as error:
+            result = self._error = None
+            attempt.roll_back(error)
+            raise
+        if is_rehearsal:
+            result = None
+            attempt.roll_back()
+        return result, shortcut
+
+    def run_early(self, recorder: Recorder) -> None:
+        try:
+            program, outputs = self._program((), set())
+        except UnsupportedError as error:
+            self._error = error
+            raise
+        for number in recorder.tape.written_sources():
+            source = recorder.tape.sources[number]
+            recorder.undo.append(partial(write_back, [source], [source.detach().clone()]))
+        self._run(program, outputs)
+
+    def meet_obstacle(self, recorder: Recorder, what: str, place: Place, reason: str) -> None:
+        if not self._engine.is_backend:
+            self._error = self._attempt.refusal_at(what, place, reason)
+            raise self._error
+        line = describe_obstacle(what, self._attempt.locator().locate(place), reason)
+        self._engine.warn(
+            f"this op is not supported, so it and the rest of its graph run in PyTorch:\n{line}"
+        )
+
+    def allows_branches(self) -> bool:
+        return not self._engine.is_backend
+
+    def _program(self, returned: Sequence[int], replaced: set[int]) -> tuple[Program, list[int]]:
+        """The program for the tape, and the tensors that it gives."""
+        tape = self._attempt.recorder.tape
+        tape_key, roles = tape.key(), [self._role_of(number, replaced) for number in tape.sources]
+        outputs = [*tape.survivors(), *tape.written_sources()]
+        if not self._engine.find_program((tape_key, *roles, *outputs)) and not set(outputs) <= {*returned}:
+            gc.collect()  # Only garbage may hold some, and they would stay results for good.
+            outputs = [*tape.survivors(), *tape.written_sources()]
+        while True:
+            program = self._engine.program_for(
+                (tape_key, *roles, *outputs), partial(self._compile, roles, outputs)
+            )
+            if not (unsteady := program.unsteady_slots):
+                return program, outputs
+            for step in program.compiled_steps:
+                step.forget_weights()
+            roles = [Role.INPUT if slot in unsteady else role for slot, role in enumerate(roles)]
+
+    def _role_of(self, number: int, replaced: set[int]) -> Role:
+        """What changes with each call cannot be prepared."""
+        attempt, tape = self._attempt, self._attempt.recorder.tape
+        source = tape.sources[number]
+        if number in tape.written or id(source) in replaced:
+            return Role.INPUT
+        if isinstance(source, nn.Parameter):
+            return Role.PARAMETER
+        is_varying = source.untyped_storage() in self._varying or source in attempt.arguments
+        return Role.INPUT if is_varying and id(source) not in self._buffers else Role.WEIGHT
+
+    def _compile(self, roles: list[Role], outputs: list[int]) -> Program:
+        attempt, tape = self._attempt, self._attempt.recorder.tape
+        trace = make_functional(tape, outputs, attempt.locator().locate)
+        geometries = [tape.entries[number].geometry for number in outputs]
+        builder = ProgramBuilder(trace, attempt.describe_sources(roles), geometries)
+        if not self._engine.is_backend:
+            builder.require_support()
+        elif builder.failures:
+            lines = describe_failures(builder.failures)
+            self._engine.warn(f"these ops are not supported, so they run in PyTorch:\n{lines}")
+        self.has_compiled = True
+        return builder.compile(self._engine.options)
+
+    def _run(self, program: Program, outputs: list[int]) -> None:
+        recorder, tape = self._attempt.recorder, self._attempt.recorder.tape
+        sources, survivors = list(tape.sources.values()), tape.survivors()
+        values = dict(zip(outputs, program(sources), strict=True))
+        for number, storage in survivors.items():
+            fill_placeholder(storage, values[number])
+            self._varying.add(storage)
+        tape.placeholders.clear()
+        written = tape.written_sources()
+        write_back([tape.sources[number] for number in written], [values[number] for number in written])
+        bar_gradients(recorder.with_gradients(), sources)
+
+
+def _roots_of(recorder: Recorder, result: Any) -> list[int]:
+    """A real tensor that is only passed on becomes a source."""
+    contents = Contents()
+    flatten(result, contents)
+    dense = [x for x in contents.tensors if x.is_cpu and x.layout is torch.strided and not x.is_nested]
+    recorder.is_repeatable &= len(dense) == len(contents.tensors)
+    with recorder.suspended():
+        return [recorder.tape.entries[recorder.number_of(tensor)].root for tensor in dense]
+
+
+def _keep_channels_last(attempt: Attempt, result: Any) -> Any:
+    """A channels-last input gives channels-last results of its rank. PyTorch's own kernels do not always."""
+    inputs = attempt.call.contents.tensors
+    ranks = {x.ndim for x in inputs if x.ndim in (4, 5) and order_of(x) == channels_last(x.ndim)}
+    if not ranks:
+        return result
+    returned = Contents()
+    structure = flatten(result, returned)
+    if returned.unknown or any(x in attempt.state or x in attempt.arguments for x in returned.containers):
+        return result
+
+    def convert(x: Tensor) -> Tensor:
+        memory_format = torch.channels_last if x.ndim == 4 else torch.channels_last_3d
+        is_converted = x.ndim in ranks and x not in attempt.state and x not in attempt.arguments
+        return x.contiguous(memory_format=memory_format) if is_converted else x
+
+    converted = record(attempt.recorder, list, [map(convert, returned.tensors)], {})
+    is_same = all(a is b for a, b in zip(converted, returned.tensors, strict=True))
+    return result if is_same else unflatten(structure, iter(converted))

@@ -1,0 +1,198 @@
+"""A call as one function of its inputs and weights, for a file or for another tool."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple, NoReturn
+
+import torch
+from torch import Tensor, nn
+from torch._export.utils import _compiling_state_context
+
+from ..compiler import Source
+from ..errors import UnsupportedError
+from ..forking import delaying_forks
+from .attempt import Attempt
+from .call import Call
+from .layouts import channels_last, is_dense, order_of
+from .names import name_results
+from .program import ProgramBuilder, Role
+from .recording.functional import make_functional
+from .recording.placeholders import Geometry
+from .recording.provenance import Place, find_place
+from .recording.recorder import Recorder
+from .structure import Contents, Structure, flatten, unflatten
+
+
+class CallType(NamedTuple):
+    """A call without its data."""
+
+    structure: Structure
+    inputs: list[Geometry]
+    autocast: torch.dtype | None
+
+    @classmethod
+    def of(cls, call: Call) -> CallType:
+        call.contents.require_known()
+        inputs = [
+            Geometry.of(x) if is_dense(x) else _row_major(Geometry.of(x)) for x in call.contents.tensors
+        ]
+        return cls(call.structure, inputs, call.settings.autocast)
+
+
+class Frozen(NamedTuple):
+    builder: ProgramBuilder
+    # For each of the builder's arguments.
+    tensors: list[Tensor]
+    result_names: list[str | None]
+    changes_buffers: bool
+    # Equal for two that compile to the same.
+    key: Any
+
+
+def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Source:
+    """The model as StableHLO, whose arguments are the inputs and then the weights, all row-major."""
+    function, args, kwargs = as_function(model, args, kwargs)
+    structure, inputs, autocast = CallType.of(Call.of(function, args, kwargs))
+    frozen = freeze(function, CallType(structure, list(map(_row_major, inputs)), autocast), checks=False)
+    piece, arguments = frozen.builder.whole, frozen.builder.arguments
+    slots = [slot for slot, _ in (*piece.inputs, *piece.weights) if slot >= len(inputs)]
+    weights = {arguments[slot].name: frozen.tensors[slot].detach().contiguous() for slot in slots}
+    return replace(piece.source(frozen.result_names), weights=weights)
+
+
+def as_function(
+    model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[Callable[..., Any], Sequence[Any], Mapping[str, Any]]:
+    """An exported program brings its own examples."""
+    if not isinstance(model, torch.export.ExportedProgram):
+        return model, args, kwargs
+    if not args and not kwargs and model.example_inputs:
+        args, kwargs = model.example_inputs
+    return model.module(), args, kwargs
+
+
+def freeze(
+    function: Callable[..., Any], kind: CallType, checks: bool = True, allows_state: bool = False
+) -> Frozen:
+    """Leaves the model as it was. Weights have their own shapes, whatever their strides."""
+    autocast = torch.autocast("cpu", kind.autocast, enabled=kind.autocast is not None)
+    # Libraries leave out their looks at the data while they take themselves to be exported.
+    with delaying_forks(), torch.no_grad(), autocast, _compiling_state_context(), ExitStack() as stack:
+        first = stack.enter_context(_Run(function, kind).made())
+        if not allows_state and not first.attempt.state.snapshot.holds():
+            later = [stack.enter_context(_Run(function, kind).made()) for _ in range(2)]
+            _require_no_memory(first, *later)
+        if not allows_state and not first.attempt.arguments.snapshot.holds():
+            _refuse("it writes to a list or an object among its arguments")
+        with Recorder.suspended():
+            return first.freeze(checks)
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise UnsupportedError(f"the model cannot be saved or exported, since {reason}")
+
+
+class _Run:
+    """Hosts a recorder that has no data."""
+
+    def __init__(self, function: Callable[..., Any], kind: CallType) -> None:
+        self._kind = kind
+        self.inputs = [geometry.on("cpu").zero_() for geometry in kind.inputs]
+        self.attempt = Attempt(Call.of(function, *unflatten(kind.structure, iter(self.inputs))), self)
+        self.results: list[int] = []
+        self._structure: Structure = None
+
+    @contextmanager
+    def made(self) -> Iterator[_Run]:
+        try:
+            self._record()
+            yield self
+        except BaseException as error:
+            self.attempt.roll_back(error)
+            raise
+        self.attempt.roll_back()
+
+    def run_early(self, recorder: Recorder) -> NoReturn:
+        location = self.attempt.locator().locate(find_place(recorder.outermost))
+        _refuse(f"its Python code needs a tensor's data at {location}")
+
+    def meet_obstacle(self, recorder: Recorder, what: str, place: Place, reason: str) -> NoReturn:
+        raise self.attempt.refusal_at(what, place, reason)
+
+    def allows_branches(self) -> bool:
+        return True
+
+    def sources_read(self) -> list[Tensor]:
+        tape = self.attempt.recorder.tape
+        return [tape.sources[n] for n in tape.sources_for(self.results) | self.attempt.recorder.seen_sources]
+
+    def freeze(self, checks: bool) -> Frozen:
+        attempt, tape = self.attempt, self.attempt.recorder.tape
+        numbers, written = list(tape.sources), tape.written_sources()
+        seen, read = attempt.recorder.seen_sources, tape.sources_for([*self.results, *written])
+        arguments = attempt.describe_sources([self._role_of(number) for number in numbers])
+        for number, argument in zip(numbers, arguments, strict=True):
+            if number in seen and (number in attempt.input_numbers or number in read):
+                _refuse(f"its Python code reads the values of {argument.name}")
+
+        count = len(self.inputs)
+        ranks = {part: rank for rank, part in enumerate(attempt.names)}
+        arguments[count:] = [argument._replace(order=None) for argument in arguments[count:]]
+        weights = [slot for slot, number in enumerate(numbers) if slot >= count and number in read]
+        weights.sort(key=lambda slot: ranks.get(id(tape.sources[numbers[slot]]), len(ranks)))
+
+        outputs = [*self.results, *written]
+        geometries = [self._layout_of(tape.entries[number].geometry) for number in outputs]
+        trace = make_functional(tape, outputs, attempt.locator().locate)
+        builder = ProgramBuilder(trace, arguments, geometries, [*range(count), *weights], checks)
+        builder.require_support()
+        names = [*name_results(self._structure), *[None] * len(written)]
+        key = tape.key(), *arguments, *outputs, *names
+        changes_buffers = not set(written) <= set(attempt.input_numbers)
+        return Frozen(builder, [*tape.sources.values(), *trace.constants], names, changes_buffers, key)
+
+    def _record(self) -> None:
+        returned = Contents()
+        self._structure = flatten(self.attempt.run(), returned)
+        tensors, returned.tensors, returned.containers = returned.tensors, [], []
+        self.results = list(map(self.attempt.recorder.number_of, tensors))
+        del tensors
+        returned.require_known()
+
+    def _role_of(self, number: int) -> Role:
+        tape = self.attempt.recorder.tape
+        if number in self.attempt.input_numbers or number in tape.written:
+            return Role.INPUT
+        return Role.PARAMETER if isinstance(tape.sources[number], nn.Parameter) else Role.WEIGHT
+
+    def _layout_of(self, result: Geometry) -> Geometry:
+        """Row-major inputs give row-major results, whatever order eager PyTorch would leave them in."""
+        orders = [order_of(x) for x in self.inputs]
+        rank = len(result.shape)
+        if rank in (4, 5) and channels_last(rank) in orders:
+            return Geometry.of(
+                torch.empty_permuted(result.shape, channels_last(rank), dtype=result.dtype, device="meta")
+            )
+        return result if any(orders) and is_dense(result.on("meta")) else _row_major(result)
+
+
+def _require_no_memory(first: _Run, second: _Run, third: _Run) -> None:
+    """A model may fill a cache, or keep a result to be looked at, as long as later calls give the same."""
+    tape = first.attempt.recorder.tape
+    inputs = set(first.attempt.input_numbers)
+    carried = [storage for number, storage in tape.survivors().items() if tape.sources_for([number]) & inputs]
+    carried += second.attempt.recorder.tape.survivors().values()
+    carried += [x.untyped_storage() for x in (*first.inputs, *second.inputs)]
+    own = {id(x.untyped_storage()) for x in second.inputs}
+    read = {id(x.untyped_storage()) for x in second.sources_read()} - own
+    read |= {id(x.untyped_storage()) for x in third.sources_read()}
+    is_steady = second.attempt.recorder.tape.key() == third.attempt.recorder.tape.key()
+    if not is_steady or not read.isdisjoint(map(id, carried)):
+        _refuse("it keeps state from one call to the next; make that state an input and a result")
+
+
+def _row_major(geometry: Geometry) -> Geometry:
+    return Geometry.of(torch.empty(geometry.shape, dtype=geometry.dtype, device="meta"))

@@ -1,0 +1,1 @@
+"""Tells whether what a compiled call depends on has changed."""

@@ -1,0 +1,300 @@
+"""Finds the Python state that a call can read or write, and puts it into a snapshot first.
+
+All that is reachable from a model is far too much: its trainer, its data and half the interpreter. But code
+reaches an attribute or a global only by a name that it holds. So as each function is about to run for the
+first time, its names are followed, from the model and from that function's globals.
+"""
+
+from __future__ import annotations
+
+import array
+import contextvars
+import dis
+import functools
+import gc
+import queue
+import random
+import sys
+import threading
+import time
+import types
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.lib.array_utils import byte_bounds
+from torch import Tensor, nn
+
+from ... import _runtime
+from ..recording.provenance import OWN_FOLDER
+from .snapshot import Snapshot
+
+_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, torch.Size, torch.dtype, torch.device})
+_CONTAINERS = (dict, list, tuple, set, deque, Tensor, np.ndarray)
+# They cannot change, but what they hold can.
+_WRAPPERS = (types.MethodType, functools.partial, property, staticmethod, classmethod, types.MappingProxyType)
+# Their state is out of sight.
+_OPAQUE = (Iterator, queue.SimpleQueue, torch.jit.ScriptModule, torch.ScriptObject)
+_CLOCKS = {
+    time.time,
+    time.time_ns,
+    time.monotonic,
+    time.monotonic_ns,
+    time.perf_counter,
+    time.perf_counter_ns,
+}
+_MODULE_TABLES = frozenset(vars(nn.Module()))
+_IS_HEAP_TYPE, _IS_IMMUTABLE_TYPE = 1 << 9, 1 << 8
+
+
+class Transparent:
+    """An object of Faltung's own, which only stands for the user's."""
+
+    __slots__ = ()
+
+    def _stands_for(self) -> object:
+        raise NotImplementedError
+
+
+class _Names(NamedTuple):
+    attributes: frozenset[str]
+    globals: frozenset[str]
+    imports: frozenset[str]
+
+
+@functools.lru_cache(maxsize=1 << 13)
+def _names_in(code: types.CodeType) -> _Names:
+    by_op = defaultdict(set)
+    for instruction in dis.get_instructions(code):
+        if instruction.opcode in dis.hasname:
+            by_op[instruction.opname].add(instruction.argval)
+    in_globals = by_op["LOAD_GLOBAL"] | by_op["STORE_GLOBAL"] | by_op["LOAD_NAME"]
+    # A string may be for `getattr`. A name such as `__getitem__` is used without being spelled.
+    strings = {value for value in code.co_consts if isinstance(value, str) and value.isidentifier()}
+    attributes = {name for op, names in by_op.items() if "GLOBAL" not in op for name in names}
+    return _Names(
+        frozenset({*attributes, *strings, code.co_name}),
+        frozenset(in_globals),
+        frozenset(by_op["IMPORT_NAME"]),
+    )
+
+
+class Reach:
+    """One walk over objects, into one snapshot."""
+
+    def __init__(self, arrays: list[range], left_out: Iterable[object] = ()) -> None:
+        """The memory of each NumPy array that is found is added to `arrays`."""
+        self.snapshot = Snapshot()
+        self.modules: list[nn.Module] = []
+        self._arrays = arrays
+        self._seen = {id(value): value for value in left_out}
+        self._names: set[str] = set()
+        self._waiting: defaultdict[str, list[object]] = defaultdict(list)
+        self._namespaces: list[tuple[object, Mapping[str, Any]]] = []
+        self._kept_entries: set[tuple[int, str]] = set()
+        self._pending: list[object] = []
+
+    def __contains__(self, value: object) -> bool:
+        return id(value) in self._seen
+
+    def add(self, *values: object) -> None:
+        pending = self._pending
+        pending += values
+        while pending:
+            value = pending.pop()
+            if type(value) not in _ATOMS and id(value) not in self._seen:
+                self._seen[id(value)] = value
+                self._visit(value)
+
+    def add_names(self, names: frozenset[str]) -> None:
+        if new := names - self._names:
+            self._names |= new
+            for name in new:
+                self._pending += self._waiting.pop(name, ())
+            for owner, namespace in self._namespaces:
+                self._keep_entries(owner, namespace, namespace.keys() & new)
+            self.add()
+
+    def add_globals(self, namespace: dict[str, Any], names: _Names) -> None:
+        self._keep_entries(namespace, namespace, names.globals)
+        self.add(*map(sys.modules.get, names.imports))
+
+    def _keep_entries(self, owner: object, namespace: Mapping[str, Any], names: Iterable[str]) -> None:
+        for name in names:
+            if (id(owner), name) not in self._kept_entries:
+                self._kept_entries.add((id(owner), name))
+                self.snapshot.keep_entry(namespace, name)
+                self._pending.append(namespace.get(name))
+
+    def _visit(self, value: Any) -> None:
+        kind, snapshot = type(value), self.snapshot
+        if issubclass(kind, dict):
+            snapshot.keep_dict(value)
+            self._pending += dict.values(value)
+        elif issubclass(kind, (list, set, deque)):
+            snapshot.keep_collection(value)
+            self._pending += value
+        elif issubclass(kind, (tuple, frozenset)):
+            self._pending += value
+        elif issubclass(kind, Tensor):
+            if nn.parameter.is_lazy(value) or value.is_nested:
+                snapshot.is_incomplete = True
+            else:
+                snapshot.keep_tensor(value)
+            return
+        elif issubclass(kind, Transparent):
+            self._pending.append(value._stands_for())
+            return
+        elif issubclass(kind, (types.ModuleType, type)):
+            self._visit_namespace(value)
+            return
+        elif kind is types.FunctionType:
+            self._visit_function(value)
+        elif not issubclass(kind, nn.Module) or issubclass(kind, _OPAQUE):
+            self._visit_native(value, kind)
+        self._visit_attributes(value, kind)
+
+    def _visit_namespace(self, owner: Any) -> None:
+        if isinstance(owner, type):
+            if not _is_changeable(owner):
+                return
+            self._pending += owner.__bases__
+            # An added entry can hide an inherited one.
+            self.snapshot.keep_probe(vars(owner).__len__)
+        namespace = vars(owner)
+        self._namespaces.append((owner, namespace))
+        self._keep_entries(owner, namespace, namespace.keys() & self._names)
+
+    def _visit_function(self, function: types.FunctionType) -> None:
+        self.snapshot.keep_attribute(function, "__code__")
+        self._pending += function.__defaults__, function.__kwdefaults__, *(function.__closure__ or ())
+
+    def _visit_native(self, value: Any, kind: type) -> None:
+        """State that is not in attributes."""
+        snapshot = self.snapshot
+        if kind is types.CellType:
+            snapshot.keep_attribute(value, "cell_contents")
+            self._pending += gc.get_referents(value)
+        elif issubclass(kind, _WRAPPERS):
+            self._pending += gc.get_referents(value)
+        elif kind is types.BuiltinFunctionType:
+            snapshot.is_incomplete |= value in _CLOCKS
+            if not isinstance(value.__self__, types.ModuleType):
+                self._pending.append(value.__self__)
+        elif issubclass(kind, weakref.ref):
+            self._pending.append(value())
+        elif issubclass(kind, np.ndarray):
+            self._arrays.append(range(*byte_bounds(value)))
+            snapshot.keep_probe(lambda: _contents_of(value))
+        elif issubclass(kind, (bytearray, array.array)):
+            snapshot.keep_probe(lambda: bytes(value))
+        elif issubclass(kind, _OPAQUE):
+            snapshot.is_incomplete = True
+        elif probe := _probe_for(value, kind):
+            snapshot.keep_probe(probe)
+
+    def _visit_attributes(self, value: Any, kind: type) -> None:
+        snapshot = self.snapshot
+        if _is_changeable(kind):
+            snapshot.keep_attribute(value, "__class__")
+            self._pending.append(kind)
+            for name in _slots_of(kind):
+                snapshot.keep_attribute(value, name)
+                self._follow(name, getattr(value, name, None))
+        # An `OrderedDict` has room for attributes, and a model has thousands of them for hooks.
+        if not kind.__dictoffset__ or kind.__module__ == "collections":
+            return
+        attributes = object.__getattribute__(value, "__dict__")
+        if id(attributes) in self._seen or (not attributes and not _is_changeable(kind)):
+            return
+        self._seen[id(attributes)] = attributes
+        snapshot.keep_dict(attributes)
+        is_module = issubclass(kind, nn.Module)
+        if is_module:
+            self.modules.append(value)
+        for name, attribute in attributes.items():
+            if type(attribute) in _ATOMS:
+                continue
+            # Models often make up the names of their own parts as they run.
+            if is_module and name not in _MODULE_TABLES and issubclass(type(attribute), _CONTAINERS):
+                self._pending.append(attribute)
+            else:
+                self._follow(name, attribute)
+
+    def _follow(self, name: str, value: object) -> None:
+        (self._pending if name in self._names else self._waiting[name]).append(value)
+
+
+def _is_changeable(kind: type) -> bool:
+    return kind.__flags__ & (_IS_HEAP_TYPE | _IS_IMMUTABLE_TYPE) == _IS_HEAP_TYPE
+
+
+@functools.lru_cache(maxsize=1 << 10)
+def _slots_of(kind: type) -> list[str]:
+    members = [item for base in kind.__mro__ if "__slots__" in vars(base) for item in vars(base).items()]
+    return [name for name, member in members if isinstance(member, types.MemberDescriptorType)]
+
+
+def _contents_of(values: np.ndarray[Any, Any]) -> object:
+    dense = np.ascontiguousarray(values)
+    return values.shape, values.dtype, _runtime.digest(dense.ctypes.data, dense.nbytes)
+
+
+def _probe_for(value: Any, kind: type) -> Callable[[], object] | None:
+    if issubclass(kind, random.Random):
+        return object if issubclass(kind, random.SystemRandom) else value.getstate
+    if issubclass(kind, np.random.RandomState):
+        return lambda: _plain(value.get_state(legacy=False))
+    if issubclass(kind, np.random.Generator):
+        return lambda: _plain(value.bit_generator.state)
+    if kind is contextvars.ContextVar:
+        return lambda: _Identity(value.get(None))
+    if issubclass(kind, threading.local):
+        return lambda: {name: _Identity(item) for name, item in vars(value).items()}
+    return None
+
+
+def _plain(state: Any) -> object:
+    if isinstance(state, dict):
+        return [_plain(part) for part in state.values()]
+    return state.tobytes() if isinstance(state, np.ndarray) else state
+
+
+class _Identity:
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other._value is self._value
+
+
+@contextmanager
+def observing(state: Reach, arguments: Reach) -> Iterator[None]:
+    """Follows the names of the code that runs in the block. Globals count as state."""
+    seen: set[int] = set()
+
+    def on_call(frame: types.FrameType, event: str, _: object) -> None:
+        if id(code := frame.f_code) not in seen:
+            seen.add(id(code))
+            held.append(code)
+            if not code.co_filename.startswith(OWN_FOLDER):
+                names = _names_in(code)
+                with torch._C.DisableTorchFunction():
+                    arguments.add_names(names.attributes)
+                    state.add_names(names.attributes)
+                    state.add_globals(frame.f_globals, names)
+
+    held: list[types.CodeType] = []
+    outer = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        yield
+    finally:
+        if sys.gettrace() is on_call:
+            sys.settrace(outer)
+        else:  # A debugger has taken over.
+            state.snapshot.is_incomplete = True

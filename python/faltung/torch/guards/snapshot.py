@@ -1,0 +1,177 @@
+"""Python values as they were at one time."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from itertools import chain, repeat
+from operator import attrgetter, call, is_
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils import _pytree as pytree
+
+_ABSENT = object()
+_shape, _dtype, _requires_grad = attrgetter("shape"), attrgetter("dtype"), attrgetter("requires_grad")
+
+
+class Snapshot:
+    """Tells whether they are still the same objects, and can put them back."""
+
+    def __init__(self) -> None:
+        self._dicts: list[dict[Any, Any]] = []
+        self._dict_copies: list[dict[Any, Any]] = []
+        self._collections: list[list[Any] | set[Any] | deque[Any]] = []
+        self._collection_copies: list[list[Any]] = []
+        self._entries: list[tuple[Mapping[str, Any], str, Any]] = []
+        self._attributes: list[tuple[object, str, Any]] = []
+        self._probes: list[tuple[Callable[[], object], object]] = []
+        self.tensors: list[Tensor] = []
+        self._types: list[object] = []
+        self._gradient_flags: list[bool] = []
+        self._flat: _Flat | None = None
+        # Whether there is state that cannot be looked at, such as a clock or an iterator.
+        self.is_incomplete = False
+
+    def keep_dict(self, table: dict[Any, Any]) -> None:
+        self._dicts.append(table)
+        self._dict_copies.append(dict(dict.items(table)))
+
+    def keep_collection(self, items: list[Any] | set[Any] | deque[Any]) -> None:
+        self._collections.append(items)
+        self._collection_copies.append(list(items))
+
+    def keep_entry(self, table: Mapping[str, Any], key: str) -> None:
+        self._entries.append((table, key, table.get(key, _ABSENT)))
+
+    def keep_attribute(self, owner: object, name: str) -> None:
+        self._attributes.append((owner, name, _attribute(owner, name)))
+
+    def keep_probe(self, probe: Callable[[], object]) -> None:
+        """What `probe` gives is compared by value, and is not put back."""
+        self._probes.append((probe, probe()))
+
+    def keep_tensor(self, tensor: Tensor) -> None:
+        """Its type. Its contents are the concern of whatever reads them."""
+        self.tensors.append(tensor)
+        self._types += tensor.shape, tensor.dtype
+        self._gradient_flags.append(tensor.requires_grad)
+
+    def holds(self) -> bool:
+        """Nothing may be added afterwards."""
+        if self._flat is None:
+            self._flat = _Flat(self)
+        tensors = self.tensors
+        return (
+            self._flat.holds()
+            and self._types[::2] == [*map(_shape, tensors)]
+            and self._types[1::2] == [*map(_dtype, tensors)]
+            and (not torch.is_grad_enabled() or self._gradient_flags == [*map(_requires_grad, tensors)])
+            and all(probe() == value for probe, value in self._probes)
+        )
+
+    def restore(self) -> None:
+        for table, copy in zip(self._dicts, self._dict_copies, strict=True):
+            if not _are_same([*table, *dict.values(table)], [*copy, *copy.values()]):
+                table.clear()
+                table.update(copy)
+        for items, saved in zip(self._collections, self._collection_copies, strict=True):
+            if not _are_same(list(items), saved):
+                items.clear()
+                items.update(saved) if isinstance(items, set) else items.extend(saved)
+        for mapping, key, value in self._entries:
+            if isinstance(mapping, MutableMapping) and mapping.get(key, _ABSENT) is not value:
+                mapping.pop(key) if value is _ABSENT else mapping.update({key: value})
+        for owner, name, value in self._attributes:
+            if _attribute(owner, name) is not value:
+                _assign(owner, name, value)
+
+    def replaced_tensors(self) -> set[int]:
+        """The `id`s of the tensors that have lost their places."""
+
+        def ids(values: Iterator[Any]) -> set[int]:
+            return {id(leaf) for leaf in pytree.tree_leaves(list(values)) if isinstance(leaf, Tensor)}
+
+        before, after = self._saved_values(), self._current_values()
+        before_ids, after_ids = set(map(id, before)), set(map(id, after))
+        return ids(x for x in before if id(x) not in after_ids) - ids(
+            x for x in after if id(x) not in before_ids
+        )
+
+    def _saved_values(self) -> list[Any]:
+        return [
+            *chain.from_iterable(map(dict.values, self._dict_copies)),
+            *chain.from_iterable(self._collection_copies),
+            *(value for *_, value in (*self._entries, *self._attributes)),
+        ]
+
+    def _current_values(self) -> list[Any]:
+        return [
+            *chain.from_iterable(map(dict.values, self._dicts)),
+            *chain.from_iterable(self._collections),
+            *(table.get(key, _ABSENT) for table, key, _ in self._entries),
+            *(_attribute(owner, name) for owner, name, _ in self._attributes),
+        ]
+
+
+class _Flat:
+    """A snapshot's containers as a few long lists, which are compared without a loop in Python."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        containers: list[Any] = [*snapshot._dicts, *snapshot._collections]
+        copies: list[Any] = [*snapshot._dict_copies, *snapshot._collection_copies]
+        self._containers, self._lengths = containers, [*map(len, copies)]
+        self._filled = [container for container, copy in zip(containers, copies, strict=True) if copy]
+        self._tables = [table for table in self._filled if isinstance(table, dict)]
+        self._getters = [table.get for table, _, _ in snapshot._entries]
+        self._keys = [key for _, key, _ in snapshot._entries]
+        self._owners = [owner for owner, _, _ in snapshot._attributes]
+        self._names = [name for _, name, _ in snapshot._attributes]
+        self._values = [
+            *chain.from_iterable(copies),
+            *chain.from_iterable(map(dict.values, snapshot._dict_copies)),
+            *(value for *_, value in (*snapshot._entries, *snapshot._attributes)),
+        ]
+
+    def holds(self) -> bool:
+        if self._lengths != [*map(len, self._containers)]:
+            return False
+        values = [
+            *chain.from_iterable(self._filled),
+            *chain.from_iterable(map(dict.values, self._tables)),
+            *map(call, self._getters, self._keys, repeat(_ABSENT)),
+            *map(_attribute, self._owners, self._names),
+        ]
+        if not _are_same(values, self._values):
+            return False
+        self._values = values
+        return True
+
+
+def _attribute(owner: object, name: str) -> Any:
+    try:
+        return object.__getattribute__(owner, name)
+    except (AttributeError, ValueError):  # The second is that of an empty cell.
+        return _ABSENT
+
+
+def _assign(owner: object, name: str, value: Any) -> None:
+    object.__delattr__(owner, name) if value is _ABSENT else object.__setattr__(owner, name, value)
+
+
+def _are_same(values: list[Any], others: list[Any]) -> bool:
+    return len(values) == len(others) and (
+        all(map(is_, values, others)) or all(map(_is_same, values, others))
+    )
+
+
+def _is_same(value: Any, other: Any) -> bool:
+    """A model may assign an equal number or shape in every call."""
+    if value is other:
+        return True
+    if type(value) is not type(other):
+        return False
+    if type(value) in (tuple, torch.Size):
+        return _are_same(list(value), list(other))
+    return type(value) in (int, float, str, torch.device) and repr(value) == repr(other)

@@ -1,0 +1,135 @@
+"""Notices every write to a weight, at a cost that does not grow with its size.
+
+Version counters miss `.data`, fused optimisers and a batch norm's statistics. PyTorch's copy-on-write mark
+does not: it stays on a storage until someone asks for a pointer to write through. Some ask without writing,
+so a cleared mark means that a digest of the bytes has to decide.
+"""
+
+from __future__ import annotations
+
+import re
+import threading
+import weakref
+from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor, UntypedStorage
+
+from ... import _runtime
+from ...forking import delaying_forks
+
+# Marking has a moment in which taking a pointer would move the data.
+MARKING = threading.RLock()
+
+_is_marked = torch._C._is_cow_tensor  # type: ignore[attr-defined]
+
+
+@dataclass
+class _Record:
+    """What is known of a storage. All watches share it, as they share the mark."""
+
+    digest: bytes
+    is_markable: bool = True
+    # The file's memory that it had at first, which older pointers may still use.
+    mapping: UntypedStorage | None = None
+
+
+_records: weakref.WeakKeyDictionary[UntypedStorage, _Record] = weakref.WeakKeyDictionary()
+# Counts the changes that any watch has found, since it then sets the mark that another would look for.
+_changes_found = 0
+
+
+class Watch:
+    """The contents of some weights at one time."""
+
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        with delaying_forks(), MARKING:
+            mappings = _PrivateMappings()
+            self.contents: list[Hashable] = [
+                (_digest_and_mark(weight, mappings), weight.storage_offset(), weight.stride())
+                for weight in weights
+            ]
+            self._changes_found = _changes_found
+        self._unmarked = [i for i, weight in enumerate(weights) if not _is_marked(weight)]
+        self._digests = [_digest(weights[i].untyped_storage()) for i in self._unmarked]
+        self._places = _places_of(weights)
+        # No other storage can take the address of one that is held. A parameter's is the owner's to watch.
+        self._held = [
+            weight.untyped_storage() for weight in weights if not isinstance(weight, torch.nn.Parameter)
+        ]
+
+    def surely_holds(self, weights: Sequence[Tensor]) -> bool:
+        """If not, a new watch tells whether the contents differ."""
+        return (
+            sum(map(_is_marked, weights)) == len(weights) - len(self._unmarked)
+            and self._changes_found == _changes_found
+            and self._places == _places_of(weights)
+            and self._digests == [_digest(weights[i].untyped_storage()) for i in self._unmarked]
+            and not any(_is_marked(weights[i]) for i in self._unmarked)
+        )
+
+
+def _places_of(weights: Sequence[Tensor]) -> list[object]:
+    return [*map(Tensor.const_data_ptr, weights), *map(Tensor.stride, weights)]
+
+
+def digest_of(tensor: Tensor) -> bytes:
+    dense = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    return _runtime.digest(dense.const_data_ptr(), dense.nbytes)
+
+
+def _digest(storage: UntypedStorage) -> bytes:
+    """Clears the mark."""
+    return _runtime.digest(storage.data_ptr(), storage.nbytes())
+
+
+def _digest_and_mark(weight: Tensor, mappings: _PrivateMappings) -> bytes:
+    global _changes_found
+    storage = weight.untyped_storage()
+    record = _records.get(storage)
+    if record is not None and _is_marked(weight):
+        return record.digest
+    digest = _digest(storage)
+    if record is None:
+        record = _records[storage] = _Record(digest)
+    elif record.digest != digest:
+        record.digest = digest
+        _changes_found += 1
+    if record.is_markable and not storage.is_shared() and not _may_have_array(storage, mappings):
+        record.is_markable = _mark(weight)
+        if not record.is_markable and storage.data_ptr() in mappings:
+            # PyTorch marks only its own memory. No one else sees a private mapping, so a copy can replace it.
+            record.mapping = storage.clone()
+            storage._swap_data_ptr_(record.mapping)  # type: ignore[attr-defined]
+            record.is_markable = _mark(weight)
+    return digest
+
+
+def _mark(weight: Tensor) -> bool:
+    try:
+        torch._lazy_clone(weight.detach())
+    except RuntimeError:
+        return False
+    return True
+
+
+def _may_have_array(storage: UntypedStorage, mappings: _PrivateMappings) -> bool:
+    """A NumPy view writes without clearing the mark. It pins the storage's size, and counts as a user."""
+    users = torch._C._storage_Use_Count(storage._cdata)
+    return not storage.resizable() and users > 2 and storage.data_ptr() not in mappings
+
+
+class _PrivateMappings:
+    """The addresses at which files are mapped so that writes reach neither the file nor another process."""
+
+    def __init__(self) -> None:
+        self._bounds: list[int] | None = None
+
+    def __contains__(self, address: int) -> bool:
+        if self._bounds is None:
+            rows = re.findall(rb"(?m)^(\w+)-(\w+) ...p \w+ \S+ [1-9]", Path("/proc/self/maps").read_bytes())
+            self._bounds = [int(bound, 16) for row in rows for bound in row]
+        return bisect_right(self._bounds, address) % 2 == 1

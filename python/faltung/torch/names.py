@@ -1,0 +1,65 @@
+"""What a model's tensors and modules are called in messages and in saved files."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Sequence
+
+from torch import Tensor, nn
+
+from .call import Call
+from .structure import Structure, paths_of
+
+
+def name_inputs(call: Call) -> list[str]:
+    """Each tensor is named for the parameter of `forward` that it arrives in."""
+    assert call.structure is not None
+    (*_, positional), (*_, keywords, keyword_values) = call.structure[3]
+    try:
+        parameters = [
+            *inspect.signature(getattr(call.function, "forward", call.function)).parameters.values()
+        ]
+    except ValueError:  # A built-in function has no signature.
+        parameters = []
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    names = [names[i] if i < len(names) else f"input{i}" for i in range(len(positional))]
+    return [
+        name if part is None else f"{name}.{i}"
+        for name, part in zip([*names, *keywords], [*positional, *keyword_values], strict=True)
+        for i, _ in enumerate(paths_of(part))
+    ]
+
+
+def name_results(structure: Structure) -> list[str | None]:
+    """The keys and fields that lead to a tensor. Positions alone make no name."""
+    names = [
+        ".".join(map(str, path)) if any(isinstance(key, str) for key in path) else None
+        for path in paths_of(structure)
+    ]
+    return [name if names.count(name) == 1 else None for name in names]
+
+
+def name_parts(call: Call, reached: Sequence[nn.Module]) -> dict[int, str]:
+    """The paths of modules and of their tensors, by `id`: parameters first, then buffers, then the others.
+
+    A function may use several models. The paths of all but the first then begin with a number.
+    """
+    owner = getattr(call.function, "__self__", call.function)
+    inner = {id(child) for module in reached for child in module.children()}
+    roots = [owner] if isinstance(owner, nn.Module) else []
+    roots += [module for module in reached if id(module) not in inner and module is not owner]
+    names: dict[int, str] = {}
+    for i, root in enumerate(roots):
+        for name, part in _parts_of(root, f"model{i}" if i else ""):
+            names.setdefault(id(part), name)
+    return names
+
+
+def _parts_of(root: nn.Module, prefix: str) -> Iterator[tuple[str, object]]:
+    yield from nn.Module.named_parameters(root, prefix)
+    yield from nn.Module.named_buffers(root, prefix)
+    for path, module in nn.Module.named_modules(root, prefix=prefix):
+        yield path, module
+        for name, value in vars(module).items():
+            if isinstance(value, Tensor):
+                yield f"{path}.{name}".removeprefix("."), value
