@@ -77,11 +77,12 @@ typedef struct faltung_load_options {
 
 #define FALTUNG_LOAD_OPTIONS_INIT {sizeof(faltung_load_options), 0, 0}
 
-/* Maps the file and loads its best code for this CPU. The file may be replaced or removed
- * afterwards, but not written to. `options` may be NULL. */
+/* Loads the file's best code for this CPU. The model keeps a private copy of the file, so nothing
+ * that happens to the file afterwards affects it. The copy is an unnamed file in TMPDIR if that is
+ * on a disk with room, and otherwise in memory. `options` may be NULL. */
 FALTUNG_API faltung_error *faltung_model_load(const char *path, const faltung_load_options *options,
                                               faltung_model **model);
-/* The same for a file's content, which is copied. */
+/* The same for a file's content, which is copied into memory. */
 FALTUNG_API faltung_error *faltung_model_load_from_memory(const void *bytes, size_t size,
                                                           const faltung_load_options *options,
                                                           faltung_model **model);
@@ -132,7 +133,7 @@ FALTUNG_API const faltung_tensor_info *faltung_model_tensor(const faltung_model 
 /* The CPU whose code was chosen, such as "x86-64-v3". Owned by the model. */
 FALTUNG_API const char *faltung_model_cpu(const faltung_model *model);
 /* The bytes needed to bind the stored weights and make one call at a time, with its inputs and
- * results. */
+ * results. A copy of the file that is in memory counts. */
 FALTUNG_API int64_t faltung_model_peak_memory(const faltung_model *model);
 
 /* Instances */

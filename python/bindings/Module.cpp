@@ -22,9 +22,9 @@ namespace {
 using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
 struct LoadedModel {
-  LoadedModel(const std::shared_ptr<const InputFile> &file, const LoadOptions &options) {
+  LoadedModel(const std::function<Artifact()> &read, const LoadOptions &options) {
     nb::gil_scoped_release release;
-    model = std::make_shared<Model>(readArtifact(file), options);
+    model = std::make_shared<Model>(read(), options);
     for (const Result &result : model->signature().results)
       pools.push_back(std::make_shared<ResultPool>(result.type.byteSize()));
   }
@@ -163,6 +163,15 @@ void save(const LoadedModel &loaded, const nb::bytes &path, const nb::dict &weig
   file.commit();
 }
 
+void writeFile(const nb::bytes &path, const nb::bytes &content) {
+  std::string name(path.c_str(), path.size());
+  std::string_view bytes(content.c_str(), content.size());
+  nb::gil_scoped_release release;
+  OutputFile file(name);
+  file.write(bytes);
+  file.commit();
+}
+
 nb::bytes serialize(const LoadedModel &loaded, bool withStoredWeights) {
   Artifact artifact = loaded.model->artifact();
   if (!withStoredWeights)
@@ -193,6 +202,15 @@ nb::list listStoredWeights(const LoadedModel &loaded) {
   const ArgumentValues &weights = loaded.model->artifact().weights;
   for (size_t i = 0; i < weights.size(); ++i)
     if (weights[i])
+      positions.append(i);
+  return positions;
+}
+
+nb::list listConstants(const LoadedModel &loaded) {
+  nb::list positions;
+  const std::vector<Argument> &arguments = loaded.model->signature().arguments;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (arguments[i].argumentType == ArgumentType::Constant)
       positions.append(i);
   return positions;
 }
@@ -228,21 +246,22 @@ NB_MODULE(_runtime, module) {
   nb::register_exception_translator(translateError);
   module.attr("version") = faltung_version();
   module.def("digest", digestMemory, "address"_a, "size"_a);
+  module.def("write_file", writeFile);
 
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file",
                   [](const nb::bytes &path, int threads, int64_t memoryLimit) {
-                    return LoadedModel(InputFile::open({path.c_str(), path.size()}),
-                                       {threads, memoryLimit});
+                    std::string name(path.c_str(), path.size());
+                    return LoadedModel([&] { return loadArtifact(name); }, {threads, memoryLimit});
                   })
       .def_static("from_bytes",
                   [](const nb::bytes &bytes, int threads, int64_t memoryLimit) {
-                    return LoadedModel(
-                        InputFile::fromBytes("the model", {bytes.c_str(), bytes.size()}),
-                        {threads, memoryLimit});
+                    auto file = InputFile::fromBytes("the model", {bytes.c_str(), bytes.size()});
+                    return LoadedModel([&] { return readArtifact(file); }, {threads, memoryLimit});
                   })
       .def("signature", describeSignature)
       .def("stored_weights", listStoredWeights)
+      .def("constants", listConstants)
       .def("bind", python::bind, nb::rv_policy::take_ownership)
       .def("save", save)
       .def("serialize", serialize, "with_weights"_a);

@@ -10,6 +10,9 @@ _Tensor = tuple[str, str, tuple[int, ...], bool]
 def digest(address: int, size: int) -> bytes:
     """The XXH3-128 of `size` bytes of memory, which the caller keeps alive."""
 
+def write_file(path: bytes, content: bytes, /) -> None:
+    """The file appears whole or not at all."""
+
 class Model:
     @staticmethod
     def from_file(path: bytes, threads: int, memory_limit: int, /) -> Model: ...
@@ -20,6 +23,9 @@ class Model:
 
     def stored_weights(self) -> list[int]:
         """The positions of the weights that the artifact holds."""
+
+    def constants(self) -> list[int]:
+        """The positions of the weights that never change."""
 
     def bind(self, weights: dict[int, Any], /) -> Instance:
         """Prepares weights, given by their positions. The others are taken from the artifact."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import c_api
+from . import _runtime, c_api
 from .options import Options
 
 Profile = str | os.PathLike[str] | Mapping[str, Any]
@@ -36,8 +36,8 @@ class Exported:
     weights: Mapping[str, Any] = field(repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the text."""
-        Path(path).write_text(self.text, encoding="utf-8")
+        """Writes the text, whole or not at all."""
+        _runtime.write_file(os.fsencode(Path(path).absolute()), self.text.encode())
 
 
 def _settings(source: Source, options: Options, target: str = "cpu", conv3d: str | None = None) -> Any:

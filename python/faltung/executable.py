@@ -42,6 +42,10 @@ class Executable:
     def compile(cls, source: Source, options: Options) -> Executable:
         return cls(compile_source(source, options), options)
 
+    def stored_constants(self) -> set[int]:
+        """The positions of the weights that the file holds and that no checkpoint is expected to."""
+        return set(self._model.stored_weights()) & set(self._model.constants())
+
     def bind(self, weights: dict[int, Any]) -> _runtime.Instance:
         return self._model.bind(weights)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,13 @@ def results_as_arrays(results: list[Any], infos: list[TensorInfo]) -> list[NDArr
     ]
 
 
+def _listed(items: Iterable[str], shown: int = 12) -> str:
+    names = list(items)
+    return (", ".join(names[:shown]) or "none") + (
+        f" and {len(names) - shown} more" if len(names) > shown else ""
+    )
+
+
 class Model:
     """Made by `faltung.load`, or by `faltung.compile` from StableHLO.
 
@@ -34,11 +41,7 @@ class Model:
     def __init__(self, executable: Executable, weights: Weights | None = None) -> None:
         self._executable = executable
         self._input_positions = [i for i, info in enumerate(executable.arguments) if not info.is_weight]
-        # Copied, so that what is saved or pickled later is what runs.
-        self._weights = {
-            (position := self._find(name, is_weight=True)): self._adapt(np.array(value), position)
-            for name, value in (weights or {}).items()
-        }
+        self._weights = {} if weights is None else self._copy(self._select_whole(weights))
         self._instance: _runtime.Instance | None = None
 
     @property
@@ -65,6 +68,13 @@ class Model:
         results = results_as_arrays(self._instance.run(arrays, True), self._executable.results)
         return results[0] if len(results) == 1 else tuple(results)
 
+    def with_weights(self, weights: Weights) -> Model:
+        """A model with the same code, in which these weights are replaced and the others stay."""
+        model = Model(self._executable)
+        given = {self._find(name, is_weight=True): value for name, value in weights.items()}
+        model._weights = self._weights | self._copy(given)
+        return model
+
     def save(self, path: Path) -> None:
         """Writes the code and the weights as one file, for `faltung.load`, the command and the C runtime."""
         self._executable.save(path, self._weights)
@@ -76,12 +86,42 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_instance": None}
 
+    def _select_whole(self, weights: Weights) -> dict[int, ArrayLike]:
+        """The model's weights by their positions, from a checkpoint that may hold more but not fewer."""
+        known, inputs = self._positions_by_name(is_weight=True), self._positions_by_name(is_weight=False)
+        given = {
+            self._find(name, is_weight=True): value
+            for name, value in weights.items()
+            if name in known or name in inputs or not known
+        }
+        # A batch norm's counter is in every state_dict, and no inference reads it.
+        unused = [name for name in weights if name not in known and not name.endswith("num_batches_tracked")]
+        if missing := sorted(set(known.values()) - given.keys() - self._executable.stored_constants()):
+            raise Error(
+                f"weights must hold all of the model's, but lacks {_listed(map(self._describe, missing))}"
+                + (f"\nnote: no weight is named {_listed(unused)}" if unused else "")
+                + "\nnote: to replace some and keep the others, use the model's with_weights()"
+            )
+        if unused:
+            warnings.warn(f"the model has no weight named {_listed(unused)}", stacklevel=4)
+        return given
+
+    def _copy(self, weights: dict[int, ArrayLike]) -> dict[int, NDArray[Any]]:
+        """So that what is saved or pickled later is what runs."""
+        return {position: self._adapt(np.array(value), position) for position, value in weights.items()}
+
+    def _positions_by_name(self, is_weight: bool) -> dict[str, int]:
+        infos = [
+            (i, info) for i, info in enumerate(self._executable.arguments) if info.is_weight == is_weight
+        ]
+        return {f"arg{i}": i for i, _ in infos} | {info.name: i for i, info in infos if info.name}
+
     def _find(self, name: str, is_weight: bool) -> int:
-        arguments = self._executable.arguments
-        positions = [i for i, info in enumerate(arguments) if info.is_weight == is_weight]
-        known = {f"arg{i}": i for i in positions} | {arguments[i].name: i for i in positions}
-        if not name or name not in known:
-            names = ", ".join(arguments[i].name or f"arg{i}" for i in positions[:12]) or "none"
+        known = self._positions_by_name(is_weight)
+        if name not in known:
+            names = _listed(
+                self._executable.arguments[i].name or f"arg{i}" for i in sorted({*known.values()})
+            )
             raise Error(f"the model has no {'weight' if is_weight else 'input'} '{name}'; it has {names}")
         return known[name]
 

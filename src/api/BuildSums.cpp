@@ -147,7 +147,7 @@ faltung_error *faltung_builder_convolution(faltung_builder *builder, faltung_val
 faltung_error *faltung_convolution_infer_shape(const faltung_convolution *convolution,
                                                faltung_ints input_shape, faltung_ints filter_shape,
                                                int64_t *result_shape) {
-  return runtime::catchErrors([&] {
+  return catchErrors([&] {
     requirePointer(result_shape, "result_shape");
     Graph graph;
     auto argument = [&](faltung_ints shape) {

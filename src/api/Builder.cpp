@@ -6,7 +6,6 @@
 using namespace mlir;
 using namespace faltung;
 using namespace faltung::api;
-using runtime::catchErrors;
 using runtime::requirePointer;
 
 namespace {
@@ -28,7 +27,10 @@ faltung_error *faltung_builder_create(faltung_builder **builder) {
   });
 }
 
-void faltung_builder_free(faltung_builder *builder) { delete builder; }
+void faltung_builder_free(faltung_builder *builder) {
+  runtime::ForkDelay delay;
+  delete builder;
+}
 
 faltung_error *faltung_builder_set_location(faltung_builder *builder, const char *file,
                                             uint32_t line, uint32_t column, const char *scope) {

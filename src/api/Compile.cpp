@@ -1,5 +1,6 @@
 // The functions of faltung/compiler.h that take a whole model.
 #include "api/Handles.h"
+#include "driver/AbsolutePaths.h"
 #include "driver/Compilation.h"
 #include "driver/Legalization.h"
 #include "driver/Report.h"
@@ -52,9 +53,10 @@ std::string compileForCpu(Compilation &compilation, const faltung_compile_option
   for (llvm::StringRef cpu : llvm::split(cpus, ','))
     settings.cpus.push_back(cpu.str());
 
+  runtime::Artifact artifact = compilation.compile(settings);
+  removeAbsolutePaths(artifact);
   std::string bytes;
-  runtime::writeArtifact(compilation.compile(settings),
-                         [&](std::string_view piece) { bytes += piece; });
+  runtime::writeArtifact(artifact, [&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
 

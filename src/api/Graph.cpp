@@ -261,7 +261,7 @@ std::string Graph::print(ValueRange given, const char *const *names) {
 
 faltung_error *build(faltung_builder *builder, faltung_value *result,
                      function_ref<Value(Graph &)> body) {
-  return runtime::catchErrors([&] {
+  return catchErrors([&] {
     runtime::requirePointer(builder, "builder");
     runtime::requirePointer(result, "result");
     *result = builder->handleOf(body(*builder));

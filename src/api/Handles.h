@@ -3,6 +3,7 @@
 
 #include "faltung/compiler.h"
 #include "runtime/CApiHandles.h"
+#include "runtime/ForkDelay.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -19,10 +20,19 @@ inline llvm::ArrayRef<int64_t> listOf(faltung_ints list) {
   return {list.data, list.size};
 }
 
+/// The body of a C function that uses MLIR. Returns its failure or null.
+template <typename Body>
+faltung_error *catchErrors(const Body &body) noexcept {
+  return runtime::catchErrors([&] {
+    runtime::ForkDelay delay;
+    body();
+  });
+}
+
 /// The body of a C function that returns bytes. `body` takes a MessageSink for its warnings.
 template <typename Body>
 faltung_error *produceBytes(faltung_bytes **output, const Body &body) {
-  return runtime::catchErrors([&] {
+  return catchErrors([&] {
     runtime::requirePointer(static_cast<const void *>(output), "output");
     *output = nullptr;
     auto bytes = std::make_unique<faltung_bytes>();

@@ -1,5 +1,7 @@
 #include "conv/Profile.h"
 
+#include "support/DecodeText.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -132,6 +134,10 @@ Expected<Profile> parseProfile(StringRef text) {
   return ProfileReader().read(*root);
 }
 
+bool isBuiltInProfile(StringRef name) {
+  return is_contained(make_first_range(builtInProfiles), name);
+}
+
 Expected<Profile> loadProfile(StringRef nameOrPath) {
   auto parse = [](StringRef text, const Twine &name) -> Expected<Profile> {
     Expected<Profile> profile = parseProfile(text);
@@ -149,7 +155,9 @@ Expected<Profile> loadProfile(StringRef nameOrPath) {
     return createStringError("profile '" + nameOrPath + "' is neither built in (" +
                              join(make_first_range(builtInProfiles), ", ") +
                              ") nor a file that can be read: " + file.getError().message());
-  return parse((*file)->getBuffer(), "profile '" + nameOrPath + "'");
+  std::string storage;
+  StringRef bytes = (*file)->getBuffer();
+  return parse(decodeText(bytes, storage).value_or(bytes), "profile '" + nameOrPath + "'");
 }
 
 } // namespace faltung::conv

@@ -35,4 +35,6 @@ llvm::Expected<Profile> parseProfile(llvm::StringRef json);
 /// with a brace is read as the JSON itself.
 llvm::Expected<Profile> loadProfile(llvm::StringRef nameOrPath);
 
+bool isBuiltInProfile(llvm::StringRef name);
+
 } // namespace faltung::conv

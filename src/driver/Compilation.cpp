@@ -95,6 +95,7 @@ void Compilation::read(std::shared_ptr<const runtime::InputFile> file) {
     ownModule = stablehlo::readModule(source->bytes(), source->name(), context());
     return success(static_cast<bool>(ownModule));
   });
+  source->requireUnchanged();
 }
 
 void Compilation::adopt(OwningOpRef<ModuleOp> module) {
@@ -211,8 +212,10 @@ runtime::Artifact Compilation::compile(const CompileOptions &options) {
   if (options.cpus.empty())
     throw runtime::Error("there is no CPU to compile for");
   std::string key = cacheKey(options);
+  // Or the code would be cached under another model's bytes.
+  source->requireUnchanged();
   std::optional<CompileCache> cache =
-      options.useCache ? CompileCache::fromEnvironment() : std::nullopt;
+      options.useCache ? CompileCache::fromEnvironment(warn) : std::nullopt;
   std::optional<runtime::Program> program = cache ? cache->find(key, warn) : std::nullopt;
   if (!program) {
     program = generateProgram(options);

@@ -2,6 +2,7 @@
 
 #include "faltung/runtime.h"
 #include "runtime/Artifact.h"
+#include "runtime/Descriptions.h"
 #include "runtime/OutputFile.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -12,6 +13,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
@@ -53,6 +55,23 @@ std::string identifyBuild() {
          notesOfBinaryAt(reinterpret_cast<uintptr_t>(&llvm::llvm_unreachable_internal));
 }
 
+/// Empty if there is none. The XDG specification has a relative path ignored.
+std::string defaultFolder() {
+  if (const char *base = std::getenv("XDG_CACHE_HOME"); base && *base == '/')
+    return base + std::string("/faltung");
+  llvm::SmallString<128> home;
+  return llvm::sys::path::home_directory(home) && home.starts_with("/")
+             ? (home + "/.cache/faltung").str()
+             : "";
+}
+
+/// Why someone else could have written a file or a folder, or null.
+const char *findDistrust(const struct stat &status) {
+  if (status.st_uid != geteuid())
+    return "belongs to another user";
+  return status.st_mode & (S_IWGRP | S_IWOTH) ? "is writable by others" : nullptr;
+}
+
 } // namespace
 
 std::optional<int64_t> parseByteSize(StringRef text) {
@@ -73,7 +92,7 @@ std::optional<int64_t> parseByteSize(StringRef text) {
   return static_cast<int64_t>(value);
 }
 
-std::optional<CompileCache> CompileCache::fromEnvironment() {
+std::optional<CompileCache> CompileCache::fromEnvironment(const MessageSink &warn) {
   int64_t maxBytes = defaultMaxBytes;
   if (const char *size = std::getenv("FALTUNG_CACHE_SIZE"); size && *size) {
     std::optional<int64_t> parsed = parseByteSize(size);
@@ -82,14 +101,25 @@ std::optional<CompileCache> CompileCache::fromEnvironment() {
                            "', but must be a size such as 500M, or 0");
     maxBytes = *parsed;
   }
-  llvm::SmallString<128> folder;
-  if (const char *given = std::getenv("FALTUNG_CACHE_DIR"))
-    folder = given;
-  else if (llvm::sys::path::cache_directory(folder))
-    llvm::sys::path::append(folder, "faltung");
+  const char *given = std::getenv("FALTUNG_CACHE_DIR");
+  std::string folder = given ? given : defaultFolder();
   if (maxBytes == 0 || folder.empty())
     return std::nullopt;
-  return CompileCache(folder.str().str(), maxBytes);
+
+  std::string obstacle;
+  struct stat status{};
+  if (std::error_code code = fs::create_directories(folder, true, fs::owner_all))
+    obstacle = "cannot be created: " + code.message();
+  else if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
+    obstacle = "is not a folder";
+  else if (const char *distrust = findDistrust(status))
+    obstacle =
+        distrust + std::string("; set FALTUNG_CACHE_DIR to a folder that only you can write");
+  if (obstacle.empty())
+    return CompileCache(folder, maxBytes);
+  if (warn)
+    warn("note: the compiled code is not cached: " + folder + " " + obstacle);
+  return std::nullopt;
 }
 
 std::string CompileCache::keyOf(llvm::ArrayRef<StringRef> parts) {
@@ -110,7 +140,13 @@ std::optional<runtime::Program> CompileCache::find(const std::string &key,
                                                    const MessageSink &warn) const {
   std::string path = pathOf(key);
   try {
-    runtime::Program program = runtime::readArtifact(runtime::InputFile::open(path)).program;
+    std::shared_ptr<const runtime::InputFile> file = runtime::InputFile::open(path);
+    // The folder may have been open to others once, or swapped for another since it was checked.
+    if (!file->isMapped() || findDistrust(file->status())) {
+      std::remove(path.c_str());
+      return std::nullopt;
+    }
+    runtime::Program program = runtime::readArtifact(file).program;
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
     return program;
   } catch (const runtime::Error &error) {
@@ -123,12 +159,15 @@ std::optional<runtime::Program> CompileCache::find(const std::string &key,
 void CompileCache::store(const std::string &key, const runtime::Program &program,
                          const MessageSink &warn) const {
   try {
-    // Entries are code, so nobody else may write them.
-    if (std::error_code code = fs::create_directories(folder, true, fs::owner_all))
-      throw runtime::Error::fromErrno("cannot create " + folder, code.value());
-    runtime::OutputFile file(pathOf(key));
-    runtime::writeArtifact({.program = program},
-                           [&](std::string_view bytes) { file.write(bytes); });
+    runtime::OutputFile file(pathOf(key), S_IRUSR | S_IWUSR);
+    int64_t size = 0;
+    runtime::writeArtifact({.program = program}, [&](std::string_view bytes) {
+      // One entry must not push out all the others.
+      if ((size += std::ssize(bytes)) > maxBytes / 2)
+        throw runtime::Error("it would take more than half of FALTUNG_CACHE_SIZE, which is " +
+                             runtime::describeBytes(maxBytes));
+      file.write(bytes);
+    });
     file.commit();
     evict();
   } catch (const runtime::Error &error) {
@@ -154,10 +193,14 @@ void CompileCache::evict() const {
   llvm::sort(entries,
              [](const Entry &left, const Entry &right) { return left.lastUse > right.lastUse; });
   int64_t total = 0;
-  for (auto [index, entry] : llvm::enumerate(entries)) {
-    total += entry.bytes;
-    if (total > maxBytes || index >= maxEntries)
+  size_t count = 0;
+  for (const Entry &entry : entries) {
+    if (entry.bytes > maxBytes - total || count == maxEntries) {
       std::remove(entry.path.c_str());
+    } else {
+      total += entry.bytes;
+      ++count;
+    }
   }
 }
 

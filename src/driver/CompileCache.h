@@ -11,8 +11,9 @@ namespace faltung {
 /// number of processes may share a folder. The least recently used go when it is full.
 class CompileCache {
 public:
-  /// As FALTUNG_CACHE_DIR and FALTUNG_CACHE_SIZE say; nothing if they turn it off.
-  static std::optional<CompileCache> fromEnvironment();
+  /// As FALTUNG_CACHE_DIR and FALTUNG_CACHE_SIZE say; nothing if they turn it off. Entries are
+  /// code, so a folder that others could have written to is not used either, with a note to `warn`.
+  static std::optional<CompileCache> fromEnvironment(const MessageSink &warn);
 
   /// A key for everything in `parts`, and for this build of the compiler.
   static std::string keyOf(llvm::ArrayRef<llvm::StringRef> parts);

@@ -1,5 +1,6 @@
 #include "driver/TtnnTarget.h"
 
+#include "driver/AbsolutePaths.h"
 #include "driver/Locations.h"
 #include "runtime/Descriptions.h"
 #include "stablehlo/TensorBuilder.h"
@@ -89,6 +90,10 @@ void addFindings(const ttnn::Survey &survey, TtnnProgram &program) {
                       describeTiled(survey.largestInflated)));
 }
 
+std::string describeSavedLocation(Location location) {
+  return withoutAbsolutePath(describeLocation(location));
+}
+
 /// A program's results are the model's, and it has no way to fail.
 LogicalResult dropChecks(func::FuncOp entry, size_t resultCount) {
   llvm::BitVector checks(entry.getNumResults());
@@ -121,7 +126,7 @@ TtnnProgram compileForTtnn(Compilation &compilation, const TtnnOptions &options)
     if (failed(verify(module)))
       return failure();
     program.source = ttnn::emitPython(module.lookupSymbol<func::FuncOp>(signature.entry),
-                                      {argumentNames(signature, options), describeLocation});
+                                      {argumentNames(signature, options), describeSavedLocation});
     addFindings(ttnn::survey(module), program);
     return success();
   });

@@ -83,6 +83,10 @@ Artifact readArtifact(const std::shared_ptr<const InputFile> &file) {
   }
 }
 
+Artifact loadArtifact(const std::string &path) {
+  return readArtifact(InputFile::snapshot(path, artifactMagic));
+}
+
 void writeArtifact(const Artifact &artifact, const std::function<void(std::string_view)> &write) {
   std::deque<std::string> records;
   std::vector<Section> sections;

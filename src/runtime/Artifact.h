@@ -36,6 +36,10 @@ bool isArtifact(std::string_view bytes);
 /// the file.
 Artifact readArtifact(const std::shared_ptr<const InputFile> &file);
 
+/// The same for a private copy of a file, so that the artifact stays as it is whatever becomes of
+/// that.
+Artifact loadArtifact(const std::string &path);
+
 /// Hands the artifact's bytes to `write`, piece by piece.
 void writeArtifact(const Artifact &artifact, const std::function<void(std::string_view)> &write);
 

@@ -15,8 +15,7 @@ faltung_tensor_info infoOf(const std::string &name, size_t position, const Tenso
           isStored};
 }
 
-faltung_model *load(const std::shared_ptr<const InputFile> &file,
-                    const faltung_load_options *options) {
+faltung_model *load(Artifact artifact, const faltung_load_options *options) {
   LoadOptions loadOptions;
   if (options) {
     if (options->struct_size < sizeof(faltung_load_options))
@@ -25,7 +24,7 @@ faltung_model *load(const std::shared_ptr<const InputFile> &file,
       throw Error("the memory limit is negative");
     loadOptions = {options->threads, options->memory_limit};
   }
-  return new faltung_model(std::make_shared<Model>(readArtifact(file), loadOptions));
+  return new faltung_model(std::make_shared<Model>(std::move(artifact), loadOptions));
 }
 
 void checkCount(const faltung_model &model, faltung_role role, const faltung_buffer *buffers,
@@ -106,7 +105,7 @@ faltung_error *faltung_model_load(const char *path, const faltung_load_options *
   return catchErrors([&] {
     clearOutput(model, "model");
     requirePointer(path, "path");
-    *model = load(InputFile::open(path), options);
+    *model = load(loadArtifact(path), options);
   });
 }
 
@@ -116,8 +115,9 @@ faltung_error *faltung_model_load_from_memory(const void *bytes, size_t size,
   return catchErrors([&] {
     clearOutput(model, "model");
     requirePointer(bytes, "bytes");
-    *model =
-        load(InputFile::fromBytes("the buffer", {static_cast<const char *>(bytes), size}), options);
+    *model = load(
+        readArtifact(InputFile::fromBytes("the buffer", {static_cast<const char *>(bytes), size})),
+        options);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/Error.h"
 #include "runtime/FileDescriptor.h"
+#include "runtime/ForkDelay.h"
 #include "runtime/Imports.h"
 
 #include <algorithm>
@@ -31,6 +32,7 @@ void *openLibrary(const std::string &image) {
     throw Error::fromErrno("cannot load the model's code", errno);
   file.write(image, "the model's code");
   std::string path = uniquePathOf(file);
+  ForkDelay delay;
   if (void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL))
     return library;
   std::string reason = dlerror();
@@ -39,9 +41,14 @@ void *openLibrary(const std::string &image) {
   throw Error("cannot load the model's code through /proc/self/fd: " + reason);
 }
 
+int closeLibrary(void *library) {
+  ForkDelay delay;
+  return dlclose(library);
+}
+
 } // namespace
 
-Image::Image(const CodeVariant &variant) : library(nullptr, dlclose) {
+Image::Image(const CodeVariant &variant) : library(nullptr, closeLibrary) {
   std::span<void *const> imports = importTable();
   if (variant.abiVersion > FALTUNG_ABI_VERSION || variant.importCount > imports.size())
     throw Error("the model's code was made by a newer release of Faltung; update the runtime");

@@ -8,8 +8,6 @@
 namespace faltung::runtime {
 namespace {
 
-/// A small weight is copied out of its file, as mapping it would bring in megabytes around it.
-constexpr int64_t smallestMappedWeightBytes = 4 << 20;
 constexpr size_t longestCheckMessage = 2000;
 
 /// What is wrong with a pointer to a tensor, or null.
@@ -98,17 +96,6 @@ Instance::Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
       file->releasePages();
   };
 
-  kept.resize(weights.size());
-  for (size_t i = 0; i < weights.size(); ++i) {
-    if (!weights[i] || !loaded->variant().argumentUses[i].run)
-      continue;
-    bool isSmallInFile =
-        weights[i]->file() && weights[i]->type().byteSize() < smallestMappedWeightBytes;
-    kept[i] = weights[i]->isBorrowed() || isSmallInFile ? weights[i]->copy() : *weights[i];
-    if (isSmallInFile)
-      weights[i]->file()->releasePages();
-  }
-
   // Weights and their prepared forms are never all in memory together.
   CallOptions releasing{options.cancelled, [&](int64_t layer, double seconds) {
                           releaseFiles();
@@ -117,6 +104,13 @@ Instance::Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
                         }};
   prepared = MemoryBlock(loaded->variant().memory.prepared);
   loaded->prepare(pointersTo(weights).data(), prepared.data(), releasing);
+
+  kept.resize(weights.size());
+  for (size_t i = 0; i < weights.size(); ++i)
+    if (weights[i] && loaded->variant().argumentUses[i].run)
+      kept[i] = weights[i]->ownsData() ? *weights[i] : weights[i]->copy();
+  for (const auto &file : files)
+    file->requireUnchanged();
 }
 
 void Instance::run(std::span<const void *const> inputs, std::span<void *const> results,

@@ -11,8 +11,8 @@ namespace faltung::runtime {
 class Instance {
 public:
   /// `weights` has a place for each argument, or is empty. Those of inputs are ignored, and an
-  /// empty one takes the weight that the artifact stores. Borrowed tensors are not needed
-  /// afterwards.
+  /// empty one takes the weight that the artifact stores. Borrowed tensors and files are not
+  /// read afterwards.
   Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
            const CallOptions &options = {});
 

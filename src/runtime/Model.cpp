@@ -21,6 +21,9 @@ Model::Model(Artifact artifact, const LoadOptions &options)
       variantIndex(chooseVariant(contents.program.variants, detectCpu())),
       threadCount(threadCountOf(options)),
       estimate(estimateMemory(signature(), variant(), threadCount)), image(variant()) {
+  for (const std::optional<Tensor> &weight : contents.weights)
+    if (weight && weight->file() && !weight->file()->isMapped())
+      estimate.peak += std::min(weight->type().byteSize(), INT64_MAX - estimate.peak);
   checkMemoryLimit(estimate.peak, options.memoryLimit);
   contents.weights.resize(signature().arguments.size());
 }

@@ -2,6 +2,8 @@
 
 #include "runtime/Error.h"
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -24,15 +26,32 @@ std::string folderOf(const std::string &path) {
   return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
 }
 
-std::string temporaryNameBeside(const std::string &path) {
-  std::random_device random;
-  return folderOf(path) + ".faltung-" + std::to_string(random()) + std::to_string(random()) +
-         ".tmp";
+/// The temporary names in use, for a signal handler. A command has two at most.
+std::array<std::atomic<const char *>, 8> temporaries;
+
+void replaceTemporary(const char *from, const char *to) {
+  for (std::atomic<const char *> &slot : temporaries)
+    if (const char *expected = from; slot.compare_exchange_strong(expected, to))
+      return;
 }
 
 } // namespace
 
-OutputFile::OutputFile(const std::string &path) : fileName(path == "-" ? "standard output" : path) {
+void OutputFile::chooseTemporaryName() {
+  std::random_device random;
+  temporary = folderOf(destination) + ".faltung-" + std::to_string(random()) +
+              std::to_string(random()) + ".tmp";
+  replaceTemporary(nullptr, temporary.c_str());
+}
+
+void OutputFile::removeTemporaries() {
+  for (const std::atomic<const char *> &slot : temporaries)
+    if (const char *name = slot)
+      unlink(name);
+}
+
+OutputFile::OutputFile(const std::string &path, mode_t mode)
+    : fileName(path == "-" ? "standard output" : path) {
   struct stat earlier{};
   bool exists = path != "-" && stat(path.c_str(), &earlier) == 0;
   if (path == "-" || path == "/dev/stdout") {
@@ -44,34 +63,37 @@ OutputFile::OutputFile(const std::string &path) : fileName(path == "-" ? "standa
     // An unnamed file can be given a name only through /proc.
     if (access("/proc/self/fd", X_OK) == 0)
       file = FileDescriptor(
-          open(folderOf(destination).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+          open(folderOf(destination).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
     if (!file) {
-      temporary = temporaryNameBeside(destination);
-      file = FileDescriptor(open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+      chooseTemporaryName();
+      file = FileDescriptor(open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
     }
     if (file && exists)
       fchmod(file.get(), earlier.st_mode & 0777);
   }
-  if (!file)
+  if (!file) {
+    replaceTemporary(temporary.c_str(), nullptr);
     throw Error::fromErrno("cannot write " + fileName, errno);
+  }
 }
 
 OutputFile::~OutputFile() {
   if (!temporary.empty())
     unlink(temporary.c_str());
+  replaceTemporary(temporary.c_str(), nullptr);
 }
 
 void OutputFile::commit() {
   if (!destination.empty() && temporary.empty()) {
-    std::string name = temporaryNameBeside(destination);
+    chooseTemporaryName();
     std::string unnamed = "/proc/self/fd/" + std::to_string(file.get());
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0)
       throw Error::fromErrno("cannot write " + fileName, errno);
-    temporary = name;
   }
   file.close(fileName);
   if (!destination.empty() && std::rename(temporary.c_str(), destination.c_str()) != 0)
     throw Error::fromErrno("cannot write " + fileName, errno);
+  replaceTemporary(temporary.c_str(), nullptr);
   temporary.clear();
 }
 

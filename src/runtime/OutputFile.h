@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <sys/types.h>
 
 namespace faltung::runtime {
 
@@ -12,7 +13,8 @@ namespace faltung::runtime {
 /// behind. Pipes, devices and "-", which is standard output, are written directly.
 class OutputFile {
 public:
-  explicit OutputFile(const std::string &path);
+  /// `mode` is that of a new file, before the umask.
+  explicit OutputFile(const std::string &path, mode_t mode = 0666);
   OutputFile(const OutputFile &) = delete;
   OutputFile &operator=(const OutputFile &) = delete;
   ~OutputFile();
@@ -21,7 +23,12 @@ public:
   void write(std::string_view bytes) const { file.write(bytes, fileName); }
   void commit();
 
+  /// Removes the files that are not committed. It is for a signal handler that ends the process.
+  static void removeTemporaries();
+
 private:
+  void chooseTemporaryName();
+
   std::string fileName;
   /// Where the file goes, with links resolved; empty if it is written directly.
   std::string destination;

@@ -119,6 +119,8 @@ void writeSections(uint32_t formatVersion, std::span<const Section> sections,
     int64_t offset = roundUp(end, sectionAlignment);
     write(std::string(offset - end, '\0'));
     forEachPiece(section, write);
+    if (section.file)
+      section.file->requireUnchanged();
     end = offset + std::ssize(section.content);
   }
 }

@@ -15,18 +15,20 @@ Tensor Tensor::borrow(TensorType type, const void *data) { return {std::move(typ
 
 Tensor Tensor::inFile(TensorType type, std::shared_ptr<const InputFile> file, const char *data) {
   Tensor tensor(std::move(type), data);
-  if (reinterpret_cast<uintptr_t>(data) % alignmentOf(tensor.type().element) != 0) {
-    Tensor aligned = tensor.copy();
-    file->releasePages();
-    return aligned;
-  }
   tensor.source = std::move(file);
-  return tensor;
+  bool isAligned = reinterpret_cast<uintptr_t>(data) % alignmentOf(tensor.type().element) == 0;
+  return isAligned ? tensor : tensor.copy();
 }
 
 Tensor Tensor::copy() const {
   Tensor result = allocate(tensorType);
-  std::copy_n(start, tensorType.byteSize(), result.mutableData());
+  // A mapped tensor and its copy are never both in memory.
+  constexpr int64_t pieceBytes = 4 << 20;
+  for (int64_t done = 0, size = tensorType.byteSize(); done < size; done += pieceBytes) {
+    std::copy_n(start + done, std::min(size - done, pieceBytes), result.mutableData() + done);
+    if (source)
+      source->releasePages();
+  }
   return result;
 }
 

@@ -29,7 +29,8 @@ public:
     return {reinterpret_cast<const char *>(start), static_cast<size_t>(tensorType.byteSize())};
   }
 
-  bool isBorrowed() const { return !block && !source; }
+  /// False if the data is borrowed or in a file.
+  bool ownsData() const { return block != nullptr; }
   /// The file that holds the data, or null.
   const std::shared_ptr<const InputFile> &file() const { return source; }
 

@@ -17,4 +17,4 @@ foreach(family Binary Call Chlo Collective Constant Contraction ControlFlow Conv
   faltung_tablegen(generated ops/${family}Ops.td ops/${family}Ops.cpp.inc -gen-op-defs)
 endforeach()
 
-faltung_compiler_library(faltung_stablehlo GENERATED ${generated})
+faltung_compiler_library(faltung_stablehlo GENERATED ${generated} LINKS faltung_support)

@@ -14,6 +14,10 @@ using namespace faltung::runtime;
 namespace faltung::tensor_files {
 namespace {
 
+/// A copy is safe from writes to the file, but only a mapped input can be larger than the free
+/// memory.
+constexpr int64_t largestCopiedInputBytes = 256 << 20;
+
 NameIndex indexArguments(const Signature &signature) {
   std::vector<std::string> names;
   names.reserve(signature.arguments.size());
@@ -53,7 +57,36 @@ bool fitsShape(const std::vector<int64_t> &given, const std::vector<int64_t> &wa
       given, wanted, [](int64_t actual, int64_t size) { return size < 0 || actual == size; });
 }
 
+/// Where the file's path starts in FILE or NAME=FILE.
+size_t findPath(const std::string &given) {
+  size_t equals = given.find('=');
+  return equals == std::string::npos || access(given.c_str(), F_OK) == 0 ? 0 : equals + 1;
+}
+
+/// What a name has in common with those of the model's other weights: the tree that it is a path
+/// into, and for a checkpoint's key such as "conv.weight", which has no root, its last word.
+std::vector<std::string> familiesOf(const std::string &name) {
+  std::string root = rootOf(name);
+  if (root.empty())
+    return {};
+  // Each of a function's `*args` is a tree of its own.
+  if (root == "args")
+    return {name.substr(0, name.find_first_of("[./", root.size() + 1))};
+  std::string word = name.substr(name.find_last_of("./") + 1);
+  if (name.find('[') != std::string::npos ||
+      word.find_first_not_of("0123456789") == std::string::npos)
+    return {root};
+  return {root, "." + word};
+}
+
 } // namespace
+
+std::vector<std::string> GivenFiles::paths() const {
+  std::vector<std::string> result = weights;
+  for (const std::string &given : inputs)
+    result.push_back(given.substr(findPath(given)));
+  return result;
+}
 
 /// Gathers every mistake, so that the user sees them in one go.
 class Binding::Matcher {
@@ -62,17 +95,17 @@ public:
       : binding(binding), signature(binding.signature), names(indexArguments(signature)) {}
 
   void addInput(const std::string &given) {
-    size_t equals = given.find('=');
-    if (equals == std::string::npos || access(given.c_str(), F_OK) == 0)
+    size_t start = findPath(given);
+    if (start == 0)
       return addFile(given, /*isWeights=*/false);
-    size_t argument = findArgument(signature, given.substr(0, equals));
-    std::vector<Entry> entries = readTensorFile(given.substr(equals + 1));
+    size_t argument = findArgument(signature, given.substr(0, start - 1));
+    std::vector<Entry> entries = readTensorFile(given.substr(start));
     if (entries.size() > 1)
       std::erase_if(entries, [&](const Entry &entry) {
         return names.find(entry.name) != std::vector{argument};
       });
     if (entries.size() != 1)
-      throw Error(given.substr(equals + 1) + " must hold just one tensor, or one named for " +
+      throw Error(given.substr(start) + " must hold just one tensor, or one named for " +
                   describeArgument(signature, argument));
     bind(argument, entries.front());
   }
@@ -170,6 +203,20 @@ Binding::Binding(Signature modelSignature, const GivenFiles &files, ArgumentValu
   matcher.finish();
   for (const std::string &unused : unusedEntries)
     note(unused);
+  refuseMixingWithStored();
+}
+
+void Binding::refuseMixingWithStored() const {
+  std::vector<size_t> left = argumentsWhere(signature, [&](size_t index) {
+    return stored[index] && !entries[index] &&
+           signature.arguments[index].argumentType == ArgumentType::Parameter;
+  });
+  if (!left.empty() && std::ranges::any_of(boundAsWeights, [&](size_t index) {
+        return signature.arguments[index].isWeight();
+      }))
+    throw Error("--weights replaces all of the model's parameters, but has no value for " +
+                listArguments(signature, left) +
+                "\nnote: to replace some and keep the others, give them with --input");
 }
 
 void Binding::require(const std::function<bool(size_t)> &isNeeded) const {
@@ -187,17 +234,29 @@ void Binding::requireAll() const {
   require([](size_t) { return true; });
 }
 
-void Binding::requireWeights() const {
-  std::set<std::string> roots;
+void Binding::requireWholeWeights() const {
+  auto isGivenWeight = [&](size_t index) {
+    return entries[index] && signature.arguments[index].isWeight();
+  };
+  if (boundAsWeights.empty() && argumentsWhere(signature, isGivenWeight).empty())
+    return;
+  std::set<std::string> families;
   for (size_t index : boundAsWeights)
-    roots.insert(rootOf(signature.arguments[index].name));
-  // The root of a function that takes `*args` says nothing.
-  roots.erase("");
-  roots.erase("args");
+    for (const std::string &family : familiesOf(signature.arguments[index].name))
+      families.insert(family);
   require([&](size_t index) {
     const Argument &argument = signature.arguments[index];
-    return argument.isWeight() || roots.contains(rootOf(argument.name));
+    return argument.isWeight() ||
+           std::ranges::any_of(familiesOf(argument.name), [&](const std::string &family) {
+             return families.contains(family);
+           });
   });
+  // Names such as `w1` and `w2` do not tell whether a weight was left out.
+  std::vector<size_t> inputs =
+      argumentsWhere(signature, [&](size_t index) { return !hasValue(index); });
+  if (inputs.size() > 1 && std::ranges::none_of(signature.arguments, &Argument::isWeight))
+    note("note: no weight was given for these arguments, so they are inputs: " +
+         listArguments(signature, inputs));
 }
 
 ArgumentValues Binding::load(const Signature &compiled, bool weights) const {
@@ -209,6 +268,11 @@ ArgumentValues Binding::load(const Signature &compiled, bool weights) const {
       continue;
     const Entry *entry = entryOf(index);
     values[index] = entry ? loadAs(*entry, argument.type.element) : stored[index];
+    if (entry && !weights && argument.type.byteSize() <= largestCopiedInputBytes &&
+        !values[index]->ownsData())
+      values[index] = values[index]->copy();
+    if (entry)
+      entry->file->requireUnchanged();
     if (entry && entry->type.element != argument.type.element)
       conversions["from " + std::string(nameOf(entry->type.element)) + " to " +
                   std::string(nameOf(argument.type.element))]

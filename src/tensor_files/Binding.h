@@ -12,6 +12,8 @@ struct GivenFiles {
   /// Each is FILE or NAME=FILE.
   std::vector<std::string> inputs;
   std::vector<std::string> weights;
+
+  std::vector<std::string> paths() const;
 };
 
 /// Which tensor in which file each argument gets. Mistakes that show in headers are reported when
@@ -19,7 +21,8 @@ struct GivenFiles {
 class Binding {
 public:
   /// Extents of `signature` may be negative, for dynamic. `stored` is empty, or holds the weights
-  /// that an artifact brings, which only a tensor with their name replaces.
+  /// that an artifact brings, which only a tensor with their name replaces. Files of weights must
+  /// replace all its parameters.
   Binding(runtime::Signature signature, const GivenFiles &files, runtime::ArgumentValues stored,
           NoteSink note);
 
@@ -33,8 +36,8 @@ public:
 
   /// Throws, listing them, if arguments have no value.
   void requireAll() const;
-  /// The same for the weights: those marked so, and those in one tree with a bound weight.
-  void requireWeights() const;
+  /// The same for the weights, if any is given: those marked so, and those named like a given one.
+  void requireWholeWeights() const;
 
   /// The values of the weights, or of the inputs, of `compiled`, converted to its types.
   runtime::ArgumentValues load(const runtime::Signature &compiled, bool weights) const;
@@ -42,6 +45,7 @@ public:
 private:
   class Matcher;
   void require(const std::function<bool(size_t)> &isNeeded) const;
+  void refuseMixingWithStored() const;
 
   runtime::Signature signature;
   runtime::ArgumentValues stored;

@@ -184,8 +184,7 @@ Tensor normalizeNpyData(const NpyHeader &header, Tensor stored) {
 }
 
 Entry readNpy(const std::shared_ptr<const InputFile> &file) {
-  NpyHeader header =
-      parseNpyHeader(file->bytes(), file->bytes().size(), {.fileName = file->name()});
+  NpyHeader header = parseNpyHeader(file->bytes(), file->bytes().size(), {.file = file});
   Entry entry = header.entry;
   entry.load = [file, header] {
     return normalizeNpyData(

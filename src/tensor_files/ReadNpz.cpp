@@ -111,7 +111,7 @@ std::vector<Entry> readNpz(const std::shared_ptr<const InputFile> &file) {
     if (!name.ends_with(".npy") || name.starts_with("__MACOSX/"))
       continue;
 
-    Entry entry{.name = std::string(name.substr(0, name.size() - 4)), .fileName = file->name()};
+    Entry entry{.name = std::string(name.substr(0, name.size() - 4)), .file = file};
     std::string start(std::min<uint64_t>(status.size, maxNpyHeaderBytes), '\0');
     Member(*archive, index, entry).read(start.data(), std::ssize(start));
     NpyHeader header = parseNpyHeader(start, status.size, std::move(entry));

@@ -2,6 +2,7 @@
 
 #include "runtime/Descriptions.h"
 #include "runtime/Encoding.h"
+#include "support/DecodeText.h"
 #include "tensor_files/Conversion.h"
 #include "tensor_files/Npy.h"
 
@@ -45,7 +46,7 @@ std::vector<int64_t> readSizes(const json &record, const char *key, const Entry 
 
 Entry readEntry(const std::string &name, const json &record,
                 const std::shared_ptr<const InputFile> &file, std::string_view data) {
-  Entry entry{.name = name, .fileName = file->name()};
+  Entry entry{.name = name, .file = file};
   auto dtype = record.find("dtype");
   if (dtype == record.end() || !dtype->is_string())
     throw Error("'" + printable(name) + "' has no dtype");
@@ -69,9 +70,12 @@ Entry readEntry(const std::string &name, const json &record,
   return entry;
 }
 
-/// The names of the tensors in each shard.
+/// The names of the tensors in each shard, by its path.
 std::map<std::string, std::set<std::string>> readWeightMap(const InputFile &index) try {
-  json root = parseObject(index.bytes());
+  std::string storage;
+  json root = parseObject(decodeText(index.bytes(), storage).value_or(""));
+  size_t slash = index.name().rfind('/');
+  std::string folder = slash == std::string::npos ? "./" : index.name().substr(0, slash + 1);
   auto map = root.find("weight_map");
   if (map == root.end() || !map->is_object())
     throw Error("it has no weight_map");
@@ -81,7 +85,7 @@ std::map<std::string, std::set<std::string>> readWeightMap(const InputFile &inde
     if (shard.empty() || shard.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
       throw Error("the shard of '" + printable(item.key()) +
                   "' is not the name of a file beside it");
-    shards[shard].insert(item.key());
+    shards[folder + shard].insert(item.key());
   }
   return shards;
 } catch (const Error &error) {
@@ -110,18 +114,30 @@ std::vector<Entry> readSafetensors(const std::shared_ptr<const InputFile> &file)
 }
 
 bool isSafetensorsIndex(std::string_view bytes) {
-  size_t start = bytes.find_first_not_of(" \t\r\n");
-  return start != std::string_view::npos && bytes[start] == '{';
+  if (isSafetensors(bytes))
+    return false;
+  std::string storage;
+  std::string_view text = decodeText(bytes, storage).value_or("");
+  size_t start = text.find_first_not_of(" \t\r\n");
+  return start != std::string_view::npos && text[start] == '{';
+}
+
+std::vector<std::string> listShards(const InputFile &file) try {
+  std::vector<std::string> paths;
+  if (isSafetensorsIndex(file.bytes()))
+    for (const auto &[path, names] : readWeightMap(file))
+      paths.push_back(path);
+  return paths;
+} catch (const Error &) {
+  return {};
 }
 
 std::vector<Entry> readSafetensorsIndex(const InputFile &index) {
-  size_t slash = index.name().rfind('/');
-  std::string folder = slash == std::string::npos ? "./" : index.name().substr(0, slash + 1);
   std::vector<Entry> entries;
   for (auto &[shard, names] : readWeightMap(index)) {
-    auto file = InputFile::open(folder + shard);
+    auto file = InputFile::open(shard);
     // For any file but another index, the general reader has the best advice.
-    if (isSafetensorsIndex(file->bytes()) && !isSafetensors(file->bytes()))
+    if (isSafetensorsIndex(file->bytes()))
       throw Error(file->name() + ", a shard of " + index.name() + ", is not a safetensors file");
     for (Entry &entry : readTensorFile(file))
       if (names.erase(entry.name) > 0)

@@ -44,7 +44,7 @@ std::string_view explainForeignFile(std::string_view bytes) {
 } // namespace
 
 std::string Entry::describe() const {
-  return name.empty() ? fileName : "'" + printable(name) + "' in " + fileName;
+  return name.empty() ? file->name() : "'" + printable(name) + "' in " + file->name();
 }
 
 std::vector<Entry> readTensorFile(const std::string &path) {

@@ -14,7 +14,7 @@ namespace faltung::tensor_files {
 struct Entry {
   /// Empty for a .npy file.
   std::string name;
-  std::string fileName;
+  std::shared_ptr<const runtime::InputFile> file;
   runtime::TensorType type;
   /// Why it cannot be loaded, or empty. An entry that nothing asks for does no harm.
   std::string obstacle;

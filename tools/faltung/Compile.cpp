@@ -1,6 +1,8 @@
 #include "Commands.h"
 #include "Console.h"
 #include "OpenModel.h"
+#include "ProtectInputs.h"
+#include "driver/AbsolutePaths.h"
 #include "driver/TtnnTarget.h"
 #include "runtime/Descriptions.h"
 
@@ -31,6 +33,7 @@ void compileForCpu(const CompileCommandOptions &options, const OutputFile &outpu
 
   showStatus("writing the model");
   artifact.weights = binding.load(signature, /*weights=*/true);
+  removeAbsolutePaths(artifact);
   writeArtifact(artifact, [&](std::string_view bytes) { output.write(bytes); });
 }
 
@@ -55,6 +58,8 @@ void compileForTtnn(const CompileCommandOptions &options, const OutputFile &outp
 void compile(const CompileCommandOptions &options) {
   if (options.target == "ttnn" ? !options.cpus.empty() : options.conv3d == "native")
     throw UsageError("--cpu is for --target cpu, and --conv3d for --target ttnn");
+  protectInputs(options.output, options,
+                options.target == "cpu" ? Replacing::CompiledModel : Replacing::Nothing);
   OutputFile output(options.output);
   options.target == "ttnn" ? compileForTtnn(options, output) : compileForCpu(options, output);
   output.commit();

@@ -18,6 +18,13 @@ Execution::Execution(const Instance &instance, ArgumentValues values)
     resultPointers.push_back(outputs.emplace_back(Tensor::allocate(result.type)).mutableData());
 }
 
+void Execution::run(const CallOptions &options) const {
+  instance.run(inputPointers, resultPointers, options);
+  for (const std::optional<Tensor> &input : inputs)
+    if (input && input->file())
+      input->file()->requireUnchanged();
+}
+
 CallOptions showingProgress(const std::string &activity, const CodeVariant &variant,
                             bool inPrepare) {
   showStatus(activity);

@@ -10,9 +10,7 @@ public:
   /// `values` has a tensor in the place of each input.
   Execution(const runtime::Instance &instance, runtime::ArgumentValues values);
 
-  void run(const runtime::CallOptions &options = {}) const {
-    instance.run(inputPointers, resultPointers, options);
-  }
+  void run(const runtime::CallOptions &options = {}) const;
   const std::vector<runtime::Tensor> &results() const { return outputs; }
 
 private:

@@ -48,6 +48,7 @@ bool Expectations::check(std::span<const Tensor> results, double tolerance,
   bool allMatch = true;
   for (size_t i = 0; i < results.size(); ++i) {
     double error = relativeError(results[i], entries[i].load());
+    entries[i].file->requireUnchanged();
     double limit = tolerance < 0 ? defaultTolerance(results[i].type().element) : tolerance;
     allMatch &= error <= limit;
     report += llvm::formatv("result{0} {1} {2}: error {3:e1}, tolerance {4:e1}\n", i,

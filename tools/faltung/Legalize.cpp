@@ -2,6 +2,8 @@
 #include "Console.h"
 #include "Execution.h"
 #include "OpenModel.h"
+#include "ProtectInputs.h"
+#include "conv/Profile.h"
 #include "driver/Legalization.h"
 #include "graph/SpecializeShapes.h"
 #include "runtime/OutputFile.h"
@@ -70,7 +72,7 @@ void verify(std::shared_ptr<const InputFile> original, std::shared_ptr<const Inp
   try {
     wanted = runOnCpu(std::move(original), options);
   } catch (const Error &) {
-    printMessage("note: " + options.output + " was written, but --verify cannot run the model:");
+    printMessage("note: nothing is written, as --verify cannot run the model:");
     throw;
   }
   results = runOnCpu(std::move(legalized), options);
@@ -78,19 +80,22 @@ void verify(std::shared_ptr<const InputFile> original, std::shared_ptr<const Inp
   bool allMatch = true;
   for (auto [index, got, want] : llvm::enumerate(results, wanted)) {
     if (want.type().elementCount() != 0 && !hasFiniteElement(want))
-      throw Error("result" + std::to_string(index) +
-                  " of the original has no finite element, so nothing was verified; give real "
-                  "values with --input and --weights");
+      throw Error(
+          "result" + std::to_string(index) +
+          " of the original has no finite element, so nothing was verified or written; give real "
+          "values with --input and --weights");
     double error = relativeError(got, want), limit = defaultTolerance(want.type().element);
     allMatch &= error <= limit;
     options.report(llvm::formatv("result{0} {1} the original's: error {2:e1}, tolerance {3:e1}",
                                  index, error <= limit ? "matches" : "differs from", error, limit));
   }
   if (!allMatch)
-    throw Error("the results of " + options.output + " differ from the original's");
+    throw Error("the rewritten model's results differ from the original's; nothing is written");
 }
 
 void run(const LegalizeOptions &options) {
+  protectInputs(options.output, options, Replacing::Nothing,
+                {conv::isBuiltInProfile(options.profile) ? "" : options.profile});
   OutputFile output(options.output);
   std::shared_ptr<const InputFile> source = openSource(options);
   Compilation compilation(printMessage);
@@ -105,12 +110,12 @@ void run(const LegalizeOptions &options) {
 
   showStatus("rewriting");
   Legalization result = legalize(compilation, options.profile);
-  output.write(result.text);
-  output.commit();
   for (const std::string &line : result.report)
     options.report(line);
   if (options.verify)
-    verify(source, InputFile::fromBytes(options.output, std::move(result.text)), options);
+    verify(source, InputFile::fromBytes(options.output, result.text), options);
+  output.write(result.text);
+  output.commit();
 }
 
 } // namespace

@@ -10,11 +10,11 @@ using faltung::tensor_files::Binding;
 namespace faltung::tool {
 namespace {
 
-void require(const Binding &binding, const ModelOptions &options, Needed needed) {
+void require(const Binding &binding, Needed needed) {
   if (needed == Needed::Everything)
     binding.requireAll();
-  else if (needed == Needed::WholeWeights && !options.files.weights.empty())
-    binding.requireWeights();
+  else if (needed == Needed::WholeWeights)
+    binding.requireWholeWeights();
 }
 
 bool isDynamic(const TensorType &type) {
@@ -68,7 +68,7 @@ Binding readAndBind(Compilation &compilation, std::shared_ptr<const InputFile> f
 
   Signature signature = compilation.signature();
   Binding binding(signature, options.files, {}, printMessage);
-  require(binding, options, needed);
+  require(binding, needed);
   compilation.markAsParameters(binding.weightArguments());
   for (size_t index = 0; index < signature.arguments.size(); ++index)
     if (isDynamic(signature.arguments[index].type) && binding.entryOf(index))
@@ -93,9 +93,10 @@ OpenedModel openModel(const ModelOptions &options, Needed needed) {
   std::shared_ptr<const InputFile> file = InputFile::open(options.model);
   if (isArtifact(file->bytes())) {
     Artifact artifact = readArtifact(file);
+    file->requireUnchanged();
     checkOptionsSuitArtifact(artifact, options);
     Binding binding(artifact.program.signature, options.files, artifact.weights, printMessage);
-    require(binding, options, needed);
+    require(binding, needed);
     return {std::move(artifact), std::move(binding)};
   }
   Compilation compilation(printMessage);

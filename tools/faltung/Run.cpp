@@ -3,6 +3,7 @@
 #include "Execution.h"
 #include "Expectations.h"
 #include "OpenModel.h"
+#include "ProtectInputs.h"
 #include "runtime/Descriptions.h"
 #include "tensor_files/Elements.h"
 
@@ -83,6 +84,7 @@ std::string summarize(const Tensor &tensor) {
 
 void run(const RunOptions &options) {
   LoadOptions loadOptions = options.loadOptions();
+  protectInputs(options.output, options, Replacing::Nothing, {options.expect});
   // A path that cannot be written is found out before the work, not after it.
   std::optional<OutputFile> output;
   if (!options.output.empty())

@@ -8,6 +8,7 @@
 namespace faltung::cpu {
 
 /// Links object files into a shared object that has no undefined symbols. Any thread may call it.
+/// If the system is at fault rather than the objects, it throws runtime::Error.
 llvm::Expected<std::string> linkImage(llvm::ArrayRef<std::string> objects);
 
 } // namespace faltung::cpu

@@ -19,9 +19,16 @@ def test_stored_weights_can_be_replaced(command, assert_close):
 
     np.savez(command.folder / "kernel.npz", **{"dense.kernel": -weights["dense.kernel"]})
     negated = weights["dense.bias"] - x.astype(np.float64) @ weights["dense.kernel"].T
-    assert_close(result_of(command, "m.faltung", "-i", "x.npy", "-w", "kernel.npz"), negated)
-    command("compile", "m.faltung", "-w", "kernel.npz", "-o", "m.faltung")
+    assert_close(result_of(command, "m.faltung", "-i", "x.npy", "-i", "kernel.npz"), negated)
+    for words in (["run", "-i", "x.npy"], ["compile", "-o", "m.faltung"]):
+        error = command(*words, "m.faltung", "-w", "kernel.npz", status=1).stderr
+        assert "replaces all of the model's parameters, but has no value for params['dense']['bias']" in error
+    command("compile", "m.faltung", "-i", "kernel.npz", "-o", "m.faltung")
     assert_close(result_of(command, "m.faltung", "-i", "x.npy"), negated)
+
+    _, _, want = save_dense(command, seed=1)
+    command("compile", "m.faltung", "-w", "weights.npz", "-o", "m.faltung")
+    assert_close(result_of(command, "m.faltung", "-i", "x.npy"), want)
 
 
 def test_weights_can_come_later(command, assert_close):

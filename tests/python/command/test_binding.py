@@ -60,6 +60,27 @@ def test_mistakes_name_the_argument_and_the_file(command):
     assert "no value: params['dense']['bias'] f32[24]\n" in missing
 
 
+@pytest.mark.parametrize("spelling", ["{}.weight", "{}/kernel", "args[0]['{}']", "params['{}']"])
+def test_one_shard_is_not_compiled_as_all_weights(command, spelling):
+    first, second = spelling.format("conv1"), spelling.format("conv2")
+    command.write("m.mlir", identity("f32", "f32", "f32", names=[first, second, "args[1]['image']"]))
+    np.savez(command.folder / "shard.npz", **{first: np.float32(1)})
+    error = command("compile", "m.mlir", "-w", "shard.npz", "-o", "m.faltung", status=1).stderr
+    assert f"an argument has no value: {second} f32[]\n" in error
+    np.savez(command.folder / "rest.npz", **{second: np.float32(2)})
+    assert command("compile", "m.mlir", "-w", "shard.npz", "-w", "rest.npz", "-o", "m.faltung").stderr == ""
+
+
+def test_weights_that_only_marks_tell_apart(command):
+    command.write("m.mlir", identity("f32", "f32", "f32", names=["w1", "w2", "x"]))
+    np.savez(command.folder / "w1.npz", w1=np.float32(1))
+    words = ("compile", "m.mlir", "-o", "m.faltung")
+    assert "so they are inputs: w2 f32[], x f32[]" in command(*words, "-w", "w1.npz").stderr
+    for option in ("--weights", "--input"):
+        done = command(*words, option, "w1.npz", "--argument-types", "main=parameter*2,input", status=1)
+        assert "an argument has no value: w2 f32[]" in done.stderr
+
+
 def test_an_ambiguous_name_lists_its_candidates(command):
     command.write("m.mlir", identity("f32", "f32", names=["params['w']", "state['w']"]))
     np.savez(command.folder / "w.npz", w=np.float32(1))

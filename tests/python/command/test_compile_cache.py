@@ -77,6 +77,63 @@ def test_it_can_be_off_or_unusable(command, cache):
     assert "is not cached" in command("run", *RUN, env={"FALTUNG_CACHE_DIR": "x.npy/cache"}).stderr
 
 
+def test_a_large_entry_leaves_the_others(command, cache):
+    command.inspect(DENSE)
+    small = entries_of(cache)
+    table = np.arange(50_000, dtype=np.float32).tobytes().hex()
+    large = f"""func.func @main() -> tensor<50000xf32> {{
+      %0 = stablehlo.constant dense<"0x{table}"> : tensor<50000xf32>
+      return %0 : tensor<50000xf32>
+    }}"""
+    for limit in ("100K", "210K"):
+        done = command("inspect", command.write("large.mlir", large), env={"FALTUNG_CACHE_SIZE": limit})
+        assert "more than half of FALTUNG_CACHE_SIZE" in done.stderr
+        assert entries_of(cache) == small
+
+    # Nor does one that was stored under a higher limit.
+    command("inspect", "large.mlir")
+    command("inspect", command.write("other.mlir", DENSE), env={"FALTUNG_CACHE_SIZE": "100K"})
+    assert len(entries_of(cache)) == 2 and entries_of(cache).items() > small.items()
+
+
+def give_away(path):
+    if os.geteuid() != 0:
+        pytest.skip("only root can make a file that another user owns")
+    os.chown(path, 12345, -1)
+
+
+@pytest.mark.parametrize(
+    "expose", [give_away, lambda path: path.chmod(0o777), lambda path: path.chmod(0o770)]
+)
+@pytest.mark.parametrize("exposed", ["folder", "entry"])
+def test_code_that_others_could_have_written_is_not_run(command, cache, assert_close, expose, exposed):
+    _, _, want = save_dense(command)
+    result_of(command, *RUN)
+    (entry,) = entries_of(cache)
+    assert (cache.stat().st_mode & 0o777, entry.stat().st_mode & 0o777) == (0o700, 0o600)
+    other = command.write("other.mlir", DENSE.replace("stablehlo.add", "stablehlo.subtract"))
+    command("compile", other, "--argument-types", "main=parameter*2,input", "--no-cache", "-o", entry)
+    planted = entry.read_bytes()
+    assert not np.allclose(result_of(command, *RUN), want, atol=1e-3)
+
+    expose(cache if exposed == "folder" else entry)
+    done = command("run", *RUN, "-o", "y.npy")
+    assert_close(np.load(command.folder / "y.npy"), want)
+    assert ("is not cached" in done.stderr) == (entry.read_bytes() == planted) == (exposed == "folder")
+
+
+@pytest.mark.parametrize("base", ["", "relative"])
+def test_xdg_cache_home_must_be_absolute(command, monkeypatch, tmp_path_factory, base):
+    monkeypatch.delenv("FALTUNG_CACHE_DIR")
+    home = tmp_path_factory.mktemp("home")
+    model = command.write("m.mlir", DENSE)
+    command("inspect", model, env={"XDG_CACHE_HOME": base, "HOME": base})
+    command("inspect", model, env={"XDG_CACHE_HOME": base, "HOME": str(home)})
+    command("inspect", model, env={"XDG_CACHE_HOME": str(home / "xdg")})
+    assert os.listdir(command.folder) == ["m.mlir"]
+    assert len(entries_of(home / ".cache/faltung")) == len(entries_of(home / "xdg/faltung")) == 1
+
+
 def test_processes_share_it(command, cache, assert_close):
     _, _, want = save_dense(command)
     processes = [

@@ -6,6 +6,8 @@ import resource
 import select
 import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
@@ -82,6 +84,43 @@ def test_sigint_while_a_terminal_shows_progress(command, earlier_output):
         process.kill()
         os.close(screen)
         os.close(terminal)
+
+
+@pytest.fixture(scope="module")
+def without_unnamed_files(tmp_path_factory):
+    """An environment in which every file system is like NFS, which has no O_TMPFILE."""
+    library = tmp_path_factory.mktemp("preload") / "no_tmpfile.so"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", Path(__file__).with_name("no_tmpfile.c"), "-o", library], check=True
+    )
+    return os.environ | {"LD_PRELOAD": str(library)}
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_removes_a_temporary_file_that_has_a_name(
+    command, earlier_output, without_unnamed_files, number
+):
+    process = subprocess.Popen(
+        [command.path, "run", "endless.mlir", "-o", earlier_output],
+        cwd=command.folder,
+        env=without_unnamed_files,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    try:
+        deadline = time.monotonic() + 60
+        while not any(command.folder.glob(".faltung-*")):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    finally:
+        process.kill()
+
+
+def test_compiling_needs_no_temporary_folder(command):
+    done = command("run", command.write("iota.mlir", IOTA), "--no-cache", env={"TMPDIR": "/proc/absent"})
+    assert "max 99999" in done.stdout
 
 
 def test_an_output_is_replaced_through_its_link_and_keeps_its_mode(command):

@@ -122,11 +122,13 @@ def test_sharded_safetensors(command):
     command.write("hub/2.safetensors", safetensors.numpy.save({"b": -X}))
     module = identity("2x3xf32", "2x3xf32", names="ba")
 
-    def write_index(shard):
-        command.write("hub/index.json", json.dumps({"weight_map": {"a": "1.safetensors", "b": shard}}))
+    def write_index(shard, encoding="utf-8"):
+        index = json.dumps({"weight_map": {"a": "1.safetensors", "b": shard}})
+        command.write("hub/index.json", index.encode(encoding))
 
-    write_index("2.safetensors")
-    assert_same(command.run(module, [], "--weights", "hub/index.json"), [-X, X])
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        write_index("2.safetensors", encoding)
+        assert_same(command.run(module, [], "--weights", "hub/index.json"), [-X, X])
     for shard, message in [
         ("1.safetensors", "hub/1.safetensors lacks 'b'"),
         ("3.safetensors", "cannot read hub/3.safetensors"),

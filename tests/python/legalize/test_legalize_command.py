@@ -1,7 +1,9 @@
 """`faltung legalize` as a user meets it."""
 
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 from convolution_cases import Axis, Convolution, module_of
 
@@ -55,9 +57,33 @@ def test_ops_that_the_cpu_cannot_run_pass_through(command):
     result = VOLUME.types[2]
     call = f"  %z = stablehlo.custom_call @mine(%y0) : ({result}) -> {result}\n  return %z"
     command.write("in.mlir", module_of([VOLUME]).replace("  return %y0", call))
-    done = command("legalize", "in.mlir", "--profile", "conv2d", "-o", "out.mlir", "--verify", status=1)
-    assert "out.mlir was written, but --verify cannot run the model" in done.stderr
+    flags = ["legalize", "in.mlir", "--profile", "conv2d", "-o", "out.mlir"]
+    done = command(*flags, "--verify", status=1)
+    assert "nothing is written, as --verify cannot run the model" in done.stderr
+    assert not (command.folder / "out.mlir").exists()
+    command(*flags)
     assert "stablehlo.custom_call @mine" in (command.folder / "out.mlir").read_text()
+
+
+def test_results_that_differ_write_nothing(command):
+    """The rewrite changes the order of a sum whose large terms cancel."""
+    case = Convolution([Axis(3, 3), Axis(1, 1), Axis(1, 1)], inputs=2, outputs=1)
+    command.write("in.mlir", module_of([case]))
+    np.save(command.folder / "x.npy", np.float32([1, 0, 2**30, -(2**30), 0, 0]).reshape(case.shapes[0]))
+    np.save(command.folder / "w.npy", np.ones(case.shapes[1], np.float32))
+    earlier = command.write("out.mlir", "earlier")
+    flags = ["legalize", "in.mlir", "--profile", "conv2d", "-i", "x.npy", "-i", "w.npy", "--verify"]
+    assert "differ from the original's; nothing is written" in command(*flags, "-o", earlier, status=1).stderr
+    assert earlier.read_text() == "earlier"
+    assert command(*flags, "-o", "-", status=1).stdout == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_profile_may_have_a_byte_order_mark(command, encoding):
+    profile = Path(__file__).parents[3] / "src/conv/profiles/conv2d.json"
+    command.write("profile.json", profile.read_text().replace("\n", "\r\n").encode(encoding))
+    flags = ["legalize", command.write("in.mlir", module_of([VOLUME])), "-o", "-", "--profile"]
+    assert command(*flags, "profile.json").stdout == command(*flags, "conv2d").stdout
 
 
 def test_dynamic_shapes_must_be_given(command):

@@ -2,10 +2,13 @@
 
 import os
 import pickle
+import resource
+import shutil
 import signal
 import subprocess
 import sys
 import threading
+import warnings
 
 import faltung
 import numpy as np
@@ -79,6 +82,96 @@ def test_mistakes_are_exceptions(model, tmp_path):
         faltung.load(tmp_path / "absent")
     with pytest.raises(MemoryError, match="limit"):
         faltung.compile(AFFINE, memory_limit="1K")
+
+
+def two_layers():
+    b = faltung.Builder()
+    x, first, second = b.input("f32", [], "x"), b.parameter("f32", [], "a.w"), b.parameter("f32", [], "b.w")
+    return b.finish(x * first + second)
+
+
+def test_weights_are_given_whole_or_replaced_by_name(tmp_path):
+    one, two, three = np.float32([1, 2, 3])
+    with pytest.raises(faltung.Error, match=r"must hold all of the model's, but lacks b.w: f32\[\]"):
+        faltung.compile(two_layers(), weights={"a.w": one})
+    path = tmp_path / "model.faltung"
+    faltung.compile(two_layers(), weights={"a.w": one, "b.w": one}).save(path)
+    for weights in ({}, {"a.w": two}):
+        with pytest.raises(faltung.Error, match=r"lacks .*b.w"):
+            faltung.load(path, weights=weights)
+    with pytest.raises(faltung.Error, match=r"lacks b.w.*\nnote: no weight is named b.v"):
+        faltung.load(path, weights={"a.w": two, "b.v": two})
+
+    checkpoint = {"a.w": two, "b.w": three, "norm.num_batches_tracked": np.int64(7)}
+    with warnings.catch_warnings(action="error"):
+        model = faltung.load(path, weights=checkpoint)
+    with pytest.warns(UserWarning, match=r"has no weight named c.w$"):
+        assert faltung.load(path, weights=checkpoint | {"c.w": one})(three) == 9
+    assert model.with_weights({"b.w": one})(three) == 7 and model(three) == 9
+    assert faltung.load(path).with_weights({"b.w": two})(three) == 5
+    with pytest.raises(faltung.Error, match=r"no weight 'b.v'"):
+        model.with_weights({"b.v": one})
+
+
+def test_a_checkpoint_need_not_hold_stored_constants(tmp_path):
+    one, two = np.float32([1, 2])
+    with pytest.warns(UserWarning, match="becomes 'constant'"):
+        model = faltung.compile(
+            two_layers(), argument_types="main=_,_,constant", weights={"a.w": one, "b.w": one}
+        )
+    model.save(tmp_path / "model.faltung")
+    assert faltung.load(tmp_path / "model.faltung", weights={"a.w": two})(two) == 5
+
+
+@pytest.mark.parametrize("temporary_folder", ["tmp", "absent"])
+@pytest.mark.parametrize("is_bound", [False, True])
+def test_a_loaded_model_stays_as_it_was_loaded(tmp_path, monkeypatch, temporary_folder, is_bound):
+    b, size = faltung.Builder(), 2**21
+    module = b.finish(b.input("f32", [size], "x") + b.parameter("f32", [size], "w"))
+    ones, path = np.ones(size, np.float32), tmp_path / "model.faltung"
+    faltung.compile(module, weights={"w": ones}).save(path)
+    faltung.compile(module, weights={"w": -ones}).save(tmp_path / "other.faltung")
+    saved = path.read_bytes()
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / temporary_folder))
+
+    for change in (lambda: shutil.copyfile(tmp_path / "other.faltung", path), lambda: os.truncate(path, 0)):
+        path.write_bytes(saved)
+        model = faltung.load(path)
+        if is_bound:
+            model(ones)
+        change()
+        assert (model(ones) == 2).all()
+        model.save(path)
+        assert path.read_bytes() == saved
+    assert not os.listdir(tmp_path / "tmp")
+
+
+def test_a_copy_in_memory_counts_towards_the_limit(tmp_path, monkeypatch):
+    b, size = faltung.Builder(), 2**20
+    module = b.finish(b.parameter("f32", [size], "w"))
+    faltung.compile(module, weights={"w": np.ones(size, np.float32)}).save(tmp_path / "model.faltung")
+    faltung.compile(module, memory_limit="10M")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    with pytest.raises(MemoryError, match=r"needs 12\.\d MiB"):
+        faltung.load(tmp_path / "model.faltung", memory_limit="10M")
+
+
+@pytest.mark.parametrize("target", ["cpu", "ttnn"])
+def test_a_save_that_fails_leaves_the_earlier_file(tmp_path, target):
+    saved = faltung.compile(two_layers(), target=target)
+    path = tmp_path / "saved"
+    path.write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(faltung.FileError, match="File too large"):
+            saved.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_text() == "earlier" and os.listdir(tmp_path) == ["saved"]
+    saved.save(path)
+    assert path.stat().st_size > 100
 
 
 def test_a_false_check_raises_live_loaded_and_unpickled(tmp_path):
@@ -160,6 +253,35 @@ def test_a_forked_child_runs_and_compiles(model):
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_child_compiles_whatever_other_threads_were_doing_at_the_fork(build_folder):
+    """In a new process, so that forks also meet what LLVM sets up when it is first used."""
+    script = """
+import faltung, numpy as np, os, signal, threading, time
+def add(n):
+    b = faltung.Builder()
+    return faltung.compile(b.finish(b.input("i32", []) + n))(np.int32(1))
+def keep_compiling():
+    while not done.is_set():
+        assert add(1) == 2
+done = threading.Event()
+faltung.Builder()
+threads = [threading.Thread(target=keep_compiling) for _ in range(2)]
+for thread in threads:
+    thread.start()
+for n in range(10):
+    time.sleep(n / 500)
+    if (child := os.fork()) == 0:
+        signal.alarm(30)
+        os._exit(int(add(n) != n + 1))
+    if status := os.waitpid(child, 0)[1]:
+        break
+done.set()
+print(status)
+"""
+    environment = os.environ | {"PYTHONPATH": str(build_folder / "python"), "FALTUNG_CACHE_SIZE": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, timeout=300) == b"0\n"
 
 
 def test_ctrl_c_stops_a_run_that_has_released_the_gil():

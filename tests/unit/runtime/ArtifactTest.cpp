@@ -1,9 +1,11 @@
 #include "TestModel.h"
 #include "runtime/CpuFeatures.h"
-#include "runtime/Model.h"
+#include "runtime/Instance.h"
 #include "runtime/Sections.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <gtest/gtest.h>
 
 using namespace faltung::runtime;
@@ -79,6 +81,18 @@ TEST(Artifact, TellsNewerFromDamaged) {
   Artifact artifact = makeTestArtifact();
   artifact.program.variants[0].importCount = 100'000;
   EXPECT_PRED_FORMAT2(IsSubstring, "newer release", errorOf([&] { Model model(artifact, {}); }));
+}
+
+TEST(Artifact, AnInstanceNeverReadsAMappedFileAgain) {
+  std::string path = testing::TempDir() + "faltung-" + std::to_string(getpid());
+  std::ofstream(path) << bytesOf(makeTestArtifact());
+  Instance instance(std::make_shared<Model>(readArtifact(InputFile::open(path)), LoadOptions()),
+                    {});
+  std::filesystem::resize_file(path, 0);
+  std::filesystem::remove(path);
+  Tensor x = filledWith(2), y = filledWith(0);
+  instance.run(std::array<const void *, 1>{x.data()}, std::array<void *, 1>{y.mutableData()});
+  EXPECT_EQ(y.bytes(), filledWith(13).bytes());
 }
 
 TEST(Variants, TheBestThatTheCpuCanRunIsChosen) {

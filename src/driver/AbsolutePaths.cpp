@@ -1,0 +1,162 @@
+#include "driver/AbsolutePaths.h"
+
+#include "driver/Compilation.h"
+#include "stablehlo/reading/Exported.h"
+#include "stablehlo/vhlo/ReadPortableArtifact.h"
+#include "support/DecodeText.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using llvm::StringRef;
+namespace paths = llvm::sys::path;
+
+namespace faltung {
+namespace {
+
+constexpr size_t longestPath = 4096;
+
+/// Models are exported on Windows too.
+bool isAbsolute(StringRef path) {
+  return path.starts_with("/") || paths::is_absolute(path, paths::Style::windows);
+}
+
+std::string cut(StringRef path) {
+  if (!isAbsolute(path))
+    return path.str();
+  std::string slashed =
+      path.starts_with("/") ? path.str() : paths::convert_to_slash(path, paths::Style::windows);
+  // The package's folder is how a framework's frames are told from the user's.
+  return slashed.substr(slashed.rfind('/', slashed.rfind("-packages/")) + 1);
+}
+
+/// Where the ":33" or ":33:12" after "net.py" starts, or npos. A folder name may have colons too.
+size_t findLineNumber(StringRef text) {
+  text = text.take_front(longestPath);
+  for (size_t colon = text.find(':'); colon != StringRef::npos; colon = text.find(':', colon + 1)) {
+    StringRef number = text.substr(colon + 1), after = number.ltrim(":0123456789");
+    if (!number.empty() && llvm::isDigit(number.front()) && number.front() != '0' &&
+        (after.empty() || StringRef(" ),").contains(after.front())) &&
+        paths::has_extension(text.take_front(colon)))
+      return colon;
+  }
+  return StringRef::npos;
+}
+
+/// Cuts the paths of places within other words, as in torch-xla's "forward(/home/me/net.py:33)". A
+/// name such as "/encoder/conv" is no place.
+std::string cutPlaces(StringRef text) {
+  std::string result;
+  while (!text.empty()) {
+    size_t end =
+        text.starts_with("/ ") || !isAbsolute(text) ? StringRef::npos : findLineNumber(text);
+    bool isPlace = end != StringRef::npos;
+    if (!isPlace)
+      end = std::min(text.find_first_of(" ("), text.size() - 1) + 1;
+    result += isPlace ? cut(text.take_front(end)) : text.take_front(end).str();
+    text = text.drop_front(end);
+  }
+  return result;
+}
+
+/// What stands between the quotes of a string of MLIR's.
+std::string unescape(StringRef literal) {
+  std::string text;
+  for (size_t i = 0; i < literal.size(); ++i) {
+    if (literal[i] != '\\' || i + 1 == literal.size()) {
+      text += literal[i];
+    } else if (char next = literal[++i]; llvm::isHexDigit(next) && i + 1 < literal.size()) {
+      text += static_cast<char>(llvm::hexFromNibbles(next, literal[++i]));
+    } else {
+      text += next == 'n' ? '\n' : next == 't' ? '\t' : next;
+    }
+  }
+  return text;
+}
+
+size_t findClosingQuote(StringRef text, size_t opening) {
+  size_t end = text.find('"', opening + 1);
+  while (end != StringRef::npos && (end - text.take_front(end).rtrim('\\').size()) % 2 == 1)
+    end = text.find('"', end + 1);
+  return end;
+}
+
+/// Nothing if the module's text has no absolute path. Lines keep their numbers.
+std::optional<std::string> cutPathsInModule(StringRef text) {
+  std::string result;
+  llvm::raw_string_ostream stream(result);
+  size_t copied = 0;
+  for (size_t at = 0; (at = text.find_first_of("\"/", at)) != StringRef::npos;) {
+    if (text[at] == '/') {
+      at = text.substr(at).starts_with("//") ? text.find_first_of("\r\n", at) : at + 1;
+      continue;
+    }
+    size_t start = at + 1, end = findClosingQuote(text, at);
+    if (end == StringRef::npos)
+      break;
+    at = end + 1;
+    StringRef literal = text.slice(start, end);
+    if (!literal.contains('/') && !literal.contains('\\'))
+      continue;
+    bool isFileName = at + 1 < text.size() && text[at] == ':' && llvm::isDigit(text[at + 1]);
+    std::string before = unescape(literal), after = isFileName ? cut(before) : cutPlaces(before);
+    if (after == before)
+      continue;
+    stream << text.slice(copied, start);
+    llvm::printEscapedString(after, stream);
+    copied = end;
+  }
+  if (copied == 0)
+    return std::nullopt;
+  stream << text.substr(copied);
+  return result;
+}
+
+std::optional<std::string> cutPathsInBytecode(std::string_view bytes) {
+  Compilation compilation;
+  compilation.read(runtime::InputFile::fromBytes("model", std::string(bytes)));
+  auto print = [&](mlir::OpPrintingFlags flags) {
+    std::string text;
+    compilation.run(runtime::ErrorKind::Internal, [&] {
+      llvm::raw_string_ostream stream(text);
+      compilation.module().print(stream, flags.enableDebugInfo().assumeVerified());
+      return mlir::success();
+    });
+    return text;
+  };
+  // The constants, which may be most of the model, are printed only if they are needed.
+  if (!cutPathsInModule(print(mlir::OpPrintingFlags().elideLargeElementsAttrs())))
+    return std::nullopt;
+  return cutPathsInModule(print({}));
+}
+
+std::optional<std::string> cutPathsInSource(std::string_view bytes) {
+  if (stablehlo::vhlo::isBytecode(bytes) || stablehlo::unpackExported(bytes))
+    return cutPathsInBytecode(bytes);
+  std::string storage;
+  return cutPathsInModule(decodeText(bytes, storage).value_or(""));
+}
+
+} // namespace
+
+std::string withoutAbsolutePath(StringRef location) {
+  size_t end = findLineNumber(location);
+  return cut(location.take_front(end)) + location.substr(end).str();
+}
+
+void removeAbsolutePaths(runtime::Artifact &artifact) {
+  for (runtime::CodeVariant &variant : artifact.program.variants)
+    for (runtime::Layer &layer : variant.layers)
+      layer.location = withoutAbsolutePath(layer.location);
+  for (runtime::Check &check : artifact.program.signature.checks)
+    check.message = cutPlaces(check.message);
+
+  runtime::Source &source = artifact.source;
+  if (std::optional<std::string> text = cutPathsInSource(source.bytes)) {
+    source.file->requireUnchanged();
+    source.file = runtime::InputFile::fromBytes(source.file->name(), std::move(*text));
+    source.bytes = source.file->bytes();
+  }
+}
+
+} // namespace faltung

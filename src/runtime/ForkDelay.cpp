@@ -1,0 +1,36 @@
+#include "runtime/ForkDelay.h"
+
+#include <atomic>
+#include <mutex>
+#include <pthread.h>
+
+namespace faltung::runtime {
+namespace {
+
+/// A thread that forks holds it, so that new delays cannot keep it waiting.
+std::mutex entrance;
+std::atomic<int> delayCount{0};
+
+void waitForDelays() {
+  entrance.lock();
+  for (int count = delayCount; count > 0; count = delayCount)
+    delayCount.wait(count);
+}
+
+[[gnu::constructor]] void installForkHandlers() {
+  pthread_atfork(waitForDelays, [] { entrance.unlock(); }, [] { entrance.unlock(); });
+}
+
+} // namespace
+
+ForkDelay::ForkDelay() {
+  std::scoped_lock lock(entrance);
+  ++delayCount;
+}
+
+ForkDelay::~ForkDelay() {
+  if (--delayCount == 0)
+    delayCount.notify_all();
+}
+
+} // namespace faltung::runtime
