@@ -81,6 +81,10 @@ FALTUNG_API faltung_error *faltung_builder_argument(faltung_builder *builder, co
                                                     faltung_element_type element_type,
                                                     faltung_ints shape, faltung_value *result);
 
+/* Makes an argument a constant: a weight that a checkpoint for the model need not hold. */
+FALTUNG_API faltung_error *faltung_builder_mark_constant(faltung_builder *builder,
+                                                         faltung_value argument);
+
 /* Copies `data`, which holds every element in row-major order, or one element for all. */
 FALTUNG_API faltung_error *faltung_builder_constant(faltung_builder *builder,
                                                     faltung_element_type element_type,

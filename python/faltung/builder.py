@@ -175,6 +175,11 @@ class Builder:
         """An argument that holds a weight. Work on weights alone is done once."""
         return self._add("argument", [], text(name), c_int32(1), _code(dtype), ints(shape))
 
+    def mark_constant(self, argument: Value) -> None:
+        """Makes an argument a weight that a checkpoint for the model need not hold."""
+        self._send_location()
+        c_api.call("builder_mark_constant", self._handle, c_uint64(self._handle_of(argument)))
+
     def constant(self, value: ArrayLike, dtype: DTypeLike | None = None, shape: Axes | None = None) -> Value:
         """An array, or with `shape` one number throughout."""
         array = np.asarray(value)

@@ -90,6 +90,13 @@ faltung_error *faltung_builder_argument(faltung_builder *builder, const char *na
   });
 }
 
+faltung_error *faltung_builder_mark_constant(faltung_builder *builder, faltung_value argument) {
+  return catchErrors([&] {
+    requirePointer(builder, "builder");
+    builder->markConstant(builder->valueOf(argument));
+  });
+}
+
 faltung_error *faltung_builder_constant(faltung_builder *builder, faltung_element_type element_type,
                                         faltung_ints shape, const void *data, size_t byte_size,
                                         faltung_value *result) {

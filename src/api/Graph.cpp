@@ -222,6 +222,14 @@ Value Graph::addArgument(StringRef name, Type type, bool isWeight) {
   return function.front().addArgument(type, place);
 }
 
+void Graph::markConstant(Value argument) {
+  auto found = dyn_cast<BlockArgument>(argument);
+  if (!found)
+    fail("mark_constant: the value is not an argument");
+  argumentAttributes[found.getArgNumber()] = builder.getDictionaryAttr(
+      builder.getNamedAttr("faltung.argument_type", builder.getStringAttr("constant")));
+}
+
 void Graph::addCheck(Value condition, StringRef message, StringRef kind) {
   if (condition.getType() != RankedTensorType::get({}, builder.getI1Type()))
     fail("check: the condition must be a scalar i1, but is " +

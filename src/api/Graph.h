@@ -45,6 +45,7 @@ public:
   /// Gives the op's last result.
   mlir::Value add(const Op &op);
   mlir::Value addArgument(llvm::StringRef name, mlir::Type type, bool isWeight);
+  void markConstant(mlir::Value argument);
 
   /// The full name of the elementwise op `mnemonic`, which must take `arity` operands.
   llvm::StringRef findElementwise(llvm::StringRef mnemonic, size_t arity);

@@ -68,12 +68,22 @@ class Lowering:
         # Why each node that could not be lowered is unsupported.
         self.failures: dict[fx.Node, str] = {}
 
-    def add_argument(self, node: fx.Node, name: str, order: Order = None, is_weight: bool = False) -> None:
+    def add_argument(
+        self,
+        node: fx.Node,
+        name: str,
+        order: Order = None,
+        is_weight: bool = False,
+        is_constant: bool = False,
+    ) -> None:
+        """A constant is a weight that is not in the model's `state_dict`."""
         example = node.meta["val"]
         add = self._builder.parameter if is_weight else self._builder.input
         with self._builder.at(None):
             shape = example.shape if order is None else [example.shape[axis] for axis in order]
             value = add(DTYPES[example.dtype], shape, name)
+            if is_constant:
+                self._builder.mark_constant(value)
             self._values[node] = value if order is None else self._builder.transpose(value, inverse(order))
 
     def lower(self, nodes: Iterable[fx.Node]) -> None:

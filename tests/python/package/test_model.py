@@ -115,10 +115,15 @@ def test_weights_are_given_whole_or_replaced_by_name(tmp_path):
 
 def test_a_checkpoint_need_not_hold_stored_constants(tmp_path):
     one, two = np.float32([1, 2])
-    with pytest.warns(UserWarning, match="becomes 'constant'"):
-        model = faltung.compile(
-            two_layers(), argument_types="main=_,_,constant", weights={"a.w": one, "b.w": one}
-        )
+    b = faltung.Builder()
+    x, w, table = b.input("f32", [], "x"), b.parameter("f32", [], "a.w"), b.parameter("f32", [], "table")
+    b.mark_constant(table)
+    with pytest.raises(faltung.Error, match="the value is not an argument"):
+        b.mark_constant(x * w)
+    module = b.finish(x * w + table)
+    with pytest.raises(faltung.Error, match="lacks table"):
+        faltung.compile(module, weights={"a.w": one})
+    model = faltung.compile(module, weights={"a.w": one, "table": one})
     model.save(tmp_path / "model.faltung")
     assert faltung.load(tmp_path / "model.faltung", weights={"a.w": two})(two) == 5
 
