@@ -11,6 +11,7 @@ demo:
 	@scripts/setup.sh
 	cmake --preset default --log-level=WARNING
 	cmake --build --preset default --target faltung faltung-opt faltung_python
+	PYTHONPATH=build/python $(PYTHON) -c 'import faltung; faltung.Builder()'
 	$(PYTHON) examples/classify_volume/make_data.py build/demo
 	build/bin/faltung run examples/classify_volume/model.mlir --weights build/demo/weights.npz \
 	  --input build/demo/volume.npy --expect build/demo/expected.npy
