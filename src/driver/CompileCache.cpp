@@ -162,8 +162,9 @@ void CompileCache::store(const std::string &key, const runtime::Program &program
     runtime::OutputFile file(pathOf(key), S_IRUSR | S_IWUSR);
     int64_t size = 0;
     runtime::writeArtifact({.program = program}, [&](std::string_view bytes) {
+      size += std::ssize(bytes);
       // One entry must not push out all the others.
-      if ((size += std::ssize(bytes)) > maxBytes / 2)
+      if (size > maxBytes / 2)
         throw runtime::Error("it would take more than half of FALTUNG_CACHE_SIZE, which is " +
                              runtime::describeBytes(maxBytes));
       file.write(bytes);
