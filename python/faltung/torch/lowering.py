@@ -14,7 +14,7 @@ from ..errors import Error, InternalError, UnsupportedError
 from .layouts import Order, inverse
 from .ops import RULES
 from .ops.bounds import note_bounds
-from .ops.table import DTYPES, Site
+from .ops.table import COMPLEX_RULES, DTYPES, Site
 from .recording.provenance import location_of
 
 # Checks of types and shapes, which tracing has made already.
@@ -40,6 +40,11 @@ def readers_of(node: fx.Node) -> list[fx.Node]:
 
 def _is_pick(node: fx.Node) -> bool:
     return node.target is operator.getitem
+
+
+def _has_complex_values(node: fx.Node) -> bool:
+    examples = (value.meta.get("val") for value in (*node.all_input_nodes, node, *picks_of(node)))
+    return any(isinstance(example, Tensor) and example.is_complex() for example in examples)
 
 
 def fault_of(example: Any) -> str | None:
@@ -111,7 +116,11 @@ class Lowering:
             return self._builder.finish(*values, names=names)
 
     def _lower(self, node: fx.Node) -> None:
-        rule = RULES.get(node.target)
+        rule = RULES.get(node.target) or RULES.get(str(node.target))
+        if _has_complex_values(node):
+            rule = COMPLEX_RULES.get(node.target)
+            if rule is None:
+                raise UnsupportedError("it is not supported for complex numbers")
         if rule is None:
             is_random = torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
             raise UnsupportedError("it draws random numbers; is the model in eval mode?" if is_random else "")

@@ -6,11 +6,14 @@ import torch
 
 from . import (  # noqa: F401 (importing them fills the table)
     attention,
+    complex_numbers,
     contractions,
     conversions,
     creation,
+    detection,
     division,
     elementwise,
+    fourier,
     functions,
     indexing,
     losses,
@@ -19,11 +22,13 @@ from . import (  # noqa: F401 (importing them fills the table)
     pooling,
     reductions,
     resampling,
+    sampling,
     scans,
     scattering,
     searching,
     shapes,
     sorting,
+    windows,
 )
 from .table import RULES
 
@@ -34,7 +39,6 @@ DECOMPOSED: list[Any] = [
     aten.col2im,
     aten.dist,
     aten.elu,
-    aten.grid_sampler_2d,
     aten.hardshrink,
     aten.im2col,
     aten.linalg_vector_norm,

@@ -192,7 +192,9 @@ def _interpolate(
     if x.dtype in FLOATS:
         x = widen(x)
         # Reading along the last axis costs most, so that is done where the tensor is smallest.
-        axes.sort(key=lambda axis: axis.place - x.rank if axis.result_length < axis.length else -axis.place + x.rank)
+        axes.sort(
+            key=lambda axis: axis.place - x.rank if axis.result_length < axis.length else -axis.place + x.rank
+        )
     elif x.dtype == "ui8" and x.rank == 4:
         axes = [axis for axis in reversed(axes) if axis.result_length != axis.length]
     else:

@@ -19,18 +19,25 @@ from ...element_types import BY_NUMPY_NAME
 
 aten = torch.ops.aten
 
-DTYPES = {getattr(torch, name): element for name, element in BY_NUMPY_NAME.items() if "complex" not in name}
+DTYPES = {getattr(torch, name): element for name, element in BY_NUMPY_NAME.items()}
+# By op, or by its name if it is from a library that may not be imported.
 RULES: dict[Any, Callable[..., Any]] = {}
+# These serve instead wherever an operand or a result is complex.
+COMPLEX_RULES: dict[Any, Callable[..., Any]] = {}
 
 _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 
 
-def lowers(*ops: Any) -> Callable[[_Rule], _Rule]:
+def lowers(*ops: Any, table: dict[Any, Callable[..., Any]] = RULES) -> Callable[[_Rule], _Rule]:
     def register(rule: _Rule) -> _Rule:
-        RULES.update(dict.fromkeys(ops, rule))
+        table.update(dict.fromkeys(ops, rule))
         return rule
 
     return register
+
+
+def lowers_complex(*ops: Any) -> Callable[[_Rule], _Rule]:
+    return lowers(*ops, table=COMPLEX_RULES)
 
 
 @dataclass

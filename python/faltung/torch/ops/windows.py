@@ -1,0 +1,72 @@
+"""Cutting a tensor into windows that overlap, and adding them up again: fold, unfold, stft and istft."""
+
+from __future__ import annotations
+
+import math
+
+from ...builder import Value
+from .arrays import (
+    apply,
+    cast,
+    compare,
+    reshape,
+    slice_axis,
+    spread,
+    sum_of,
+    transpose,
+)
+from .fourier import complex_to_complex, complex_to_real, with_length
+from .table import Site, aten, lowers, lowers_complex
+
+
+def _overlap_add(x: Value, axis: int, step: int) -> Value:
+    """Joins `axis`, which counts windows `step` apart, and the next axis, which runs along each window."""
+    before, (count, size), after = x.shape[:axis], x.shape[axis : axis + 2], x.shape[axis + 2 :]
+    pieces = -(-size // step)
+    x = reshape(with_length(x, axis + 1, pieces * step), (*before, count, pieces, step, *after))
+    x = transpose(x, [*range(axis), axis + 1, axis, *range(axis + 2, x.rank)])
+    # Read as rows that are one shorter, each row of pieces starts one step after the row above.
+    rows = count + pieces - 1
+    x = reshape(with_length(x, axis + 1, rows + 1), (*before, pieces * (rows + 1), step, *after))
+    x = reshape(slice_axis(x, axis, 0, pieces * rows), (*before, pieces, rows, step, *after))
+    x = reshape(sum_of(x, [axis]), (*before, rows * step, *after))
+    return slice_axis(x, axis, 0, (count - 1) * step + size)
+
+
+@lowers(aten.istft.default)
+@lowers_complex(aten.istft.default)
+def istft(
+    site: Site,
+    z: Value,
+    n_fft: int,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    window: Value | None = None,
+    center: bool = True,
+    normalized: bool = False,
+    onesided: bool | None = None,
+    length: int | None = None,
+    return_complex: bool = False,
+) -> Value:
+    step, count = hop_length or n_fft // 4, z.shape[-1]
+    z = transpose(reshape(z, (math.prod(z.shape[:-2]), *z.shape[-2:])), [0, 2, 1])
+    normalization = 1 if normalized else 2
+    if return_complex:
+        frames = complex_to_complex(site, z, [2], normalization, False)
+    else:
+        frames = complex_to_real(site, z, [2], normalization, n_fft)
+
+    if window is None:
+        window = site.builder.constant(1, site.dtype, [win_length or n_fft])
+    frames, window = cast(frames, site.dtype), cast(window, site.dtype)
+    margin = n_fft - window.shape[0]
+    window = site.builder.pad(window, [margin // 2], [margin - margin // 2])
+    signal = _overlap_add(frames * spread(window, frames.shape, [2]), 1, step)
+    envelope = _overlap_add(spread(window * window, (count, n_fft), [1]), 0, step)
+
+    start = n_fft // 2 if center else 0
+    end = min(start + site.shape[-1], envelope.shape[0])
+    signal, envelope = slice_axis(signal, 1, start, end), slice_axis(envelope, 0, start, end)
+    is_covered = apply("not", compare(apply("abs", envelope), "LT", 1e-11))
+    site.require(is_covered, "istft: the windows' squares add up to zero somewhere (window overlap add min)")
+    return reshape(with_length(signal / spread(envelope, signal.shape, [1]), 1, site.shape[-1]), site.shape)
