@@ -36,7 +36,6 @@ aten = torch.ops.aten
 
 # Decompositions that are wanted beyond PyTorch's default ones.
 DECOMPOSED: list[Any] = [
-    aten.col2im,
     aten.dist,
     aten.elu,
     aten.hardshrink,

@@ -16,7 +16,7 @@ from torch import fx
 
 from ...builder import Operand, Value
 from ...element_types import FLOATS
-from . import contractions, creation, elementwise, indexing, padding, reductions, shapes  # noqa: F401 (for their rules)
+from ...errors import UnsupportedError
 from .arrays import apply, cast, compare, concatenate, expand, reshape, select, slice_axis, widen
 from .table import DTYPES, RULES, Site, aten, lowers, lowers_complex
 
@@ -154,15 +154,23 @@ for _op in (aten.isnan.default, aten.isinf.default):
     lowers_complex(_op)(partial(_either_part, _op))
 
 
-def _copy(op: Any, site: Site, *args: Any, **kwargs: Any) -> Any:
-    """A conversion keeps only the real part, but both count toward a truth value."""
-    if site.dtype == "i1":
-        args = tuple(compare(x, "NE", 0) if isinstance(x, Value) and is_complex(x) else x for x in args)
-    return RULES[op](site, *args, **kwargs)
+def _by_usual_rule(site: Site, *args: Any, **kwargs: Any) -> Any:
+    if site.node.target not in RULES:
+        raise UnsupportedError("it is not supported for complex numbers")
+    return RULES[site.node.target](site, *args, **kwargs)
 
 
-for _op in (aten._to_copy.default, aten.copy.default):
-    lowers_complex(_op)(partial(_copy, _op))
+@lowers_complex(aten._to_copy.default, aten.copy.default)
+def copy(site: Site, *args: Any, **kwargs: Any) -> Any:
+    """A real type keeps only the real part, but both count toward a truth value."""
+
+    def narrowed(x: Any) -> Any:
+        if not isinstance(x, Value) or not is_complex(x) or site.dtype.startswith("complex"):
+            return x
+        return compare(x, "NE", 0) if site.dtype == "i1" else apply("real", x)
+
+    return _by_usual_rule(site, *map(narrowed, args), **kwargs)
+
 
 # These only move elements, or add and multiply them, so their usual rules serve.
 _SHARED: Sequence[str] = """
@@ -173,8 +181,9 @@ _SHARED: Sequence[str] = """
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
     sum mean prod cumsum cumprod matmul mm bmm mv dot addmm baddbmm linear convolution
 """.split()  # noqa: SIM905
-for _name in _SHARED:
-    _packet = getattr(aten, _name)
-    for _op in (getattr(_packet, overload) for overload in _packet.overloads()):
-        if _op in RULES:
-            lowers_complex(_op)(RULES[_op])
+# A view as another type, and scatters that combine otherwise than by adding.
+_UNSHARED = ("dtype", "reduce", "value_reduce")
+for _packet in (getattr(aten, name) for name in _SHARED):
+    lowers_complex(*(getattr(_packet, name) for name in _packet.overloads() if name not in _UNSHARED))(
+        _by_usual_rule
+    )

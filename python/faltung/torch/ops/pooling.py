@@ -11,8 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...builder import Value
-from .arrays import extreme, extreme_of, mean_of, per_axis, reshape, select, spread_table, sum_of, take, widen
-from .reductions import first_place_of
+from .arrays import (
+    apply,
+    compare,
+    extreme,
+    extreme_of,
+    mean_of,
+    per_axis,
+    reshape,
+    select,
+    spread_over,
+    spread_table,
+    sum_of,
+    take,
+    widen,
+)
+from .coordinates import along, checked
 from .table import Site, aten, lowers
 
 Sizes = int | Sequence[int]
@@ -62,17 +76,26 @@ def _max_pool(
     return window.reduce(x, "maximum", extreme(x.dtype, lowest=True))
 
 
-def _max_of_taps(site: Site, x: Value, taps: list[NDArray[Any]]) -> tuple[Value, Value]:
-    """The largest element of each window, and its flat position. A tap may be repeated."""
+def _max_of_taps(x: Value, taps: list[NDArray[Any]]) -> tuple[Value, Value]:
+    """The largest element of each window, and its flat position. A tap may be repeated.
+
+    Among equals that is the first, but among NaNs the last. A tap past the end reads the lowest value.
+    """
     first = x.rank - len(taps)
-    places = np.zeros((), np.int64)
-    for length, positions in zip(x.shape[first:], taps, strict=True):
-        places = np.add.outer(places * length, positions)
+    lengths, axes = x.shape[first:], range(first + 1, x.rank + len(taps), 2)
     for i in reversed(range(len(taps))):
         x = take(x, first + i, taps[i])
-    axes = range(first + 1, x.rank, 2)
+    places = x.builder.constant(0, "i32" if math.prod(lengths) < 2**30 else "i64", x.shape)
+    for axis, length, positions in zip(axes, lengths, taps, strict=True):
+        places = places * length + spread_table(positions, places, [axis - 1, axis])
+        if positions.max() >= length:
+            is_inside = spread_table(positions < length, x, [axis - 1, axis], "i1")
+            x = select(is_inside, x, extreme(x.dtype, lowest=True))
     best = extreme_of(x, axes)
-    return best, first_place_of(best, x, spread_table(places, x, range(first, x.rank), "i64"), axes)
+    # NaNs rank below all places, and in the opposite order.
+    ranks = select(compare(x, "EQ", spread_over(best, x, axes)), places, extreme(places.dtype, lowest=False))
+    rank = extreme_of(select(compare(x, "NE", x), -places, ranks), axes, "minimum")
+    return best, apply("abs", rank)
 
 
 def _max_pool_with_indices(
@@ -91,8 +114,10 @@ def _max_pool_with_indices(
     for i, length in enumerate(window.lengths):
         positions = window.taps(i)
         is_inside = (positions >= 0) & (positions < length)
-        taps.append(np.where(is_inside, positions, np.where(is_inside, positions, 0).max(1, keepdims=True)))
-    return _max_of_taps(site, x, taps)
+        # A dilated window can step over a whole axis.
+        first = np.take_along_axis(positions, (positions >= 0).argmax(1)[:, None], 1)
+        taps.append(np.where(is_inside, positions, first))
+    return _max_of_taps(x, taps)
 
 
 def _average_pool(
@@ -130,6 +155,8 @@ def _adaptive_taps(length: int, count: int) -> tuple[NDArray[Any], NDArray[Any]]
 
 def _adaptive_average_pool(rank: int, site: Site, x: Value, output_size: Sizes) -> Value:
     x, axes = widen(x), range(x.rank - rank, x.rank)
+    if 0 in site.shape:
+        return site.builder.constant(0, x.dtype, site.shape)
     if math.prod(site.shape[-rank:]) == 1:
         return reshape(mean_of(x, axes), site.shape)
     if all(x.shape[axis] % site.shape[axis] == 0 for axis in axes):
@@ -144,9 +171,26 @@ def _adaptive_average_pool(rank: int, site: Site, x: Value, output_size: Sizes) 
 
 
 def _adaptive_max_pool(rank: int, site: Site, x: Value, output_size: Sizes) -> tuple[Value, Value]:
-    return _max_of_taps(
-        site, x, [_adaptive_taps(x.shape[axis], site.shape[axis])[0] for axis in range(-rank, 0)]
-    )
+    if 0 in site.shape:
+        return site.builder.constant(0, x.dtype, site.shape), site.builder.constant(0, "i64", site.shape)
+    return _max_of_taps(x, [_adaptive_taps(x.shape[axis], site.shape[axis])[0] for axis in range(-rank, 0)])
+
+
+def _put_back(rank: int, site: Site, x: Value, indices: Value, combiner: str | None) -> Value:
+    """Writes each element among zeros, at its flat position in the pooled axes."""
+    planes, size = math.prod(x.shape[:-rank]), math.prod(site.shape[-rank:])
+    shape = planes, math.prod(x.shape[-rank:])
+    places = along(reshape(checked(site, indices, size, "value"), shape), 1)
+    zeros = site.builder.constant(0, x.dtype, (planes, size))
+    return reshape(site.builder.scatter(zeros, places, reshape(x, shape), [0, 1], combiner), site.shape)
+
+
+def _max_unpool(rank: int, site: Site, x: Value, indices: Value, *sizes: Sizes) -> Value:
+    return _put_back(rank, site, x, indices, None)
+
+
+def _max_pool_gradient(rank: int, site: Site, gradient: Value, *arguments: Any) -> Value:
+    return _put_back(rank, site, widen(gradient), arguments[-1], "add")
 
 
 for _rank in (1, 2, 3):
@@ -157,3 +201,7 @@ for _rank in (2, 3):
     lowers(getattr(aten, f"max_pool{_rank}d_with_indices").default)(partial(_max_pool_with_indices, _rank))
     lowers(getattr(aten, f"_adaptive_avg_pool{_rank}d").default)(partial(_adaptive_average_pool, _rank))
     lowers(getattr(aten, f"adaptive_max_pool{_rank}d").default)(partial(_adaptive_max_pool, _rank))
+    lowers(getattr(aten, f"max_unpool{_rank}d").default)(partial(_max_unpool, _rank))
+    lowers(getattr(aten, f"max_pool{_rank}d_with_indices_backward").default)(
+        partial(_max_pool_gradient, _rank)
+    )

@@ -1,26 +1,33 @@
-"""Cutting a tensor into windows that overlap, and adding them up again: fold, unfold, stft and istft."""
+"""Adding up windows that overlap: fold and istft."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from ...builder import Value
 from .arrays import (
     apply,
     cast,
     compare,
+    per_axis,
+    replaced,
     reshape,
     slice_axis,
     spread,
     sum_of,
     transpose,
+    widen,
 )
 from .fourier import complex_to_complex, complex_to_real, with_length
 from .table import Site, aten, lowers, lowers_complex
 
 
-def _overlap_add(x: Value, axis: int, step: int) -> Value:
+def _overlap_add(x: Value, axis: int, step: int, dilation: int = 1) -> Value:
     """Joins `axis`, which counts windows `step` apart, and the next axis, which runs along each window."""
+    if dilation > 1:
+        zeros = [0] * x.rank
+        x = x.builder.pad(x, zeros, zeros, replaced(zeros, axis + 1, dilation - 1))
     before, (count, size), after = x.shape[:axis], x.shape[axis : axis + 2], x.shape[axis + 2 :]
     pieces = -(-size // step)
     x = reshape(with_length(x, axis + 1, pieces * step), (*before, count, pieces, step, *after))
@@ -31,6 +38,19 @@ def _overlap_add(x: Value, axis: int, step: int) -> Value:
     x = reshape(slice_axis(x, axis, 0, pieces * rows), (*before, pieces, rows, step, *after))
     x = reshape(sum_of(x, [axis]), (*before, rows * step, *after))
     return slice_axis(x, axis, 0, (count - 1) * step + size)
+
+
+@lowers(aten.col2im.default)
+@lowers_complex(aten.col2im.default)
+def fold(site: Site, x: Value, *settings: Sequence[int]) -> Value:
+    axes = list(zip(*(per_axis(setting, 2) for setting in settings), strict=True))
+    counts = [(length + 2 * pad - gap * (size - 1) - 1) // step + 1 for length, size, gap, pad, step in axes]
+    x = reshape(widen(x), (math.prod(site.shape[:-2]), *(axis[1] for axis in axes), *counts))
+    x = transpose(x, [0, 3, 1, 4, 2])
+    for axis, (length, _, gap, pad, step) in enumerate(axes, 1):
+        x = _overlap_add(x, axis, step, gap)
+        x = slice_axis(with_length(x, axis, pad + length), axis, pad, pad + length)
+    return reshape(x, site.shape)
 
 
 @lowers(aten.istft.default)
