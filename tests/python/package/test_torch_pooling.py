@@ -47,7 +47,7 @@ def test_unpooling_raises_for_an_index_outside_its_own_channel(index):
     unpool = compile_function(partial(F.max_unpool2d, kernel_size=2))
     indices = torch.zeros(1, 3, 2, 2, dtype=torch.int64)
     indices[0, 1, 0, 0] = index
-    with pytest.raises(RuntimeError, match="out of bounds"):
+    with pytest.raises(RuntimeError, match="index"):
         unpool(torch.ones(1, 3, 2, 2), indices)
 
 

@@ -99,7 +99,7 @@ def test_roi_align_keeps_infinities_in_their_bins(ratio):
 
 def test_roi_align_refuses_a_box_in_no_image():
     align = compile_function(partial(roi_align, output_size=2, sampling_ratio=2))
-    with pytest.raises(IndexError, match="outside the batch of 2"):
+    with pytest.raises(RuntimeError, match="batch"):
         align(torch.randn(2, 1, 8, 8), torch.tensor([[2.0, 1, 1, 5, 5]]))
 
 

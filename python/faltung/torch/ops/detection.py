@@ -127,7 +127,7 @@ def roi_align(
         reshape(slice_axis(widen(boxes), 1, i, i + 1), boxes.shape[:1]) for i in range(5)
     )
     is_valid = apply("and", compare(image, "GT", -1), compare(image, "LT", x.shape[0]))
-    site.require(is_valid, f"a box of roi_align names an image outside the batch of {x.shape[0]}", "index")
+    site.require(is_valid, f"a box of roi_align names an image outside the batch of {x.shape[0]}")
 
     bins = []
     for low, high, count, length in ((top, bottom, rows, x.shape[2]), (left, right, columns, x.shape[3])):
