@@ -3,14 +3,17 @@
 //
 //   for each phase of a dilated input
 //     for each block of input channels
-//       evaluate the input region into the patch, [transform its tiles]
+//       evaluate the input region into the patch, [measure it, transform its tiles]
 //       for each [point and] panel of the filter: add products to the sums
-//     [transform the sums back], apply the output region and write
+//     [take the sums that Winograd cannot answer for directly, see WinogradGuard.h]
+//     [transform the sums back and mend them], apply the output region and write
 //
 // A direct plan may skip the patch and read the input in place, or skip the sums and write from
 // registers.
 #include "cpu/kernels/ConvTask.h"
+#include "cpu/kernels/FilterSummary.h"
 #include "cpu/kernels/Generators.h"
+#include "cpu/kernels/WinogradGuard.h"
 #include "cpu/planning/ConvOperands.h"
 
 using namespace mlir;
@@ -31,7 +34,8 @@ public:
       sums = kernel.allocate(type, layout.points * layout.sumPlane);
     patch = grid;
     if (layout.isWinograd()) {
-      patch = kernel.allocate(type, layout.patchPositions * layout.pitch);
+      // The guard measures a vector's worth of positions at a time.
+      patch = kernel.allocate(type, roundUp(layout.patchPositions, plan.lanes) * layout.pitch);
       tileSums = kernel.allocate(type, layout.tileOutputs * plan.outputBlock);
     }
     if (plan.transformsFilterLate)
@@ -39,16 +43,49 @@ public:
   }
 
   void generate() {
+    if (layout.isWinograd())
+      return generateWinograd();
     kernel.nest(layout.collect(&AxisLayout::phases), [&](ArrayRef<Index> phases) {
-      kernel.loop(layout.inputBlocks, [&](Index block) { addInputBlock(block, phases); });
-      if (layout.isWinograd())
-        writeTiles();
-      else if (!plan.writesFromRegisters)
+      kernel.loop(layout.inputBlocks, [&](Index block) {
+        Index phase = kernel.space.linearize(phases, layout.collect(&AxisLayout::phases));
+        kernel.when(isZero(phase, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
+        addProducts(block, phases);
+      });
+      if (!plan.writesFromRegisters)
         writeBlock(phases);
     });
   }
 
 private:
+  void generateWinograd() {
+    WinogradGuard guard(task, patch);
+    Value usesWinograd = emitFilterCheck(kernel, layout, packed, slabOf(kernel.constant(0)));
+    // The direct sums need each block's patch again, unless there is only one.
+    auto forEachPatch = [&](function_ref<void(Index, Value)> body) {
+      kernel.loop(layout.inputBlocks, [&](Index block) {
+        if (layout.inputBlocks > 1)
+          fillPatch(block);
+        body(block, isZero(block, arith::CmpIPredicate::ne));
+      });
+    };
+    if (layout.inputBlocks == 1)
+      fillPatch(kernel.constant(0));
+    kernel.when(usesWinograd, [&] {
+      forEachPatch([&](Index block, Value continues) {
+        guard.measurePatch(countChannels(block), continues);
+        transformPatch(countChannels(block));
+        addProducts(block, SmallVector<Index>(layout.axes.size(), kernel.constant(0)));
+      });
+    });
+    Index count = guard.listDirectSums(usesWinograd);
+    kernel.when(isZero(count, arith::CmpIPredicate::ne), [&] {
+      forEachPatch([&](Index block, Value continues) {
+        guard.addDirectProducts(count, slabOf(block), countChannels(block), continues);
+      });
+    });
+    writeTiles(guard, usesWinograd);
+  }
+
   Value isZero(Index index, arith::CmpIPredicate predicate) {
     if (kernel.space.simplify(index) == 0)
       return nullptr;
@@ -70,18 +107,24 @@ private:
     return {kernel.bufferOf(input.tensor), offset, input.axisStrides};
   }
 
-  void addInputBlock(Index block, ArrayRef<Index> phases) {
-    Index channels = task.countInBlock(layout.inputChannels, plan.inputBlock, block);
-    Index phase = kernel.space.linearize(phases, layout.collect(&AxisLayout::phases));
-    kernel.when(isZero(phase, arith::CmpIPredicate::eq), [&] {
-      if (layout.isDepthwise())
-        emitPatch(task, patch, task.firstOutput, task.outputs);
-      else if (!plan.readsInPlace)
-        emitPatch(task, patch, block * plan.inputBlock, channels);
-    });
-    if (layout.isWinograd())
-      transformPatch(channels);
+  Index countChannels(Index block) const {
+    return task.countInBlock(layout.inputChannels, plan.inputBlock, block);
+  }
 
+  /// The number of the filter's slab for a block of input channels.
+  Index slabOf(Index block) const {
+    return (task.group * layout.outputBlocks + task.outputBlock) * layout.inputBlocks + block;
+  }
+
+  void fillPatch(Index block) {
+    if (layout.isDepthwise())
+      emitPatch(task, patch, task.firstOutput, task.outputs);
+    else if (!plan.readsInPlace)
+      emitPatch(task, patch, block * plan.inputBlock, countChannels(block));
+  }
+
+  void addProducts(Index block, ArrayRef<Index> phases) {
+    Index channels = countChannels(block);
     StridedView source = plan.readsInPlace ? viewInput(block) : viewGrid();
     Products products{.filter = transformedPanel ? transformedPanel : packed,
                       .sums = sums,
@@ -110,9 +153,7 @@ private:
       }
       emitProducts(task, products);
     };
-    Index slab =
-        ((task.group * layout.outputBlocks + task.outputBlock) * layout.inputBlocks + block) *
-        layout.slabElements;
+    Index slab = slabOf(block) * layout.slabElements;
     Index panels = plan.algorithm == Algorithm::InnerProduct
                        ? kernel.constant(1)
                        : kernel.name(task.outputs.ceilDiv(plan.columns));
@@ -125,13 +166,13 @@ private:
       });
       return;
     }
-    int64_t rawPanel = layout.panelElements * layout.tileTaps;
+    int64_t plainPanel = layout.plainPanelElements;
     kernel.loop(panels, [&](Index panel) {
-      transformPanel(slab + panel * rawPanel, channels);
+      transformPanel(slab + panel * plainPanel, channels);
       kernel.loop(layout.points, [&](Index point) {
         products.filterOffset = point * layout.filterPlane;
-        int64_t share = divideUp(rawPanel, layout.points);
-        multiply(point, panel, {packed, slab + (panel + 1) * rawPanel + point * share, share});
+        int64_t share = divideUp(plainPanel, layout.points);
+        multiply(point, panel, {packed, slab + (panel + 1) * plainPanel + point * share, share});
       });
     });
   }
@@ -158,13 +199,15 @@ private:
 
   void transformPanel(Index offset, Index channels) {
     SmallVector<int64_t> tileTaps = layout.collect(&AxisLayout::tileTaps);
-    Index vectors = channels * (plan.columns / plan.lanes);
-    kernel.nest({kernel.constant(layout.taps), vectors}, [&](ArrayRef<Index> at) {
-      Index inPanel = at[0] * plan.inputBlock * plan.columns + at[1] * plan.lanes;
+    Index vectors = kernel.constant(plan.columns / plan.lanes);
+    kernel.nest({kernel.constant(layout.taps), channels, vectors}, [&](ArrayRef<Index> at) {
+      Index row = (at[0] * plan.inputBlock + at[1]) * plan.columns;
+      Index column = at[2] * plan.lanes;
       transformer.apply(
           &WinogradTransforms::filter,
-          StridedView::dense(packed, offset + inPanel * layout.tileTaps, tileTaps, plan.lanes),
-          StridedView::dense(transformedPanel, inPanel, points, layout.filterPlane));
+          StridedView::dense(packed, offset + row * layout.tileTaps + column, tileTaps,
+                             plan.columns),
+          StridedView::dense(transformedPanel, row + column, points, layout.filterPlane));
     });
   }
 
@@ -176,26 +219,24 @@ private:
                 first, plan.block);
   }
 
-  void writeTiles() {
+  void writeTiles(WinogradGuard &guard, Value usesWinograd) {
     Index zero = kernel.constant(0);
     StridedView from = StridedView::dense(sums, zero, points, layout.sumPlane);
     from.prefetchDistance = plan.streamsScratch ? layout.sumPitch : 0;
     StridedView to = StridedView::dense(tileSums, zero, plan.tile, plan.outputBlock);
-    SmallVector<Index> counts;
-    for (auto [axis, step] : llvm::zip(layout.axes, task.firstSteps))
-      counts.push_back(kernel.minimum(axis.steps - step, axis.block));
-    kernel.nest(counts, [&](ArrayRef<Index> place) {
+    kernel.nest(task.countSteps(), [&](ArrayRef<Index> place) {
       Index row = kernel.space.linearize(place, plan.block) * layout.sumPitch;
-      kernel.loop(task.outputs.ceilDiv(plan.lanes), [&](Index vector) {
-        Index channel = vector * plan.lanes;
-        Index inPlane = channel.floorDiv(plan.columns) * layout.panelSums + channel % plan.columns;
-        transformer.apply(&WinogradTransforms::output, from.movedBy(kernel.name(row + inPlane)),
-                          to.movedBy(channel));
+      kernel.when(usesWinograd, [&] {
+        kernel.loop(task.outputs.ceilDiv(plan.lanes), [&](Index vector) {
+          Index channel = vector * plan.lanes;
+          Index inPlane =
+              channel.floorDiv(plan.columns) * layout.panelSums + channel % plan.columns;
+          transformer.apply(&WinogradTransforms::output, from.movedBy(kernel.name(row + inPlane)),
+                            to.movedBy(channel));
+        });
       });
-      SmallVector<Index> first;
-      for (auto [axis, start, step] : llvm::zip(layout.axes, task.firstSteps, place))
-        first.push_back(kernel.assume(start + step, axis.steps) * axis.tile);
-      emitResults(task, to, first, plan.tile);
+      guard.mendTile(place, to);
+      emitResults(task, to, task.findFirstResults(place), plan.tile);
     });
   }
 

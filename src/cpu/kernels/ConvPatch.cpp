@@ -29,7 +29,7 @@ public:
     // Up to three channels are quicker one by one than gathered. Where the pitch is less than a
     // vector, a store runs into the next positions, which are written after it.
     int64_t lanes = layout.pitch <= 3 ? 1 : fitLanes(layout.pitch, layout.plan.lanes);
-    bool needsZeros = layout.plan.algorithm == Algorithm::InnerProduct;
+    bool needsZeros = layout.isWinograd() || layout.plan.algorithm == Algorithm::InnerProduct;
     Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
     kernel.nest(extents, [&](ArrayRef<Index> point) {
       Place place = locate(point);

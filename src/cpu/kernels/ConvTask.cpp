@@ -49,6 +49,20 @@ Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
   return kernel.minimum(total / unit - block * (size / unit), size / unit) * unit;
 }
 
+SmallVector<Index> ConvTask::countSteps() const {
+  SmallVector<Index> counts;
+  for (auto [axis, step] : llvm::zip(layout.axes, firstSteps))
+    counts.push_back(kernel.minimum(axis.steps - step, axis.block));
+  return counts;
+}
+
+SmallVector<Index> ConvTask::findFirstResults(ArrayRef<Index> place) const {
+  SmallVector<Index> first;
+  for (auto [axis, start, step] : llvm::zip(layout.axes, firstSteps, place))
+    first.push_back(kernel.assume(start + step, axis.steps) * axis.tile);
+  return first;
+}
+
 Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes &lanes) const {
   ConvOp op = conv;
   SmallVector<Index> indices =

@@ -12,6 +12,10 @@ struct ConvTask {
 
   /// The size of a block of channels, the last being smaller, in a form that shows whole vectors.
   Index countInBlock(int64_t total, int64_t size, Index block) const;
+  /// The steps along each axis that the task's block really has.
+  llvm::SmallVector<Index> countSteps() const;
+  /// The position of the first result of the Winograd tile at `place` in the block.
+  llvm::SmallVector<Index> findFirstResults(llvm::ArrayRef<Index> place) const;
 
   /// The input region's value. `positions` must be inside the input.
   mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
@@ -61,6 +65,19 @@ struct Products {
 };
 
 void emitProducts(const ConvTask &task, const Products &products);
+
+/// Sums of windows that lie anywhere in the patch of a Winograd plan.
+struct ScatteredSums {
+  Index count;
+  /// The position in the patch at which each window starts, as i32.
+  mlir::Value windows;
+  /// A row of the task's output channels for each window, in whole register tiles.
+  mlir::Value sums;
+};
+
+/// Adds the direct products of the patch's channels with one slab of the plain filter.
+void emitScatteredProducts(const ConvTask &task, const ScatteredSums &list, mlir::Value patch,
+                           Index slab, Index channels, mlir::Value continues);
 
 /// `a * b + sum`, in one instruction where there is one.
 mlir::Value multiplyAdd(KernelBuilder &kernel, mlir::Value a, mlir::Value b, mlir::Value sum);

@@ -14,6 +14,10 @@ Index KernelBuilder::bind(Value value, Interval range) {
   return space.simplify(space.addDimension(range));
 }
 
+Index KernelBuilder::bindNumber(Value number, int64_t extent) {
+  return bind(create<arith::IndexCastOp>(builder.getIndexType(), number), Interval::below(extent));
+}
+
 Index KernelBuilder::name(Index index) {
   index = space.simplify(index);
   return isa<AffineBinaryOpExpr>(index) ? bind(valueOf(index), space.rangeOf(index)) : index;

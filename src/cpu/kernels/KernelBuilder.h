@@ -34,6 +34,8 @@ public:
   Index constant(int64_t value) const { return space.constant(value); }
   /// An index value, or a vector of them, as an opaque index.
   Index bind(mlir::Value value, Interval range);
+  /// The same for an integer that is known to be in `[0, extent)`.
+  Index bindNumber(mlir::Value number, int64_t extent);
   /// Computes the index here, once.
   Index name(Index index);
   /// The same, for use only where the index is known to be in `[0, extent)`.

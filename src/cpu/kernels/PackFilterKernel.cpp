@@ -1,4 +1,5 @@
 #include "cpu/kernels/EmitRegion.h"
+#include "cpu/kernels/FilterSummary.h"
 #include "cpu/kernels/Generators.h"
 #include "cpu/kernels/TransformTile.h"
 
@@ -13,10 +14,7 @@ public:
   PackGenerator(KernelBuilder &kernel, PackFilterOp pack, const ConvLayout &layout)
       : kernel(kernel), pack(pack), layout(layout), plan(layout.plan), transformer(kernel, layout),
         type(pack.getType().getElementType()), lanes(std::min(plan.lanes, plan.columns)),
-        tileTaps(layout.collect(&AxisLayout::tileTaps)) {
-    if (layout.isWinograd() && !plan.transformsFilterLate)
-      untransformed = kernel.allocate(type, layout.tileTaps * lanes);
-  }
+        tileTaps(layout.collect(&AxisLayout::tileTaps)), packed(kernel.bufferOf(pack)) {}
 
   int64_t generate() {
     std::array grid = {layout.groups, layout.outputBlocks, layout.inputBlocks, layout.panels};
@@ -27,24 +25,30 @@ public:
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       ArrayRef<Index> taps = point.drop_front(2);
       Index tap = kernel.space.linearize(taps, layout.collect(&AxisLayout::taps));
-      Index inPanel = task[3] * layout.panelElements +
-                      (tap * plan.inputBlock + point[0]) * plan.columns + point[1] * lanes;
+      Index row =
+          task[3] * layout.panelElements + (tap * plan.inputBlock + point[0]) * plan.columns;
+      Index column = point[1] * lanes;
       Index input = task[2] * plan.inputBlock + point[0];
-      Index output = task[1] * plan.outputBlock + task[3] * plan.columns + point[1] * lanes;
-      packTile(task[0], taps, input, output, slab * layout.slabElements, inPanel);
+      Index output = task[1] * plan.outputBlock + task[3] * plan.columns + column;
+      Index start = slab * layout.panels * layout.plainPanelElements + layout.plainOffset;
+      StridedView plain = StridedView::dense(packed, start + row * layout.tileTaps + column,
+                                             tileTaps, plan.columns);
+      packTile(task[0], taps, input, output, plain);
+      if (layout.isWinograd() && !plan.transformsFilterLate)
+        transformer.apply(&WinogradTransforms::filter, plain,
+                          StridedView::dense(packed, slab * layout.slabElements + row + column,
+                                             layout.collect(&AxisLayout::points),
+                                             layout.panels * layout.panelElements));
     });
+    if (layout.isWinograd())
+      emitFilterSummary(kernel, layout, packed, slab, task[3]);
     return productOf(grid);
   }
 
 private:
   /// One vector of output channels, for all taps of a Winograd tile.
-  void packTile(Index group, ArrayRef<Index> taps, Index input, Index output, Index slab,
-                Index inPanel) {
-    Value packed = kernel.bufferOf(pack);
-    StridedView target =
-        untransformed
-            ? StridedView::dense(untransformed, kernel.constant(0), tileTaps, lanes)
-            : StridedView::dense(packed, slab + inPanel * layout.tileTaps, tileTaps, lanes);
+  void packTile(Index group, ArrayRef<Index> taps, Index input, Index output,
+                const StridedView &target) {
     Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
     auto fill = [&](function_ref<Value(ArrayRef<Index>)> element) {
       kernel.nest(tileTaps, [&](ArrayRef<Index> point) {
@@ -67,11 +71,6 @@ private:
     kernel.when(kernel.isWithin(input, layout.inputChannels,
                                 kernel.isWithin(output, layout.outputChannels)),
                 read, [&] { fill([&](ArrayRef<Index>) { return kernel.zero(type); }); });
-    if (untransformed)
-      transformer.apply(&WinogradTransforms::filter, target,
-                        StridedView::dense(packed, slab + inPanel,
-                                           layout.collect(&AxisLayout::points),
-                                           layout.panels * layout.panelElements));
   }
 
   KernelBuilder &kernel;
@@ -82,7 +81,7 @@ private:
   Type type;
   int64_t lanes;
   SmallVector<int64_t> tileTaps;
-  Value untransformed;
+  Value packed;
 };
 
 } // namespace

@@ -33,6 +33,13 @@ SmallVector<int64_t> evenPieces(int64_t total, int64_t unit, int64_t most) {
   return sizes;
 }
 
+/// The rows of `vectors` sums each that the registers hold, beside a row of the filter.
+int64_t fitRows(const CpuDescription &cpu, int64_t vectors, int64_t most) {
+  // For the broadcast input, and for the product where multiplying and adding are two instructions.
+  int64_t spare = cpu.hasFma ? 1 : 2;
+  return std::clamp<int64_t>((cpu.vectorRegisters - vectors - spare) / vectors, 1, most);
+}
+
 /// Finds the blocking for one algorithm and register tile, by changing one or two sizes at a time
 /// for as long as the estimate falls.
 class BlockSearch {
@@ -118,8 +125,7 @@ private:
     ConvLayout shape(problem.geometry, plan);
     int64_t vectors =
         plan.algorithm == Algorithm::InnerProduct ? plan.outputBlock : plan.columns / plan.lanes;
-    int64_t fitting = (cpu.vectorRegisters - vectors - spareRegisters()) / vectors;
-    int64_t most = std::clamp<int64_t>(fitting, 1, shape.rowStride ? maxRows : maxScatteredRows);
+    int64_t most = fitRows(cpu, vectors, shape.rowStride ? maxRows : maxScatteredRows);
     // Of the heights that need the fewest register tiles, or one or two more, the least wasteful.
     plan.rows = most;
     for (int64_t rows = most - 1; rows >= std::max(most - 2, most * 3 / 4); --rows)
@@ -127,10 +133,6 @@ private:
         plan.rows = rows;
     plan.rows = divideUp(shape.rows, divideUp(shape.rows, plan.rows));
   }
-
-  /// For the broadcast input, and for the product where multiplying and adding are two
-  /// instructions.
-  int64_t spareRegisters() const { return cpu.hasFma ? 1 : 2; }
 
   const ConvProblem &problem;
   const CpuDescription &cpu;
@@ -316,6 +318,8 @@ ConvPlan choosePlan(const ConvProblem &problem, const CpuDescription &cpu) {
   plan.streamsScratch =
       layout.isWinograd() &&
       layout.points * (layout.gridPlane + layout.sumPlane) * problem.elementBytes > cpu.l2Bytes / 2;
+  if (layout.isWinograd())
+    plan.directRows = fitRows(cpu, plan.columns / plan.lanes, maxScatteredRows);
   // Enough multiply-adds between two branches that the loop itself costs nothing.
   int64_t accumulators = divideUp(plan.rows * plan.columns, plan.lanes);
   if (plan.algorithm == Algorithm::Direct || plan.algorithm == Algorithm::Winograd)

@@ -103,6 +103,11 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   filterPlane = offPowersOfTwo(panelElements, plan.lanes);
   slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
   packedElements = groups * outputBlocks * inputBlocks * slabElements;
+  plainPanelElements = panelElements * tileTaps;
+  int64_t allPanels = groups * outputBlocks * inputBlocks * panels;
+  plainOffset = isWinograd() && !plan.transformsFilterLate ? packedElements : 0;
+  summaryOffset = plainOffset + allPanels * plainPanelElements;
+  storedElements = summaryOffset + (isWinograd() ? allPanels * 2 * plan.columns : 0);
 }
 
 bool ConvLayout::transposesInput(MemoryOrder order) const {

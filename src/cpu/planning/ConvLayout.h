@@ -54,8 +54,10 @@ enum class ResultWalk : uint8_t {
 /// The sizes that follow from a plan, in elements. The cost model and the generators share them.
 ///
 /// The packed filter is in the order in which a task reads it:
-/// `[group][output block][input block][point][panel][tap][channel][column]`. If it is transformed
-/// late, a panel is `[tap][channel][vector][tap of the tile][lane]` and there are no points.
+/// `[group][output block][input block][point][panel][tap][channel][column]`. Winograd also needs
+/// the *plain* filter, for the sums that it takes directly. That has no points, and its panels are
+/// `[tap][channel][tap of the tile][column]`. It follows the transformed filter, or stands in its
+/// place if that is made late. Last comes a summary of each panel (`FilterSummary.h`).
 struct ConvLayout {
   ConvLayout(GeometryAttr geometry, const ConvPlan &plan);
 
@@ -111,7 +113,13 @@ struct ConvLayout {
 
   int64_t panelElements;
   int64_t slabElements;
+  /// Of the form that the products read.
   int64_t packedElements;
+  int64_t plainPanelElements;
+  int64_t plainOffset;
+  int64_t summaryOffset;
+  /// Of all forms together.
+  int64_t storedElements;
 };
 
 } // namespace faltung::cpu

@@ -11,11 +11,12 @@ namespace {
 constexpr std::array<StringLiteral, 5> algorithmNames = {"direct", "winograd", "depthwise",
                                                          "inner-product", "sliding"};
 
-constexpr std::array<std::pair<StringLiteral, int64_t ConvPlan::*>, 6> sizes = {{
+constexpr std::array<std::pair<StringLiteral, int64_t ConvPlan::*>, 7> sizes = {{
     {"input_block", &ConvPlan::inputBlock},
     {"output_block", &ConvPlan::outputBlock},
     {"rows", &ConvPlan::rows},
     {"columns", &ConvPlan::columns},
+    {"direct_rows", &ConvPlan::directRows},
     {"lanes", &ConvPlan::lanes},
     {"unroll", &ConvPlan::unroll},
 }};

@@ -32,6 +32,8 @@ struct ConvPlan {
   int64_t outputBlock = 1;
   int64_t rows = 1;
   int64_t columns = 1;
+  /// The rows in registers where a Winograd plan takes sums directly.
+  int64_t directRows = 1;
   /// The elements that the rest of the kernel handles at once.
   int64_t lanes = 1;
   /// Steps of the innermost loop that are written out.

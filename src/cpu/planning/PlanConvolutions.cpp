@@ -46,7 +46,7 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
 
     OpBuilder builder(findInvariantScope(conv.getFilter()));
     DictionaryAttr plan = entry->second.toAttribute(conv.getContext());
-    int64_t elements = ConvLayout(problem.geometry, entry->second).packedElements;
+    int64_t elements = ConvLayout(problem.geometry, entry->second).storedElements;
     auto pack = PackFilterOp::create(
         builder, conv.getLoc(), RankedTensorType::get({elements}, type), problem.geometry, plan);
     pack.getFilter().takeBody(conv.getFilter());

@@ -1,0 +1,273 @@
+"""Each sum of a Winograd layer answers only for its own window, whatever the rest of its tile holds."""
+
+import itertools
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+import faltung
+import numpy as np
+import pytest
+from convolution_cases import Axis, Convolution, module_of
+
+
+def draw_layer(rng, rank):
+    def draw_axis(is_last):
+        taps = rng.choice({1: [3, 3, 3, 5, 4, 5], 2: [3, 3, 3, 2, 4, 5], 3: [3, 3, 3, 2]}[rank])
+        size = rng.randint(*{1: (150, 400), 2: (17, 34), 3: (8, 14)}[rank])
+        # Such an axis is summed directly, beside the transformed ones.
+        step = {} if is_last or rng.random() < 0.75 else {rng.choice(["stride", "filter_dilation"]): 2}
+        return Axis(size, taps, low=rng.choice([0, 1, taps - 1, taps, -1]), high=rng.choice([0, 1]), **step)
+
+    axes = [draw_axis(axis == rank - 1) for axis in range(rank)]
+    channels = rng.choice([29, 32, 48, 70]), rng.choice([24, 32, 45, 64])
+    return Convolution(axes, rng.randint(1, 2), *channels, feature_groups=rng.choice([1, 1, 2]))
+
+
+def draw_layers():
+    rng = random.Random(12)
+    layers = [draw_layer(rng, rank) for rank in (1, 1, 2, 2, 2, 2, 3, 3, 3)]
+    layers[2].layouts = ["bf01", "oi01", "bf01"]
+    # Wide enough for several blocks of channels, and for a filter that is transformed late.
+    return [*layers, Convolution([Axis(size, 3, low=1, high=1) for size in (3, 7, 8)], 1, 400, 330)]
+
+
+LAYERS = draw_layers()
+TARGETS = [("x86-64-v4", False), ("x86-64-v3", True), ("x86-64-v2", False)]
+
+
+def shapes_of(layer):
+    """(batch, position..., group, input) and (tap..., group, input, output)."""
+    groups = layer.feature_groups
+    return (
+        (layer.batch, *(axis.size for axis in layer.axes), groups, layer.inputs),
+        (*(axis.taps for axis in layer.axes), groups, layer.inputs, layer.outputs),
+    )
+
+
+def taps_of(layer, x):
+    """For each tap, what it meets at every result, with zeros for padding."""
+    x = np.pad(x, [(0, 0), *((max(a.low, 0), a.high) for a in layer.axes), (0, 0), (0, 0)])
+    for tap in itertools.product(*(range(axis.taps) for axis in layer.axes)):
+        starts = [t * a.filter_dilation - min(a.low, 0) for t, a in zip(tap, layer.axes, strict=True)]
+        runs = [
+            slice(start, start + (a.outputs - 1) * a.stride + 1, a.stride)
+            for start, a in zip(starts, layer.axes, strict=True)
+        ]
+        yield tap, x[:, *runs]
+
+
+def sum_directly(layer, x, w):
+    """The sums in double precision, and the most that each one's window could give."""
+    x, w = x.astype(np.float64), w.astype(np.float64)
+    sums, peaks = 0, 0
+    for tap, met in taps_of(layer, x):
+        sums = sums + np.stack([met[..., g, :] @ w[tap][g] for g in range(layer.feature_groups)], -2)
+        peaks = np.maximum(peaks, np.abs(met).max(-1, keepdims=True))
+    return sums, peaks * np.abs(w).sum((*range(len(layer.axes)), -2))
+
+
+def argument_types(weights_are_inputs):
+    return "main=" + ",".join(["input", "input" if weights_are_inputs else "parameter"] * len(LAYERS))
+
+
+@dataclass
+class Layers:
+    """All layers in one compiled model."""
+
+    cpu: str
+    weights_are_inputs: bool
+    threads: int = 2
+
+    def compile(self, weights=None):
+        """All but the first time, this comes from the cache."""
+        types = argument_types(self.weights_are_inputs)
+        options = {"cpu": self.cpu, "threads": self.threads, "argument_types": types}
+        return faltung.compile(module_of(LAYERS), weights=weights, **options)
+
+    def __call__(self, operands):
+        arrays = []
+        for layer, (x, w) in zip(LAYERS, operands, strict=True):
+            plain = (
+                x.reshape(*x.shape[:-2], -1),
+                np.moveaxis(w, -3, -2).reshape(*w.shape[:-3], layer.inputs, -1),
+            )
+            for array, order, layout in zip(plain, layer.plain_layouts, layer.layouts, strict=False):
+                arrays.append(np.ascontiguousarray(array.transpose([order.index(c) for c in layout])))
+        if self.weights_are_inputs:
+            results = self.compile()(*arrays)
+        else:
+            results = self.compile({f"arg{i}": arrays[i] for i in range(1, len(arrays), 2)})(*arrays[::2])
+        for layer, y in zip(LAYERS, results, strict=True):
+            y = y.transpose([layer.layouts[2].index(c) for c in layer.plain_layouts[2]])
+            yield y.reshape(*y.shape[:-1], layer.feature_groups, layer.outputs)
+
+
+@pytest.fixture(params=TARGETS, ids=lambda target: target[0])
+def layers(request):
+    if request.param[0] == "x86-64-v4" and "avx512vl" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this CPU lacks AVX-512")
+    return Layers(*request.param)
+
+
+def box(rng, x):
+    """A random part of the positions, of any size."""
+    return x[:, *(slice(*sorted(rng.choice(size + 1, 2, replace=False))) for size in x.shape[1:-2])]
+
+
+def sprinkle(rng, array, values):
+    array.flat[rng.choice(array.size, len(values), replace=False)] = values
+
+
+def ordinary(rng, x, w):
+    pass
+
+
+def stray_nans_and_infinities(rng, x, w):
+    sprinkle(rng, x, [np.nan, np.inf, -np.inf, np.inf])
+
+
+def weights_that_are_not_finite(rng, x, w):
+    sprinkle(rng, w, [np.nan, np.inf, -np.inf])
+    box(rng, x)[...] = 0
+
+
+def huge_weights(rng, x, w):
+    x *= 1e-3
+    sprinkle(rng, w, [3e38, -3e38])
+
+
+def inputs_near_overflow(rng, x, w):
+    x *= 5e37
+    w *= 1e-3
+
+
+def large_inputs_and_weights(rng, x, w):
+    x *= 2.0**53
+    w *= 2.0**21
+
+
+def sums_that_overflow(rng, x, w):
+    sprinkle(rng, x, [3e38])
+    w += np.copysign(2, w)
+
+
+def subnormal_products(rng, x, w):
+    x *= 1e-41
+
+
+def fill_values(rng, x, w):
+    for value in (1e20, -9999, 300):
+        box(rng, x)[...] = value
+
+
+def ever_brighter_frames(rng, x, w):
+    frames = x.swapaxes(1, -1)
+    frames *= 10 ** np.sort(rng.uniform(-6, 6, frames.shape[-1]))
+
+
+def contrasts_under_a_filter_of_one_tap(rng, x, w):
+    """The worst case for the bound: a window gives least, and errors do not average out."""
+    x[...] = np.sign(x)
+    for _ in range(3):
+        box(rng, x)[...] *= 2 ** rng.uniform(2, 7)
+    w *= 1e-6
+    rows = np.moveaxis(w, -1, 0)
+    for row in rows:
+        row[*(rng.integers(size) for size in row.shape[:-2]), :, 0] = rng.uniform(1, 2)
+
+
+def zero_background(rng, x, w):
+    kept = x.copy()
+    x[...] = 0
+    box(rng, x)[...] = 1
+    x *= kept
+
+
+def sparse_activations(rng, x, w):
+    x *= rng.random((*x.shape[:-1], 1)) < 0.05
+    np.maximum(x, 0, out=x)
+
+
+def draw_operands(scene, seed=0):
+    rng = np.random.default_rng(seed)
+    operands = [[rng.standard_normal(shape, np.float32) for shape in shapes_of(layer)] for layer in LAYERS]
+    for x, w in operands:
+        scene(rng, x, w)
+    return operands
+
+
+SCENES = [
+    ordinary,
+    stray_nans_and_infinities,
+    weights_that_are_not_finite,
+    huge_weights,
+    inputs_near_overflow,
+    large_inputs_and_weights,
+    sums_that_overflow,
+    subnormal_products,
+    fill_values,
+    ever_brighter_frames,
+    contrasts_under_a_filter_of_one_tap,
+    zero_background,
+    sparse_activations,
+]
+
+
+@pytest.mark.parametrize(("cpu", "weights_are_inputs"), TARGETS)
+def test_the_layers_reach_winograd_in_many_forms(command, cpu, weights_are_inputs):
+    report = command.inspect(
+        module_of(LAYERS), "--cpu", cpu, "--argument-types", argument_types(weights_are_inputs)
+    )
+    chosen = [layer["algorithm"].replace(",", "").split() for layer in report["layers"] if layer["flops"]]
+    assert [words[0] for words in chosen] == ["winograd"] * len(LAYERS)
+    tiles = [words[1].split("x") for words in chosen]
+    assert {len(tile) for tile in tiles} == {1, 2, 3}
+    assert len({size for tile in tiles for size in tile}) >= 5
+
+
+@pytest.mark.parametrize("scene", SCENES)
+@np.errstate(invalid="ignore", over="ignore")
+def test_a_sum_answers_only_for_its_window(layers, scene):
+    operands = draw_operands(scene)
+    for layer, pair, got in zip(LAYERS, operands, layers(operands), strict=True):
+        want, reach = sum_directly(layer, *pair)
+        finite = np.isfinite(want.astype(np.float32))
+        np.testing.assert_array_equal(got[~finite], want.astype(np.float32)[~finite], err_msg=str(layer))
+        # Where the window is all zeros, this allows no error at all.
+        assert (np.abs(got - want) <= 1e-3 * reach)[finite].all(), layer
+        assert not np.signbit(got[reach == 0]).any(), layer
+
+
+@pytest.mark.parametrize("whole_channels", [slice(None), slice(-1, None)], ids=["all", "one"])
+def test_sums_of_small_whole_numbers_are_exact(layers, whole_channels):
+    def round_off(rng, x, w):
+        x[...] = np.round(3 * x)
+        w[..., whole_channels] = np.round(2 * w[..., whole_channels])
+
+    operands = draw_operands(round_off)
+    for layer, pair, got in zip(LAYERS, operands, layers(operands), strict=True):
+        want, _ = sum_directly(layer, *pair)
+        np.testing.assert_array_equal(got[..., whole_channels], want[..., whole_channels], err_msg=str(layer))
+
+
+def test_results_do_not_depend_on_threads(layers):
+    alone = Layers(layers.cpu, layers.weights_are_inputs, threads=1)
+    operands = draw_operands(fill_values)
+    for got, want in zip(layers(operands), alone(operands), strict=True):
+        np.testing.assert_array_equal(got, want)
+
+
+def test_ordinary_values_and_pruned_channels_keep_winograd(layers):
+    """A sum that is taken directly gives the same bits whatever lies outside its window."""
+
+    def prune(rng, x, w):
+        w[..., ::3] = 0
+
+    operands = draw_operands(prune)
+    before = list(layers(operands))
+    flips = [np.random.default_rng(1).random((*x.shape[:-2], 1, 1)) < 0.04 for x, _ in operands]
+    after = layers([(np.where(flip, -x, x), w) for flip, (x, w) in zip(flips, operands, strict=True)])
+    for layer, flip, one, other in zip(LAYERS, flips, before, after, strict=True):
+        untouched = sum(met for _, met in taps_of(layer, flip))[..., 0, 0] == 0
+        assert (one != other)[untouched].any(), layer
