@@ -59,7 +59,10 @@ public:
 private:
   void generateWinograd() {
     WinogradGuard guard(task, patch);
-    Value usesWinograd = emitFilterCheck(kernel, layout, packed, slabOf(kernel.constant(0)));
+    Value usesWinograd;
+    kernel.keepLoopsRolled([&] {
+      usesWinograd = emitFilterCheck(kernel, layout, packed, slabOf(kernel.constant(0)));
+    });
     // The direct sums need each block's patch again, unless there is only one.
     auto forEachPatch = [&](function_ref<void(Index, Value)> body) {
       kernel.loop(layout.inputBlocks, [&](Index block) {
@@ -72,15 +75,17 @@ private:
       fillPatch(kernel.constant(0));
     kernel.when(usesWinograd, [&] {
       forEachPatch([&](Index block, Value continues) {
-        guard.measurePatch(countChannels(block), continues);
+        kernel.keepLoopsRolled([&] { guard.measurePatch(countChannels(block), continues); });
         transformPatch(countChannels(block));
         addProducts(block, SmallVector<Index>(layout.axes.size(), kernel.constant(0)));
       });
     });
-    Index count = guard.listDirectSums(usesWinograd);
-    kernel.when(isZero(count, arith::CmpIPredicate::ne), [&] {
-      forEachPatch([&](Index block, Value continues) {
-        guard.addDirectProducts(count, slabOf(block), countChannels(block), continues);
+    kernel.keepLoopsRolled([&] {
+      Index count = guard.listDirectSums(usesWinograd);
+      kernel.when(isZero(count, arith::CmpIPredicate::ne), [&] {
+        forEachPatch([&](Index block, Value continues) {
+          guard.addDirectProducts(count, slabOf(block), countChannels(block), continues);
+        });
       });
     });
     writeTiles(guard, usesWinograd);
@@ -235,7 +240,7 @@ private:
                             to.movedBy(channel));
         });
       });
-      guard.mendTile(place, to);
+      kernel.keepLoopsRolled([&] { guard.mendTile(place, to); });
       emitResults(task, to, task.findFirstResults(place), plan.tile);
     });
   }

@@ -2,8 +2,10 @@
 #include "cpu/kernels/KernelBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -119,6 +121,8 @@ KernelBuilder::Values KernelBuilder::fold(ArrayRef<Index> counts, ValueRange ini
     }
     auto loop = create<scf::ForOp>(valueOf(constant(0)), valueOf(count), valueOf(constant(1)),
                                    carried, [](OpBuilder &, Location, Value, ValueRange) {});
+    if (loopAnnotation)
+      loop->setAttr("loop_annotation", loopAnnotation);
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(loop.getBody());
     point.push_back(bind(loop.getInductionVar(), Interval::below(range.most)));
@@ -141,6 +145,16 @@ void KernelBuilder::nest(ArrayRef<int64_t> counts, function_ref<void(ArrayRef<In
 
 void KernelBuilder::loop(Index count, function_ref<void(Index)> body) {
   nest(ArrayRef(count), [&](ArrayRef<Index> point) { body(point.front()); });
+}
+
+void KernelBuilder::keepLoopsRolled(function_ref<void()> body) {
+  MLIRContext *context = builder.getContext();
+  auto never =
+      LLVM::LoopUnrollAttr::get(context, builder.getBoolAttr(true), {}, {}, {}, {}, {}, {});
+  llvm::SaveAndRestore<Attribute> scope(
+      loopAnnotation, LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, never, {}, {}, {}, {}, {},
+                                                    {}, {}, {}, {}, {}, {}));
+  body();
 }
 
 void KernelBuilder::when(Value condition, function_ref<void()> then,

@@ -57,6 +57,8 @@ public:
   /// A nest of loops that carries values.
   Values fold(llvm::ArrayRef<Index> counts, mlir::ValueRange initial,
               llvm::function_ref<Values(llvm::ArrayRef<Index>, mlir::ValueRange)> body);
+  /// LLVM writes out short loops. For those that `body` emits, that is not worth the compile time.
+  void keepLoopsRolled(llvm::function_ref<void()> body);
   /// A null condition is true.
   void when(mlir::Value condition, llvm::function_ref<void()> then,
             llvm::function_ref<void()> otherwise = nullptr);
@@ -107,6 +109,7 @@ private:
 
   Values dimensions;
   int64_t scratchBytes = 0;
+  mlir::Attribute loopAnnotation;
 };
 
 } // namespace faltung::cpu

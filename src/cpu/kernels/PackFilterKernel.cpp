@@ -41,7 +41,7 @@ public:
                                              layout.panels * layout.panelElements));
     });
     if (layout.isWinograd())
-      emitFilterSummary(kernel, layout, packed, slab, task[3]);
+      kernel.keepLoopsRolled([&] { emitFilterSummary(kernel, layout, packed, slab, task[3]); });
     return productOf(grid);
   }
 
