@@ -66,19 +66,14 @@ private:
     return kernel.create<tile::CreateRowsOp>(patch.buffer, offsets, 1, 1, /*decompose=*/true);
   }
 
-  /// Goes through the filter in the order in which it lies, with the last transformed axis written
-  /// out.
+  /// Goes through the filter in the order in which it lies.
   Value addProducts(Value rows, Index filter, Index firstChannel, Index channels, Value start) {
     size_t axes = layout.axes.size();
     SmallVector<int64_t> taps = layout.collect(&AxisLayout::taps);
     SmallVector<int64_t> tileTaps = layout.collect(&AxisLayout::tileTaps);
-    size_t last = axes - 1;
-    while (!layout.axes[last].isTransformed())
-      --last;
     SmallVector<Index> counts;
     for (int64_t count : llvm::concat<int64_t>(taps, tileTaps))
       counts.push_back(kernel.constant(count));
-    counts[axes + last] = kernel.constant(1);
     counts.insert(counts.begin() + axes, channels);
 
     auto step = [&](ArrayRef<Index> point, ValueRange carried) -> Values {
@@ -90,17 +85,12 @@ private:
       Index tap = kernel.space.linearize(point.take_front(axes), taps);
       Index filterRow = (tap * plan.inputBlock + channel) * layout.tileTaps +
                         kernel.space.linearize(point.take_back(axes), tileTaps);
-      Value sum = carried.front();
-      for (int64_t next = 0; next < tileTaps[last]; ++next) {
-        Value weights = kernel.create<tile::LoadOp>(kernel.create<tile::CreateOp>(
-            packed, kernel.valueOf(filter + (filterRow + next) * plan.columns), 1, plan.columns, 0,
-            1, /*decompose=*/true));
-        Value inputs = kernel.create<tile::LoadOp>(
-            kernel.create<tile::AdvanceOp>(rows, kernel.valueOf(kernel.constant(0)),
-                                           kernel.valueOf(distance + next * patch.strides[last])));
-        sum = kernel.create<tile::MacOp>(sum.getType(), inputs, weights, sum);
-      }
-      return {sum};
+      Value weights = kernel.create<tile::LoadOp>(
+          kernel.create<tile::CreateOp>(packed, kernel.valueOf(filter + filterRow * plan.columns),
+                                        1, plan.columns, 0, 1, /*decompose=*/true));
+      Value inputs = kernel.create<tile::LoadOp>(kernel.create<tile::AdvanceOp>(
+          rows, kernel.valueOf(kernel.constant(0)), kernel.valueOf(distance)));
+      return {kernel.create<tile::MacOp>(start.getType(), inputs, weights, carried.front())};
     };
     return kernel.fold(counts, start, step).front();
   }
