@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Hashable
 from dataclasses import dataclass
 from operator import is_
@@ -16,7 +17,7 @@ from ..element_types import to_storage
 from ..errors import Error
 from ..executable import Executable, Path
 from ..options import Options
-from .tracing import Call, Traceable, is_random_key
+from .tracing import Call, ResultKind, Traceable, current_settings, is_random_key
 
 
 class _Binding(NamedTuple):
@@ -35,7 +36,7 @@ def _is_unchanged(weight: Any, bound: Any) -> bool:
 class _Variant:
     executable: Executable
     result_tree: Any
-    result_keys: list[Any]
+    result_kinds: list[ResultKind]
     binding: _Binding | None = None
 
     def export(self, leaves: list[Any], is_weight: bool) -> dict[int, NDArray[Any]]:
@@ -63,12 +64,33 @@ class _Variant:
         return self.__dict__ | {"binding": None}
 
 
-def _type_of(leaf: Any) -> object:
+def _type_of(leaf: Any) -> Hashable:
     if isinstance(leaf, jax.core.Tracer):
         raise Error("a function from faltung.jit cannot be called inside jax.jit, jax.grad or jax.vmap")
     if isinstance(leaf, (jax.Array, np.ndarray, np.generic)):
         return leaf.shape, leaf.dtype, getattr(leaf, "weak_type", False)
-    return type(leaf)
+    # As in jax.jit, this raises for an int that does not fit.
+    kind = jax.typeof(leaf)
+    return kind.shape, kind.dtype, kind.weak_type
+
+
+def _as_result(array: Any, kind: ResultKind) -> Any:
+    result = jax.dlpack.from_dlpack(array)
+    if kind.generator is not None:
+        return jax.random.wrap_key_data(result, impl=kind.generator)
+    if kind.is_weak:
+        return jax.lax.convert_element_type_p.bind(
+            result, new_dtype=result.dtype, weak_type=True, sharding=None
+        )
+    return result
+
+
+def _can_pickle(settings: Hashable) -> bool:
+    try:
+        pickle.dumps(settings)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return False
+    return True
 
 
 def _pick(call: Call, is_weight: bool) -> list[Any]:
@@ -80,18 +102,14 @@ class CompiledFunction:
 
     def __init__(self, traceable: Traceable, options: Options) -> None:
         self._traceable, self._options = traceable, options
-        self._variants: dict[Hashable, _Variant] = {}
+        self._variants: dict[tuple[Hashable, ...], _Variant] = {}
         self._latest: tuple[_Variant, list[Any]] | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         variant, call = self._variant_for(args, kwargs)
         inputs = variant.export(_pick(call, is_weight=False), is_weight=False)
         arrays = variant.instance_for(_pick(call, is_weight=True)).run(list(inputs.values()), False)
-        results = [jax.dlpack.from_dlpack(array) for array in arrays]
-        for i, generator in enumerate(variant.result_keys):
-            if generator is not None:
-                results[i] = jax.random.wrap_key_data(results[i], impl=generator)
-        return jax.tree.unflatten(variant.result_tree, results)
+        return jax.tree.unflatten(variant.result_tree, map(_as_result, arrays, variant.result_kinds))
 
     def compile_for(self, *args: Any, **kwargs: Any) -> None:
         """Compiles for a call without making it."""
@@ -106,6 +124,11 @@ class CompiledFunction:
         """What `faltung inspect` prints, for the latest call."""
         return self._require_latest()[0].executable.report()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A setting can hold a device, which belongs to this process.
+        portable = {key: variant for key, variant in self._variants.items() if _can_pickle(key[0])}
+        return self.__dict__ | {"_variants": portable}
+
     def _require_latest(self) -> tuple[_Variant, list[Any]]:
         if self._latest is None:
             raise Error("nothing is compiled yet; call the function, or its compile_for, first")
@@ -113,12 +136,12 @@ class CompiledFunction:
 
     def _variant_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Variant, Call]:
         call = self._traceable.flatten(args, kwargs)
-        key = call.structure, jax.config.read("jax_enable_x64"), *map(_type_of, call.leaves)
+        key = current_settings(), call.structure, *map(_type_of, call.leaves)
         if (variant := self._variants.get(key)) is None:
-            source, result_tree, result_keys = self._traceable.trace(args, kwargs)
+            source, result_tree, result_kinds = self._traceable.trace(args, kwargs)
             executable = Executable.compile(source, self._options)
             if len(executable.arguments) != len(call.leaves):
                 raise Error("the function has effects or hoisted constants, which are not supported")
-            variant = self._variants[key] = _Variant(executable, result_tree, result_keys)
+            variant = self._variants[key] = _Variant(executable, result_tree, result_kinds)
         self._latest = variant, _pick(call, is_weight=True)
         return variant, call

@@ -5,20 +5,29 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from itertools import compress
 from typing import Any, NamedTuple
 
 import jax
+from jax._src import config
 
 from ..compiler import Source
 from ..errors import Error
 
 
+class ResultKind(NamedTuple):
+    """What JAX knows of a result beyond its bytes."""
+
+    # That of the random keys which it holds, if it does.
+    generator: str | None
+    is_weak: bool
+
+
 class Trace(NamedTuple):
     source: Source
     result_tree: Any
-    # For each result, the generator of the random keys that it holds, or None.
-    result_keys: list[Any]
+    result_kinds: list[ResultKind]
 
 
 class Call(NamedTuple):
@@ -32,6 +41,11 @@ class Call(NamedTuple):
 
 def is_random_key(dtype: Any) -> bool:
     return bool(jax.dtypes.issubdtype(dtype, jax.dtypes.prng_key))
+
+
+def current_settings() -> Hashable:
+    """What `jax.jit` keys its traces on, and the settings of random keys, which it leaves out."""
+    return config.trace_context(), config.default_prng_impl.value, config.enable_custom_prng.value
 
 
 @dataclass(frozen=True)
@@ -82,8 +96,13 @@ class Traceable:
         return Call(leaves, is_weight, tuple(structure))
 
     def trace(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Trace:
+        # For the function itself, JAX may remember a trace from other settings.
+        @wraps(self.function, updated=())
+        def function(*args: Any, **kwargs: Any) -> Any:
+            return self.function(*args, **kwargs)
+
         jitted = jax.jit(
-            self.function,
+            function,
             static_argnums=self.static_positions,
             static_argnames=self.static_names,
             keep_unused=True,
@@ -99,9 +118,12 @@ class Traceable:
             argument_types=f"main={types}" if types else None,
             weights=dict(compress(named, call.is_weight)),
         )
-        results, tree = jax.tree.flatten(lowered.out_info)
-        keys = [result.dtype._impl.name if is_random_key(result.dtype) else None for result in results]
-        return Trace(source, tree, keys)
+        results, tree = jax.tree.flatten(traced.out_info)
+        kinds = [
+            ResultKind(result.dtype._impl.name if is_random_key(result.dtype) else None, result.weak_type)
+            for result in results
+        ]
+        return Trace(source, tree, kinds)
 
 
 def _positional_names(function: Callable[..., Any]) -> list[str]:

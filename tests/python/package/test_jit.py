@@ -75,6 +75,63 @@ def test_types_are_those_of_jax():
         assert result.dtype == expected.dtype and (result == expected).all()
 
 
+def test_an_int_that_does_not_fit_raises_in_every_call():
+    fast = faltung.jit(lambda weight, n: weight + n, parameters=0)
+    assert fast(1, 2**31 - 2) == 2**31 - 1
+    for arguments in ((1, 2**40 + 5), (-(2**31) - 1, 1)):
+        with pytest.raises(OverflowError):
+            fast(*arguments)
+    with jax.enable_x64():
+        assert int(fast(1, 2**40 + 5)) == 2**40 + 6
+        with pytest.raises(OverflowError):
+            fast(1, 2**63)
+
+
+def test_weak_results_stay_weak():
+    def function(rate, x):
+        return rate / 2, 3, x * rate
+
+    got, want = (jit(function)(0.5, X) for jit in (faltung.jit, jax.jit))
+    assert [jax.typeof(result) for result in got] == [jax.typeof(result) for result in want]
+    assert got[0] == 0.25 and (got[0] * jnp.ones(2, jnp.bfloat16)).dtype == jnp.bfloat16
+
+
+MODE = jax.make_user_context(default_value=1)
+
+
+@pytest.mark.parametrize(
+    ("function", "setting"),
+    [
+        (lambda n: jax.random.bits(jax.random.key(n), 5), lambda: jax.threefry_partitionable(False)),
+        (lambda n: jax.random.key_data(jax.random.key(n)), lambda: jax.default_prng_impl("rbg")),
+        (lambda n: n * 2**-30 + 1, jax.enable_x64),
+        (lambda n: n * MODE.value, lambda: MODE(2)),
+    ],
+    ids=["random bits", "generator", "wide types", "a user's context"],
+)
+def test_settings_that_change_a_trace_are_followed(function, setting):
+    fast = faltung.jit(function)
+    before = np.asarray(fast(3))
+    with setting():
+        got, want = np.asarray(fast(3)), np.asarray(function(jnp.asarray(3)))
+    assert np.array_equal(got, want) and not np.array_equal(got, before)
+    assert np.array_equal(fast(3), before)
+
+
+def test_settings_that_forbid_a_trace_are_followed():
+    fast = faltung.jit(jnp.add)
+    fast(X, X[0])
+    with jax.numpy_rank_promotion("raise"), pytest.raises(ValueError, match="rank_promotion"):
+        fast(X, X[0])
+
+
+def test_pickling_after_a_call_on_a_chosen_device():
+    fast = faltung.jit(scale)
+    with jax.default_device(jax.devices("cpu")[0]):
+        want = fast(X, 2.0)
+    assert np.array_equal(pickle.loads(pickle.dumps(fast))(X, 2.0), want)
+
+
 def call_in_child(fast, *arguments):
     return np.asarray(fast(*arguments))
 
