@@ -13,6 +13,7 @@ from .arrays import (
     cast,
     compare,
     extreme_of,
+    move_axes,
     reshape,
     select,
     slice_axis,
@@ -85,18 +86,19 @@ def _is_marked(marks: Value, images: Value, reads: list[Value]) -> Value:
     """Whether each bin reads a marked element. It reads a rectangle, so running sums at its corners tell."""
     builder = marks.builder
     shape = (*images.shape, *(read.shape[1] for read in reads))
-    counts, taps = cast(marks, "f32" if math.prod(marks.shape[2:]) < 2**23 else "f64"), []
+    counts, taps = cast(marks, "f32" if math.prod(marks.shape[1:3]) < 2**23 else "f64"), []
     for i, read in enumerate(reads):
         length = read.shape[2]
         summed, limit = (builder.iota("i32", (length, length + 1), axis) for axis in (0, 1))
-        counts = builder.dot_general(counts, cast(compare(summed, "LT", limit), counts.dtype), ([2], [0]))
+        triangle = cast(compare(summed, "LT", limit), counts.dtype)
+        counts = move_axes(builder.dot_general(triangle, counts, ([0], [1 + i])), 1, 1 + i)
         positions = builder.iota("i32", read.shape, 2)
         end = extreme_of(select(read, positions + 1, 0), [2])
         first = apply("minimum", extreme_of(select(read, positions, length), [2], "minimum"), end)
         signs = (builder.constant(sign, counts.dtype, end.shape) for sign in (1, -1))
         corners = (Tap(corner, sign, None) for corner, sign in zip((end, first), signs, strict=True))
         taps.append([tap.spread(shape, [0, 1 + i]) for tap in corners])
-    return compare(sample(counts, spread(images, shape, [0]), taps), "GT", 0)
+    return compare(sample(transpose(counts, [0, 3, 1, 2]), spread(images, shape, [0]), taps), "GT", 0)
 
 
 def _align_adaptively(x: Value, images: Value, bins: list[_Bins]) -> Value:
@@ -108,7 +110,8 @@ def _align_adaptively(x: Value, images: Value, bins: list[_Bins]) -> Value:
     rows = select(is_own, spread(rows, shape, [0, 1, 3]), 0)
 
     # The products would carry a NaN or an infinity to every bin, so those are put back afterwards.
-    finite = transpose(select(apply("is_finite", x), x, 0), [0, 2, 3, 1])
+    x = transpose(x, [0, 2, 3, 1])
+    finite = select(apply("is_finite", x), x, 0)
     by_rows = builder.dot_general(rows, finite, ([2, 3], [0, 1]))
     result = transpose(builder.dot_general(columns, by_rows, ([2], [2]), ([0], [0])), [0, 2, 1, 3])
     for infinity in (math.inf, -math.inf):

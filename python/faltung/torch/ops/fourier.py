@@ -35,8 +35,8 @@ from .complex_numbers import parts_of, stack_parts, unstack_parts
 from .table import Site, aten, lowers_complex
 
 MAX_LENGTH = 2**24
-# Up to these lengths one product is quicker than factors, and than a convolution.
-_MAX_UNSPLIT = 128
+# One product is quicker than factors up to a table of this size, and than a convolution up to this length.
+_MAX_TABLE = 300_000
 _MAX_PRIME = 1024
 _MAX_LISTED_ROOTS = 2048
 
@@ -124,7 +124,7 @@ def _transform(x: Value, order: int, sign: int, count: int, parts: int) -> Value
     A signal that is shorter goes on with zeros.
     """
     first = next(factor for factor in range(math.isqrt(order), 0, -1) if order % factor == 0)
-    if order <= (_MAX_UNSPLIT if first > 1 else _MAX_PRIME):
+    if math.prod((*x.shape[1:], count, parts)) <= _MAX_TABLE or (first == 1 and order <= _MAX_PRIME):
         return _by_table(x, order, sign, count, parts)
     if first == 1:
         return _by_convolution(x, order, sign, count, parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from .arrays import (
     apply,
     cast,
     compare,
-    concatenate,
     reshape,
     select,
     slice_axis,
@@ -22,6 +22,7 @@ from .arrays import (
     wide,
     widen,
 )
+from .coordinates import stack
 from .table import Site, aten, lowers
 
 # As ATen numbers them.
@@ -68,13 +69,17 @@ def sample(x: Value, images: Value, taps: Sequence[Sequence[Tap]]) -> Value:
     if 0 in shape:
         return x.builder.constant(0, wide(x.dtype), shape)
 
+    planes = reshape(x, (*x.shape[:2], math.prod(x.shape[2:])))
+    index_type = "i32" if planes.shape[2] < 2**31 else "i64"
+
     def for_channels(value: Value) -> Value:
         return spread(value, shape, range(images.rank))
 
     def read(chosen: Sequence[Tap]) -> Value:
-        positions = [images, *(tap.position for tap in chosen)]
-        coordinates = concatenate([reshape(part, (*part.shape, 1)) for part in positions], images.rank)
-        values = widen(x.builder.gather(x, coordinates, [0, *range(2, x.rank)]))
+        position = cast(chosen[0].position, index_type)
+        for tap, length in zip(chosen[1:], x.shape[3:], strict=True):
+            position = position * length + cast(tap.position, index_type)
+        values = widen(x.builder.gather(planes, stack([cast(images, index_type), position]), [0, 2]))
         # A weight of zero would not do, since the element that is read instead may be NaN.
         for tap in chosen:
             if tap.is_inside is not None:
