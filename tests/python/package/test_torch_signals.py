@@ -72,6 +72,16 @@ def test_stft():
     )
 
 
+def test_stft_of_an_input_is_recorded_once(monkeypatch):
+    """It cuts frames with `as_strided`, which must also follow a later input that starts elsewhere."""
+    frames, (first, second) = partial(stft, n_fft=16, center=False), torch.randn(2, 100)
+    fast, window = compile_function(frames), torch.hann_window(16)
+    fast(first, window), fast(first, window)
+    want = frames(second, window)
+    monkeypatch.setattr("faltung.torch.engine.Attempt", None)
+    assert_same(fast(second, window), want)
+
+
 def istft(z, window=None, **options):
     return torch.istft(z, window=window, **options)
 

@@ -148,7 +148,7 @@ class _Dispatch(TorchDispatchMode):
         has_gradient = recorder.has_gradient([base], [number]) and passes_gradients(op)
         for view in tensors_in(result):
             offset = int(view.storage_offset() * view.element_size() - start)
-            if op is aten.as_strided.default and not self._stays_inside(view, root, offset):
+            if op is aten.as_strided.default and not self._stays_inside(view, root, offset, len(args) > 3):
                 return result
             numbers.append(recorder.add_view(view, root, offset))
             if has_gradient and can_have_gradient(view):
@@ -156,14 +156,15 @@ class _Dispatch(TorchDispatchMode):
         recorder.add_step(Form.of(op, args, kwargs, []), [number], numbers)
         return result
 
-    def _stays_inside(self, view: Tensor, root: int, offset: int) -> bool:
+    def _stays_inside(self, view: Tensor, root: int, offset: int, is_absolute: bool) -> bool:
         """`as_strided` can reach any of a storage. What leaves a source is a source of its own."""
         if (source := self._recorder.tape.sources.get(root)) is None:
             return True
-        # Its offset counts from the start of the storage, which the tape does not know.
-        self._recorder.is_repeatable = False
         end = offset + Geometry.of(view).span * view.element_size()
-        return is_dense(source) and offset >= 0 and end <= source.nbytes
+        is_inside = is_dense(source) and offset >= 0 and end <= source.nbytes
+        # An offset that is given counts from the start of the storage, which the tape does not know.
+        self._recorder.is_repeatable &= is_inside and not is_absolute
+        return is_inside
 
     def _decompose(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if positions := DIRECT_READS.get(op):
