@@ -2,8 +2,6 @@
 
 #include "cpu/codegen/Passes.h"
 #include "cpu/fusion/AssignLayouts.h"
-#include "cpu/fusion/DeferDivisions.h"
-#include "cpu/fusion/FoldOutputScales.h"
 #include "cpu/fusion/Fuse.h"
 #include "cpu/fusion/FuseMoments.h"
 #include "cpu/fusion/OrientProducts.h"
@@ -35,11 +33,6 @@ constexpr Step momentsStep = {"cpu-fuse-moments", "Take a norm's statistics in o
 constexpr Step orientStep = {"cpu-orient-products",
                              "Make a product's more constant operand its filter", orientProducts};
 
-constexpr Step fastMathSteps[] = {
-    {"cpu-fold-output-scales", "Fold batch norms into filters", foldOutputScales},
-    {"cpu-defer-divisions", "Divide a product's results instead of its input", deferDivisions},
-};
-
 // Only the tensors that fusion leaves have a layout, and the next two passes go by the order in
 // memory. Views come last, since the others see through maps but not through views.
 constexpr Step layoutSteps[] = {
@@ -62,8 +55,6 @@ void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options
   passes.addPass(createTransformPass("slab-attention", "", graph::slabAttention));
   // Only fused reductions show that they read the same elements. They leave small maps to fuse.
   addSteps(passes, {convertStep, fuseStep, momentsStep, fuseStep, orientStep});
-  if (options.fastMath)
-    addSteps(passes, fastMathSteps);
   addSteps(passes, layoutSteps);
   addSteps(passes, options.fastMath ? fastPlanStep : strictPlanStep);
 }
@@ -76,7 +67,6 @@ void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options) {
 void registerPasses() {
   registerSteps(supportSteps);
   registerSteps({convertStep, fuseStep, momentsStep, orientStep});
-  registerSteps(fastMathSteps);
   registerSteps(layoutSteps);
   registerSteps({fastPlanStep, strictPlanStep});
   registerCodegenPasses();

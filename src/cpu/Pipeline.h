@@ -5,7 +5,7 @@
 namespace faltung::cpu {
 
 struct PipelineOptions {
-  /// Whether convolutions may use Winograd, and have scales folded into their filters.
+  /// Whether convolutions may use Winograd.
   bool fastMath = true;
 };
 

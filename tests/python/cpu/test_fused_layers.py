@@ -83,6 +83,29 @@ def test_layer_is_right_and_fused(command, assert_close, layer, weights, inputs,
     assert command.inspect(module, *flags)["memory"]["arena"] <= arena
 
 
+def test_a_scale_applies_to_the_finished_sum(run_module):
+    """Folded into the filter, it would spoil whole counts, and an infinite one would give NaNs."""
+    rng = np.random.default_rng(0)
+    w, x = (rng.integers(-1, 2, shape).astype(np.float32) for shape in (FILTER, VIDEO))
+    mean, scale = np.full(CHANNELS, 3, np.float32), rng.random(CHANNELS, np.float32)
+    scale[0] = np.inf
+    layer = jax.jit(lambda w, mean, scale, x: (conv(x, w) - per_channel(mean)) * per_channel(scale))
+    module = layer.lower(w, mean, scale, x).as_text()
+    (got,) = run_module(module, [w, mean, scale, x], "--argument-types", "main=parameter*3,input")
+    np.testing.assert_array_equal(got, layer(w, mean, scale, x))
+
+
+def test_rows_are_divided_before_their_product(run_module, assert_close):
+    """Dividing the results instead would overflow, and turn the NaNs of a zero divisor into infinities."""
+    rng = np.random.default_rng(0)
+    x, v = 1e38 * rng.random((8, 64), np.float32), rng.standard_normal((64, 4), np.float32)
+    divisor = x.max(1, keepdims=True) / 2
+    divisor[0] = 0
+    layer = jax.jit(lambda x, divisor, v: x / divisor @ (16 * v))
+    (got,) = run_module(layer.lower(x, divisor, v).as_text(), [x, divisor, v])
+    assert_close(got, in_double_precision(layer, [x, divisor, v]))
+
+
 def test_variance_survives_a_large_mean(run_module, assert_close):
     x = (np.random.default_rng(0).standard_normal((4, 300_007)) - 1000).astype(np.float32)
     module = jax.jit(lambda x: x.var(1)).lower(x).as_text()
