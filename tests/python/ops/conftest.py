@@ -35,12 +35,12 @@ def wide_types():
 def check_text(run_module):
     """Runs StableHLO text. `wanted` is what XLA gives, unless it is passed."""
 
-    def check(text, inputs, names=None, slack=1, wanted=None):
+    def check(text, inputs, names=None, slack=1, wanted=None, flags=()):
         if wanted is None:
             backend = get_backend("cpu")
             program = backend.compile_and_load(text, backend.devices()[:1], get_compile_options(1, 1))
             wanted = program.execute([jax.device_put(x) for x in inputs])
-        results = zip(names or range(len(wanted)), run_module(text, inputs), wanted, strict=True)
+        results = zip(names or range(len(wanted)), run_module(text, inputs, *flags), wanted, strict=True)
         mismatches = [(name, find_mismatch(got, np.asarray(want), slack)) for name, got, want in results]
         report = "\n".join(f"{name}: {mismatch}" for name, mismatch in mismatches if mismatch)
         assert not report, report
@@ -55,7 +55,7 @@ def check(check_text):
     `references` has NumPy functions for the cases in which XLA is not to be believed.
     """
 
-    def check_cases(cases, slack=1, references=None):
+    def check_cases(cases, slack=1, references=None, flags=()):
         operands = {name: case[1:] for name, case in cases.items()}
         run = jax.jit(
             lambda given: {name: cases[name][0](*given[name]) for name in cases},
@@ -66,6 +66,6 @@ def check(check_text):
         wanted |= {name: reference(*operands[name]) for name, reference in (references or {}).items()}
         paths, values = zip(*jax.tree.leaves_with_path(wanted), strict=True)
         names = [jax.tree_util.keystr(path) for path in paths]
-        check_text(lowered.as_text(), jax.tree.leaves(operands), names, slack, values)
+        check_text(lowered.as_text(), jax.tree.leaves(operands), names, slack, values, flags)
 
     return check_cases
