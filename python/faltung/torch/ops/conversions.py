@@ -29,8 +29,9 @@ def convert(x: Value, dtype: str) -> Value:
         return select(compare(x, "LT", 0), cast(convert(x, "i64"), dtype), cast(x, dtype))
     # PyTorch takes a byte through 64 bits. An f32 that 32 do not hold ends in a zero byte either way.
     bits = 64 if dtype in ("i64", "ui32") or (dtype, x.dtype) == ("ui8", "f64") else 32
+    # What does not fit in those bits becomes their lowest number.
     fits = compare(apply("abs", x), "LT", 2.0 ** (bits - 1))
-    return cast(select(fits, cast(x, f"i{bits}"), -(2 ** (bits - 1))), dtype)
+    return cast(cast(select(fits, x, -math.inf), f"i{bits}"), dtype)
 
 
 def held_by(dtype: str, number: float) -> float:

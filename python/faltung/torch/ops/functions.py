@@ -52,10 +52,10 @@ def exp2(x: Value) -> Value:
 
 @lowers(aten.ldexp.Tensor)
 def ldexp(site: Site, x: Value, exponent: Value) -> Value:
-    # In two factors, since the power alone may overflow where the product does not.
     whole = promote(site, exponent)
-    if exponent.dtype in FLOATS:
+    if exponent.dtype in FLOATS or x.dtype not in FLOATS:
         return promote(site, x) * widen(cast(exp2(whole), site.dtype))
+    # In two factors, since the power alone may overflow where the product does not.
     half = apply("floor", whole * 0.5)
     scaled = promote(site, x) * exp2(half) * exp2(whole - half)
     return select(compare(promote(site, x), "EQ", 0), promote(site, x), scaled)
@@ -119,5 +119,5 @@ def bessel_i0(x: Value) -> Value:
     for k in range(far_terms, 0, -1):
         far = 1 + far * inverse * ((2 * k - 1) ** 2 / k)
     return select(
-        compare(x, "LT", change), near, apply("exponential", x) * far * apply("rsqrt", x * math.tau)
+        compare(x, "LT", change), near, apply("exponential", x) * (far * math.tau**-0.5) * apply("rsqrt", x)
     )
