@@ -70,6 +70,7 @@ MISTAKES = {
     "is too large": lambda b, x: b.broadcast(b.constant(1.0), [2**40, 2**40], []),
     "takes 16 bytes, or 4 for one value, but got 8": lambda b, x: b.constant([1, 2], "f32", [4]),
     "the axis is 4, but the rank is 4": lambda b, x: b.argsort(x, 4),
+    "the method is 'heap'": lambda b, x: b.top_k(x, 1, "heap"),
     "cannot take 6 elements": lambda b, x: b.top_k(x, 6),
     "must be a scalar i1, but is f32[1,1,4,5]": lambda b, x: b.check(x, "wrong"),
     "must be index or value": lambda b, x: b.check(b.constant(True), "wrong", "key"),

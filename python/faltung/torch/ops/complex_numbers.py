@@ -177,7 +177,8 @@ _SHARED: Sequence[str] = """
     alias clone detach lift_fresh_copy full full_like fill scalar_tensor empty empty_strided empty_permuted
     view _unsafe_view unsqueeze squeeze expand permute flip repeat slice select split_with_sizes cat unfold
     slice_scatter select_scatter diagonal as_strided where index _unsafe_index index_select gather embedding
-    index_put _unsafe_index_put scatter scatter_add constant_pad_nd
+    index_put _unsafe_index_put scatter scatter_add constant_pad_nd view_copy permute_copy
+    masked_fill masked_scatter take put index_add index_copy index_fill diagonal_scatter addmv addbmm
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
     sum mean prod cumsum cumprod matmul mm bmm mv dot addmm baddbmm linear convolution
 """.split()  # noqa: SIM905

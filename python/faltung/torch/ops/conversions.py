@@ -66,6 +66,11 @@ def same_values(site: Site, x: Value, device: torch.device | None = None, **plac
     return convert(x, site.dtype)
 
 
+@lowers(torch.ops.prims.convert_element_type.default)
+def convert_in_decomposition(site: Site, x: Value, dtype: torch.dtype) -> Value:
+    return convert(x, site.dtype)
+
+
 @lowers(aten.copy.default)
 def copy(site: Site, destination: Value, source: Value, non_blocking: bool = False) -> Value:
     return stored(site, source, site.shape)

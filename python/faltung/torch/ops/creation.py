@@ -40,14 +40,20 @@ def arange(site: Site, start: float, end: float, step: float = 1, **placement: A
     return counts if (start, step) == (0, 1) else counts * step + start
 
 
-def _table_of(site: Site, *args: float) -> Value:
-    """The op's result from PyTorch's own kernel, whose rounding depends on the CPU's vectors."""
+@lowers(aten.tril_indices.default, aten.triu_indices.default, aten.range.step, aten.kaiser_window.beta)
+@lowers(aten.hamming_window.periodic_alpha, aten.hamming_window.periodic_alpha_beta)
+def _table_of(site: Site, *args: float, **placement: Any) -> Value:
+    """The op's result from PyTorch's own kernel, and so rounded as there. It depends on numbers alone."""
     op: Any = site.node.target
     with _disable_current_modes():
         table = op(*args, dtype=TORCH_DTYPES[site.dtype], device="cpu")
         return site.builder.constant(
             table.double().numpy() if site.dtype in FLOATS else table.numpy(), site.dtype
         )
+
+
+for _name in ("bartlett", "blackman", "hamming", "hann", "kaiser"):
+    lowers(getattr(aten, f"{_name}_window").default, getattr(aten, f"{_name}_window").periodic)(_table_of)
 
 
 def _from_both_ends(site: Site, start: Value, end: Value) -> Value:

@@ -232,6 +232,15 @@ def leaky_relu(x: Value, negative_slope: float = 0.01) -> Value:
     return select(compare(x, "GT", 0), x, x * negative_slope)
 
 
+@unary(aten.rrelu.default)
+def random_relu(
+    x: Value, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, generator: Any = None
+) -> Value:
+    if training:
+        raise UnsupportedError("it draws random numbers; is the model in eval mode?")
+    return leaky_relu(x, (lower + upper) / 2)
+
+
 @unary(aten.silu.default)
 def silu(x: Value) -> Value:
     return x * apply("logistic", x)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from ...builder import Value
 from ...errors import UnsupportedError
@@ -26,7 +25,7 @@ from .coordinates import advanced, checked, stack, take_along
 from .table import Site, aten, lowers
 
 
-def _read(site: Site, x: Value, axis: int, places: Value) -> Value:
+def read_at(site: Site, x: Value, axis: int, places: Value) -> Value:
     return (
         promote(site, 0, x.dtype)
         if 0 in x.shape or 0 in site.shape
@@ -47,19 +46,12 @@ def index_select(site: Site, x: Value, dim: int, indices: Value) -> Value:
     x = at_least_vector(x)
     # PyTorch has another kernel, with another exception, for the second axis of a contiguous result.
     kind = "value" if dim % x.rank == 1 else "index"
-    return _read(site, x, dim % x.rank, checked(site, indices, x.shape[dim], kind))
-
-
-@lowers(aten.embedding.default)
-def embedding(site: Site, table: Value, indices: Value, *_: Any, **gradient_options: Any) -> Value:
-    message = f"an index is out of range for an embedding of {table.shape[0]} rows"
-    require_within(site, indices, 0, table.shape[0] - 1, message, "index")
-    return _read(site, table, 0, indices)
+    return read_at(site, x, dim % x.rank, checked(site, indices, x.shape[dim], kind))
 
 
 @lowers(aten.take.default)
 def take_flat(site: Site, x: Value, indices: Value) -> Value:
-    return _read(site, flatten(x), 0, checked(site, indices, math.prod(x.shape), from_end=True))
+    return read_at(site, flatten(x), 0, checked(site, indices, math.prod(x.shape), from_end=True))
 
 
 @lowers(aten.gather.default)

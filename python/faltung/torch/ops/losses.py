@@ -1,25 +1,9 @@
-"""Losses whose targets are indices, and distances. PyTorch's decompositions cover the other losses."""
+"""The losses whose decompositions in PyTorch differ from their kernels."""
 
 from __future__ import annotations
 
-import math
-
-import numpy as np
-
 from ...builder import Value
-from .arrays import (
-    apply,
-    cast,
-    compare,
-    expand,
-    extreme_of,
-    replaced,
-    reshape,
-    select,
-    sum_of,
-    take,
-    widen,
-)
+from .arrays import apply, cast, compare, expand, mean_of, replaced, reshape, select, sum_of, take, widen
 from .coordinates import take_along
 from .table import Site, aten, lowers
 
@@ -48,32 +32,10 @@ def negative_log_likelihood(
     return sum_of(losses, axes) / total_weight if reduction == _MEAN else sum_of(losses, axes), total_weight
 
 
-def _norm_of_rows(x: Value, p: float) -> Value:
-    x, last = apply("abs", x), [x.rank - 1]
-    if p == 0:
-        return sum_of(apply("minimum", apply("ceil", x), 1), last)
-    if p == 1:
-        return sum_of(x, last)
-    if p == 2:
-        return apply("sqrt", sum_of(x * x, last))
-    if p == math.inf:
-        return apply("maximum", extreme_of(x, last), 0)
-    return apply("power", sum_of(apply("power", x, p), last), 1 / p)
-
-
-@lowers(aten._cdist_forward.default)
-def distances(site: Site, x: Value, y: Value, p: float, compute_mode: int | None) -> Value:
-    shape = (*site.shape, x.shape[-1])
-    x, y = (
-        reshape(x, replaced(x.shape, x.rank - 1, 1, shape[-1])),
-        reshape(y, (*y.shape[:-2], 1, *y.shape[-2:])),
-    )
-    return _norm_of_rows(expand(widen(x), shape) - expand(widen(y), shape), p)
-
-
-@lowers(aten._pdist_forward.default)
-def distances_within(site: Site, x: Value, p: float = 2) -> Value:
-    if 0 in x.shape or 0 in site.shape:
-        return site.builder.constant(0, x.dtype, site.shape)
-    first, second = np.triu_indices(x.shape[0], 1)
-    return _norm_of_rows(widen(take(x, 0, first)) - widen(take(x, 0, second)), p)
+@lowers(aten.soft_margin_loss.default)
+def soft_margin(site: Site, x: Value, target: Value, reduction: int = _MEAN) -> Value:
+    """Each step is rounded to the input's type, so the power overflows where it does in PyTorch."""
+    losses = widen(apply("log_plus_one", apply("exponential", -x * expand(cast(target, x.dtype), x.shape))))
+    if reduction == _NO_REDUCTION:
+        return losses
+    return (mean_of if reduction == _MEAN else sum_of)(losses, range(x.rank))

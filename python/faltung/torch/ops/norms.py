@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,9 +14,12 @@ from .arrays import apply, cast, mean_of, reshape, spread, spread_over, widen
 from .table import Site, aten, lowers
 
 
-def _standardize(x: Value, axes: Sequence[int], eps: float) -> Value:
-    deviation = x - spread_over(mean_of(x, axes), x, axes)
-    return deviation * spread_over(apply("rsqrt", mean_of(deviation * deviation, axes) + eps), x, axes)
+def _standardize(x: Value, axes: Sequence[int], eps: float) -> tuple[Value, Value, Value]:
+    """Also gives the mean, and the reciprocal of the standard deviation."""
+    mean = mean_of(x, axes)
+    deviation = x - spread_over(mean, x, axes)
+    scale = apply("rsqrt", mean_of(deviation * deviation, axes) + eps)
+    return deviation * spread_over(scale, x, axes), mean, scale
 
 
 def _affine(x: Value, weight: Value | None, bias: Value | None, axes: Iterable[int]) -> Value:
@@ -52,8 +56,9 @@ def batch_norm_without_statistics(
     training: bool,
     momentum: float,
     eps: float,
-) -> tuple[Value, None, None]:
-    return _affine(_standardize(widen(x), [0, *range(2, x.rank)], eps), weight, bias, [1]), None, None
+) -> tuple[Value, Value, Value]:
+    standard, mean, scale = _standardize(widen(x), [0, *range(2, x.rank)], eps)
+    return _affine(standard, weight, bias, [1]), mean, scale
 
 
 @lowers(aten._native_batch_norm_legit_functional.default)
@@ -72,8 +77,7 @@ def group_norm(
     cudnn_enabled: bool = True,
 ) -> Value:
     batch, channels, *space = x.shape
-    grouped = reshape(widen(x), [batch, groups, channels // groups, *space])
-    return _affine(reshape(_standardize(grouped, range(2, grouped.rank), eps), x.shape), weight, bias, [1])
+    return native_group_norm(site, x, weight, bias, batch, channels, math.prod(space), groups, eps)[0]
 
 
 @lowers(aten.layer_norm.default)
@@ -87,12 +91,17 @@ def layer_norm(
     cudnn_enable: bool = True,
 ) -> Value:
     axes = range(x.rank - len(shape), x.rank)
-    return _affine(_standardize(widen(x), axes, eps), weight, bias, axes)
+    return _affine(_standardize(widen(x), axes, eps)[0], weight, bias, axes)
 
 
 @lowers(aten.native_layer_norm.default)
-def native_layer_norm(site: Site, *args: Any) -> tuple[Value, None, None]:
-    return layer_norm(site, *args), None, None
+def native_layer_norm(
+    site: Site, x: Value, shape: Sequence[int], weight: Value | None, bias: Value | None, eps: float
+) -> tuple[Value, ...]:
+    axes = range(x.rank - len(shape), x.rank)
+    standard, *statistics = _standardize(widen(x), axes, eps)
+    kept = [*x.shape[: axes.start], *[1] * len(shape)]
+    return _affine(standard, weight, bias, axes), *(reshape(statistic, kept) for statistic in statistics)
 
 
 @lowers(aten.native_group_norm.default)
@@ -106,8 +115,10 @@ def native_group_norm(
     hw: int,
     groups: int,
     eps: float,
-) -> tuple[Value, None, None]:
-    return group_norm(site, x, groups, weight, bias, eps), None, None
+) -> tuple[Value, Value, Value]:
+    grouped = reshape(widen(x), [n, groups, c // groups, *x.shape[2:]])
+    standard, mean, scale = _standardize(grouped, range(2, grouped.rank), eps)
+    return _affine(reshape(standard, x.shape), weight, bias, [1]), mean, scale
 
 
 @lowers(aten.rms_norm.default)

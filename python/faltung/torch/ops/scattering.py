@@ -38,7 +38,7 @@ _COMBINERS = {
 }
 
 
-def _write(
+def write_at(
     x: Value,
     coordinates: Value,
     updates: Value,
@@ -110,7 +110,7 @@ def index_put(
     shape, end = [*kept[:start], *coordinates.shape[:-1], *kept[start:]], start + coordinates.rank - 1
     values = expand(reshape(values, values.shape[max(values.rank - len(shape), 0) :]), shape)
     updates = transpose(values, [*range(start, end), *range(start), *range(end, len(shape))])
-    return _write(x, coordinates, updates, axes, "add" if accumulate else None)
+    return write_at(x, coordinates, updates, axes, "add" if accumulate else None)
 
 
 @lowers(aten.masked_scatter.default)
@@ -128,7 +128,7 @@ def masked_scatter(site: Site, x: Value, mask: Value, source: Value) -> Value:
 def put(site: Site, x: Value, indices: Value, source: Value, accumulate: bool = False) -> Value:
     places = flatten(checked(site, indices, math.prod(x.shape), from_end=True))
     return reshape(
-        _write(flatten(x), stack([places]), flatten(source), [0], "add" if accumulate else None), x.shape
+        write_at(flatten(x), stack([places]), flatten(source), [0], "add" if accumulate else None), x.shape
     )
 
 
@@ -153,7 +153,7 @@ def scatter(
             source = slice_axis(source, axis, 0, size)
     updates = stored(site, source, places.shape)
     return reshape(
-        _write(x, along(places, dim % x.rank), updates, range(x.rank), reduce, include_self), site.shape
+        write_at(x, along(places, dim % x.rank), updates, range(x.rank), reduce, include_self), site.shape
     )
 
 
@@ -173,7 +173,7 @@ def _write_slices(
     axis = dim % x.rank
     updates = stored(site, source, replaced(x.shape, axis, *places.shape))
     updates = transpose(updates, [axis, *range(axis), *range(axis + 1, x.rank)])
-    return reshape(_write(x, stack([places]), updates, [axis], reduce, include_self), site.shape)
+    return reshape(write_at(x, stack([places]), updates, [axis], reduce, include_self), site.shape)
 
 
 def _length(x: Value, dim: int) -> int:
@@ -215,4 +215,4 @@ def diagonal_scatter(
     steps = site.builder.iota("i64", source.shape[-1:])
     coordinates = stack([steps + max(-offset, 0), steps + max(offset, 0)])
     updates = move_axes(stored(site, source, source.shape), source.rank - 1, 1)
-    return _write(x, coordinates, updates, [dim1 % x.rank, dim2 % x.rank], None)
+    return write_at(x, coordinates, updates, [dim1 % x.rank, dim2 % x.rank], None)

@@ -181,6 +181,8 @@ class _Dispatch(TorchDispatchMode):
         options = {name: value for name, value in kwargs.items() if name not in outs}
         if outs and "dtype" not in given and any(a.name == "dtype" for a in pure_form._schema.arguments):
             options["dtype"] = destinations[0].dtype
+        # The pure form may lack a default, as `bernoulli` does.
+        args = [*args, *(a.default_value for a in schema.arguments[len(args) :] if not a.kwarg_only)]
         values = tensors_in(self._record(pure_form, args, options))
         # A pure form gives its own results, and then the new values of what would be written.
         own_count = len(values) - len(destinations)

@@ -89,6 +89,26 @@ func.func @sort(%x: tensor<100x3xui8>) -> tensor<100x3xui8> {
   return %0 : tensor<100x3xui8>
 }
 
+// Rows are independent. Equal keys are told apart by their positions.
+// CHECK-LABEL: func @top_k
+// CHECK: cpu.update {{.*}} over [3] : (tensor<3x200xi16>, tensor<3x200xi32>, tensor<3x45xi32>)
+// CHECK: scf.while
+// CHECK: arith.cmpi eq, %{{.*}} : i16
+// CHECK: cpu.map : tensor<3x2xi32>
+func.func @top_k(%x: tensor<3x200xbf16>) -> tensor<3x2xi32> {
+  %values, %places = chlo.top_k(%x, k = 2) : tensor<3x200xbf16> -> (tensor<3x2xbf16>, tensor<3x2xi32>)
+  return %places : tensor<3x2xi32>
+}
+
+// CHECK-LABEL: func @top_k_by_a_method
+// CHECK: arith.cmpi ugt, %{{.*}} : i8
+// CHECK-NOT: arith.cmpi eq, %{{.*}} : i8
+// CHECK: return
+func.func @top_k_by_a_method(%x: tensor<200xui8>) -> tensor<2xi32> {
+  %values, %places = chlo.top_k(%x, k = 2) {faltung.method = "partial_sort"} : tensor<200xui8> -> (tensor<2xui8>, tensor<2xi32>)
+  return %places : tensor<2xi32>
+}
+
 // CHECK-LABEL: func @cumulative_sum
 // CHECK: cpu.update %{{.*}} over [3] : (tensor<3x100xf32>)
 // CHECK: scf.for %{{.*}} to %c99
