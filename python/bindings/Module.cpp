@@ -1,4 +1,5 @@
 // faltung._runtime: loads and runs artifacts. _runtime.pyi documents it.
+#include "Contents.h"
 #include "InterruptWatch.h"
 #include "ResultPool.h"
 #include "digest/Digest.h"
@@ -246,6 +247,7 @@ NB_MODULE(_runtime, module) {
   nb::register_exception_translator(translateError);
   module.attr("version") = faltung_version();
   module.def("digest", digestMemory, "address"_a, "size"_a);
+  defineContents(module);
   module.def("write_file", writeFile);
 
   nb::class_<LoadedModel>(module, "Model")

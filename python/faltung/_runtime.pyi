@@ -13,6 +13,17 @@ def digest(address: int, size: int) -> bytes:
 def write_file(path: bytes, content: bytes, /) -> None:
     """The file appears whole or not at all."""
 
+def list_contents(containers: list[Any], entries: list[Any], attributes: list[Any], /) -> list[Any]:
+    """What dicts and other containers hold, for `has_contents`.
+
+    `entries` has mappings and keys in turn, and `attributes` has objects and names. These need not exist.
+    """
+
+def has_contents(
+    containers: list[Any], entries: list[Any], attributes: list[Any], contents: tuple[Any, ...], /
+) -> bool:
+    """Whether they still hold the very same objects."""
+
 class Model:
     @staticmethod
     def from_file(path: bytes, threads: int, memory_limit: int, /) -> Model: ...

@@ -72,7 +72,7 @@ class CompiledModule(Transparent):
 
 def _wrap(compiled: CompiledFunction) -> CompiledModule:
     model = compiled._stands_for()
-    base = type(model)
+    base: Any = type(model)
     # Libraries write a model's class into the configurations that they save.
     names = {"__module__": base.__module__, "__qualname__": base.__qualname__, "__doc__": base.__doc__}
     kind = type(base)(base.__name__, (CompiledModule, base), {**names, "__slots__": ("_compiled",)})

@@ -1,7 +1,33 @@
 """Small models for the tests of the PyTorch front end. They are in a module of their own to be pickled."""
 
+from collections import Counter
+from functools import partial
+
+import faltung
+import pytest
 import torch
+from faltung.executable import Executable
+from faltung.torch.attempt import Attempt
 from torch import nn
+from torch.utils import _pytree as pytree
+
+both_ways = pytest.mark.parametrize(
+    "compiler", [faltung.compile, partial(torch.compile, backend="faltung")], ids=["faltung", "dynamo"]
+)
+
+
+class Net(nn.Module):
+    """Runs `function(self, *inputs)`. Tensors among its parts are buffers."""
+
+    def __init__(self, function, **parts):
+        super().__init__()
+        self.function = function
+        for name, part in parts.items():
+            self.register_buffer(name, part) if isinstance(part, torch.Tensor) else setattr(self, name, part)
+        self.eval()
+
+    def forward(self, *inputs):
+        return self.function(self, *inputs)
 
 
 class Block(nn.Module):

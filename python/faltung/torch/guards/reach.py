@@ -47,6 +47,8 @@ _CLOCKS = {
     time.perf_counter,
     time.perf_counter_ns,
 }
+# Code that runs only because the call is being recorded.
+_MACHINERY = (OWN_FOLDER, torch._library.simple_registry.__file__)
 _MODULE_TABLES = frozenset(vars(nn.Module()))
 _IS_HEAP_TYPE, _IS_IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
@@ -281,7 +283,7 @@ def observing(state: Reach, arguments: Reach) -> Iterator[None]:
         if id(code := frame.f_code) not in seen:
             seen.add(id(code))
             held.append(code)
-            if not code.co_filename.startswith(OWN_FOLDER):
+            if not code.co_filename.startswith(_MACHINERY):
                 names = _names_in(code)
                 with torch._C.DisableTorchFunction():
                     arguments.add_names(names.attributes)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from itertools import chain, repeat
-from operator import attrgetter, call, is_
+from itertools import chain
+from operator import attrgetter, is_
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.utils import _pytree as pytree
+
+from ... import _runtime
 
 _ABSENT = object()
 _shape, _dtype, _requires_grad = attrgetter("shape"), attrgetter("dtype"), attrgetter("requires_grad")
@@ -30,7 +32,8 @@ class Snapshot:
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         self._gradient_flags: list[bool] = []
-        self._flat: _Flat | None = None
+        # The arguments of `has_contents`, from when the snapshot last held.
+        self._last_held: tuple[Any, ...] | None = None
         # Whether there is state that cannot be looked at, such as a clock or an iterator.
         self.is_incomplete = False
 
@@ -60,11 +63,9 @@ class Snapshot:
 
     def holds(self) -> bool:
         """Nothing may be added afterwards."""
-        if self._flat is None:
-            self._flat = _Flat(self)
         tensors = self.tensors
         return (
-            self._flat.holds()
+            self._holds_objects()
             and self._types[::2] == [*map(_shape, tensors)]
             and self._types[1::2] == [*map(_dtype, tensors)]
             and (not torch.is_grad_enabled() or self._gradient_flags == [*map(_requires_grad, tensors)])
@@ -93,11 +94,30 @@ class Snapshot:
         def ids(values: Iterator[Any]) -> set[int]:
             return {id(leaf) for leaf in pytree.tree_leaves(list(values)) if isinstance(leaf, Tensor)}
 
+        if self._holds_objects():
+            return set()
         before, after = self._saved_values(), self._current_values()
         before_ids, after_ids = set(map(id, before)), set(map(id, after))
         return ids(x for x in before if id(x) not in after_ids) - ids(
             x for x in after if id(x) not in before_ids
         )
+
+    def _holds_objects(self) -> bool:
+        if self._last_held is not None and _runtime.has_contents(*self._last_held):
+            return True
+        containers = [*self._dicts, *self._collections]
+        copies = [*self._dict_copies, *self._collection_copies]
+        if not (
+            [*map(len, containers)] == [*map(len, copies)]
+            and _are_same([*chain(*map(dict.keys, self._dicts))], [*chain(*self._dict_copies)])
+            and _are_same(self._current_values(), self._saved_values())
+        ):
+            return False
+        entries = [part for *place, _ in self._entries for part in place]
+        attributes = [part for *place, _ in self._attributes for part in place]
+        contents = tuple(_runtime.list_contents(containers, entries, attributes))
+        self._last_held = containers, entries, attributes, contents
+        return True
 
     def _saved_values(self) -> list[Any]:
         return [
@@ -113,40 +133,6 @@ class Snapshot:
             *(table.get(key, _ABSENT) for table, key, _ in self._entries),
             *(_attribute(owner, name) for owner, name, _ in self._attributes),
         ]
-
-
-class _Flat:
-    """A snapshot's containers as a few long lists, which are compared without a loop in Python."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        containers: list[Any] = [*snapshot._dicts, *snapshot._collections]
-        copies: list[Any] = [*snapshot._dict_copies, *snapshot._collection_copies]
-        self._containers, self._lengths = containers, [*map(len, copies)]
-        self._filled = [container for container, copy in zip(containers, copies, strict=True) if copy]
-        self._tables = [table for table in self._filled if isinstance(table, dict)]
-        self._getters = [table.get for table, _, _ in snapshot._entries]
-        self._keys = [key for _, key, _ in snapshot._entries]
-        self._owners = [owner for owner, _, _ in snapshot._attributes]
-        self._names = [name for _, name, _ in snapshot._attributes]
-        self._values = [
-            *chain.from_iterable(copies),
-            *chain.from_iterable(map(dict.values, snapshot._dict_copies)),
-            *(value for *_, value in (*snapshot._entries, *snapshot._attributes)),
-        ]
-
-    def holds(self) -> bool:
-        if self._lengths != [*map(len, self._containers)]:
-            return False
-        values = [
-            *chain.from_iterable(self._filled),
-            *chain.from_iterable(map(dict.values, self._tables)),
-            *map(call, self._getters, self._keys, repeat(_ABSENT)),
-            *map(_attribute, self._owners, self._names),
-        ]
-        if not _are_same(values, self._values):
-            return False
-        self._values = values
-        return True
 
 
 def _attribute(owner: object, name: str) -> Any:

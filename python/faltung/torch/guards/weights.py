@@ -24,7 +24,7 @@ from ...forking import delaying_forks
 # Marking has a moment in which taking a pointer would move the data.
 MARKING = threading.RLock()
 
-_is_marked = torch._C._is_cow_tensor  # type: ignore[attr-defined]
+_is_marked = torch._C._is_cow_tensor
 
 
 @dataclass

@@ -65,7 +65,7 @@ class _Dispatch(TorchDispatchMode):
         return False  # It is off already.
 
     def __init__(self, recorder: Recorder) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._recorder = recorder
 
     @contextmanager

@@ -119,5 +119,5 @@ def require_dense_cpu(tensor: Tensor) -> None:
 
 
 @cache
-def _fake_mode() -> fake_tensor.FakeTensorMode:
+def _fake_mode() -> Any:
     return fake_tensor.FakeTensorMode(allow_fallback_kernels=False)

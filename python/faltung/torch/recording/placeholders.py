@@ -7,7 +7,7 @@ model has put them.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -46,7 +46,9 @@ class Geometry(NamedTuple):
 
 
 def make_placeholder(geometry: Geometry) -> Tensor:
-    storage = torch._C._construct_storage_from_data_pointer(0, _CPU, geometry.span * geometry.dtype.itemsize)
+    storage: Any = torch._C._construct_storage_from_data_pointer(
+        0, _CPU, geometry.span * geometry.dtype.itemsize
+    )
     tensor = geometry.over(storage)
     torch._C._set_storage_data_ptr_access_error_msg(storage._cdata, _UNREADABLE)
     return tensor
@@ -54,7 +56,7 @@ def make_placeholder(geometry: Geometry) -> Tensor:
 
 def fill_placeholder(storage: torch.UntypedStorage, value: Tensor) -> None:
     """Moves the memory of `value`, which has the placeholder's geometry, into the placeholder's storage."""
-    torch._C._clear_storage_data_ptr_access_error_msg(storage._cdata)  # type: ignore[attr-defined]
+    torch._C._clear_storage_data_ptr_access_error_msg(storage._cdata)
     storage._swap_data_ptr_(value.untyped_storage())  # type: ignore[attr-defined]
 
 
