@@ -85,7 +85,7 @@ def load(
 ) -> Model:
     """Loads what `.save()` or `faltung compile` has written. It is machine code: trust it as a library.
 
-    `weights` are by name, and replace those in the file.
+    `weights` are by name, and replace all those in the file but its constants.
     """
     return Model(Executable(os.fsdecode(path), Options(threads, memory_limit=memory_limit)), weights)
 

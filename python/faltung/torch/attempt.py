@@ -15,13 +15,14 @@ from .call import Call
 from .guards.reach import Reach, observing
 from .layouts import order_of
 from .lowering import describe_failures
-from .names import name_inputs, name_parts
+from .names import name_inputs, name_parts, persistent_parts
 from .program import Argument, ProgramBuilder, Role, refusal
 from .recording.dispatch import record
 from .recording.functional import make_functional
 from .recording.placeholders import fill_placeholder
 from .recording.provenance import Locator, Place
 from .recording.recorder import Host, Recorder
+from .recording.tape import Tape
 
 
 class Attempt:
@@ -46,29 +47,14 @@ class Attempt:
         finally:
             torch.set_autocast_cache_enabled(has_cache)
 
-    def roll_back(self, error: BaseException | None = None) -> None:
-        """Leaves the model and the arguments as they were. The caller has let go of the result."""
-        self.state.snapshot.restore()
-        self.arguments.snapshot.restore()
-        if isinstance(error, UnsupportedError):
-            _release_locals(error)
-        try:
-            # What is out of reach, as in `functools.cache`, gets its real value.
-            if error is None or isinstance(error, Exception):
-                self._settle()
-        finally:
-            with torch.inference_mode():
-                while self.recorder.undo:
-                    self.recorder.undo.pop()()
-
     def describe_sources(self, roles: Sequence[Role]) -> list[Argument]:
         inputs = zip(map(id, self.call.contents.tensors), name_inputs(self.call), strict=True)
         names = self.names | dict(reversed(list(inputs)))
+        kept = {*names.keys() - self.names.keys(), *persistent_parts(self.state.modules)}
+        sources = zip(self.recorder.tape.sources.values(), roles, strict=True)
         return [
-            Argument(names.get(id(source), f"constant.{slot}"), role, order_of(source))
-            for slot, (source, role) in enumerate(
-                zip(self.recorder.tape.sources.values(), roles, strict=True)
-            )
+            Argument(names.get(id(x), f"constant.{slot}"), role, order_of(x), id(x) not in kept)
+            for slot, (x, role) in enumerate(sources)
         ]
 
     @property
@@ -88,12 +74,33 @@ class Attempt:
         last = describe_obstacle(what, self.locator().locate(place), reason)
         return refusal("\n".join(filter(None, (describe_failures(failures), last))))
 
-    def _settle(self) -> None:
-        tape = self.recorder.tape
-        if survivors := tape.survivors():
-            with self.recorder.suspended(), torch.no_grad():
-                for storage, value in zip(survivors.values(), tape.evaluate(list(survivors)), strict=True):
-                    fill_placeholder(storage, value)
+
+def roll_back(attempts: Sequence[Attempt], error: BaseException | None = None) -> None:
+    """Leaves the model and the arguments as they were before the first. The results have been let go of."""
+    if isinstance(error, UnsupportedError):
+        _release_locals(error)
+    for attempt in reversed(attempts):
+        attempt.state.snapshot.restore()
+        attempt.arguments.snapshot.restore()
+        # An attempt holds on to the placeholders of the one before it.
+        attempt.state = attempt.arguments = Reach([])
+        if not attempt.recorder.tape.survivors():
+            attempt.recorder.tape.sources.clear()
+    try:
+        for attempt in attempts if error is None or isinstance(error, Exception) else ():
+            _settle(attempt.recorder.tape)
+    finally:
+        for attempt in reversed(attempts):
+            while attempt.recorder.undo:
+                attempt.recorder.undo.pop()()
+
+
+def _settle(tape: Tape) -> None:
+    """A placeholder that is out of reach, as in a `functools.cache`, gets its value from PyTorch."""
+    if survivors := tape.survivors():
+        with Recorder.suspended(), torch.no_grad():
+            for storage, value in zip(survivors.values(), tape.evaluate(list(survivors)), strict=True):
+                fill_placeholder(storage, value)
 
 
 def describe_obstacle(what: str, location: Location, reason: str) -> str:

@@ -21,7 +21,7 @@ from torch import Tensor, nn
 from ..errors import FallbackWarning, UnsupportedError
 from ..forking import delaying_forks
 from ..options import Options
-from .attempt import Attempt, describe_obstacle
+from .attempt import Attempt, describe_obstacle, roll_back
 from .call import Call
 from .gradients import bar_gradients
 from .layouts import channels_last, order_of
@@ -148,11 +148,11 @@ class _Recording:
                         self._run(program, outputs)
         except BaseException as error:
             result = self._error = None
-            attempt.roll_back(error)
+            roll_back([attempt], error)
             raise
         if is_rehearsal:
             result = None
-            attempt.roll_back()
+            roll_back([attempt])
         return result, shortcut
 
     def run_early(self, recorder: Recorder) -> None:

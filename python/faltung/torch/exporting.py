@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
@@ -14,7 +13,7 @@ from torch._export.utils import _compiling_state_context
 from ..compiler import Source
 from ..errors import UnsupportedError
 from ..forking import delaying_forks
-from .attempt import Attempt
+from .attempt import Attempt, roll_back
 from .call import Call
 from .layouts import channels_last, is_dense, order_of
 from .names import name_results
@@ -80,15 +79,26 @@ def freeze(
     """Leaves the model as it was. Weights have their own shapes, whatever their strides."""
     autocast = torch.autocast("cpu", kind.autocast, enabled=kind.autocast is not None)
     # Libraries leave out their looks at the data while they take themselves to be exported.
-    with delaying_forks(), torch.no_grad(), autocast, _compiling_state_context(), ExitStack() as stack:
-        first = stack.enter_context(_Run(function, kind).made())
-        if not allows_state and not first.attempt.state.snapshot.holds():
-            later = [stack.enter_context(_Run(function, kind).made()) for _ in range(2)]
-            _require_no_memory(first, *later)
-        if not allows_state and not first.attempt.arguments.snapshot.holds():
-            _refuse("it writes to a list or an object among its arguments")
-        with Recorder.suspended():
-            return first.freeze(checks)
+    with delaying_forks(), torch.no_grad(), autocast, _compiling_state_context():
+        runs: list[_Run] = []
+
+        def run_again() -> _Run:
+            runs.append(_Run(function, kind))
+            return runs[-1].record()
+
+        try:
+            first = run_again()
+            if not allows_state and not first.attempt.arguments.snapshot.holds():
+                _refuse("it writes to a list or an object among its arguments")
+            if not allows_state and not first.attempt.state.snapshot.holds():
+                _require_no_memory(first, run_again(), run_again())
+            with Recorder.suspended():
+                frozen = first.freeze(checks)
+        except BaseException as error:
+            roll_back([run.attempt for run in runs], error)
+            raise
+        roll_back([run.attempt for run in runs])
+        return frozen
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -105,15 +115,12 @@ class _Run:
         self.results: list[int] = []
         self._structure: Structure = None
 
-    @contextmanager
-    def made(self) -> Iterator[_Run]:
-        try:
-            self._record()
-            yield self
-        except BaseException as error:
-            self.attempt.roll_back(error)
-            raise
-        self.attempt.roll_back()
+    def record(self) -> _Run:
+        returned = Contents()
+        self._structure = flatten(self.attempt.run(), returned)
+        self.results = list(map(self.attempt.recorder.number_of, returned.tensors))
+        returned.require_known()
+        return self
 
     def run_early(self, recorder: Recorder) -> NoReturn:
         location = self.attempt.locator().locate(find_place(recorder.outermost))
@@ -153,14 +160,6 @@ class _Run:
         key = tape.key(), *arguments, *outputs, *names
         changes_buffers = not set(written) <= set(attempt.input_numbers)
         return Frozen(builder, [*tape.sources.values(), *trace.constants], names, changes_buffers, key)
-
-    def _record(self) -> None:
-        returned = Contents()
-        self._structure = flatten(self.attempt.run(), returned)
-        tensors, returned.tensors, returned.containers = returned.tensors, [], []
-        self.results = list(map(self.attempt.recorder.number_of, tensors))
-        del tensors
-        returned.require_known()
 
     def _role_of(self, number: int) -> Role:
         tape = self.attempt.recorder.tape

@@ -55,6 +55,15 @@ def name_parts(call: Call, reached: Sequence[nn.Module]) -> dict[int, str]:
     return names
 
 
+def persistent_parts(reached: Sequence[nn.Module]) -> Iterator[int]:
+    """The `id`s of the tensors that a `state_dict` has."""
+    for module in {id(inner): inner for outer in reached for inner in nn.Module.modules(outer)}.values():
+        yield from map(id, module._parameters.values())
+        yield from (
+            id(x) for name, x in module._buffers.items() if name not in module._non_persistent_buffers_set
+        )
+
+
 def _parts_of(root: nn.Module, prefix: str) -> Iterator[tuple[str, object]]:
     yield from nn.Module.named_parameters(root, prefix)
     yield from nn.Module.named_buffers(root, prefix)

@@ -33,6 +33,8 @@ class Argument(NamedTuple):
     name: str
     role: Role
     order: Order
+    # Whether it is missing from the model's `state_dict`, so that new weights cannot be expected to have it.
+    is_constant: bool = False
 
 
 class _Output(NamedTuple):
@@ -103,7 +105,7 @@ class ProgramBuilder:
         `signature` lists those that the whole model takes, in order. By default it takes those that it reads.
         """
         self._trace, self._checks = trace, checks
-        constants = [Argument(f"table.{i}", Role.WEIGHT, None) for i in range(len(trace.constants))]
+        constants = [Argument(f"table.{i}", Role.WEIGHT, None, True) for i in range(len(trace.constants))]
         self.arguments = [*arguments, *constants]
         self._argument_of = dict(zip(trace.arguments, self.arguments, strict=True))
         # A node gets a slot once something refers to it.
@@ -140,9 +142,10 @@ class ProgramBuilder:
 
         piece = Piece(Lowering(self._checks), [], [], [])
         for node in sorted(filter(_fits, arguments), key=lambda node: describe(node).role is not Role.INPUT):
-            name, role, order = describe(node)
-            piece.lowering.add_argument(node, name, order, role is not Role.INPUT)
-            (piece.inputs if role is Role.INPUT else piece.weights).append(Port(self._slot_of[node], order))
+            name, role, order, is_constant = describe(node)
+            is_weight = role is not Role.INPUT
+            piece.lowering.add_argument(node, name, order, is_weight, is_weight and is_constant)
+            (piece.weights if is_weight else piece.inputs).append(Port(self._slot_of[node], order))
         piece.lowering.lower(nodes)
         for node in outputs:
             example = self._geometries[node].on("meta") if node in self._geometries else node.meta["val"]

@@ -1,8 +1,11 @@
 """`faltung.compile` on PyTorch modules."""
 
+import copy
 import inspect
 import multiprocessing
 import pickle
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,16 +15,21 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch_models import Block, Filter, Spectral, assert_matches
+from torch.utils._pytree import tree_leaves
+from torch_models import (
+    Block,
+    Filter,
+    Net,
+    Spectral,
+    assert_matches,
+    assert_same,
+    both_ways,
+    count_compilations,
+)
 
 SHAPE = (2, 3, 6, 5)
 
-
-@pytest.fixture(autouse=True)
-def inference():
-    torch.manual_seed(0)
-    with torch.no_grad():
-        yield
+pytestmark = pytest.mark.usefixtures("inference")
 
 
 @pytest.fixture(scope="module")
@@ -89,47 +97,6 @@ def test_threads_share_a_model(compiled):
     with ThreadPoolExecutor(4) as pool:
         for x, result in zip(inputs, pool.map(fast, inputs), strict=True):
             assert_matches(result, model(x))
-
-
-def test_weights_are_followed():
-    model, x = Block(), torch.randn(SHAPE)
-    fast = faltung.compile(model, x)
-
-    def edit_data():
-        model.conv.bias.data += 1
-        fast.refresh()
-
-    changes = [
-        lambda: model.load_state_dict(Block().state_dict()),
-        lambda: model.norm.running_var.mul_(3),
-        lambda: model.gain.add_(1),
-        lambda: setattr(model.conv.weight, "data", torch.randn(8, 3, 3, 3)),
-        edit_data,
-        lambda: model.load_state_dict(Block().state_dict(), assign=True),
-        lambda: setattr(model, "conv", nn.Conv2d(3, 8, 1)),
-        lambda: setattr(model.conv.weight, "data", torch.randn(8, 3, 3, 3)),
-    ]
-    for change in changes:
-        before = fast(x)
-        change()
-        assert_matches(fast(x), model(x))
-        assert not torch.equal(before, fast(x))
-
-
-def test_an_added_layer_is_followed():
-    model, x = nn.Sequential(nn.Tanh()), torch.randn(5)
-    fast = faltung.compile(model, x)
-    model.append(nn.Sigmoid())
-    assert_matches(fast(x), model(x))
-
-
-def test_weights_made_in_inference_mode_are_followed():
-    with torch.inference_mode():
-        model, x = nn.Conv1d(2, 2, 3), torch.randn(1, 2, 8)
-        fast = faltung.compile(model, x)
-        fast(x)
-        model.weight.neg_()
-        assert_matches(fast(x), model(x))
 
 
 def test_state_changes_as_in_pytorch():
@@ -204,12 +171,12 @@ def test_pickled_and_forked(compiled):
     _, fast = compiled
     x = torch.randn(SHAPE)
     want = fast(x)
-    copy = pickle.loads(pickle.dumps(fast))
-    assert torch.equal(copy(x), want)
-    copy.conv.bias.add_(1)
-    assert_matches(copy(x), Block.forward(copy, x))
-    copy.gain = -copy.gain
-    assert_matches(copy(x), Block.forward(copy, x))
+    unpickled = pickle.loads(pickle.dumps(fast))
+    assert torch.equal(unpickled(x), want)
+    unpickled.conv.bias.add_(1)
+    assert_matches(unpickled(x), Block.forward(unpickled, x))
+    unpickled.gain = -unpickled.gain
+    assert_matches(unpickled(x), Block.forward(unpickled, x))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert np.array_equal(pool.apply_async(call_in_child, (fast, x.numpy())).get(60), want)
 
@@ -222,3 +189,157 @@ def test_other_targets(run_xla):
     assert list(program.weights) == ["0.weight", "0.bias"] and "ttnn.conv2d" in program.text
     (result,) = run_xla(text, [x.numpy(), *(weight.numpy() for weight in program.weights.values())])
     assert_matches(torch.tensor(result), model(x))
+
+
+def test_it_is_the_model_in_all_but_speed(monkeypatch):
+    model, other, x = Block(), Block(), torch.randn(SHAPE)
+    fast = faltung.compile(model, x)
+    assert isinstance(fast, Block) and fast.conv is model.conv and fast.gain is model.gain
+    assert list(fast.state_dict()) == list(model.state_dict())
+    assert fast.to("cpu").eval().requires_grad_(False) is fast
+    assert list(inspect.signature(fast.forward).parameters) == ["image"]
+    fast.load_state_dict(other.state_dict())
+    fast.gain = other.gain
+    counts = count_compilations(monkeypatch)
+    for run in (fast, fast.forward, copy.deepcopy(fast), copy.copy(fast), model):
+        assert_matches(run(x), other(x))
+    assert counts == {"bind": 2}
+
+    parent = nn.Sequential(fast, nn.Tanh())
+    assert list(parent.state_dict()) == [f"0.{name}" for name in model.state_dict()]
+    for run in (parent, faltung.compile(parent), torch.compile(parent, backend="faltung")):
+        assert_matches(run(x), other(x).tanh())
+    assert type(faltung.compile(parent)[:1]) is nn.Sequential
+
+
+def test_a_models_own_save_stays_its_own(tmp_path):
+    model, x = Net(lambda m, x: x * m.save[0], save=[2]), torch.randn(3)
+    fast = faltung.compile(model, x)
+    fast.save(tmp_path / "model")
+    fast.save = [3]
+    assert_matches(fast(x), x * 3)
+
+
+def test_methods_and_functions(tmp_path):
+    first, second, x = Block(), Block(), torch.randn(SHAPE)
+    want = first(x) - second(x)
+    first.forward = faltung.compile(first.forward)
+    for function, args in (lambda x: first(x) - second(x), ()), (lambda x, m: first(x) - m(x), (second,)):
+        fast = faltung.compile(function)
+        assert_matches(fast(x, *args), want)
+        fast.save(tmp_path / "model")
+        assert_matches(torch.from_numpy(faltung.load(tmp_path / "model")(x.numpy())), want)
+    assert_matches(first(x) - second(x), want)
+
+
+def test_a_function_goes_to_the_framework_of_its_arguments():
+    import jax.numpy as jnp
+
+    for x in (torch.ones(2), jnp.ones(2)):
+        for fast in (faltung.compile(lambda x: x * 2), faltung.compile(lambda x: x * 2, x)):
+            assert type(fast(x)) is type(x) and fast(x).tolist() == [2, 2]
+
+
+def test_a_subclass_of_tensor_keeps_its_type():
+    class Tagged(torch.Tensor):
+        pass
+
+    model = Block()
+    fast = faltung.compile(model)
+    for x in torch.randn(2, *SHAPE).as_subclass(Tagged):
+        assert_same(fast(x), model(x))
+
+
+def test_autocast():
+    model, x = (
+        Net(lambda m, x: torch.einsum("nchw,ncwv->nhv", y := m.block(x), y.mT), block=Block()),
+        torch.randn(SHAPE),
+    )
+    fast = faltung.compile(model, x)
+    with torch.autocast("cpu", torch.bfloat16):
+        for _ in range(2):
+            assert_matches(fast(x), model(x), 2e-2)
+    assert_matches(fast(x), model(x))
+
+
+def test_no_gradient_is_lost_silently():
+    def function(m, x):
+        with torch.no_grad():
+            frozen = m.block(x)
+        filled = torch.zeros(2, *frozen.shape)
+        filled[0] = m.kept = m.block(x)
+        return filled, frozen, m.block(x).detach(), x * 2
+
+    model, x = Net(function, block=Block()), torch.randn(SHAPE)
+    with torch.enable_grad():
+        results = faltung.compile(model)(x)
+        assert [y.requires_grad for y in results] == [True, False, False, False]
+        for y in (results[0], model.kept):
+            with pytest.raises(faltung.UnsupportedError, match="goes through a model from faltung"):
+                y.add_(1).sum().backward()
+
+    with torch.enable_grad():
+        fast, head = faltung.compile(Block()), torch.ones(1, requires_grad=True)
+        for _ in range(2):
+            with pytest.raises(faltung.UnsupportedError, match="goes through a model from faltung"):
+                torch.autograd.grad((fast(x) * head).sum(), fast.conv.weight, allow_unused=True)
+        (fast.requires_grad_(False)(x) * head).sum().backward()
+        assert_matches(head.grad, fast(x).sum()[None])
+        with pytest.raises(faltung.UnsupportedError, match="computes gradients itself"):
+            faltung.compile(lambda x: torch.autograd.grad((x * head).sum(), head))(x)
+
+
+@both_ways
+def test_first_calls_from_several_threads(compiler):
+    model = Block()
+    fast, inputs = compiler(model), [torch.randn(2, 3, 6, 5 + i % 2) for i in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        for x, result in zip(inputs, pool.map(torch.no_grad()(lambda x: fast(x)), inputs), strict=True):
+            assert_matches(result, model(x))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_that_is_forked_during_a_compilation():
+    has_begun = threading.Event()
+
+    def function(x):
+        has_begun.set()
+        time.sleep(0.2)
+        return x * 2
+
+    def check():
+        assert fast(torch.ones(3)).tolist() == [2, 2, 2]
+
+    fast = faltung.compile(function)
+    thread = threading.Thread(target=fast, args=(torch.ones(2),))
+    thread.start()
+    has_begun.wait()
+    child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
+    child.start()
+    child.join(60)
+    thread.join()
+    assert child.exitcode == 0
+
+
+def test_saved_models_have_the_usual_shapes_and_names(tmp_path):
+    def function(m, x):
+        y = m.conv(x.mT).mT * m.gain + torch.tensor([1.0, 2, 3, 4])
+        return {"scores": y, "more": (y[0], m.image(y[None]))}
+
+    def make():
+        image = nn.Conv2d(1, 2, 3).to(memory_format=torch.channels_last)
+        model = Net(
+            function, conv=nn.Conv1d(4, 4, 3, padding=1), image=nn.Sequential(image, nn.Conv2d(2, 2, 2))
+        )
+        model.gain = torch.tensor(2.0)
+        return model.to(memory_format=torch.channels_last)
+
+    model, other, x = make(), make(), torch.randn(1, 4, 4)
+    faltung.compile(model, x).save(tmp_path / "model")
+    for source, weights in (
+        (model, None),
+        (other, {name: w.numpy() for name, w in other.state_dict().items()}),
+    ):
+        loaded = faltung.load(tmp_path / "model", weights=weights)
+        assert [result.name for result in loaded.results] == ["scores", "more.0", "more.1"]
+        assert_same([*map(torch.from_numpy, loaded(x.numpy()))], tree_leaves(source(x)))

@@ -80,8 +80,6 @@ STATEFUL = {
     "ring": lambda: Net(shift_ring, conv=conv(), ring=torch.zeros(1, 4, 8)),
     "array": lambda: Net(count_in_numpy, counts=np.ones(6, np.float32)),
 }
-# TorchDynamo hands these to the back end as graphs that PyTorch has to run.
-NOT_THROUGH_DYNAMO = {"data assigned", "array"}
 
 
 def twins(make):
@@ -95,18 +93,13 @@ def twins(make):
 def test_state_is_carried(compiler, name):
     model, twin = twins(STATEFUL[name])
     fast = compiler(model)
-    with warnings.catch_warnings():
-        if name in NOT_THROUGH_DYNAMO and compiler is not faltung.compile:
-            warnings.simplefilter("ignore", faltung.FallbackWarning)
-        for x in torch.randn(7, 1, 4, 6):
-            assert_same(fast(x), twin(x))
-            assert_same(model.state_dict(), twin.state_dict())
+    for x in torch.randn(7, 1, 4, 6):
+        assert_same(fast(x), twin(x))
+        assert_same(model.state_dict(), twin.state_dict())
 
 
 @pytest.mark.parametrize("name", STATEFUL)
 def test_examples_leave_the_state_alone(name):
-    if name == "array":
-        pytest.skip("an array's contents are not put back")
     model, twin = twins(STATEFUL[name])
     fast = faltung.compile(model, torch.randn(1, 4, 6))
     for run in (model, fast):

@@ -39,6 +39,7 @@ CHANGES = [
     lambda m: setattr(m[2], "negative_slope", 0.9),
     lambda m: m.__setitem__(0, nn.Conv2d(4, 4, 3)),
     lambda m: m.append(nn.Tanh()),
+    lambda m: m[1].running_var.mul_(3),
 ]
 
 

@@ -62,3 +62,34 @@ class Filter(nn.Module):
 
 def assert_matches(got, want, tolerance=1e-4):
     torch.testing.assert_close(got, want, rtol=0, atol=tolerance * want.abs().max().item())
+
+
+def assert_same(got, want):
+    """Tensors in any containers, and whatever else these hold."""
+    (gots, got_structure), (wants, want_structure) = pytree.tree_flatten(got), pytree.tree_flatten(want)
+    assert got_structure == want_structure
+    for one, other in zip(gots, wants, strict=True):
+        assert type(one) is type(other)
+        if not isinstance(other, torch.Tensor):
+            assert one == other
+        elif other.is_floating_point() and other.numel():
+            assert_matches(one, other)
+        else:
+            torch.testing.assert_close(one, other, rtol=0, atol=0)
+
+
+def count_compilations(monkeypatch):
+    """How often, from now on, something is compiled and weights are prepared."""
+    counts, compile_source, bind = Counter(), Executable.compile, Executable.bind
+    monkeypatch.setattr(
+        Executable, "compile", lambda *args: counts.update(["compile"]) or compile_source(*args)
+    )
+    monkeypatch.setattr(Executable, "bind", lambda *args: counts.update(["bind"]) or bind(*args))
+    return counts
+
+
+def count_runs(monkeypatch):
+    """Gets an entry whenever a model's Python code is run."""
+    runs, run = [], Attempt.run
+    monkeypatch.setattr(Attempt, "run", lambda attempt: runs.append(None) or run(attempt))
+    return runs

@@ -7,20 +7,17 @@ first time, its names are followed, from the model and from that function's glob
 
 from __future__ import annotations
 
-import array
-import contextvars
 import dis
 import functools
 import gc
 import queue
 import random
 import sys
-import threading
 import time
 import types
 import weakref
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -29,8 +26,8 @@ import torch
 from numpy.lib.array_utils import byte_bounds
 from torch import Tensor, nn
 
-from ... import _runtime
 from ..recording.provenance import OWN_FOLDER
+from .native_state import keep_native_state
 from .snapshot import Snapshot
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, torch.Size, torch.dtype, torch.device})
@@ -38,7 +35,7 @@ _CONTAINERS = (dict, list, tuple, set, deque, Tensor, np.ndarray)
 # They cannot change, but what they hold can.
 _WRAPPERS = (types.MethodType, functools.partial, property, staticmethod, classmethod, types.MappingProxyType)
 # Their state is out of sight.
-_OPAQUE = (Iterator, queue.SimpleQueue, torch.jit.ScriptModule, torch.ScriptObject)
+_OPAQUE = (Iterator, queue.SimpleQueue, random.SystemRandom, torch.jit.ScriptModule, torch.ScriptObject)
 _CLOCKS = {
     time.time,
     time.time_ns,
@@ -189,15 +186,12 @@ class Reach:
                 self._pending.append(value.__self__)
         elif issubclass(kind, weakref.ref):
             self._pending.append(value())
-        elif issubclass(kind, np.ndarray):
-            self._arrays.append(range(*byte_bounds(value)))
-            snapshot.keep_probe(lambda: _contents_of(value))
-        elif issubclass(kind, (bytearray, array.array)):
-            snapshot.keep_probe(lambda: bytes(value))
         elif issubclass(kind, _OPAQUE):
             snapshot.is_incomplete = True
-        elif probe := _probe_for(value, kind):
-            snapshot.keep_probe(probe)
+        else:
+            keep_native_state(snapshot, value)
+            if issubclass(kind, np.ndarray):
+                self._arrays.append(range(*byte_bounds(value)))
 
     def _visit_attributes(self, value: Any, kind: type) -> None:
         snapshot = self.snapshot
@@ -239,39 +233,6 @@ def _is_changeable(kind: type) -> bool:
 def _slots_of(kind: type) -> list[str]:
     members = [item for base in kind.__mro__ if "__slots__" in vars(base) for item in vars(base).items()]
     return [name for name, member in members if isinstance(member, types.MemberDescriptorType)]
-
-
-def _contents_of(values: np.ndarray[Any, Any]) -> object:
-    dense = np.ascontiguousarray(values)
-    return values.shape, values.dtype, _runtime.digest(dense.ctypes.data, dense.nbytes)
-
-
-def _probe_for(value: Any, kind: type) -> Callable[[], object] | None:
-    if issubclass(kind, random.Random):
-        return object if issubclass(kind, random.SystemRandom) else value.getstate
-    if issubclass(kind, np.random.RandomState):
-        return lambda: _plain(value.get_state(legacy=False))
-    if issubclass(kind, np.random.Generator):
-        return lambda: _plain(value.bit_generator.state)
-    if kind is contextvars.ContextVar:
-        return lambda: _Identity(value.get(None))
-    if issubclass(kind, threading.local):
-        return lambda: {name: _Identity(item) for name, item in vars(value).items()}
-    return None
-
-
-def _plain(state: Any) -> object:
-    if isinstance(state, dict):
-        return [_plain(part) for part in state.values()]
-    return state.tobytes() if isinstance(state, np.ndarray) else state
-
-
-class _Identity:
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other._value is self._value
 
 
 @contextmanager

@@ -28,7 +28,7 @@ class Snapshot:
         self._collection_copies: list[list[Any]] = []
         self._entries: list[tuple[Mapping[str, Any], str, Any]] = []
         self._attributes: list[tuple[object, str, Any]] = []
-        self._probes: list[tuple[Callable[[], object], object]] = []
+        self._probes: list[tuple[Callable[[], object], object, Callable[[], object] | None]] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         self._gradient_flags: list[bool] = []
@@ -51,9 +51,9 @@ class Snapshot:
     def keep_attribute(self, owner: object, name: str) -> None:
         self._attributes.append((owner, name, _attribute(owner, name)))
 
-    def keep_probe(self, probe: Callable[[], object]) -> None:
-        """What `probe` gives is compared by value, and is not put back."""
-        self._probes.append((probe, probe()))
+    def keep_probe(self, probe: Callable[[], object], put_back: Callable[[], object] | None = None) -> None:
+        """What `probe` gives is compared by value."""
+        self._probes.append((probe, probe(), put_back))
 
     def keep_tensor(self, tensor: Tensor) -> None:
         """Its type. Its contents are the concern of whatever reads them."""
@@ -69,7 +69,7 @@ class Snapshot:
             and self._types[::2] == [*map(_shape, tensors)]
             and self._types[1::2] == [*map(_dtype, tensors)]
             and (not torch.is_grad_enabled() or self._gradient_flags == [*map(_requires_grad, tensors)])
-            and all(probe() == value for probe, value in self._probes)
+            and all(probe() == value for probe, value, _ in self._probes)
         )
 
     def restore(self) -> None:
@@ -87,6 +87,9 @@ class Snapshot:
         for owner, name, value in self._attributes:
             if _attribute(owner, name) is not value:
                 _assign(owner, name, value)
+        for probe, value, put_back in self._probes:
+            if put_back is not None and probe() != value:
+                put_back()
 
     def replaced_tensors(self) -> set[int]:
         """The `id`s of the tensors that have lost their places."""

@@ -20,7 +20,7 @@ from ...errors import UnsupportedError
 from ..layouts import is_dense
 from .direct_access import DirectAccess
 from .forms import Form, infer_results, map_arguments, require_dense_cpu, tensors_in
-from .operators import DIRECT_READS, Kind, aten, describe, is_autocast, passes_gradients
+from .operators import DIRECT_READS, Kind, assigns_data, aten, describe, is_autocast, passes_gradients
 from .placeholders import Geometry
 from .recorder import Recorder, can_have_gradient
 
@@ -198,10 +198,10 @@ class _Dispatch(TorchDispatchMode):
         tensor: Tensor = args[0]
         if op.overloadpacket in (aten.resize_, aten.resize_as_):
             self._resize(tensor, args[1].shape if isinstance(args[1], Tensor) else args[1])
-        elif op is aten.set_.source_Tensor:
+        elif assigns_data(op):
             self._recorder.become(tensor, args[1])
-        elif op.overloadpacket is aten.set_:
-            raise _ObstacleError("it gives a tensor a storage")
+        elif describe(op).pure_form is None or op.overloadpacket is aten.set_:
+            raise _ObstacleError("it gives a tensor other memory")
         else:
             self._recorder.become(tensor, self._record(describe(op).pure_form, args, kwargs))
         return tensor

@@ -58,7 +58,7 @@ def describe(op: Any) -> Operator:
     schema = op._schema
     if op not in RULES and _has_kernel(op, DispatchKey.CompositeImplicitAutograd):
         return Operator(Kind.COMPOSITE)
-    if torch.Tag.inplace_view in op.tags or op.overloadpacket in (aten.set_, aten.resize_as_):
+    if torch.Tag.inplace_view in op.tags or op.overloadpacket is aten.resize_as_ or assigns_data(op):
         return Operator(Kind.REVIEW, _pure_form_of(op))
     if schema.is_mutable:
         written = tuple(a.name for a in schema.arguments if a.alias_info and a.alias_info.is_write)
@@ -70,6 +70,11 @@ def describe(op: Any) -> Operator:
         return Operator(Kind.PURE)
     takes_tensors = any("Tensor" in str(argument.type) for argument in schema.arguments)
     return Operator(Kind.OPAQUE if takes_tensors and not schema.returns else Kind.READ)
+
+
+def assigns_data(op: Any) -> bool:
+    """The second is how TorchDynamo writes an assignment to `.data`."""
+    return op is aten.set_.source_Tensor or op.overloadpacket.__name__ == "shallow_copy_data_"
 
 
 def is_random(op: Any) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -130,29 +129,38 @@ def read_from_root(emit: Emitter, root: Entry, whole: fx.Node, view: Entry) -> f
     """For any view, from its strides alone."""
     if view.geometry == root.geometry and not view.offset:
         return whole
-    memory = _in_memory_order(emit, root, whole, view)
-    return emit.call(aten.index.Tensor, view.geometry.shape, memory, [_places_of(emit, view)])
+    return _gather(emit, _memory_of(emit, root, whole, view), view)
 
 
 def write_into_root(emit: Emitter, root: Entry, whole: fx.Node, view: Entry, value: fx.Node) -> fx.Node:
     """For any view, from its strides alone."""
-    memory, order = _in_memory_order(emit, root, whole, view), _order_of(root.geometry)
-    memory = emit.call(
-        aten.index_put.default, _example(memory).shape, memory, [_places_of(emit, view)], value
-    )
+    memory = _put(emit, _memory_of(emit, root, whole, view), view, value)
+    if (order := _dense_order(root.geometry)) is None:
+        return _gather(emit, memory, root)
     return emit.permute(emit.reshape(memory, [root.geometry.shape[axis] for axis in order]), inverse(order))
 
 
-def _order_of(geometry: Geometry) -> Sequence[int]:
-    return order_of(geometry.on("meta")) or range(len(geometry.shape))
+def _dense_order(geometry: Geometry) -> Sequence[int] | None:
+    example = geometry.on("meta")
+    return (order_of(example) or range(example.ndim)) if is_dense(example) else None
 
 
-def _in_memory_order(emit: Emitter, root: Entry, whole: fx.Node, view: Entry) -> fx.Node:
-    if view.geometry.dtype != root.geometry.dtype or not is_dense(root.geometry.on("meta")):
-        raise UnsupportedError(
-            "a view with strides of its own is taken of a tensor with gaps or of another element type"
-        )
-    return emit.reshape(emit.permute(whole, _order_of(root.geometry)), [math.prod(root.geometry.shape)])
+def _memory_of(emit: Emitter, root: Entry, whole: fx.Node, view: Entry) -> fx.Node:
+    """The root's elements as a vector, in the order of their addresses and with zeros in the gaps."""
+    dtype, span = root.geometry.dtype, root.geometry.span
+    if view.geometry.dtype != dtype:
+        raise UnsupportedError("a view has both an element type and strides of its own")
+    if (order := _dense_order(root.geometry)) is not None:
+        return emit.reshape(emit.permute(whole, order), [span])
+    return _put(emit, emit.call(aten.full.default, [span], [span], 0, dtype=dtype), root, whole)
+
+
+def _gather(emit: Emitter, memory: fx.Node, view: Entry) -> fx.Node:
+    return emit.call(aten.index.Tensor, view.geometry.shape, memory, [_places_of(emit, view)])
+
+
+def _put(emit: Emitter, memory: fx.Node, view: Entry, value: fx.Node) -> fx.Node:
+    return emit.call(aten.index_put.default, _example(memory).shape, memory, [_places_of(emit, view)], value)
 
 
 def _places_of(emit: Emitter, view: Entry) -> fx.Node:
