@@ -62,10 +62,12 @@ def test_other_floats():
     )
 
 
-def test_an_axis_that_keeps_its_length_under_a_scale_factor():
-    x = torch.rand(1, 2, 3, 4)
-    modes = [("nearest", False), *FILTERS]
-    resize = partial(F.interpolate, scale_factor=(1.3, 1.5))
+@pytest.mark.parametrize("dtype", [torch.float32, torch.uint8])
+@pytest.mark.parametrize("factors", [(1.3, 1.5), (1.3, 1.2)])
+def test_an_axis_that_keeps_its_length_under_a_scale_factor(factors, dtype):
+    x = (torch.rand(1, 2, 3, 4) * 256).to(dtype)
+    modes = [("nearest", False), ("inter-area", False), *FILTERS]
+    resize = partial(F.interpolate, scale_factor=factors)
     assert_calls_match((partial(resize, mode=mode, antialias=antialias), x) for mode, antialias in modes)
 
 

@@ -60,6 +60,28 @@ def test_nearest_sampling_breaks_ties_as_pytorch_does(rank):
     assert_calls_match((partial(halve, aligned=aligned), x, theta) for aligned in (False, True))
 
 
+@pytest.mark.parametrize("rank", [2, 3])
+def test_nearest_sampling_rounds_as_pytorch_does_around_each_tie(rank):
+    calls = []
+    for length, aligned in product([7, 11, 37], [False, True]):
+        halves = torch.arange(length - 1) + 0.5
+        ties = halves * 2 / (length - 1) - 1 if aligned else (halves * 2 + 1) / length - 1
+        grid = torch.zeros(1, *[1] * (rank - 2), length - 1, 9, rank)
+        grid[..., 0] = ties[:, None] + torch.arange(-4, 5) * 2.0**-25
+        x = torch.arange(float(length)).view(*[1] * (rank + 1), length)
+        calls.append((partial(F.grid_sample, mode="nearest", align_corners=aligned), x, grid))
+    assert_calls_match(calls)
+
+
+def test_the_border_of_an_image_whose_width_is_no_bfloat16():
+    x, grid = torch.randn(1, 1, 2, 300).bfloat16(), torch.tensor([[[[2.0, -1]]]]).bfloat16()
+    for mode in MODES:
+        sample = compile_function(
+            partial(F.grid_sample, mode=mode, padding_mode="border", align_corners=True)
+        )
+        assert_same(sample(x, grid), x[..., :1, -1:])
+
+
 def test_affine_grid():
     sizes, types = [(2, 3, 5, 300), (2, 1, 4, 2, 6)], [torch.float32, torch.float64, torch.bfloat16]
     assert_calls_match(

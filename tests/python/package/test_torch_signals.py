@@ -135,6 +135,7 @@ def test_complex_arithmetic():
         ),
         lambda z, w, x: (F.pad(z, (1, 2)), F.pad(z, (2, 1), mode="reflect"), torch.where(x > 0, z, 0)),
         lambda z, w, x: (z.to(torch.complex128), x.to(torch.complex64), (x * 1j).bool(), torch.zeros_like(z)),
+        lambda z, w, x: (z.masked_fill(x > 0, 1j), z.std(1), (x * 1j).all(0), z.lerp(w, 0.3), z.norm(dim=0)),
         lambda z, w, x: F.conv1d(z[None], w.view(1, 1, 4).expand(2, 3, 4), w[:2], padding=1),
     ]
     assert_calls_match((function, z, w, x) for function in functions)

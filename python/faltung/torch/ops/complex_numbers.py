@@ -160,8 +160,16 @@ def _by_usual_rule(site: Site, *args: Any, **kwargs: Any) -> Any:
     return RULES[site.node.target](site, *args, **kwargs)
 
 
+@lowers_complex(aten.var.correction)
+def variance(site: Site, z: Value, *args: Any, **kwargs: Any) -> Value:
+    real, imaginary = (cast(_by_usual_rule(site, part, *args, **kwargs), site.dtype) for part in parts_of(z))
+    return real + imaginary
+
+
 @lowers_complex(aten._to_copy.default, aten.copy.default)
-def copy(site: Site, *args: Any, **kwargs: Any) -> Any:
+@lowers_complex(*(getattr(op, form) for op in (aten.any, aten.all) for form in ("default", "dim", "dims")))
+@lowers_complex(*(getattr(aten, f"logical_{name}").default for name in ("and", "or", "xor", "not")))
+def converted(site: Site, *args: Any, **kwargs: Any) -> Any:
     """A real type keeps only the real part, but both count toward a truth value."""
 
     def narrowed(x: Any) -> Any:
@@ -177,10 +185,10 @@ _SHARED: Sequence[str] = """
     alias clone detach lift_fresh_copy full full_like fill scalar_tensor empty empty_strided empty_permuted
     view _unsafe_view unsqueeze squeeze expand permute flip repeat slice select split_with_sizes cat unfold
     slice_scatter select_scatter diagonal as_strided where index _unsafe_index index_select gather embedding
-    index_put _unsafe_index_put scatter scatter_add constant_pad_nd view_copy permute_copy
-    masked_fill masked_scatter take put index_add index_copy index_fill diagonal_scatter addmv addbmm
+    view_copy permute_copy repeat_interleave take put masked_fill masked_scatter diagonal_scatter lerp
+    index_put _unsafe_index_put index_add index_copy index_fill scatter scatter_add constant_pad_nd
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
-    sum mean prod cumsum cumprod matmul mm bmm mv dot addmm baddbmm linear convolution
+    sum mean prod cumsum cumprod matmul mm bmm mv dot addmm addmv addbmm baddbmm linear convolution
 """.split()  # noqa: SIM905
 # A view as another type, and scatters that combine otherwise than by adding.
 _UNSHARED = ("dtype", "reduce", "value_reduce")

@@ -186,9 +186,8 @@ def _resize_bytes(x: Value, axis: _Axis, taps: _Taps, resize: _RowResizer) -> Va
 
 
 def _interpolate(
-    mode: _Filter, site: Site, x: Value, flags: Sequence[bool], scales: Sequence[Any], other_length: int = 1
+    mode: _Filter, x: Value, axes: list[_Axis], flags: Sequence[bool], other_length: int = 1
 ) -> Value:
-    axes = _axes_of(site, x, scales)
     if x.dtype in FLOATS:
         x = widen(x)
         # Reading along the last axis costs most, so that is done where the tensor is smallest.
@@ -196,7 +195,7 @@ def _interpolate(
             key=lambda axis: axis.place - x.rank if axis.result_length < axis.length else -axis.place + x.rank
         )
     elif x.dtype == "ui8" and x.rank == 4:
-        axes = [axis for axis in reversed(axes) if axis.result_length != axis.length]
+        axes = axes[::-1]
     else:
         raise UnsupportedError("PyTorch interpolates no integers other than 2D images of uint8")
     for axis in axes:
@@ -209,13 +208,17 @@ def _interpolate(
 def _filtered(
     mode: _Filter, site: Site, x: Value, output_size: Any, align_corners: bool, *scales: Any
 ) -> Value:
-    return _interpolate(mode, site, x, [align_corners], scales)
+    axes = _axes_of(site, x, scales)
+    if x.dtype == "ui8":
+        axes = [axis for axis in axes if axis.result_length != axis.length]
+    return _interpolate(mode, x, axes, [align_corners])
 
 
 def _by_area(mode: _Filter, site: Site, x: Value, output_size: Any, *scales: Any) -> Value:
     """As in OpenCV, one axis that grows changes the filter of both."""
-    grows = any((axis.scale or axis.result_length / axis.length) > 1 for axis in _axes_of(site, x, scales))
-    return _interpolate(mode, site, x, [], scales, 2 if grows else 1)
+    axes = _axes_of(site, x, scales)
+    grows = any((axis.scale or axis.result_length / axis.length) > 1 for axis in axes)
+    return x if x.shape == site.shape else _interpolate(mode, x, axes, [], 2 if grows else 1)
 
 
 for _rank in (1, 2, 3):

@@ -136,7 +136,7 @@ class _GridAxis(NamedTuple):
             return place
         if self.padding == _REFLECTION:
             place = self._reflect(place)
-        last = self.length - 1
+        place, last = widen(place), self.length - 1
         return select(compare(place, "NE", place), last if self.in_volume else 0, clamp(place, 0, last))
 
     def taps(self, coordinate: Value, mode: int) -> list[Tap]:
