@@ -54,6 +54,11 @@ def test_images(mode, antialias, dtype):
     assert_calls_match(random_calls(len(mode) + antialias, 2, mode, dtype, 6, antialias=antialias))
 
 
+def test_an_empty_batch():
+    modes = ["nearest", "nearest-exact", "bicubic"]
+    assert_calls_match((partial(F.interpolate, size=5, mode=mode), torch.ones(0, 2, 4, 4)) for mode in modes)
+
+
 def test_other_floats():
     types = [torch.float64, torch.float16, torch.bfloat16]
     modes = ["bilinear", "bicubic"]

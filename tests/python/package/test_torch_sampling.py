@@ -63,7 +63,7 @@ def test_nearest_sampling_breaks_ties_as_pytorch_does(rank):
 @pytest.mark.parametrize("rank", [2, 3])
 def test_nearest_sampling_rounds_as_pytorch_does_around_each_tie(rank):
     calls = []
-    for length, aligned in product([7, 11, 37], [False, True]):
+    for length, aligned in product([7, 97, 257], [False, True]):
         halves = torch.arange(length - 1) + 0.5
         ties = halves * 2 / (length - 1) - 1 if aligned else (halves * 2 + 1) / length - 1
         grid = torch.zeros(1, *[1] * (rank - 2), length - 1, 9, rank)

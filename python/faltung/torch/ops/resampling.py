@@ -21,7 +21,7 @@ from ...builder import Value
 from ...element_types import FLOATS
 from ...errors import UnsupportedError
 from .arrays import apply, cast, reshape, slice_axis, spread, spread_table, sum_of, take, widen
-from .table import Site, aten, lowers
+from .table import STAND_INS, Site, aten, lowers
 
 # With more taps than this, a result is a reduction instead of one expression.
 _MAX_UNROLLED_TAPS = 16
@@ -87,6 +87,11 @@ def _nearest(op: Any, site: Site, x: Value, output_size: Any, *scales: Any) -> V
         kept.append(len(shape))
         shape += [size] if factor == 1 else [size, factor]
     return x if len(shape) == x.rank else reshape(spread(x, shape, kept), site.shape)
+
+
+def _infer_nearest(op: Any, x: Tensor, *arguments: Any) -> Any:
+    """PyTorch's own account of the result fails on an empty batch, such as a detector's with no boxes."""
+    return op(x, *arguments) if len(x) else op(x.new_empty(1, *x.shape[1:]), *arguments)[:0]
 
 
 class _Filter(NamedTuple):
@@ -225,6 +230,7 @@ for _rank in (1, 2, 3):
     for _name in ("upsample_nearest", "_upsample_nearest_exact"):
         _op = getattr(aten, f"{_name}{_rank}d")
         lowers(_op.vec, _op.default)(partial(_nearest, _op.default))
+        STAND_INS.update({form: partial(_infer_nearest, form) for form in (_op.vec, _op.default)})
 for _name, _rule, _radius, _widens in (
     ("upsample_linear1d", _filtered, 1, False),
     ("upsample_bilinear2d", _filtered, 1, False),

@@ -114,7 +114,7 @@ class _GridAxis(NamedTuple):
         shifted = coordinate + 1
         if self.align_corners:
             return shifted * ((self.length - 1) / 2)
-        if shifted.dtype == "f32":
+        if shifted.dtype == "f32" and not self.in_volume:
             # One rounding, as in a fused multiply-add.
             return cast(cast(shifted, "f64") * (self.length / 2) - 0.5, "f32")
         return shifted * (self.length / 2) - 0.5

@@ -24,6 +24,8 @@ DTYPES = {getattr(torch, name): element for name, element in BY_NUMPY_NAME.items
 RULES: dict[Any, Callable[..., Any]] = {}
 # These serve instead wherever an operand or a result is complex.
 COMPLEX_RULES: dict[Any, Callable[..., Any]] = {}
+# Functions that give an op's results on fake tensors, where the op itself cannot.
+STAND_INS: dict[Any, Callable[..., Any]] = {}
 
 _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import torch
+
 from ...builder import Value
 from .arrays import (
     apply,
@@ -20,7 +22,7 @@ from .arrays import (
     widen,
 )
 from .fourier import complex_to_complex, complex_to_real, with_length
-from .table import Site, aten, lowers, lowers_complex
+from .table import STAND_INS, Site, aten, lowers, lowers_complex
 
 
 def _overlap_add(x: Value, axis: int, step: int, dilation: int = 1) -> Value:
@@ -51,6 +53,10 @@ def fold(site: Site, x: Value, *settings: Sequence[int]) -> Value:
         x = _overlap_add(x, axis, step, gap)
         x = slice_axis(with_length(x, axis, pad + length), axis, pad, pad + length)
     return reshape(x, site.shape)
+
+
+# The op reads the window's values to test them, which its rule does instead.
+STAND_INS[aten.istft.default] = torch._refs.istft
 
 
 @lowers(aten.istft.default)

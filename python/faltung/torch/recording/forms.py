@@ -15,6 +15,7 @@ from torch._subclasses import fake_tensor
 from torch.utils import _pytree as pytree
 
 from ...errors import UnsupportedError
+from ..ops.table import STAND_INS
 from .placeholders import Geometry
 
 
@@ -86,10 +87,6 @@ def tensors_in(result: Any) -> list[Tensor]:
     )
 
 
-# These operators read their data only to test it, which their rules do instead.
-_WITHOUT_DATA: dict[Any, Callable[..., Any]] = {torch.ops.aten.istft.default: torch._refs.istft}
-
-
 @lru_cache(maxsize=1 << 15)
 def infer_results(form: Form) -> tuple[list[Any], pytree.TreeSpec]:
     """The flat results, with geometries for tensors. Raises as PyTorch does if the arguments disagree."""
@@ -99,7 +96,7 @@ def infer_results(form: Form) -> tuple[list[Any], pytree.TreeSpec]:
         was_silent, log.disabled = log.disabled, True  # It logs each error before it raises it.
         try:
             args, kwargs = map_arguments(Operand, lambda operand: operand.on("cpu"), form.args, form.kwargs)
-            results, structure = pytree.tree_flatten(_WITHOUT_DATA.get(form.op, form.op)(*args, **kwargs))
+            results, structure = pytree.tree_flatten(STAND_INS.get(form.op, form.op)(*args, **kwargs))
         except (fake_tensor.DynamicOutputShapeException, fake_tensor.DataDependentOutputException):
             raise UnsupportedError("a shape depends on the data") from None
         except (fake_tensor.UnsupportedOperatorException, NotImplementedError):
