@@ -12,7 +12,8 @@ import torch
 from ..builder import Location
 from ..errors import UnsupportedError
 from .call import Call
-from .guards.reach import Reach, observing
+from .guards.observing import observing
+from .guards.reach import Reach
 from .layouts import order_of
 from .lowering import describe_failures
 from .names import name_inputs, name_parts, persistent_parts
@@ -80,8 +81,8 @@ def roll_back(attempts: Sequence[Attempt], error: BaseException | None = None) -
     if isinstance(error, UnsupportedError):
         _release_locals(error)
     for attempt in reversed(attempts):
-        attempt.state.snapshot.restore()
-        attempt.arguments.snapshot.restore()
+        attempt.state.restore()
+        attempt.arguments.restore()
         # An attempt holds on to the placeholders of the one before it.
         attempt.state = attempt.arguments = Reach([])
         if not attempt.recorder.tape.survivors():

@@ -5,6 +5,7 @@ import copy
 import functools
 import itertools
 import random
+import sys
 import threading
 import types
 import warnings
@@ -366,3 +367,19 @@ def test_a_model_that_only_caches_is_saved(tmp_path):
     model, x = Net(function, conv=nn.utils.weight_norm(conv())), torch.randn(1, 4, 6)
     faltung.compile(model, x).save(tmp_path / "model")
     assert_same(torch.from_numpy(faltung.load(tmp_path / "model")(x.numpy())), model(x))
+
+
+def test_an_import_inside_a_model_stays(tmp_path, monkeypatch):
+    (tmp_path / "late_settings.py").write_text("SCALES = [2.0]")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def function(x):
+        import late_settings
+
+        return x * late_settings.SCALES[0]
+
+    x = torch.randn(3)
+    fast = faltung.compile(function, x)
+    for scale in (2.0, 3.0):
+        sys.modules["late_settings"].SCALES[0] = scale
+        assert_same(fast(x), x * scale)

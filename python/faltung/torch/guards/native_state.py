@@ -24,12 +24,14 @@ def keep_native_state(snapshot: Snapshot, value: Any) -> None:
     if issubclass(kind, np.ndarray):
         is_copied = value.flags.writeable and value.nbytes <= _LARGEST_COPY
         snapshot.keep_probe(
-            partial(_contents_of, value), partial(np.copyto, value, value.copy()) if is_copied else None
+            value,
+            partial(_contents_of, value),
+            partial(np.copyto, value, value.copy()) if is_copied else None,
         )
     elif issubclass(kind, (bytearray, array.array)):
-        snapshot.keep_probe(partial(bytes, value), partial(value.__setitem__, slice(None), value[:]))
+        snapshot.keep_probe(value, partial(bytes, value), partial(value.__setitem__, slice(None), value[:]))
     elif issubclass(kind, random.Random):
-        snapshot.keep_probe(value.getstate, partial(value.setstate, value.getstate()))
+        snapshot.keep_probe(value, value.getstate, partial(value.setstate, value.getstate()))
     elif issubclass(kind, (np.random.RandomState, np.random.Generator)):
         is_new = issubclass(kind, np.random.Generator)
         get = (
@@ -38,11 +40,11 @@ def keep_native_state(snapshot: Snapshot, value: Any) -> None:
             else partial(value.get_state, legacy=False)
         )
         put = partial(setattr, value.bit_generator, "state") if is_new else value.set_state
-        snapshot.keep_probe(lambda: _comparable(get()), partial(put, get()))
+        snapshot.keep_probe(value, lambda: _comparable(get()), partial(put, get()))
     elif kind is contextvars.ContextVar:
-        snapshot.keep_probe(lambda: _Identity(value.get(None)))
+        snapshot.keep_probe(value, lambda: _Identity(value.get(None)))
     elif issubclass(kind, threading.local):
-        snapshot.keep_probe(lambda: {name: _Identity(item) for name, item in vars(value).items()})
+        snapshot.keep_probe(value, lambda: {name: _Identity(item) for name, item in vars(value).items()})
 
 
 def _contents_of(values: NDArray[Any]) -> object:

@@ -7,26 +7,24 @@ first time, its names are followed, from the model and from that function's glob
 
 from __future__ import annotations
 
-import dis
 import functools
 import gc
+import logging
 import queue
 import random
 import sys
 import time
 import types
 import weakref
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.lib.array_utils import byte_bounds
 from torch import Tensor, nn
 
-from ..recording.provenance import OWN_FOLDER
 from .native_state import keep_native_state
 from .snapshot import Snapshot
 
@@ -44,8 +42,6 @@ _CLOCKS = {
     time.perf_counter,
     time.perf_counter_ns,
 }
-# Code that runs only because the call is being recorded.
-_MACHINERY = (OWN_FOLDER, torch._library.simple_registry.__file__)
 _MODULE_TABLES = frozenset(vars(nn.Module()))
 _IS_HEAP_TYPE, _IS_IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
@@ -59,29 +55,6 @@ class Transparent:
         raise NotImplementedError
 
 
-class _Names(NamedTuple):
-    attributes: frozenset[str]
-    globals: frozenset[str]
-    imports: frozenset[str]
-
-
-@functools.lru_cache(maxsize=1 << 13)
-def _names_in(code: types.CodeType) -> _Names:
-    by_op = defaultdict(set)
-    for instruction in dis.get_instructions(code):
-        if instruction.opcode in dis.hasname:
-            by_op[instruction.opname].add(instruction.argval)
-    in_globals = by_op["LOAD_GLOBAL"] | by_op["STORE_GLOBAL"] | by_op["LOAD_NAME"]
-    # A string may be for `getattr`. A name such as `__getitem__` is used without being spelled.
-    strings = {value for value in code.co_consts if isinstance(value, str) and value.isidentifier()}
-    attributes = {name for op, names in by_op.items() if "GLOBAL" not in op for name in names}
-    return _Names(
-        frozenset({*attributes, *strings, code.co_name}),
-        frozenset(in_globals),
-        frozenset(by_op["IMPORT_NAME"]),
-    )
-
-
 class Reach:
     """One walk over objects, into one snapshot."""
 
@@ -90,44 +63,58 @@ class Reach:
         self.snapshot = Snapshot()
         self.modules: list[nn.Module] = []
         self._arrays = arrays
-        self._seen = {id(value): value for value in left_out}
+        self._seen = {id(value): value for value in (sys.modules, *left_out)}
         self._names: set[str] = set()
-        self._waiting: defaultdict[str, list[object]] = defaultdict(list)
         self._namespaces: list[tuple[object, Mapping[str, Any]]] = []
         self._kept_entries: set[tuple[int, str]] = set()
-        self._pending: list[object] = []
+        # A model owns what it leads to directly. What lies behind a global or a class, it shares with all.
+        self._owned: set[int] = set()
+        self._pending_owned: list[object] = []
+        self._pending_shared: list[object] = []
+        # The one of those two that the object being visited adds to.
+        self._pending = self._pending_owned
+        self._waiting: defaultdict[str, list[tuple[list[object], object]]] = defaultdict(list)
 
     def __contains__(self, value: object) -> bool:
         return id(value) in self._seen
 
     def add(self, *values: object) -> None:
-        pending = self._pending
-        pending += values
-        while pending:
+        owned, shared, seen = self._pending_owned, self._pending_shared, self._seen
+        owned += values
+        while pending := owned or shared:
             value = pending.pop()
-            if type(value) not in _ATOMS and id(value) not in self._seen:
-                self._seen[id(value)] = value
+            if type(value) not in _ATOMS and id(value) not in seen:
+                seen[id(value)] = value
+                self._pending = owned if issubclass(type(value), nn.Module) else pending
+                if self._pending is owned:
+                    self._owned.add(id(value))
                 self._visit(value)
 
     def add_names(self, names: frozenset[str]) -> None:
         if new := names - self._names:
             self._names |= new
             for name in new:
-                self._pending += self._waiting.pop(name, ())
+                for pending, value in self._waiting.pop(name, ()):
+                    pending.append(value)
             for owner, namespace in self._namespaces:
                 self._keep_entries(owner, namespace, namespace.keys() & new)
             self.add()
 
-    def add_globals(self, namespace: dict[str, Any], names: _Names) -> None:
-        self._keep_entries(namespace, namespace, names.globals)
-        self.add(*map(sys.modules.get, names.imports))
+    def add_globals(self, namespace: dict[str, Any], names: Iterable[str], modules: Iterable[object]) -> None:
+        self._keep_entries(namespace, namespace, names)
+        self._pending_shared += modules
+        self.add()
+
+    def restore(self) -> None:
+        """Leaves shared state alone, since libraries and other threads rely on what they have put there."""
+        self.snapshot.restore(self._owned)
 
     def _keep_entries(self, owner: object, namespace: Mapping[str, Any], names: Iterable[str]) -> None:
         for name in names:
             if (id(owner), name) not in self._kept_entries:
                 self._kept_entries.add((id(owner), name))
                 self.snapshot.keep_entry(namespace, name)
-                self._pending.append(namespace.get(name))
+                self._pending_shared.append(namespace.get(name))
 
     def _visit(self, value: Any) -> None:
         kind, snapshot = type(value), self.snapshot
@@ -151,6 +138,8 @@ class Reach:
         elif issubclass(kind, (types.ModuleType, type)):
             self._visit_namespace(value)
             return
+        elif issubclass(kind, logging.Logger):
+            return
         elif kind is types.FunctionType:
             self._visit_function(value)
         elif not issubclass(kind, nn.Module) or issubclass(kind, _OPAQUE):
@@ -161,9 +150,9 @@ class Reach:
         if isinstance(owner, type):
             if not _is_changeable(owner):
                 return
-            self._pending += owner.__bases__
+            self._pending_shared += owner.__bases__
             # An added entry can hide an inherited one.
-            self.snapshot.keep_probe(vars(owner).__len__)
+            self.snapshot.keep_probe(owner, vars(owner).__len__)
         namespace = vars(owner)
         self._namespaces.append((owner, namespace))
         self._keep_entries(owner, namespace, namespace.keys() & self._names)
@@ -180,6 +169,8 @@ class Reach:
             self._pending += gc.get_referents(value)
         elif issubclass(kind, _WRAPPERS):
             self._pending += gc.get_referents(value)
+        elif kind is functools._lru_cache_wrapper:
+            self._pending_shared += gc.get_referents(value)
         elif kind is types.BuiltinFunctionType:
             snapshot.is_incomplete |= value in _CLOCKS
             if not isinstance(value.__self__, types.ModuleType):
@@ -202,12 +193,14 @@ class Reach:
                 snapshot.keep_attribute(value, name)
                 self._follow(name, getattr(value, name, None))
         # An `OrderedDict` has room for attributes, and a model has thousands of them for hooks.
-        if not kind.__dictoffset__ or kind.__module__ == "collections":
+        if not kind.__dictoffset__ or kind is OrderedDict:
             return
         attributes = object.__getattribute__(value, "__dict__")
-        if id(attributes) in self._seen or (not attributes and not _is_changeable(kind)):
+        if id(attributes) in self._seen:
             return
         self._seen[id(attributes)] = attributes
+        if id(value) in self._owned:
+            self._owned.add(id(attributes))
         snapshot.keep_dict(attributes)
         is_module = issubclass(kind, nn.Module)
         if is_module:
@@ -222,7 +215,10 @@ class Reach:
                 self._follow(name, attribute)
 
     def _follow(self, name: str, value: object) -> None:
-        (self._pending if name in self._names else self._waiting[name]).append(value)
+        if name in self._names:
+            self._pending.append(value)
+        else:
+            self._waiting[name].append((self._pending, value))
 
 
 def _is_changeable(kind: type) -> bool:
@@ -231,33 +227,6 @@ def _is_changeable(kind: type) -> bool:
 
 @functools.lru_cache(maxsize=1 << 10)
 def _slots_of(kind: type) -> list[str]:
-    members = [item for base in kind.__mro__ if "__slots__" in vars(base) for item in vars(base).items()]
-    return [name for name, member in members if isinstance(member, types.MemberDescriptorType)]
-
-
-@contextmanager
-def observing(state: Reach, arguments: Reach) -> Iterator[None]:
-    """Follows the names of the code that runs in the block. Globals count as state."""
-    seen: set[int] = set()
-
-    def on_call(frame: types.FrameType, event: str, _: object) -> None:
-        if id(code := frame.f_code) not in seen:
-            seen.add(id(code))
-            held.append(code)
-            if not code.co_filename.startswith(_MACHINERY):
-                names = _names_in(code)
-                with torch._C.DisableTorchFunction():
-                    arguments.add_names(names.attributes)
-                    state.add_names(names.attributes)
-                    state.add_globals(frame.f_globals, names)
-
-    held: list[types.CodeType] = []
-    outer = sys.gettrace()
-    sys.settrace(on_call)
-    try:
-        yield
-    finally:
-        if sys.gettrace() is on_call:
-            sys.settrace(outer)
-        else:  # A debugger has taken over.
-            state.snapshot.is_incomplete = True
+    members = {name: member for base in reversed(kind.__mro__) for name, member in vars(base).items()}
+    is_slotted = any("__slots__" in vars(base) for base in kind.__mro__)
+    return [name for name, x in members.items() if is_slotted and type(x) is types.MemberDescriptorType]

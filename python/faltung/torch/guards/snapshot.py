@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections import OrderedDict, deque
+from collections.abc import Callable, Container, Iterator, Mapping
 from itertools import chain
 from operator import attrgetter, is_
 from typing import Any
@@ -14,7 +14,10 @@ from torch.utils import _pytree as pytree
 
 from ... import _runtime
 
+_Action = Callable[[], object]
+
 _ABSENT = object()
+_EMPTY: dict[Any, Any] = {}
 _shape, _dtype, _requires_grad = attrgetter("shape"), attrgetter("dtype"), attrgetter("requires_grad")
 
 
@@ -28,7 +31,7 @@ class Snapshot:
         self._collection_copies: list[list[Any]] = []
         self._entries: list[tuple[Mapping[str, Any], str, Any]] = []
         self._attributes: list[tuple[object, str, Any]] = []
-        self._probes: list[tuple[Callable[[], object], object, Callable[[], object] | None]] = []
+        self._probes: list[tuple[object, _Action, object, _Action | None]] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         self._gradient_flags: list[bool] = []
@@ -39,7 +42,7 @@ class Snapshot:
 
     def keep_dict(self, table: dict[Any, Any]) -> None:
         self._dicts.append(table)
-        self._dict_copies.append(dict(dict.items(table)))
+        self._dict_copies.append(dict(dict.items(table)) if dict.__len__(table) else _EMPTY)
 
     def keep_collection(self, items: list[Any] | set[Any] | deque[Any]) -> None:
         self._collections.append(items)
@@ -51,9 +54,9 @@ class Snapshot:
     def keep_attribute(self, owner: object, name: str) -> None:
         self._attributes.append((owner, name, _attribute(owner, name)))
 
-    def keep_probe(self, probe: Callable[[], object], put_back: Callable[[], object] | None = None) -> None:
+    def keep_probe(self, owner: object, probe: _Action, put_back: _Action | None = None) -> None:
         """What `probe` gives is compared by value."""
-        self._probes.append((probe, probe(), put_back))
+        self._probes.append((owner, probe, probe(), put_back))
 
     def keep_tensor(self, tensor: Tensor) -> None:
         """Its type. Its contents are the concern of whatever reads them."""
@@ -69,26 +72,28 @@ class Snapshot:
             and self._types[::2] == [*map(_shape, tensors)]
             and self._types[1::2] == [*map(_dtype, tensors)]
             and (not torch.is_grad_enabled() or self._gradient_flags == [*map(_requires_grad, tensors)])
-            and all(probe() == value for probe, value, _ in self._probes)
+            and all(probe() == value for _, probe, value, _ in self._probes)
         )
 
-    def restore(self) -> None:
+    def restore(self, chosen: Container[int]) -> None:
+        """Puts back the contents of the objects with these `id`s."""
         for table, copy in zip(self._dicts, self._dict_copies, strict=True):
-            if not _are_same([*table, *dict.values(table)], [*copy, *copy.values()]):
-                table.clear()
-                table.update(copy)
+            if id(table) in chosen and not _are_same(
+                [*dict.keys(table), *dict.values(table)], [*copy, *copy.values()]
+            ):
+                base: Any = OrderedDict if isinstance(table, OrderedDict) else dict
+                base.clear(table)
+                for key, value in copy.items():
+                    base.__setitem__(table, key, value)
         for items, saved in zip(self._collections, self._collection_copies, strict=True):
-            if not _are_same(list(items), saved):
+            if id(items) in chosen and not _are_same(list(items), saved):
                 items.clear()
                 items.update(saved) if isinstance(items, set) else items.extend(saved)
-        for mapping, key, value in self._entries:
-            if isinstance(mapping, MutableMapping) and mapping.get(key, _ABSENT) is not value:
-                mapping.pop(key) if value is _ABSENT else mapping.update({key: value})
         for owner, name, value in self._attributes:
-            if _attribute(owner, name) is not value:
+            if id(owner) in chosen and _attribute(owner, name) is not value:
                 _assign(owner, name, value)
-        for probe, value, put_back in self._probes:
-            if put_back is not None and probe() != value:
+        for owner, probe, value, put_back in self._probes:
+            if id(owner) in chosen and put_back is not None and probe() != value:
                 put_back()
 
     def replaced_tensors(self) -> set[int]:
