@@ -16,7 +16,7 @@ using Predicate = arith::CmpIPredicate;
 
 /// A tile's peak may be this many times a window's, over the tile's error growth. The window's sum
 /// is then off by less than 1e-3 of its peak times the sum of the weights' magnitudes.
-constexpr double contrastBudget = 512;
+constexpr double contrastBudget = 256;
 /// Between these, no step of Winograd overflows, or loses precision to underflow.
 constexpr float largestInput = 0x1p56F;
 constexpr float smallestPeak = 0x1p-80F;
