@@ -271,3 +271,16 @@ def test_ordinary_values_and_pruned_channels_keep_winograd(layers):
     for layer, flip, one, other in zip(LAYERS, flips, before, after, strict=True):
         untouched = sum(met for _, met in taps_of(layer, flip))[..., 0, 0] == 0
         assert (one != other)[untouched].any(), layer
+
+
+def test_the_guard_follows_weights_that_change():
+    import torch
+
+    torch.manual_seed(0)
+    layer = torch.nn.Conv2d(32, 32, 3, padding=1, bias=False).requires_grad_(False)
+    mask = (torch.rand(1, 32, 40, 40) < 0.5).float()
+    compiled = faltung.compile(layer, mask)
+    torch.testing.assert_close(compiled(mask), layer(mask), atol=1e-4, rtol=0)
+    assert "winograd" in compiled.report()
+    layer.weight.fill_(1)
+    assert torch.equal(compiled(mask), layer(mask))
