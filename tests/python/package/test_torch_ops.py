@@ -61,6 +61,8 @@ _NOT_COMPILED = re.compile("|".join(pattern for patterns in NOT_COMPILED.values(
 
 def operators(dtype):
     supported = (info for info in op_db if dtype in info.supported_dtypes("cpu"))
+    if dtype == torch.float16:  # These would give complex32.
+        supported = (info for info in supported if info.name not in ("complex", "polar", "view_as_complex"))
     return [info for info in supported if not _NOT_COMPILED.fullmatch(info.full_name)]
 
 

@@ -227,6 +227,7 @@ def test_attention_and_norms():
             *(attend(x, x[:, :, 1:], x[:, :, 1:, :3]), attend(x, x, x, is_causal=True, scale=0.2)),
             *(attend(x, x, x, x[0, 0, :, :7]), attend(x, x, x, x[0, 0, :, :7] > 1.5)),
             attend(x, x[:, :2], x[:, 2:], enable_gqa=True),
+            torch._scaled_dot_product_flash_attention_for_cpu(x, x, -x, is_causal=True, scale=0.3)[0],
             *(
                 F.group_norm(x + 100, 4),
                 (x * 100).log_softmax(-1),

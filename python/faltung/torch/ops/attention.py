@@ -75,3 +75,19 @@ def attention(
         scores = select(mask, scores, -math.inf) if mask.dtype == "i1" else scores + cast(mask, scores.dtype)
     weights = _softmax(scores, [scores.rank - 1], zero_masked_rows=attn_mask is not None)
     return batched_product(weights, widen(value), -2)
+
+
+@lowers(aten._scaled_dot_product_flash_attention_for_cpu.default)
+def flash_attention(
+    site: Site,
+    query: Value,
+    key: Value,
+    value: Value,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    attn_mask: Value | None = None,
+    scale: float | None = None,
+) -> tuple[Value, None]:
+    """PyTorch's decomposition gives the weights as the second result, where its kernel gives their totals."""
+    has_groups = query.shape[-3] != key.shape[-3]
+    return attention(site, query, key, value, attn_mask, dropout_p, is_causal, scale, has_groups), None
