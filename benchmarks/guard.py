@@ -6,12 +6,13 @@ import faltung
 import torch
 from torch import nn
 
-LAYERS = {"3x3x3-32": (nn.Conv3d, (1, 32, 48, 48, 48)), "3x3-128": (nn.Conv2d, (1, 128, 128, 128))}
+LAYERS = {"3x3x3-32": (1, 32, 48, 48, 48), "3x3-128": (1, 128, 128, 128)}
 SECONDS = 8
 
 
-def time_scenes(kind: type[nn.Conv2d | nn.Conv3d], shape: tuple[int, ...]) -> dict[str, float]:
+def time_scenes(shape: tuple[int, ...]) -> dict[str, float]:
     """The best time of each scene, in milliseconds. They take turns, so that all meet the same machine."""
+    kind = nn.Conv2d if len(shape) == 4 else nn.Conv3d
     layer, counter = (kind(shape[1], shape[1], 3, padding=1).eval() for _ in range(2))
     nn.init.ones_(counter.weight)
     x = torch.randn(shape)
@@ -44,7 +45,7 @@ def time_scenes(kind: type[nn.Conv2d | nn.Conv3d], shape: tuple[int, ...]) -> di
 if __name__ == "__main__":
     torch.manual_seed(0)
     with torch.no_grad():
-        columns = [time_scenes(*layer) for layer in LAYERS.values()]
+        columns = [time_scenes(shape) for shape in LAYERS.values()]
     print("| values |", " | ".join(LAYERS), "|")
     print("| --- |" + " ---: |" * len(LAYERS))
     for scene in columns[0]:

@@ -1,4 +1,4 @@
-"""Every family of ops in every element type. Sizes leave ragged vectors, and small whole numbers add up exactly."""
+"""Every family of ops in every element type, on ragged vectors of whole numbers that add up exactly."""
 
 import platform
 from functools import partial
@@ -18,9 +18,9 @@ OLDER_CPUS = ["x86-64-v2", "x86-64-v3"] if platform.machine() == "x86_64" else [
 
 
 def movement(draw, dtype):
-    x, rows = draw(5, 37), np.int32([4, 0, 2])
+    x, table, rows = draw(5, 37), draw(37), np.int32([4, 0, 2])
     return {
-        "constant": (lambda x, table=draw(37): jnp.stack([x[0], table, jnp.ones_like(table)]), x),
+        "constant": (lambda x: jnp.stack([x[0], table, jnp.ones_like(table)]), x),
         "broadcast a scalar": (lambda x: jnp.broadcast_to(x, (3, 37)), draw()),
         "broadcast a column": (lambda x: jnp.broadcast_to(x, (5, 8)), draw(5, 1)),
         "repeat": (lambda x: x.repeat(2, 0).repeat(3, 1), x),
