@@ -85,16 +85,19 @@ def _max_of_taps(x: Value, taps: list[NDArray[Any]]) -> tuple[Value, Value]:
     lengths, axes = x.shape[first:], range(first + 1, x.rank + len(taps), 2)
     for i in reversed(range(len(taps))):
         x = take(x, first + i, taps[i])
-    places = x.builder.constant(0, "i32" if math.prod(lengths) < 2**30 else "i64", x.shape)
+    table = np.zeros((), np.int64)
     for axis, length, positions in zip(axes, lengths, taps, strict=True):
-        places = places * length + spread_table(positions, places, [axis - 1, axis])
+        table = np.add.outer(table * length, positions)
         if positions.max() >= length:
             is_inside = spread_table(positions < length, x, [axis - 1, axis], "i1")
             x = select(is_inside, x, extreme(x.dtype, lowest=True))
-    best = extreme_of(x, axes)
+    best, dtype = extreme_of(x, axes), "i32" if table.max() < 2**31 - 1 else "i64"
+    places = spread_table(table, x, range(first, x.rank), dtype)
     # NaNs rank below all places, and in the opposite order.
-    ranks = select(compare(x, "EQ", spread_over(best, x, axes)), places, extreme(places.dtype, lowest=False))
-    rank = extreme_of(select(compare(x, "NE", x), -places, ranks), axes, "minimum")
+    is_nan = compare(x, "NE", x)
+    is_best = apply("or", is_nan, compare(x, "EQ", spread_over(best, x, axes)))
+    ranks = select(is_best, places, extreme(dtype, lowest=False))
+    rank = extreme_of(select(is_nan, -ranks, ranks), axes, "minimum")
     return best, apply("abs", rank)
 
 
