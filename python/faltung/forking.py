@@ -18,6 +18,12 @@ class _Gate:
         self._changed = threading.Condition()
         self._depths: Counter[int] = Counter()
         self._waiting_forks = 0
+        self._locks: list[threading.RLock] = []
+        self._held: list[threading.RLock] = []
+
+    def wait_also_for(self, lock: threading.RLock) -> None:
+        """For another library's lock, which may be taken inside a block, but not around one."""
+        self._locks.append(lock)
 
     @contextmanager
     def delaying_forks(self) -> Iterator[None]:
@@ -43,18 +49,27 @@ class _Gate:
                 self._changed.wait_for(lambda: not self._depths)
             finally:
                 self._waiting_forks -= 1
+        for lock in self._locks:
+            lock.acquire()
+            self._held.append(lock)
 
     def open_in_parent(self) -> None:
+        self._release_locks()
         self._changed.notify_all()
         self._changed.release()
 
     def open_in_child(self) -> None:
+        self._release_locks()
         self._changed, self._waiting_forks = threading.Condition(), 0
         self._depths = Counter({me: self._depths[me] for me in self._depths if me == threading.get_ident()})
 
+    def _release_locks(self) -> None:
+        while self._held:
+            self._held.pop().release()
+
 
 _GATE = _Gate()
-delaying_forks = _GATE.delaying_forks
+delaying_forks, wait_also_for = _GATE.delaying_forks, _GATE.wait_also_for
 os.register_at_fork(
     before=_GATE.close, after_in_parent=_GATE.open_in_parent, after_in_child=_GATE.open_in_child
 )

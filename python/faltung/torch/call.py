@@ -50,10 +50,7 @@ class Call(NamedTuple):
         structure = flatten((tuple(args), dict(kwargs)), contents)
         key = None
         if not contents.unknown and are_plain(contents.tensors):
-            # A model may ask whether two of its arguments are one.
-            firsts: dict[int, int] = {}
-            sameness = [firsts.setdefault(id(tensor), i) for i, tensor in enumerate(contents.tensors)]
-            key = function, structure, settings, *sameness, *map(describe_tensor, contents.tensors)
+            key = function, structure, settings, describe_tensors(contents.tensors)
         return cls(function, args, kwargs, structure, contents, settings, key)
 
 
@@ -62,6 +59,12 @@ def are_plain(tensors: Sequence[Tensor]) -> bool:
     return all(
         type(x) in (Tensor, nn.Parameter) and x.layout is torch.strided and not x.is_nested for x in tensors
     )
+
+
+def describe_tensors(tensors: Sequence[Tensor]) -> Hashable:
+    # A model may ask whether two of them are one.
+    firsts: dict[int, int] = {}
+    return *[firsts.setdefault(id(x), i) for i, x in enumerate(tensors)], *map(describe_tensor, tensors)
 
 
 def describe_tensor(x: Tensor) -> Hashable:

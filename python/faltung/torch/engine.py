@@ -1,7 +1,8 @@
 """The one path by which `faltung.compile` and `torch.compile` run a call.
 
-A call's Python code is run with a recorder, and the tape picks a compiled program or has one made. If the
-call changed no Python state, the next of its kind goes straight to that program, while that state holds.
+A call's Python code is run with a recorder, and the tape picks a compiled program or has one made. The next
+call of its kind goes straight to that program, if the Python state is as it was and its changes can be
+repeated.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from ..forking import delaying_forks
 from ..options import Options
 from .attempt import Attempt, describe_obstacle, roll_back
 from .call import Call
+from .effects import Assignments
 from .gradients import bar_gradients
 from .layouts import channels_last, order_of
 from .lowering import describe_failures
@@ -53,8 +55,8 @@ class Engine:
 
     def run(self, call: Call) -> Any:
         shortcut = self._shortcuts.get(call.key)
-        if shortcut is not None and (sources := shortcut.sources_for(call.contents.tensors)) is not None:
-            result = shortcut(sources)
+        if shortcut is not None and (sources := shortcut.sources_for(call)) is not None:
+            result = shortcut(call, sources)
             if shortcut.program.unsteady_slots:
                 self._shortcuts.pop(call.key, None)
             return result
@@ -140,12 +142,8 @@ class _Recording:
             if not recorder.has_given_up:
                 if not self._engine.is_backend:
                     result = _keep_channels_last(attempt, result)
-                returned = _roots_of(recorder, result)
                 with recorder.suspended():
-                    program, outputs = self._program(returned, attempt.state.snapshot.replaced_tensors())
-                    shortcut = find_shortcut(attempt, result, program, outputs)
-                    if not is_rehearsal:
-                        self._run(program, outputs)
+                    shortcut = self._finish(result, is_rehearsal)
         except BaseException as error:
             result = self._error = None
             roll_back([attempt], error)
@@ -177,6 +175,16 @@ class _Recording:
 
     def allows_branches(self) -> bool:
         return not self._engine.is_backend
+
+    def _finish(self, result: Any, is_rehearsal: bool) -> Shortcut | None:
+        attempt = self._attempt
+        assignments = Assignments(attempt)
+        returned = _roots_of(attempt.recorder, (result, assignments.values()))
+        program, outputs = self._program(returned, set(map(id, assignments.replaced.tensors)))
+        shortcut = find_shortcut(attempt, result, assignments, program, outputs)
+        if not is_rehearsal:
+            self._run(program, outputs)
+        return shortcut
 
     def _program(self, returned: Sequence[int], replaced: set[int]) -> tuple[Program, list[int]]:
         """The program for the tape, and the tensors that it gives."""
@@ -239,8 +247,7 @@ def _roots_of(recorder: Recorder, result: Any) -> list[int]:
     flatten(result, contents)
     dense = [x for x in contents.tensors if x.is_cpu and x.layout is torch.strided and not x.is_nested]
     recorder.is_repeatable &= len(dense) == len(contents.tensors)
-    with recorder.suspended():
-        return [recorder.tape.entries[recorder.number_of(tensor)].root for tensor in dense]
+    return [recorder.tape.entries[recorder.number_of(tensor)].root for tensor in dense]
 
 
 def _keep_channels_last(attempt: Attempt, result: Any) -> Any:

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from .attempt import Attempt
-from .call import Settings
+from .call import Call, Settings
+from .effects import Assignments, Effects
 from .gradients import bar_gradients
-from .guards.snapshot import Snapshot
 from .guards.weights import digest_of
 from .program import Program
 from .recording.placeholders import Geometry, byte_range, overlap
@@ -31,10 +31,10 @@ class _Result(NamedTuple):
 @dataclass
 class Shortcut:
     program: Program
-    state: Snapshot
-    # With None in the slots that arguments fill.
+    effects: Effects
+    # With None in the slots that each call fills.
     sources: list[Any]
-    # Pairs of a slot and a position among the call's tensors.
+    # Pairs of a slot and a position among the call's tensors, followed by those that the state carries.
     inputs: list[tuple[int, int]]
     # The slots whose values Python has seen, with their digests.
     seen: list[tuple[int, bytes]]
@@ -42,12 +42,14 @@ class Shortcut:
     results: list[_Result]
     # For each tensor in the structure, its index in `results`.
     result_order: list[int]
+    # Of the pair of the result and the values that are assigned.
     result_structure: Structure
 
-    def sources_for(self, tensors: Sequence[Tensor]) -> list[Tensor] | None:
+    def sources_for(self, call: Call) -> list[Tensor] | None:
         """None unless the Python code would do what it did."""
-        if not self.state.holds():
+        if (carried := self.effects.carried_into(call)) is None:
             return None
+        tensors = call.contents.tensors + carried
         sources: list[Tensor] = self.sources.copy()
         for slot, position in self.inputs:
             sources[slot] = tensors[position]
@@ -55,7 +57,7 @@ class Shortcut:
             return None
         return None if self.written and _share_memory(sources, self.written) else sources
 
-    def __call__(self, sources: list[Tensor]) -> Any:
+    def __call__(self, call: Call, sources: list[Tensor]) -> Any:
         outputs = self.program(sources)
         if self.written:
             write_back([sources[slot] for slot in self.written], outputs[-len(self.written) :])
@@ -65,7 +67,9 @@ class Shortcut:
             value for value, result in zip(results, self.results, strict=True) if result.has_gradient
         ]:
             bar_gradients(marked, sources)
-        return unflatten(self.result_structure, map(results.__getitem__, self.result_order))
+        result, assigned = unflatten(self.result_structure, map(results.__getitem__, self.result_order))
+        self.effects.assign(call, assigned)
+        return result
 
 
 def write_back(destinations: Sequence[Tensor], values: Sequence[Tensor]) -> None:
@@ -86,21 +90,22 @@ def _share_memory(sources: Sequence[Tensor], written: Sequence[int]) -> bool:
     )
 
 
-def find_shortcut(attempt: Attempt, result: Any, program: Program, outputs: Sequence[int]) -> Shortcut | None:
-    """If running `program`, which gives the tape's `outputs`, does all that the attempt did."""
+def find_shortcut(
+    attempt: Attempt, result: Any, assignments: Assignments, program: Program, outputs: Sequence[int]
+) -> Shortcut | None:
+    """If running `program`, which gives the tape's `outputs`, and assigning does all that the attempt did."""
     call, recorder, tape = attempt.call, attempt.recorder, attempt.recorder.tape
-    returned = Contents()
-    structure = flatten(result, returned)
-    if call.key is None or not recorder.is_repeatable or returned.unknown or returned.callables:
+    if call.key is None or not recorder.is_repeatable or Settings.now() != call.settings:
         return None
-    if any(holder in attempt.state or holder in attempt.arguments for holder in returned.containers):
+    returned = Contents()
+    structure = flatten((result, tuple(assignments.values())), returned)
+    if not _can_be_rebuilt(attempt, returned) or (effects := assignments.as_effects()) is None:
         return None
     tensors = list({id(tensor): tensor for tensor in returned.tensors}.values())
     numbers = [recorder.number_of(tensor) for tensor in tensors]
     returned_roots = {tape.entries[number].root for number in numbers}
-    if not (
-        _leaves_no_trace(attempt, returned_roots, outputs) and _knows_its_sources(attempt, returned_roots)
-    ):
+    has_leaked = not set(outputs) <= returned_roots | tape.sources.keys()
+    if has_leaked or not _knows_its_sources(attempt, returned_roots):
         return None
 
     slots = {number: slot for slot, number in enumerate(tape.sources)}
@@ -116,11 +121,12 @@ def find_shortcut(attempt: Attempt, result: Any, program: Program, outputs: Sequ
         view = None if number == root else (geometry, offset)
         results.append(_Result(positions[root], view, id(tensor) in with_gradients))
 
-    inputs = {slots[number]: position for position, number in enumerate(attempt.input_numbers)}
+    given = {id(x): i for i, x in enumerate([*call.contents.tensors, *assignments.replaced.tensors])}
+    inputs = {slot: given[id(x)] for slot, x in enumerate(tape.sources.values()) if id(x) in given}
     indices = {id(tensor): i for i, tensor in enumerate(tensors)}
     return Shortcut(
         program,
-        attempt.state.snapshot,
+        effects,
         [None if slot in inputs else source for slot, source in enumerate(tape.sources.values())],
         list(inputs.items()),
         [(slots[number], digest_of(tape.sources[number])) for number in recorder.seen_sources],
@@ -131,13 +137,14 @@ def find_shortcut(attempt: Attempt, result: Any, program: Program, outputs: Sequ
     )
 
 
-def _leaves_no_trace(attempt: Attempt, returned_roots: set[int], outputs: Sequence[int]) -> bool:
-    """Whether the results and the writes to tensors are all that the call changes."""
-    snapshots = attempt.state.snapshot, attempt.arguments.snapshot
-    return (
-        set(outputs) <= returned_roots | attempt.recorder.tape.sources.keys()
-        and all(not snapshot.is_incomplete and snapshot.holds() for snapshot in snapshots)
-        and Settings.now() == attempt.call.settings
+def _can_be_rebuilt(attempt: Attempt, returned: Contents) -> bool:
+    """A container that was there before, or that stands in two places, would become a copy."""
+    containers = returned.containers
+    return not (
+        returned.unknown
+        or returned.callables
+        or len(set(map(id, containers))) < len(containers)
+        or any(container in attempt.state or container in attempt.arguments for container in containers)
     )
 
 

@@ -33,6 +33,7 @@ class Contents:
     tensors: list[Tensor] = dataclasses.field(default_factory=list)
     # Whatever holds them, and can be changed.
     containers: list[object] = dataclasses.field(default_factory=list)
+    tuples: list[object] = dataclasses.field(default_factory=list)
     # Modules and functions, which count by their identities.
     callables: list[object] = dataclasses.field(default_factory=list)
     # Types whose instances cannot be compared or built again.
@@ -56,8 +57,8 @@ def flatten(value: Any, contents: Contents) -> Structure:
         contents.unknown.append(type(value))
     elif kind == "callable":
         contents.callables.append(value)
-    elif kind not in ("constant", "float") and not isinstance(value, tuple):
-        contents.containers.append(value)
+    elif kind not in ("constant", "float"):
+        (contents.tuples if isinstance(value, tuple) else contents.containers).append(value)
     return kind, type(value), context, tuple([flatten(child, contents) for child in children])
 
 

@@ -299,18 +299,20 @@ def test_first_calls_from_several_threads(compiler):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_child_that_is_forked_during_a_compilation():
+@both_ways
+def test_a_child_that_is_forked_during_a_compilation(compiler):
     has_begun = threading.Event()
 
-    def function(x):
+    @torch.compiler.assume_constant_result
+    def linger():
         has_begun.set()
         time.sleep(0.2)
-        return x * 2
+        return 2
 
     def check():
         assert fast(torch.ones(3)).tolist() == [2, 2, 2]
 
-    fast = faltung.compile(function)
+    fast = compiler(lambda x: x * linger())
     thread = threading.Thread(target=fast, args=(torch.ones(2),))
     thread.start()
     has_begun.wait()

@@ -65,6 +65,31 @@ def count_in_numpy(m, x):
     return y
 
 
+def recur(m, x):
+    hidden, cell = m.state
+    m.state = (m.conv(F.pad(x, (1, 1))) + cell).tanh(), hidden * x
+    return m.state[0] - hidden
+
+
+def rebuild_list(m, x):
+    first, second = m.frames
+    m.frames = [second, x + first]
+    return first * second
+
+
+def return_to_start(m, x):
+    m.step += 1
+    y = m.total + m.start * x
+    m.total = m.start if m.step == 4 else y
+    m.step %= 4
+    return y
+
+
+def share_with_start(m, x):
+    m.total = m.total * 2 + m.start * x
+    return m.total
+
+
 def conv():
     return nn.Conv1d(4, 4, 3)
 
@@ -79,6 +104,10 @@ STATEFUL = {
     "weights masked": lambda: Net(mask_weights, conv=conv(), mask=torch.rand(4, 4, 3)),
     "data assigned": lambda: Net(assign_data, total=torch.zeros(1, 4, 6)),
     "ring": lambda: Net(shift_ring, conv=conv(), ring=torch.zeros(1, 4, 8)),
+    "tuple": lambda: Net(recur, conv=conv(), state=tuple(torch.randn(2, 1, 4, 6).unbind())),
+    "list": lambda: Net(rebuild_list, frames=[torch.randn(1, 4, 6), torch.randn(1, 4, 6)]),
+    "reset": lambda: Net(return_to_start, step=0, start=torch.randn(1, 4, 6), total=torch.zeros(1, 4, 6)),
+    "shared at first": lambda: Net(share_with_start, start=(start := torch.randn(1, 4, 6)), total=start),
     "array": lambda: Net(count_in_numpy, counts=np.ones(6, np.float32)),
 }
 
@@ -120,6 +149,32 @@ def test_state_is_neither_compiled_nor_prepared_for_each_call(compiler, monkeypa
     assert not counts
 
 
+@pytest.mark.parametrize("name", ["buffer", "attribute", "deque", "input kept", "ring", "tuple", "list"])
+def test_steady_state_needs_no_python_and_can_be_reset(name, monkeypatch):
+    model, twin = twins(STATEFUL[name])
+    start, fast, runs = copy.deepcopy(vars(model)), faltung.compile(model), count_runs(monkeypatch)
+    for _ in range(2):
+        for step, x in enumerate(torch.randn(9, 1, 4, 6)):
+            if step == 6:
+                runs.clear()
+            assert_same(fast(x), twin(x))
+        assert not runs
+        for side in (model, twin):
+            vars(side).clear()
+            vars(side).update(copy.deepcopy(start))
+
+
+def test_one_list_given_twice():
+    def function(x, written, read):
+        written[0] = x * 2
+        return read[0] + 1
+
+    fast, x, old = faltung.compile(function), torch.ones(2), torch.zeros(2)
+    for _ in range(2):
+        assert_same(fast(x, [old], [old]), old + 1)
+        assert_same(fast(x, *[[old]] * 2), x * 2 + 1)
+
+
 @both_ways
 def test_lists_among_the_arguments_are_written(compiler):
     def fill(x, cache, place):
@@ -128,7 +183,8 @@ def test_lists_among_the_arguments_are_written(compiler):
         return x if before is None else x + before
 
     fast, ours, theirs = compiler(fill), ([None, None], [0]), ([None, None], [0])
-    for x in torch.randn(4, 3):
+    for x in torch.randn(8, 3):
+        ours[1][0] = theirs[1][0] = ours[1][0] % 2
         assert_same(fast(x, *ours), fill(x, *theirs))
         assert_same(ours, theirs)
 

@@ -62,6 +62,7 @@ class Reach:
         """The memory of each NumPy array that is found is added to `arrays`."""
         self.snapshot = Snapshot()
         self.modules: list[nn.Module] = []
+        self.met_twice: set[int] = set()
         self._arrays = arrays
         self._seen = {id(value): value for value in (sys.modules, *left_out)}
         self._names: set[str] = set()
@@ -83,7 +84,11 @@ class Reach:
         owned += values
         while pending := owned or shared:
             value = pending.pop()
-            if type(value) not in _ATOMS and id(value) not in seen:
+            if type(value) in _ATOMS:
+                continue
+            if id(value) in seen:
+                self.met_twice.add(id(value))
+            else:
                 seen[id(value)] = value
                 self._pending = owned if issubclass(type(value), nn.Module) else pending
                 if self._pending is owned:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import OrderedDict, deque
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter, is_
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.utils import _pytree as pytree
 
 from ... import _runtime
 
@@ -21,6 +20,12 @@ _EMPTY: dict[Any, Any] = {}
 _shape, _dtype, _requires_grad = attrgetter("shape"), attrgetter("dtype"), attrgetter("requires_grad")
 
 
+class Assignment(NamedTuple):
+    container: Any
+    key: Any
+    before: Any
+
+
 class Snapshot:
     """Tells whether they are still the same objects, and can put them back."""
 
@@ -29,7 +34,7 @@ class Snapshot:
         self._dict_copies: list[dict[Any, Any]] = []
         self._collections: list[list[Any] | set[Any] | deque[Any]] = []
         self._collection_copies: list[list[Any]] = []
-        self._entries: list[tuple[Mapping[str, Any], str, Any]] = []
+        self._entries: list[tuple[Any, Any, Any]] = []
         self._attributes: list[tuple[object, str, Any]] = []
         self._probes: list[tuple[object, _Action, object, _Action | None]] = []
         self.tensors: list[Tensor] = []
@@ -49,7 +54,7 @@ class Snapshot:
         self._collection_copies.append(list(items))
 
     def keep_entry(self, table: Mapping[str, Any], key: str) -> None:
-        self._entries.append((table, key, table.get(key, _ABSENT)))
+        self._entries.append((table, key, item_of(table, key)))
 
     def keep_attribute(self, owner: object, name: str) -> None:
         self._attributes.append((owner, name, _attribute(owner, name)))
@@ -96,19 +101,54 @@ class Snapshot:
             if id(owner) in chosen and put_back is not None and probe() != value:
                 put_back()
 
-    def replaced_tensors(self) -> set[int]:
-        """The `id`s of the tensors that have lost their places."""
+    def assignments(self) -> list[Assignment]:
+        """The items of plain dicts and lists that have been replaced. Other changes are not among them."""
+        found = []
+        for table, copy in zip(self._dicts, self._dict_copies, strict=True):
+            if (
+                copy
+                and type(table) in (dict, OrderedDict)
+                and not all(map(is_, table.values(), copy.values()))
+            ):
+                keys = [key for key in copy if key in table and not _is_same(table[key], copy[key])]
+                found += [Assignment(table, key, copy[key]) for key in keys]
+        for items, saved in zip(self._collections, self._collection_copies, strict=True):
+            if type(items) in (list, deque) and len(items) == len(saved):
+                pairs = enumerate(zip(items, saved, strict=True))
+                found += [
+                    Assignment(items, i, before) for i, (now, before) in pairs if not _is_same(now, before)
+                ]
+        return found
 
-        def ids(values: Iterator[Any]) -> set[int]:
-            return {id(leaf) for leaf in pytree.tree_leaves(list(values)) if isinstance(leaf, Tensor)}
+    def without(self, assignments: Sequence[Assignment], dropped: Container[int]) -> Snapshot:
+        """Takes no notice of those items, or of the tensors and containers with the `id`s in `dropped`."""
+        free = {(id(container), key) for container, key, _ in assignments}
+        opened = {identity for identity, _ in free}
+        rest = Snapshot()
+        rest.is_incomplete, rest._entries = self.is_incomplete, self._entries.copy()
+        rest._attributes, rest._probes = self._attributes, self._probes.copy()
 
-        if self._holds_objects():
-            return set()
-        before, after = self._saved_values(), self._current_values()
-        before_ids, after_ids = set(map(id, before)), set(map(id, after))
-        return ids(x for x in before if id(x) not in after_ids) - ids(
-            x for x in after if id(x) not in before_ids
-        )
+        def keep(containers: list[Any], copies: list[Any], kept: list[Any], kept_copies: list[Any]) -> None:
+            for container, copy in zip(containers, copies, strict=True):
+                if id(container) in opened:
+                    items = copy.items() if isinstance(copy, dict) else enumerate(copy)
+                    rest._entries += [(container, k, x) for k, x in items if (id(container), k) not in free]
+                    rest._probes.append((container, container.__len__, len(copy), None))
+                elif id(container) not in dropped:
+                    kept.append(container)
+                    kept_copies.append(copy)
+
+        keep(self._dicts, self._dict_copies, rest._dicts, rest._dict_copies)
+        keep(self._collections, self._collection_copies, rest._collections, rest._collection_copies)
+        for i, tensor in enumerate(self.tensors):
+            if id(tensor) not in dropped:
+                rest.tensors.append(tensor)
+                rest._types += self._types[2 * i : 2 * i + 2]
+                rest._gradient_flags.append(self._gradient_flags[i])
+        return rest
+
+    def container_ids(self) -> set[int]:
+        return {*map(id, self._dicts), *map(id, self._collections), *(id(x) for x, _, _ in self._entries)}
 
     def _holds_objects(self) -> bool:
         if self._last_held is not None and _runtime.has_contents(*self._last_held):
@@ -138,9 +178,17 @@ class Snapshot:
         return [
             *chain.from_iterable(map(dict.values, self._dicts)),
             *chain.from_iterable(self._collections),
-            *(table.get(key, _ABSENT) for table, key, _ in self._entries),
+            *(item_of(table, key) for table, key, _ in self._entries),
             *(_attribute(owner, name) for owner, name, _ in self._attributes),
         ]
+
+
+def item_of(container: Any, key: Any) -> Any:
+    """An object that nothing else is, if there is no such item."""
+    try:
+        return container[key]
+    except LookupError:
+        return _ABSENT
 
 
 def _attribute(owner: object, name: str) -> Any:

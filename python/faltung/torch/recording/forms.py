@@ -15,8 +15,11 @@ from torch._subclasses import fake_tensor
 from torch.utils import _pytree as pytree
 
 from ...errors import UnsupportedError
+from ...forking import wait_also_for
 from ..ops.table import STAND_INS
 from .placeholders import Geometry
+
+wait_also_for(compile_lock)
 
 
 class Operand(Geometry):
