@@ -63,6 +63,8 @@ def _get_data(recorder: Recorder, getter: Any, tensor: Tensor) -> Tensor:
 
 
 def _set_data(recorder: Recorder, setter: Any, tensor: Tensor, value: Tensor) -> None:
+    if torch.nn.parameter.is_lazy(tensor):
+        raise UnsupportedError("a lazy module has no weights yet; call the model once before compiling it")
     with recorder.suspended():
         recorder.become(tensor, value)
 
