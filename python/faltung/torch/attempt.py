@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import torch
 
 from ..builder import Location
-from ..errors import UnsupportedError
+from ..errors import Error, UnsupportedError
 from .call import Call
 from .guards.observing import observing
 from .guards.reach import Reach
@@ -78,7 +78,7 @@ class Attempt:
 
 def roll_back(attempts: Sequence[Attempt], error: BaseException | None = None) -> None:
     """Leaves the model and the arguments as they were before the first. The results have been let go of."""
-    if isinstance(error, UnsupportedError):
+    if isinstance(error, Error):
         _release_locals(error)
     for attempt in reversed(attempts):
         attempt.state.restore()
@@ -89,7 +89,9 @@ def roll_back(attempts: Sequence[Attempt], error: BaseException | None = None) -
             attempt.recorder.tape.sources.clear()
     try:
         for attempt in attempts if error is None or isinstance(error, Exception) else ():
-            _settle(attempt.recorder.tape)
+            # PyTorch may meet the same fault, and the first report is the better one.
+            with nullcontext() if error is None else suppress(Exception):
+                _settle(attempt.recorder.tape)
     finally:
         for attempt in reversed(attempts):
             while attempt.recorder.undo:

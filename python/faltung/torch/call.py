@@ -19,6 +19,8 @@ class Settings(NamedTuple):
     autocast: torch.dtype | None
     default_dtype: torch.dtype
     mode_count: int
+    # By `torch.func`, or for derivatives in forward mode.
+    is_transformed: bool
 
     @classmethod
     def now(cls) -> Settings:
@@ -28,6 +30,7 @@ class Settings(NamedTuple):
             torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else None,
             torch.get_default_dtype(),
             torch._C._len_torch_function_stack(),
+            torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0,
         )
 
 

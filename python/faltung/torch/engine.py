@@ -92,6 +92,10 @@ class Engine:
         return Engine, (self.options, self.is_backend), {"_programs": dict(self._programs)}
 
     def _record(self, call: Call, is_rehearsal: bool) -> Any:
+        if call.settings.is_transformed:
+            raise UnsupportedError(
+                "a compiled model cannot be called under torch.func or forward-mode derivatives"
+            )
         with delaying_forks(), self._lock:
             self._shortcuts.pop(call.key, None)
             recording = _Recording(self, call)

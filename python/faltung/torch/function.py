@@ -74,9 +74,10 @@ class CompiledFunction(Transparent):
         """What `faltung inspect` prints, for the latest kind of call."""
         return self._freeze(allows_state=True)[1].executable.report()
 
-    def for_function(self, function: Callable[..., Any]) -> CompiledFunction:
-        """Shares what has been compiled."""
-        return CompiledFunction(function, self._engine, self._latest)
+    def sibling(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Shares what has been compiled. It is a plain function, which tools expect of a `forward`."""
+        compiled = CompiledFunction(function, self._engine, self._latest)
+        return functools.wraps(function)(lambda *args, **kwargs: compiled(*args, **kwargs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CompiledFunction, (self._function, self._engine, self._latest)
@@ -86,7 +87,7 @@ class CompiledFunction(Transparent):
 
     @torch.compiler.disable  # type: ignore[untyped-decorator]
     def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        if is_recording():  # It is a part of another compiled model.
+        if is_recording() or _is_traced_by_pytorch():
             return self._function(*args, **kwargs)
         call = Call.of(self._function, args, kwargs)
         if call.settings.has_gradients and any(map(_asks_for_gradient, call.contents.tensors)):
@@ -116,3 +117,9 @@ class CompiledFunction(Transparent):
 
 def _asks_for_gradient(x: torch.Tensor) -> bool:
     return x.requires_grad and x.is_leaf and not isinstance(x, nn.Parameter)
+
+
+def _is_traced_by_pytorch() -> bool:
+    """A tracer has to see the model's operators, or it would take their results for constants."""
+    makes_graph = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
+    return makes_graph or torch.compiler.is_exporting() or torch._C._is_tracing()

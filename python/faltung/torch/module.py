@@ -52,7 +52,7 @@ class CompiledModule(Transparent):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._compiled(*args, **kwargs)
 
-    forward = _offered("forward", lambda self: self._compiled.for_function(self._stands_for().forward))
+    forward = _offered("forward", lambda self: self._compiled.sibling(self._stands_for().forward))
     refresh = _offered("refresh", lambda self: self._compiled.refresh)
     save = _offered("save", lambda self: self._compiled.save)
     report = _offered("report", lambda self: self._compiled.report)

@@ -32,7 +32,7 @@ class Contents:
 
     tensors: list[Tensor] = dataclasses.field(default_factory=list)
     # Whatever holds them, and can be changed.
-    containers: list[object] = dataclasses.field(default_factory=list)
+    containers: list[Any] = dataclasses.field(default_factory=list)
     tuples: list[object] = dataclasses.field(default_factory=list)
     # Modules and functions, which count by their identities.
     callables: list[object] = dataclasses.field(default_factory=list)

@@ -6,6 +6,7 @@ import multiprocessing
 import pickle
 import threading
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,8 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._pytree import tree_leaves
 from torch_models import (
     Block,
@@ -25,6 +28,7 @@ from torch_models import (
     assert_same,
     both_ways,
     count_compilations,
+    count_runs,
 )
 
 SHAPE = (2, 3, 6, 5)
@@ -345,3 +349,48 @@ def test_saved_models_have_the_usual_shapes_and_names(tmp_path):
         loaded = faltung.load(tmp_path / "model", weights=weights)
         assert [result.name for result in loaded.results] == ["scores", "more.0", "more.1"]
         assert_same([*map(torch.from_numpy, loaded(x.numpy()))], tree_leaves(source(x)))
+
+
+def test_a_part_from_torch_compile_is_followed():
+    settings, x = types.SimpleNamespace(scale=2), torch.randn(3)
+    part = torch.compile(lambda x: x * settings.scale, backend="faltung")
+    fast = faltung.compile(lambda x: part(x.sin()) + 1)
+    for settings.scale in (2, 2, 5):
+        assert_matches(fast(x), part(x.sin()) + 1)
+
+
+def test_it_can_be_exported_by_pytorch():
+    model, x = Block(), torch.randn(SHAPE)
+    fast = faltung.compile(model, x)
+    for traced in (torch.export.export(fast, (x,)).module(), make_fx(fast)(x)):
+        assert_matches(traced(-x), model(-x))
+
+
+def test_a_graph_module_runs_its_python_code_once(monkeypatch):
+    model, x = Block(), torch.randn(SHAPE)
+    fast, runs = faltung.compile(torch.fx.symbolic_trace(model), x), count_runs(monkeypatch)
+    assert_matches(fast(x), model(x))
+    assert not runs
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
+def test_transforms_and_lazy_modules_are_refused():
+    fast, x = faltung.compile(torch.sin), torch.randn(2, 3)
+    fast(x)
+    with pytest.raises(faltung.UnsupportedError, match=r"under torch\.func"):
+        torch.vmap(fast)(x[None])
+    with forward_ad.dual_level(), pytest.raises(faltung.UnsupportedError, match="forward-mode"):
+        fast(forward_ad.make_dual(x, x))
+    with pytest.raises(faltung.UnsupportedError, match="call the model once before compiling it"):
+        faltung.compile(nn.LazyLinear(2), x)
+
+
+def test_a_failed_check_names_the_line_and_changes_nothing():
+    def function(m, tokens):
+        m.last = m.table(tokens)
+        return m.last
+
+    model = Net(function, table=nn.Embedding(4, 2), last=None)
+    with pytest.raises(IndexError, match=r"test_torch_module\.py:\d+"):
+        faltung.compile(model)(torch.tensor([4]))
+    assert model.last is None

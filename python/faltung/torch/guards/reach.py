@@ -143,8 +143,8 @@ class Reach:
         elif issubclass(kind, (types.ModuleType, type)):
             self._visit_namespace(value)
             return
-        elif issubclass(kind, logging.Logger):
-            return
+        elif issubclass(kind, logging.Logger) or value is sys.stdout or value is sys.stderr:
+            return  # What a model prints is not its state.
         elif kind is types.FunctionType:
             self._visit_function(value)
         elif not issubclass(kind, nn.Module) or issubclass(kind, _OPAQUE):

@@ -59,12 +59,12 @@ def _construct(recorder: Recorder, constructor: Callable[..., Any], *args: Any, 
 
 
 def _get_data(recorder: Recorder, getter: Any, tensor: Tensor) -> Tensor:
+    if torch.nn.parameter.is_lazy(tensor):
+        raise UnsupportedError("a lazy module has no weights yet; call the model once before compiling it")
     return tensor.detach()
 
 
 def _set_data(recorder: Recorder, setter: Any, tensor: Tensor, value: Tensor) -> None:
-    if torch.nn.parameter.is_lazy(tensor):
-        raise UnsupportedError("a lazy module has no weights yet; call the model once before compiling it")
     with recorder.suspended():
         recorder.become(tensor, value)
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey
 from torch.utils import _pytree as pytree
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, any_torch_dispatch_mode_on_stack
 
 from ...errors import UnsupportedError
 from ..layouts import is_dense
@@ -33,10 +33,14 @@ _AUTOGRAD = (
     .add(DispatchKey.ADInplaceOrView)
 )
 
+# A part of the model that has been through `torch.compile` then runs as plain Python, on this thread.
+_keep_dynamo_out = torch._C._dynamo.guards.set_is_in_mode_without_ignore_compile_internals
+
 
 def record(recorder: Recorder, function: Callable[..., Any], args: Sequence[Any], kwargs: Any) -> Any:
     """Calls `function`, with the recorder in place of PyTorch's kernels."""
     recorder.outermost = sys._getframe()
+    _keep_dynamo_out(True)
     try:
         with (
             torch._C._ExcludeDispatchKeyGuard(_AUTOGRAD),
@@ -46,6 +50,7 @@ def record(recorder: Recorder, function: Callable[..., Any], args: Sequence[Any]
             return function(*args, **kwargs)
     finally:
         recorder.outermost = None
+        _keep_dynamo_out(any_torch_dispatch_mode_on_stack())
 
 
 def is_recording() -> bool:
@@ -59,10 +64,6 @@ class _ObstacleError(Exception):
 
 class _Dispatch(TorchDispatchMode):
     supports_higher_order_operators = True
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False  # It is off already.
 
     def __init__(self, recorder: Recorder) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -93,6 +94,7 @@ class _Dispatch(TorchDispatchMode):
                 with _autocast_for_parts(func):
                     return func(*args, **(kwargs or {}))
         finally:
+            _keep_dynamo_out(True)  # Any mode that has come and gone meanwhile has reset it.
             sys.settrace(tracer)
 
     def _record(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

@@ -194,6 +194,10 @@ def _decompose(form: Form) -> _Parts | None:
             return None
     if result is NotImplemented:
         return None
+    if describe(form.op).kind is not Kind.VIEW:
+        wanted = [leaf.shape for leaf in infer_results(form)[0] if isinstance(leaf, Geometry)]
+        if wanted != [tensor.shape for tensor in tensors_in(result)]:
+            return None
     return _Parts(recorder.tape, [recorder.number_of(tensor) for tensor in tensors_in(result)])
 
 

@@ -16,6 +16,7 @@ from ...builder import Location
 
 OWN_FOLDER = str(Path(__file__).parents[2]) + "/"
 _TORCH_FOLDER = str(Path(torch.__file__).parent) + "/"
+_PLUMBING = (OWN_FOLDER, f"{_TORCH_FOLDER}_", f"{_TORCH_FOLDER}overrides.py")
 _GRAPH_FILE = "<eval_with_key>"
 _FRAME = re.compile(r'File "([^"]+)", line (\d+)')
 _MODULE_CALL = nn.Module._call_impl.__code__
@@ -38,7 +39,7 @@ def find_place(outermost: FrameType | None) -> Place:
         code = frame.f_code
         if code is _MODULE_CALL:
             module = frame.f_locals["self"] if module is None else module
-        elif not is_users and not code.co_filename.startswith(OWN_FOLDER):
+        elif not is_users and not code.co_filename.startswith(_PLUMBING):
             if code.co_filename.startswith(_GRAPH_FILE):
                 return Place(_GRAPH_FILE, frame.f_lineno - code.co_firstlineno, frame.f_locals["self"])
             is_users = not code.co_filename.startswith(_TORCH_FOLDER)
