@@ -416,7 +416,7 @@ def test_a_model_with_state_is_not_saved(name, tmp_path):
 def test_a_model_that_only_caches_is_saved(tmp_path):
     def function(m, x):
         if not hasattr(m, "grid"):
-            m.grid = torch.arange(4)
+            m.grid = torch.arange(4) + x.new_full([1], 0.5)
         m.features = m.conv(x)
         return m.features + m.grid
 

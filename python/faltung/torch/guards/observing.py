@@ -18,7 +18,11 @@ from ..recording.provenance import OWN_FOLDER
 from .reach import Reach
 
 # Code that runs only because the call is being recorded, and the lookup of modules that are loaded already.
-_MACHINERY = (OWN_FOLDER, torch._library.simple_registry.__file__, "<frozen importlib")
+_MACHINERY = (
+    OWN_FOLDER,
+    *(f"{torch.__path__[0]}/{part}" for part in ("_dynamo/", "_compile.py", "_library/simple_registry.py")),
+    "<frozen importlib",
+)
 _IMPORT = importlib._bootstrap._find_and_load_unlocked.__code__  # type: ignore[attr-defined]
 
 

@@ -20,7 +20,7 @@ from ...errors import UnsupportedError
 from ..layouts import is_dense
 from .direct_access import DirectAccess
 from .forms import Form, infer_results, map_arguments, require_dense_cpu, tensors_in
-from .operators import DIRECT_READS, Kind, assigns_data, aten, describe, is_autocast, passes_gradients
+from .operators import DIRECT_READS, FILLS, Kind, assigns_data, aten, describe, is_autocast, passes_gradients
 from .placeholders import Geometry
 from .recorder import Recorder, can_have_gradient
 
@@ -124,6 +124,10 @@ class _Dispatch(TorchDispatchMode):
             leaves, structure = infer_results(form)
         except UnsupportedError as error:
             raise _ObstacleError(str(error)) from None
+        if (fill := FILLS.get(op)) is not None:
+            value = fill if isinstance(fill, int) else _by_name(op, args, kwargs)[fill]
+            dtype, shape, _ = leaves[0]
+            form, tensors = Form.of(aten.full.default, [shape, value], {"dtype": dtype}, []), []
         operands = recorder.operands_for(tensors)
         has_gradient = recorder.has_gradient(tensors, operands) and passes_gradients(op)
         results, numbers = [], []
@@ -177,7 +181,7 @@ class _Dispatch(TorchDispatchMode):
     def _compute_into(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         _, pure_form, written = describe(op)
         schema = op._schema
-        given = dict(zip((argument.name for argument in schema.arguments), args, strict=False)) | kwargs
+        given = _by_name(op, args, kwargs)
         outs = {argument.name for argument in schema.arguments if argument.is_out}
         destinations = tensors_in([given.get(name) for name in written])
         options = {name: value for name, value in kwargs.items() if name not in outs}
@@ -252,6 +256,10 @@ _SPECIAL: dict[Any, Callable[..., Any]] = {
     aten.native_batch_norm.default: _Dispatch._batch_norm,
     aten._assert_tensor_metadata.default: _Dispatch._check_metadata,
 }
+
+
+def _by_name(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    return dict(zip((argument.name for argument in op._schema.arguments), args, strict=False)) | kwargs
 
 
 def _autocast_for_parts(op: Any) -> AbstractContextManager[Any]:

@@ -47,6 +47,14 @@ DIRECT_READS = {
     **{getattr(aten, name).data: (1,) for name in ("lstm", "gru", "rnn_tanh", "rnn_relu")},
 }
 
+# They take only a type and a layout from their operand. The numbers are what they fill with, and the
+# strings name the argument that has that.
+FILLS: dict[Any, int | str] = {
+    **{getattr(aten, name).default: 0 for name in ("zeros_like", "new_zeros", "empty_like", "new_empty")},
+    **{getattr(aten, name).default: 1 for name in ("ones_like", "new_ones")},
+    **{getattr(aten, name).default: "fill_value" for name in ("full_like", "new_full")},
+}
+
 # They return nothing, and are there to fail.
 ASSERTIONS = {aten._assert_async.default, aten._assert_async.msg}
 
