@@ -22,14 +22,13 @@ def main() -> None:
     batch = transform(image)[None]
 
     fast = faltung.compile(model, batch)
-    scores = fast(batch)[0]
+    with torch.no_grad():
+        scores, expected = fast(batch)[0], model(batch)[0]
 
     labels = timm.data.ImageNetInfo()
     for probability, index in zip(*scores.softmax(0).topk(3), strict=True):
         print(f"{probability:6.1%}  {labels.index_to_description(int(index))}")
 
-    with torch.no_grad():
-        expected = model(batch)[0]
     error = (scores - expected).abs().max() / expected.abs().max()
     print(f"relative difference from PyTorch: {error:.1e}")
     if not error <= 1e-3:

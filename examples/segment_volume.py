@@ -66,12 +66,11 @@ def main() -> None:
     volume, labels = draw_volume(64, balls=30)
 
     fast = faltung.compile(network, volume)
-    scores = fast(volume)
+    with torch.no_grad():
+        scores, expected = fast(volume), network(volume)
 
     found = scores.argmax(1).bool()
     save_slice(volume[0, 0, 32], found[0, 32], path)
-    with torch.no_grad():
-        expected = network(volume)
     error = (scores - expected).abs().max() / expected.abs().max()
     dice = 2 * (found * labels).sum() / (found.sum() + labels.sum())
     print(f"wrote {path}; Dice score {dice:.2f}; relative difference from PyTorch {error:.1e}")
