@@ -12,7 +12,7 @@ import torchvision
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-ROUNDS = 300
+ROUNDS = 200
 
 
 def make_calls(folder: Path, x: torch.Tensor) -> dict[str, Callable[[], object]]:

@@ -6,6 +6,27 @@ namespace nb = nanobind;
 namespace faltung::python {
 namespace {
 
+/// Does not touch the item, as a reference to it would.
+PyObject *itemOf(const nb::list &list, size_t position) {
+  return PyList_GET_ITEM(list.ptr(), position);
+}
+
+/// A model's call has pushed all these objects out of the caches, so waiting for each would be
+/// slow.
+void prefetchAfter(const nb::list &objects, size_t position) {
+  constexpr size_t distance = 8, lineBytes = 64, keyLines = 8;
+  if (position + 2 * distance >= objects.size())
+    return;
+  __builtin_prefetch(itemOf(objects, position + 2 * distance));
+  PyObject *nearer = itemOf(objects, position + distance);
+  if (PyDict_Check(nearer) && PyDict_GET_SIZE(nearer) != 0) {
+    const auto *table = reinterpret_cast<const PyDictObject *>(nearer);
+    __builtin_prefetch(table->ma_values);
+    for (size_t line = 0; line < keyLines; ++line)
+      __builtin_prefetch(reinterpret_cast<const char *>(table->ma_keys) + line * lineBytes);
+  }
+}
+
 template <typename Visit>
 bool visitItems(nb::handle container, const Visit &visit) {
   if (PyDict_Check(container.ptr())) {
@@ -25,7 +46,8 @@ bool visitItems(nb::handle container, const Visit &visit) {
 template <typename Visit>
 bool visitPlaces(const nb::list &places, binaryfunc find, const Visit &visit) {
   for (size_t i = 0; i + 1 < places.size(); i += 2) {
-    nb::object value = nb::steal(find(places[i].ptr(), places[i + 1].ptr()));
+    prefetchAfter(places, i);
+    nb::object value = nb::steal(find(itemOf(places, i), itemOf(places, i + 1)));
     if (!value.is_valid())
       PyErr_Clear();
     if (!visit(value.is_valid() ? nb::handle(value) : nb::handle(places)))
@@ -39,9 +61,12 @@ template <typename Visit>
 bool visitContents(const nb::list &containers, const nb::list &entries, const nb::list &attributes,
                    const Visit &visit) {
   // The container marks its own end, so that an item that moves to the next one shows.
-  for (nb::handle container : containers)
+  for (size_t i = 0; i < containers.size(); ++i) {
+    prefetchAfter(containers, i);
+    nb::handle container = itemOf(containers, i);
     if (!visitItems(container, visit) || !visit(container))
       return false;
+  }
   return visitPlaces(entries, PyObject_GetItem, visit) &&
          visitPlaces(attributes, PyObject_GenericGetAttr, visit);
 }
@@ -58,8 +83,11 @@ nb::list listContents(const nb::list &containers, const nb::list &entries,
 
 bool hasContents(const nb::list &containers, const nb::list &entries, const nb::list &attributes,
                  const nb::tuple &contents) {
+  // Only addresses are compared, so that the items themselves are never read.
   size_t next = 0, count = contents.size();
-  auto isNext = [&](nb::handle item) { return next < count && contents[next++].is(item); };
+  auto isNext = [&](nb::handle item) {
+    return next < count && PyTuple_GET_ITEM(contents.ptr(), next++) == item.ptr();
+  };
   return visitContents(containers, entries, attributes, isNext) && next == count;
 }
 

@@ -7,6 +7,7 @@ first time, its names are followed, from the model and from that function's glob
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import gc
 import logging
@@ -28,7 +29,21 @@ from torch import Tensor, nn
 from .native_state import keep_native_state
 from .snapshot import Snapshot
 
-_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, torch.Size, torch.dtype, torch.device})
+_ATOMS = frozenset(
+    {
+        type(None),
+        bool,
+        int,
+        float,
+        complex,
+        str,
+        bytes,
+        torch.Size,
+        torch.dtype,
+        torch.device,
+        dataclasses.Field,
+    }
+)
 _CONTAINERS = (dict, list, tuple, set, deque, Tensor, np.ndarray)
 # They cannot change, but what they hold can.
 _WRAPPERS = (types.MethodType, functools.partial, property, staticmethod, classmethod, types.MappingProxyType)

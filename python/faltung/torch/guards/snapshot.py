@@ -12,12 +12,13 @@ import torch
 from torch import Tensor
 
 from ... import _runtime
+from .tensor_types import quick_check_for
 
 _Action = Callable[[], object]
 
 _ABSENT = object()
 _EMPTY: dict[Any, Any] = {}
-_shape, _dtype, _requires_grad = attrgetter("shape"), attrgetter("dtype"), attrgetter("requires_grad")
+_type_of = attrgetter("shape", "dtype", "requires_grad")
 
 
 class Assignment(NamedTuple):
@@ -39,7 +40,7 @@ class Snapshot:
         self._probes: list[tuple[object, _Action, object, _Action | None]] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
-        self._gradient_flags: list[bool] = []
+        self._quick_check: Callable[..., bool] | None = None
         # The arguments of `has_contents`, from when the snapshot last held.
         self._last_held: tuple[Any, ...] | None = None
         # Whether there is state that cannot be looked at, such as a clock or an iterator.
@@ -66,17 +67,13 @@ class Snapshot:
     def keep_tensor(self, tensor: Tensor) -> None:
         """Its type. Its contents are the concern of whatever reads them."""
         self.tensors.append(tensor)
-        self._types += tensor.shape, tensor.dtype
-        self._gradient_flags.append(tensor.requires_grad)
+        self._types.append(_type_of(tensor))
 
     def holds(self) -> bool:
         """Nothing may be added afterwards."""
-        tensors = self.tensors
         return (
             self._holds_objects()
-            and self._types[::2] == [*map(_shape, tensors)]
-            and self._types[1::2] == [*map(_dtype, tensors)]
-            and (not torch.is_grad_enabled() or self._gradient_flags == [*map(_requires_grad, tensors)])
+            and self._holds_tensors()
             and all(probe() == value for _, probe, value, _ in self._probes)
         )
 
@@ -140,15 +137,22 @@ class Snapshot:
 
         keep(self._dicts, self._dict_copies, rest._dicts, rest._dict_copies)
         keep(self._collections, self._collection_copies, rest._collections, rest._collection_copies)
-        for i, tensor in enumerate(self.tensors):
+        for tensor, kind in zip(self.tensors, self._types, strict=True):
             if id(tensor) not in dropped:
                 rest.tensors.append(tensor)
-                rest._types += self._types[2 * i : 2 * i + 2]
-                rest._gradient_flags.append(self._gradient_flags[i])
+                rest._types.append(kind)
         return rest
 
     def container_ids(self) -> set[int]:
         return {*map(id, self._dicts), *map(id, self._collections), *(id(x) for x, _, _ in self._entries)}
+
+    def _holds_tensors(self) -> bool:
+        if self._quick_check is not None and self._quick_check(*self.tensors):
+            return True
+        if self._types != list(map(_type_of, self.tensors)):
+            return False
+        self._quick_check = quick_check_for(self.tensors)
+        return True
 
     def _holds_objects(self) -> bool:
         if self._last_held is not None and _runtime.has_contents(*self._last_held):

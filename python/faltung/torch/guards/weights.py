@@ -20,6 +20,7 @@ from torch import Tensor, UntypedStorage
 
 from ... import _runtime
 from ...forking import delaying_forks
+from .tensor_types import quick_check_for
 
 # Marking has a moment in which taking a pointer would move the data.
 MARKING = threading.RLock()
@@ -55,7 +56,7 @@ class Watch:
             self._changes_found = _changes_found
         self._unmarked = [i for i, weight in enumerate(weights) if not _is_marked(weight)]
         self._digests = [_digest(weights[i].untyped_storage()) for i in self._unmarked]
-        self._places = _places_of(weights)
+        self._addresses, self._have_types = [*map(Tensor.const_data_ptr, weights)], quick_check_for(weights)
         # No other storage can take the address of one that is held. A parameter's is the owner's to watch.
         self._held = [
             weight.untyped_storage() for weight in weights if not isinstance(weight, torch.nn.Parameter)
@@ -64,16 +65,13 @@ class Watch:
     def surely_holds(self, weights: Sequence[Tensor]) -> bool:
         """If not, a new watch tells whether the contents differ."""
         return (
-            sum(map(_is_marked, weights)) == len(weights) - len(self._unmarked)
+            self._have_types(*weights)
+            and sum(map(_is_marked, weights)) == len(weights) - len(self._unmarked)
             and self._changes_found == _changes_found
-            and self._places == _places_of(weights)
+            and self._addresses == [*map(Tensor.const_data_ptr, weights)]
             and self._digests == [_digest(weights[i].untyped_storage()) for i in self._unmarked]
             and not any(_is_marked(weights[i]) for i in self._unmarked)
         )
-
-
-def _places_of(weights: Sequence[Tensor]) -> list[object]:
-    return [*map(Tensor.const_data_ptr, weights), *map(Tensor.stride, weights)]
 
 
 def digest_of(tensor: Tensor) -> bytes:
