@@ -1,15 +1,17 @@
-"""Classifies an image with ResNet-18's ImageNet weights from the Hugging Face hub, and checks it in PyTorch.
+"""Classifies an image with ResNet-50's ImageNet weights from the Hugging Face hub, and checks it in PyTorch.
 
-Needs torch, timm and pillow.
+Needs torch, torchvision, transformers and pillow.
 """
 
 import argparse
 import sys
 
 import faltung
-import timm
 import torch
 from PIL import Image
+from transformers import AutoImageProcessor, AutoModelForImageClassification
+
+CHECKPOINT = "microsoft/resnet-50"
 
 
 def main() -> None:
@@ -17,17 +19,15 @@ def main() -> None:
     parser.add_argument("image")
     image = Image.open(parser.parse_args().image).convert("RGB")
 
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
-    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-    batch = transform(image)[None]
+    model = AutoModelForImageClassification.from_pretrained(CHECKPOINT)
+    batch = AutoImageProcessor.from_pretrained(CHECKPOINT)(image, return_tensors="pt").pixel_values
 
     fast = faltung.compile(model, batch)
     with torch.no_grad():
-        scores, expected = fast(batch)[0], model(batch)[0]
+        scores, expected = fast(batch).logits[0], model(batch).logits[0]
 
-    labels = timm.data.ImageNetInfo()
     for probability, index in zip(*scores.softmax(0).topk(3), strict=True):
-        print(f"{probability:6.1%}  {labels.index_to_description(int(index))}")
+        print(f"{probability:6.1%}  {model.config.id2label[int(index)]}")
 
     error = (scores - expected).abs().max() / expected.abs().max()
     print(f"relative difference from PyTorch: {error:.1e}")
