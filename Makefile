@@ -25,7 +25,7 @@ test: build
 	@scripts/setup.sh test
 	ctest --test-dir build --output-on-failure --no-tests=error
 	.venv/bin/lit --succinct --verbose build/tests/lit
-	$(PYTHON) -m pytest $(PYTEST_FLAGS)
+	$(PYTHON) -m pytest $(or $(PYTEST_FLAGS),--numprocesses 2 --dist loadfile)
 
 # The ttnn package wants a Python and a NumPy of its own.
 test-ttnn: build

@@ -86,7 +86,8 @@ bool hasContents(const nb::list &containers, const nb::list &entries, const nb::
   // Only addresses are compared, so that the items themselves are never read.
   size_t next = 0, count = contents.size();
   auto isNext = [&](nb::handle item) {
-    return next < count && PyTuple_GET_ITEM(contents.ptr(), next++) == item.ptr();
+    size_t position = next++;
+    return position < count && PyTuple_GET_ITEM(contents.ptr(), position) == item.ptr();
   };
   return visitContents(containers, entries, attributes, isNext) && next == count;
 }
