@@ -4,6 +4,5 @@ faltung_compiler_library(faltung_driver LINKS
   faltung_graph
   faltung_stablehlo
   faltung_support
-  faltung_tile
   faltung_ttnn
 )

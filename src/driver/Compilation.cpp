@@ -1,9 +1,5 @@
 #include "driver/Compilation.h"
 
-#include "cpu/Pipeline.h"
-#include "cpu/codegen/EmitImage.h"
-#include "cpu/lowering/CheckSupport.h"
-#include "cpu/target/CpuDescription.h"
 #include "driver/CompileCache.h"
 #include "driver/Entry.h"
 #include "driver/Locations.h"
@@ -13,11 +9,15 @@
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
 #include "graph/SpecializeShapes.h"
+#include "kernel/lowering/CheckSupport.h"
 #include "runtime/CpuFeatures.h"
 #include "runtime/Descriptions.h"
 #include "runtime/ProgramEncoding.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
+#include "targets/cpu/Pipeline.h"
+#include "targets/cpu/codegen/EmitImage.h"
+#include "targets/cpu/machine/CpuDescription.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -132,7 +132,7 @@ runtime::Signature Compilation::signature() {
     // The model is refused, so its other faults are reported in the same go.
     if (failed(result) && succeeded(runPipeline(module(), buildSpecializationPipeline)) &&
         succeeded(runPipeline(module(), buildSimplificationPipeline)))
-      (void)cpu::checkSupport(module());
+      (void)kernel::checkSupport(module());
     return LogicalResult(result);
   });
   return std::move(*result);
@@ -188,7 +188,7 @@ runtime::Program Compilation::generateProgram(const CompileOptions &options) {
   };
   progress("simplifying the graph");
   runtime::Program program{simplify(), {}};
-  run(ErrorKind::Invalid, [&] { return cpu::checkSupport(module()); });
+  run(ErrorKind::Invalid, [&] { return kernel::checkSupport(module()); });
   for (const std::string &name : options.cpus) {
     progress("generating code for " + name);
     run(ErrorKind::Internal, [&] {

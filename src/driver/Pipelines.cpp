@@ -1,8 +1,5 @@
 #include "driver/Pipelines.h"
 
-#include "cpu/Pipeline.h"
-#include "cpu/lowering/CheckSupport.h"
-#include "cpu/target/CpuDescription.h"
 #include "driver/Entry.h"
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
@@ -10,7 +7,10 @@
 #include "graph/MergeChunks.h"
 #include "graph/Simplify.h"
 #include "graph/SpecializeShapes.h"
+#include "kernel/lowering/CheckSupport.h"
 #include "support/TransformPass.h"
+#include "targets/cpu/Pipeline.h"
+#include "targets/cpu/machine/CpuDescription.h"
 
 #include "mlir/Pass/PassOptions.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -52,7 +52,7 @@ void registerCpuPipeline(StringRef flag, StringRef summary,
   PassPipelineRegistration<Flags>(
       flag, summary, [build](OpPassManager &passes, const Flags &flags) {
         buildGraphPipeline(passes, flags);
-        add(passes, "cpu-check-support", cpu::checkSupport);
+        add(passes, "cpu-check-support", kernel::checkSupport);
         if (!flags.cpu.empty())
           add(passes, "cpu-set-target", [name = flags.cpu.getValue()](ModuleOp module) {
             return cpu::setTargetCpu(module, name);

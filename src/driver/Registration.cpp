@@ -1,11 +1,9 @@
 #include "driver/Registration.h"
 
 #include "conv/Passes.h"
-#include "cpu/Pipeline.h"
-#include "cpu/codegen/EmitImage.h"
-#include "cpu/ir/CpuOps.h"
 #include "driver/Pipelines.h"
 #include "graph/Passes.h"
+#include "kernel/ir/KernelOps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -17,7 +15,9 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/Passes.h"
 #include "stablehlo/Dialect.h"
-#include "ttnn/Passes.h"
+#include "targets/cpu/Pipeline.h"
+#include "targets/cpu/codegen/EmitImage.h"
+#include "targets/ttnn/Passes.h"
 
 using namespace mlir;
 
@@ -30,7 +30,7 @@ void registerDialects(DialectRegistry &registry) {
                   func::FuncDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
                   tensor::TensorDialect, vector::VectorDialect>();
   cpu::registerCodegenDialects(registry);
-  registry.insert<cpu::CpuDialect>();
+  registry.insert<kernel::KernelDialect>();
 }
 
 void registerPasses() {

@@ -1,7 +1,7 @@
 #include "ModelOptions.h"
 
-#include "cpu/target/CpuDescription.h"
 #include "driver/CompileCache.h"
+#include "targets/cpu/machine/CpuDescription.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,8 +1,8 @@
 #include "OpenModel.h"
 
 #include "Console.h"
-#include "cpu/target/CpuDescription.h"
 #include "runtime/Descriptions.h"
+#include "targets/cpu/machine/CpuDescription.h"
 
 using namespace faltung::runtime;
 using faltung::tensor_files::Binding;

@@ -1,8 +1,8 @@
 // RUN: faltung-opt %s --split-input-file --convert-stablehlo-to-cpu --cpu-fuse --cpu-split-reductions | FileCheck %s
 
 // CHECK-LABEL: @channels_of_a_group_stay_apart
-// CHECK: cpu.reduce ["addf"] over [256, 1, 1] : tensor<16x128xf32>
-// CHECK: cpu.reduce ["addf"] over [16, 4] : tensor<32xf32>
+// CHECK: kernel.reduce ["addf"] over [256, 1, 1] : tensor<16x128xf32>
+// CHECK: kernel.reduce ["addf"] over [16, 4] : tensor<32xf32>
 func.func @channels_of_a_group_stay_apart(%x: tensor<4096x32x4xf32>) -> tensor<32xf32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0, 2] : (tensor<4096x32x4xf32>, tensor<f32>) -> tensor<32xf32>
@@ -12,9 +12,9 @@ func.func @channels_of_a_group_stay_apart(%x: tensor<4096x32x4xf32>) -> tensor<3
 // -----
 
 // CHECK-LABEL: @prime_length
-// CHECK: cpu.reduce ["addf"] over [32768] : tensor<4xf32>
+// CHECK: kernel.reduce ["addf"] over [32768] : tensor<4xf32>
 // CHECK: scf.if
-// CHECK: cpu.reduce ["addf"] over [4] : tensor<f32>
+// CHECK: kernel.reduce ["addf"] over [4] : tensor<f32>
 func.func @prime_length(%x: tensor<100003xf32>) -> tensor<f32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<100003xf32>, tensor<f32>) -> tensor<f32>
@@ -24,8 +24,8 @@ func.func @prime_length(%x: tensor<100003xf32>) -> tensor<f32> {
 // -----
 
 // CHECK-LABEL: @short_rows
-// CHECK: cpu.reduce ["addf"] over [384] : tensor<1000xf32>
-// CHECK-NOT: cpu.reduce
+// CHECK: kernel.reduce ["addf"] over [384] : tensor<1000xf32>
+// CHECK-NOT: kernel.reduce
 func.func @short_rows(%x: tensor<1000x384xf32>) -> tensor<1000xf32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<1000x384xf32>, tensor<f32>) -> tensor<1000xf32>

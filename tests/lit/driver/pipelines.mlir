@@ -9,8 +9,8 @@
 // GRAPH-NOT: func
 
 // PLANNED: cpu.target = "x86-64-v2"
-// PLANNED: cpu.map
-// PLANNED-NOT: cpu.map
+// PLANNED: kernel.map
+// PLANNED-NOT: kernel.map
 
 // LLVM: llvm.func @faltung_run
 

@@ -1,9 +1,10 @@
-#include "cpu/planning/ChoosePlan.h"
+#include "targets/cpu/planning/ChoosePlan.h"
 
-#include "cpu/ir/CpuOps.h"
+#include "kernel/ir/KernelOps.h"
 
 #include <gtest/gtest.h>
 
+using namespace faltung;
 using namespace faltung::cpu;
 
 namespace {
@@ -11,9 +12,10 @@ namespace {
 /// Of a tile in the plan for a narrow 3x3x3 layer. The direct algorithm has one.
 int64_t countPoints(double transformSlots) {
   mlir::MLIRContext context;
-  context.loadDialect<CpuDialect>();
-  auto axis = AxisAttr::get(&context, 48, 48, 3, 1, 1, 1, 1);
-  ConvProblem problem{.geometry = GeometryAttr::get(&context, 1, 32, 32, {axis, axis, axis})};
+  context.loadDialect<kernel::KernelDialect>();
+  auto axis = kernel::AxisAttr::get(&context, 48, 48, 3, 1, 1, 1, 1);
+  ConvProblem problem{.geometry =
+                          kernel::GeometryAttr::get(&context, 1, 32, 32, {axis, axis, axis})};
   CpuDescription cpu = *findCpu("x86-64-v4");
   cpu.costs.transformSlots = transformSlots;
   ConvPlan plan = choosePlan(problem, cpu);

@@ -1,6 +1,6 @@
-#include "cpu/codegen/LinkImage.h"
-#include "cpu/codegen/ImportStubs.h"
-#include "cpu/codegen/MachineCode.h"
+#include "targets/cpu/codegen/LinkImage.h"
+#include "targets/cpu/codegen/ImportStubs.h"
+#include "targets/cpu/codegen/MachineCode.h"
 
 #include <gtest/gtest.h>
 

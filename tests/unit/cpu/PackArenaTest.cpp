@@ -1,4 +1,4 @@
-#include "cpu/schedule/PackArena.h"
+#include "targets/cpu/schedule/PackArena.h"
 
 #include <gtest/gtest.h>
 

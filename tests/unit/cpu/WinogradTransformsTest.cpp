@@ -1,4 +1,4 @@
-#include "cpu/planning/WinogradTransforms.h"
+#include "targets/cpu/planning/WinogradTransforms.h"
 
 #include <gtest/gtest.h>
 

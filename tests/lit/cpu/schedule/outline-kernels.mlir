@@ -9,7 +9,7 @@
 // CHECK-NEXT: %[[ONES:.*]] = call @map_3()
 // CHECK-NEXT: return %[[D]], %[[ONES]]
 // CHECK: func.func private @map_0(%arg0: tensor<8xf32>, %arg1: tensor<8xf32>) -> tensor<8xf32> attributes {host.kernel}
-// CHECK-NEXT: cpu.map
+// CHECK-NEXT: kernel.map
 // CHECK-NOT: math.exp
 func.func @main(%x: tensor<8xf32>, %y: tensor<8xf32>) -> (tensor<8xf32>, tensor<9999xf32>) {
   %a = stablehlo.subtract %x, %y : tensor<8xf32> loc("first")

@@ -9,17 +9,17 @@
 // CHECK-NEXT: host.dispatch @update_0 [#host.place<result 1>]
 // CHECK-NEXT: return
 func.func @updates(%x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
-  %a = cpu.update %x over [] : (tensor<8xf32>) -> tensor<8xf32> {
+  %a = kernel.update %x over [] : (tensor<8xf32>) -> tensor<8xf32> {
   ^bb0(%m: memref<8xf32>):
-    cpu.yield
+    kernel.yield
   }
-  %b = cpu.update %a over [] : (tensor<8xf32>) -> tensor<8xf32> {
+  %b = kernel.update %a over [] : (tensor<8xf32>) -> tensor<8xf32> {
   ^bb0(%m: memref<8xf32>):
-    cpu.yield
+    kernel.yield
   }
-  %c = cpu.update %b over [] : (tensor<8xf32>) -> tensor<8xf32> {
+  %c = kernel.update %b over [] : (tensor<8xf32>) -> tensor<8xf32> {
   ^bb0(%m: memref<8xf32>):
-    cpu.yield
+    kernel.yield
   }
   return %b, %c : tensor<8xf32>, tensor<8xf32>
 }

@@ -1,0 +1,205 @@
+#include "kernel/fusion/Fuse.h"
+
+#include "kernel/fusion/Reads.h"
+#include "kernel/fusion/ScalarRegion.h"
+#include "kernel/fusion/SimplifyRegions.h"
+#include "kernel/indexing/RegionIndices.h"
+#include "kernel/ir/KernelOps.h"
+
+using namespace mlir;
+
+namespace faltung::kernel {
+namespace {
+
+/// Regions stop growing here, which keeps compile time linear and values in registers.
+constexpr int64_t maxRegionSize = 300;
+/// A tensor is recomputed for at most this many readers, and this many times in all.
+constexpr int64_t maxRecomputations = 4;
+constexpr int64_t maxRecomputedArithmetic = 10;
+/// A convolution reads its input again for each block of output channels, of about this size.
+constexpr int64_t channelsPerInputPass = 256;
+
+int64_t bytesOf(ShapedType type, int64_t elements) {
+  return std::min(type.getNumElements(), elements) * getStorageBytes(type.getElementType());
+}
+
+bool isPermutation(MapOp map) {
+  auto reads = map.getBody().getOps<tensor::ExtractOp>();
+  return !reads.empty() &&
+         invertRead({&map.getBody(), {*reads.begin()}}, getAffineDimExpr(0, map.getContext()));
+}
+
+class Fuser {
+public:
+  explicit Fuser(ModuleOp module) : module(module), weights(module) {}
+
+  void run() {
+    inlineViews();
+    // Convolutions get the maps that follow them before the next kernel can take those.
+    inlineMaps(1, [&](MapOp, ArrayRef<ReadSite> sites) { return continuesChain(sites.front()); });
+    for (ConvOp conv : collectOps<ConvOp>(module))
+      for (bool hasGrown = true; hasGrown;)
+        hasGrown = absorbReader(conv);
+    inlineMaps(maxRecomputations, isWorthInlining);
+    inlineViews(/*keepPermutations=*/false);
+  }
+
+private:
+  /// Broadcasts, slices and constants cost nothing wherever they are read. Permutations wait, since
+  /// a convolution can apply them as it writes.
+  void inlineViews(bool keepPermutations = true) {
+    for (MapOp map : collectOps<MapOp>(module)) {
+      simplifyRegions(map);
+      RegionCost cost = costOf(map.getBody());
+      if (cost.isFree() && cost.size < maxRegionSize / 4 && map.getType().getNumElements() > 0 &&
+          !(keepPermutations && isPermutation(map) && !weights.isWeight(map)))
+        inlineIntoReaders(map);
+    }
+    simplifyKernels(module);
+  }
+
+  static bool continuesChain(const ReadSite &site) {
+    return isa<MapOp>(site.getKernel()) &&
+           invertRead(site, getAffineDimExpr(0, site.region->getContext()));
+  }
+
+  /// How often the site computes each element of the producer.
+  static double recomputationAt(const ReadSite &site, int64_t elements) {
+    tensor::ExtractOp read = site.reads.front();
+    int64_t repetitions = repetitionsOf(read);
+    if (repetitions == 0)
+      return INFINITY;
+    double ratio = static_cast<double>(productOf(getIndexExtents(*site.region))) /
+                   static_cast<double>(elements) * static_cast<double>(repetitions);
+    if (repetitions > 1 || site.isUnconditional())
+      return ratio;
+    // One piece of a padded or concatenated tensor, unless it is also broadcast.
+    RegionIndices indices(*site.region, RegionIndices::Clamps::Ignored);
+    AffineExpr address = indices.addressOf(read);
+    double repeats = 1;
+    for (auto [position, extent] : llvm::enumerate(indices.getExtents()))
+      if (!address.isFunctionOfDim(position))
+        repeats *= static_cast<double>(extent);
+    return std::min(ratio, repeats);
+  }
+
+  static bool isWorthInlining(MapOp map, ArrayRef<ReadSite> sites) {
+    RegionCost cost = costOf(map.getBody());
+    if (cost.isFree())
+      return true;
+    int64_t elements = map.getType().getNumElements();
+    double recomputation = 0;
+    for (const ReadSite &site : sites) {
+      auto conv = dyn_cast<ConvOp>(site.getKernel());
+      if (cost.hasLoop && !isa<MapOp>(site.getKernel()))
+        return false;
+      double ratio = recomputationAt(site, elements);
+      if (conv && site.region == &conv.getInput()) {
+        // Padding adds little to the halo that blocks of a convolution share anyway.
+        ratio = ratio <= maxRecomputations ? std::min(ratio, 1.0) : ratio;
+        ratio *= divideUp(conv.getGeometry().getOutputChannels(), channelsPerInputPass);
+      }
+      recomputation += ratio;
+    }
+    if (recomputation <= 1)
+      return sites.size() == 1 || !cost.hasLoop;
+    if (recomputation > maxRecomputations || cost.isExpensive || cost.hasLoop ||
+        cost.arithmetic > maxRecomputedArithmetic)
+      return false;
+    // Recomputing must not read much more than storing would.
+    int64_t bytes = 0;
+    map.getBody().walk(
+        [&](tensor::ExtractOp read) { bytes += bytesOf(read.getTensor().getType(), elements); });
+    return 2 * bytes <= 3 * bytesOf(map.getType(), elements);
+  }
+
+  /// Goes from readers to producers, so that a tensor's readers have been fused when it is judged.
+  void inlineMaps(size_t maxSites, function_ref<bool(MapOp, ArrayRef<ReadSite>)> isWanted) {
+    DenseMap<Region *, int64_t> sizes;
+    auto sizeOf = [&](Region *region) -> int64_t & {
+      auto [entry, isNew] = sizes.try_emplace(region);
+      if (isNew)
+        entry->second = costOf(*region).size;
+      return entry->second;
+    };
+    SmallVector<MapOp> maps = collectOps<MapOp>(module);
+    for (MapOp map : llvm::reverse(maps)) {
+      std::optional<SmallVector<ReadSite>> sites = findReadSites(map, maxSites);
+      if (!sites || sites->empty() || map.getType().getNumElements() == 0)
+        continue;
+      RegionCost cost = costOf(map.getBody());
+      auto accepts = [&](const ReadSite &site) {
+        return sizeOf(site.region) + cost.size <= maxRegionSize &&
+               (cost.isFree() || weights.isPattern(map) || !weights.isWeight(map) ||
+                isHoisted(*site.region));
+      };
+      if (!llvm::all_of(*sites, accepts) || !isWanted(map, *sites))
+        continue;
+      for (ReadSite &site : *sites) {
+        inlineRead(site.merge(), map);
+        sizeOf(site.region) += cost.size - 2;
+      }
+      map.erase();
+    }
+    simplifyKernels(module);
+  }
+
+  bool isHoisted(Region &region) const {
+    auto conv = dyn_cast<ConvOp>(region.getParentOp());
+    return conv && &region == &conv.getFilter()
+               ? weights.readsOnlyWeights(region)
+               : weights.isWeight(region.getParentOp()->getResult(0));
+  }
+
+  /// Moves the map that is a convolution's only reader into its output region.
+  bool absorbReader(ConvOp conv) {
+    std::optional<SmallVector<ReadSite>> sites = findReadSites(conv, 1);
+    auto map = sites && !sites->empty() ? dyn_cast<MapOp>(sites->front().getKernel()) : nullptr;
+    if (!map || weights.isWeight(conv) != weights.isWeight(map))
+      return false;
+    RegionCost cost = costOf(map.getBody());
+    IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
+    AffineExpr position =
+        space.linearize(conv.getResultMap().getResults(), conv.getType().getShape());
+    std::optional<SmallVector<AffineExpr>> point = invertRead(sites->front(), position);
+    if (!point || cost.hasLoop || cost.size + costOf(conv.getOutput()).size > maxRegionSize)
+      return false;
+    for (AffineExpr &index : *point)
+      index = space.simplify(index);
+    // The layout pass must be able to undo the new result map.
+    if (!invertAddress(space, space.linearize(*point, map.getType().getShape()),
+                       conv.getGeometry().getOutputExtents(), position))
+      return false;
+
+    Operation *yield = conv.getOutput().front().getTerminator();
+    tensor::ExtractOp read = sites->front().merge();
+    read.replaceAllUsesWith(yield->getOperand(0));
+    read.erase();
+    OpBuilder builder(yield);
+    ValueRange indices = conv.getOutput().getArguments();
+    for (auto [argument, index] : llvm::zip(map.getBody().getArguments(), *point))
+      argument.replaceAllUsesWith(applyIndex(builder, map.getLoc(), index, indices));
+    conv.getOutput().front().getOperations().splice(yield->getIterator(),
+                                                    map.getBody().front().getOperations());
+    yield->erase();
+
+    conv.setResultMap(AffineMap::get(space.size(), 0, *point, conv.getContext()));
+    conv.getResult().setType(map.getType());
+    conv->moveBefore(map);
+    map.replaceAllUsesWith(conv.getResult());
+    map.erase();
+    return true;
+  }
+
+  ModuleOp module;
+  WeightAnalysis weights;
+};
+
+} // namespace
+
+LogicalResult fuse(ModuleOp module) {
+  Fuser(module).run();
+  return success();
+}
+
+} // namespace faltung::kernel

@@ -1,0 +1,98 @@
+#include "kernel/fusion/OrientProducts.h"
+
+#include "kernel/fusion/Reads.h"
+#include "kernel/fusion/ScalarRegion.h"
+#include "kernel/fusion/SimplifyRegions.h"
+#include "kernel/ir/KernelOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace faltung::kernel {
+namespace {
+
+/// Joins the axis with the next one; both are pointwise.
+void joinAxes(ConvOp conv, unsigned first) {
+  MLIRContext *context = conv.getContext();
+  GeometryAttr geometry = conv.getGeometry();
+  SmallVector<AxisAttr> axes(geometry.getAxes());
+  int64_t inner = axes[first + 1].getInput();
+  axes[first] = AxisAttr::get(context, axes[first].getInput() * inner);
+  axes.erase(axes.begin() + first + 1);
+
+  auto oldIndices = [&](unsigned count) {
+    SmallVector<AffineExpr> indices(AffineMap::getMultiDimIdentityMap(count, context).getResults());
+    AffineExpr joined = indices[first];
+    indices[first] = joined % inner;
+    indices.insert(indices.begin() + first, joined.floorDiv(inner));
+    return indices;
+  };
+  for (Region &region : conv->getRegions()) {
+    unsigned count = getIndexExtents(region).size() - 1;
+    reindexRegion(region, count, oldIndices(count));
+  }
+  unsigned count = axes.size() + 2;
+  conv.setResultMap(conv.getResultMap().replaceDimsAndSymbols(oldIndices(count), {}, count, 0));
+  conv.setGeometryAttr(GeometryAttr::get(context, geometry.getGroups(), geometry.getInputChannels(),
+                                         geometry.getOutputChannels(), axes));
+}
+
+/// The rows become the output channels, and the output channels the rows.
+void swapOperands(ConvOp conv) {
+  MLIRContext *context = conv.getContext();
+  auto d = [&](unsigned position) { return getAffineDimExpr(position, context); };
+  reindexRegion(conv.getInput(), 4, {d(3), d(1), d(2)});
+  reindexRegion(conv.getFilter(), 3, {getAffineConstantExpr(0, context), d(1), d(2), d(0)});
+  Region input;
+  input.takeBody(conv.getFilter());
+  conv.getFilter().takeBody(conv.getInput());
+  conv.getInput().takeBody(input);
+
+  SmallVector<AffineExpr> swapped = {d(2), d(1), d(0)};
+  reindexRegion(conv.getOutput(), 3, swapped);
+  conv.setResultMap(conv.getResultMap().replaceDimsAndSymbols(swapped, {}, 3, 0));
+  GeometryAttr old = conv.getGeometry();
+  conv.setGeometryAttr(GeometryAttr::get(context, old.getGroups(), old.getInputChannels(),
+                                         old.getAxes().front().getOutput(),
+                                         AxisAttr::get(context, old.getOutputChannels())));
+}
+
+} // namespace
+
+Operation *findInvariantScope(Region &region) {
+  Operation *scope = region.getParentOp();
+  while (auto loop = dyn_cast<scf::WhileOp>(scope->getParentOp())) {
+    auto isOutside = [&](Value tensor) {
+      return !loop->isAncestor(tensor.getParentRegion()->getParentOp());
+    };
+    if (!readsOnly(region, isOutside))
+      break;
+    scope = loop;
+  }
+  return scope;
+}
+
+LogicalResult orientProducts(ModuleOp module) {
+  WeightAnalysis weights(module);
+  module.walk([&](ConvOp conv) {
+    if (conv.getPlan())
+      return;
+    for (unsigned axis = conv.getGeometry().getAxes().size() - 1; axis-- > 0;)
+      if (llvm::all_of(conv.getGeometry().getAxes().slice(axis, 2),
+                       std::mem_fn(&AxisAttr::isPointwise)))
+        joinAxes(conv, axis);
+
+    auto constancyOf = [&](Region &region) {
+      return weights.readsOnlyWeights(region) ? 2 : findInvariantScope(region) != conv ? 1 : 0;
+    };
+    ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
+    if (axes.size() == 1 && axes.front().isPointwise() &&
+        constancyOf(conv.getInput()) > constancyOf(conv.getFilter()))
+      swapOperands(conv);
+    simplifyRegions(conv);
+  });
+  return success();
+}
+
+} // namespace faltung::kernel

@@ -1,0 +1,19 @@
+faltung_tablegen(generated schedule/HostOps.td schedule/HostDialect.h.inc -gen-dialect-decls)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostDialect.cpp.inc -gen-dialect-defs)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostEnums.h.inc -gen-enum-decls)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostEnums.cpp.inc -gen-enum-defs)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostAttrs.h.inc -gen-attrdef-decls)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostAttrs.cpp.inc -gen-attrdef-defs)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostOps.h.inc -gen-op-decls)
+faltung_tablegen(generated schedule/HostOps.td schedule/HostOps.cpp.inc -gen-op-defs)
+
+faltung_tablegen(generated tile/TileOps.td tile/TileDialect.h.inc -gen-dialect-decls)
+faltung_tablegen(generated tile/TileOps.td tile/TileDialect.cpp.inc -gen-dialect-defs)
+faltung_tablegen(generated tile/TileOps.td tile/TileTypes.h.inc -gen-typedef-decls -typedefs-dialect=tile)
+faltung_tablegen(generated tile/TileOps.td tile/TileTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=tile)
+faltung_tablegen(generated tile/TileOps.td tile/TileOps.h.inc -gen-op-decls)
+faltung_tablegen(generated tile/TileOps.td tile/TileOps.cpp.inc -gen-op-defs)
+
+find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
+
+faltung_compiler_library(faltung_cpu GENERATED ${generated} LINKS lldELF faltung_kernel)

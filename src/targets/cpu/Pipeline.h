@@ -1,0 +1,22 @@
+#pragma once
+
+#include "mlir/Pass/PassManager.h"
+
+namespace faltung::cpu {
+
+struct PipelineOptions {
+  /// Whether convolutions may use Winograd.
+  bool fastMath = true;
+};
+
+/// From simplified StableHLO that has passed the support check to planned ops of the `kernel`
+/// dialect. The module names its CPU, and its entry is the only public function.
+void buildPlanningPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
+
+/// The same, and on to the LLVM dialect.
+void buildCpuPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
+
+/// Makes the passes of the CPU target available by name.
+void registerPasses();
+
+} // namespace faltung::cpu

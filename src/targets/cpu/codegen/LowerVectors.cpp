@@ -1,0 +1,78 @@
+#include "targets/cpu/codegen/LowerVectors.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+/// Compares lanes as i32, to fill whole registers. Clamping first keeps 64-bit bounds right.
+LogicalResult lowerMask(vector::CreateMaskOp op, PatternRewriter &rewriter) {
+  if (op.getType().getRank() != 1)
+    return failure();
+  Location loc = op.getLoc();
+  int64_t lanes = op.getType().getNumElements();
+  Value bound = op.getOperand(0);
+  bound = arith::MaxSIOp::create(rewriter, loc, bound,
+                                 arith::ConstantIndexOp::create(rewriter, loc, 0));
+  bound = arith::MinSIOp::create(rewriter, loc, bound,
+                                 arith::ConstantIndexOp::create(rewriter, loc, lanes));
+  bound = arith::IndexCastOp::create(rewriter, loc, rewriter.getI32Type(), bound);
+  Value numbers = arith::ConstantOp::create(
+      rewriter, loc, rewriter.getI32VectorAttr(llvm::to_vector(llvm::seq<int32_t>(lanes))));
+  rewriter.replaceOpWithNewOp<arith::CmpIOp>(
+      op, arith::CmpIPredicate::slt, numbers,
+      vector::BroadcastOp::create(rewriter, loc, numbers.getType(), bound));
+  return success();
+}
+
+/// A ReLU in two instructions. On x86 the general maximum takes three, for NaN and the sign of
+/// zero.
+LogicalResult lowerRelu(arith::MaximumFOp op, PatternRewriter &rewriter) {
+  if (!isa<VectorType>(op.getType()) || !matchPattern(op.getRhs(), m_PosZeroFloat()))
+    return failure();
+  Value isKept = arith::CmpFOp::create(rewriter, op.getLoc(), arith::CmpFPredicate::UGT,
+                                       op.getLhs(), op.getRhs());
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isKept, op.getLhs(), op.getRhs());
+  return success();
+}
+
+} // namespace
+
+void lowerVectors(Operation *root) {
+  RewritePatternSet patterns(root->getContext());
+  patterns.add(lowerMask);
+  patterns.add(lowerRelu);
+  populateAffineToStdConversionPatterns(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  memref::populateExpandStridedMetadataPatterns(patterns);
+  vector::populateVectorBitCastLoweringPatterns(patterns);
+  vector::populateVectorBroadcastLoweringPatterns(patterns);
+  vector::populateVectorFromElementsUnrollPatterns(patterns);
+  vector::populateVectorGatherLoweringPatterns(patterns);
+  vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
+  vector::populateVectorInterleaveLoweringPatterns(patterns);
+  vector::populateVectorMaskOpLoweringPatterns(patterns);
+  vector::populateVectorMultiReductionLoweringPatterns(
+      patterns, vector::VectorMultiReductionLowering::InnerParallel);
+  vector::populateVectorRankReducingFMAPattern(patterns);
+  vector::populateVectorShapeCastLoweringPatterns(patterns);
+  vector::populateVectorStepLoweringPatterns(patterns);
+  vector::populateVectorToElementsUnrollPatterns(patterns);
+  vector::populateVectorTransposeLoweringPatterns(patterns,
+                                                  vector::VectorTransposeLowering::Shuffle16x16);
+  // Whatever is left over is reported by the conversion that follows.
+  (void)applyPatternsGreedily(
+      root, std::move(patterns),
+      GreedyRewriteConfig().setUseTopDownTraversal().setRegionSimplificationLevel(
+          GreedySimplifyRegionLevel::Disabled));
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "targets/cpu/kernels/TransformTile.h"
+
+namespace faltung::cpu {
+
+/// Scratch memory for one vector's worth of channels, each with a run of positions. A
+/// channels-first tensor is read and written through it by whole vectors, which are transposed in
+/// registers.
+class ChannelStrip {
+public:
+  ChannelStrip(KernelBuilder &kernel, mlir::Type type, int64_t lanes, int64_t positions);
+
+  mlir::Value load(Index channel, Index position, const Lanes &used) const;
+  /// Writes all lanes, so up to a vector past the last position.
+  void store(mlir::Value value, Index channel, Index position, const Lanes &all) const;
+  void clear() const;
+
+  /// `vectors` has one axis, with a vector of channels at each position.
+  void transposeInto(const StridedView &vectors) const;
+  void transposeFrom(const StridedView &vectors) const;
+
+private:
+  KernelBuilder &kernel;
+  mlir::Type type;
+  int64_t lanes;
+  int64_t positions;
+  int64_t pitch;
+  mlir::Value buffer;
+};
+
+} // namespace faltung::cpu

@@ -1,0 +1,238 @@
+// The register-blocked inner loops of a convolution.
+#include "targets/cpu/kernels/ConvTask.h"
+#include "targets/cpu/kernels/Generators.h"
+#include "targets/cpu/tile/TileOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Values = KernelBuilder::Values;
+
+/// The taps of one axis that meet elements of the input: `count` of them, `tapStep` apart.
+struct TapRange {
+  Index count;
+  Index firstTap;
+  int64_t tapStep;
+  /// Where the first of them reads, from the position of the row in the grid.
+  Index firstInGrid;
+};
+
+int64_t modularInverse(int64_t value, int64_t modulus) {
+  int64_t inverse = 1;
+  for (int64_t other = 0, rest = modulus; rest != 0;) {
+    int64_t quotient = value / rest;
+    value = std::exchange(rest, value - quotient * rest);
+    inverse = std::exchange(other, inverse - quotient * other);
+  }
+  return llvm::mod(inverse, modulus);
+}
+
+/// Solves `phase * stride + tap * dilation - padding = 0 (mod gap)` for the tap.
+TapRange findTaps(KernelBuilder &kernel, const AxisLayout &layout, Index phase) {
+  kernel::AxisAttr axis = layout.axis;
+  int64_t gap = axis.getInputDilation();
+  if (gap == 1)
+    return {kernel.constant(layout.taps), kernel.constant(0), 1, kernel.constant(0)};
+  int64_t shared = std::gcd(axis.getWindowDilation(), gap);
+  int64_t step = gap / shared;
+  Index position = phase * axis.getStride() - axis.getPadding();
+  Index needed = kernel.name(-position % gap);
+  Index first = kernel.name(needed.floorDiv(shared) *
+                            modularInverse(axis.getWindowDilation() / shared, step) % step);
+  // Without a solution, the count is below one.
+  Index count = (axis.getWindow() - first).ceilDiv(step) - needed % shared * axis.getWindow();
+  Index input = (position + first * axis.getWindowDilation()).floorDiv(gap);
+  return {kernel.name(count), first, step, kernel.name(input - layout.firstInput)};
+}
+
+class ProductEmitter {
+public:
+  ProductEmitter(const ConvTask &task, const Products &products)
+      : task(task), kernel(task.kernel), conv(task.conv), layout(task.layout), plan(layout.plan),
+        products(products), type(conv.getSumType()), grid(products.grid) {
+    for (auto [axis, phase] : llvm::zip(layout.axes, products.phases))
+      taps.push_back(findTaps(kernel, axis, phase));
+  }
+
+  void emit() {
+    kernel.loop(layout.rowTiles, [&](Index rowTile) {
+      if (plan.algorithm == Algorithm::InnerProduct)
+        emitInnerProducts(rowTile);
+      else
+        emitOuterProducts(rowTile);
+    });
+  }
+
+private:
+  /// The rows of a register tile at the first tap and channel.
+  Value createRows(Index rowTile, int64_t columns) {
+    if (layout.rowStride)
+      return kernel.create<tile::CreateOp>(
+          grid.buffer, kernel.valueOf(grid.offset + rowTile * plan.rows * *layout.rowStride),
+          plan.rows, columns, *layout.rowStride, 1, /*decompose=*/true);
+    Values offsets;
+    for (int64_t row = 0; row < plan.rows; ++row) {
+      Index number = kernel.name(kernel.minimum(rowTile * plan.rows + row, layout.rows - 1));
+      SmallVector<Index> point = kernel.space.delinearize(number, plan.block);
+      for (auto [step, first, axis] : llvm::zip(point, task.firstSteps, layout.axes)) {
+        // A patch is whole even where its block is not, but the input ends.
+        if (plan.readsInPlace)
+          step = kernel.minimum(first + step, axis.steps - 1) - first;
+        step = step * axis.gridPerStep;
+      }
+      offsets.push_back(kernel.valueOf(grid.at(point)));
+    }
+    return kernel.create<tile::CreateRowsOp>(grid.buffer, offsets, columns, 1, /*decompose=*/true);
+  }
+
+  Value createSums(Index rowTile) {
+    return kernel.create<tile::CreateOp>(
+        products.sums, kernel.valueOf(products.sumsOffset + rowTile * plan.rows * layout.sumPitch),
+        plan.rows, plan.columns, layout.sumPitch, 1, /*decompose=*/true);
+  }
+
+  Value loadRows(Value rows, Index distance) {
+    return kernel.create<tile::LoadOp>(kernel.create<tile::AdvanceOp>(
+        rows, kernel.valueOf(kernel.constant(0)), kernel.valueOf(distance)));
+  }
+
+  /// One row of the filter, repeated `rows` times.
+  Value loadFilter(Index offset, int64_t rows, int64_t columns) {
+    return kernel.create<tile::LoadOp>(kernel.create<tile::CreateOp>(
+        products.filter, kernel.valueOf(products.filterOffset + offset), rows, columns, 0, 1,
+        /*decompose=*/true));
+  }
+
+  /// Runs over the taps and over the channels, `stride` at a time. The body is given the distance
+  /// in the grid and the number of the filter's row.
+  Values sumOverTaps(int64_t stride, ValueRange initial,
+                     function_ref<Values(Index, Index, ValueRange)> body) {
+    auto counts = llvm::map_to_vector(taps, [](const TapRange &range) { return range.count; });
+    counts.push_back(kernel.name(products.channels.ceilDiv(stride)));
+    return kernel.fold(counts, initial, [&](ArrayRef<Index> point, ValueRange sums) {
+      SmallVector<Index> inGrid;
+      SmallVector<Index> inFilter;
+      for (auto [range, axis, step] : llvm::zip(taps, layout.axes, point)) {
+        inGrid.push_back(range.firstInGrid + step * axis.gridPerTap);
+        inFilter.push_back(range.firstTap + step * range.tapStep);
+      }
+      Index channel = point.back() * stride;
+      Index tap = kernel.space.linearize(inFilter, layout.collect(&AxisLayout::taps));
+      return body(grid.at(inGrid) - grid.offset + channel * layout.channelPitch,
+                  tap * plan.inputBlock + channel, sums);
+    });
+  }
+
+  /// Zero, or what `load` gives where the sums hold earlier products.
+  Value startSum(Type sumType, function_ref<Value()> load) {
+    if (!products.continues)
+      return kernel.zero(sumType);
+    auto branch = kernel.create<scf::IfOp>(sumType, products.continues, /*withElseRegion=*/true);
+    OpBuilder::InsertionGuard guard(kernel.builder);
+    kernel.builder.setInsertionPointToStart(branch.thenBlock());
+    kernel.create<scf::YieldOp>(load());
+    kernel.builder.setInsertionPointToStart(branch.elseBlock());
+    kernel.create<scf::YieldOp>(kernel.zero(sumType));
+    return branch.getResult(0);
+  }
+
+  /// Spreads the prefetches evenly over all steps of all row tiles.
+  void prefetch(Index rowTile, Index filterRow) {
+    int64_t steps = layout.taps * plan.inputBlock;
+    for (const Span &span : products.upcoming) {
+      int64_t perStep = kernel::divideUp(span.elements, steps * layout.rowTiles);
+      Index offset = span.offset + (rowTile * steps + filterRow) * perStep;
+      kernel.create<tile::PrefetchOp>(
+          kernel.create<tile::CreateOp>(span.buffer, kernel.valueOf(offset), 1,
+                                        perStep * plan.unroll, 0, 1, /*decompose=*/false),
+          /*locality=*/2);
+    }
+  }
+
+  void emitOuterProducts(Index rowTile) {
+    Value rows = createRows(rowTile, layout.isDepthwise() ? plan.columns : 1);
+    Value start = startSum(VectorType::get({plan.rows, plan.columns}, type),
+                           [&] { return kernel.create<tile::LoadOp>(createSums(rowTile)); });
+    auto step = [&](Index distance, Index filterRow, ValueRange carried) -> Values {
+      Value sum = carried.front();
+      if (layout.isDepthwise()) {
+        Value weights = loadFilter(filterRow * plan.columns, plan.rows, plan.columns);
+        return {multiplyAdd(kernel, loadRows(rows, distance), weights, sum)};
+      }
+      prefetch(rowTile, filterRow);
+      for (int64_t channel = 0; channel < plan.unroll; ++channel) {
+        Value weights = loadFilter((filterRow + channel) * plan.columns, 1, plan.columns);
+        sum = kernel.create<tile::MacOp>(
+            sum.getType(), loadRows(rows, distance + channel * layout.channelPitch), weights, sum);
+      }
+      return {sum};
+    };
+    Value sums = sumOverTaps(plan.unroll, start, step).front();
+    if (plan.writesFromRegisters)
+      emitRegisterResults(task, products, rowTile, sums);
+    else
+      kernel.create<tile::StoreOp>(sums, createSums(rowTile));
+  }
+
+  /// Each output channel is a panel of one column, so its weights are contiguous.
+  void emitInnerProducts(Index rowTile) {
+    Value rows = createRows(rowTile, plan.lanes);
+    Values zeros(layout.panels, kernel.zero(VectorType::get({plan.rows, plan.lanes}, type)));
+    auto step = [&](Index distance, Index filterRow, ValueRange carried) {
+      Value inputs = loadRows(rows, distance);
+      Values sums(carried);
+      for (auto [output, sum] : llvm::enumerate(sums)) {
+        Index offset = filterRow + static_cast<int64_t>(output) * layout.panelElements;
+        sum = multiplyAdd(kernel, inputs, loadFilter(offset, plan.rows, plan.lanes), sum);
+      }
+      return sums;
+    };
+    auto add = isa<IntegerType>(type) ? arith::AtomicRMWKind::addi : arith::AtomicRMWKind::addf;
+    Lanes one = kernel.makeLanes(1, kernel.constant(1));
+    for (auto [output, sums] : llvm::enumerate(sumOverTaps(plan.lanes, zeros, step))) {
+      for (int64_t row = 0; row < plan.rows; ++row) {
+        Index address = products.sumsOffset + (rowTile * plan.rows + row) * plan.outputBlock +
+                        static_cast<int64_t>(output);
+        Value sum = combineLanes(kernel, add, kernel.create<vector::ExtractOp>(sums, row));
+        if (products.continues)
+          sum = arith::getReductionOp(add, kernel.builder, kernel.loc, sum, startSum(type, [&] {
+                                        return kernel.load(products.sums, address, one);
+                                      }));
+        kernel.store(sum, products.sums, address, one);
+      }
+    }
+  }
+
+  const ConvTask &task;
+  KernelBuilder &kernel;
+  kernel::ConvOp conv;
+  const ConvLayout &layout;
+  const ConvPlan &plan;
+  const Products &products;
+  Type type;
+  StridedView grid;
+  SmallVector<TapRange> taps;
+};
+
+} // namespace
+
+Value multiplyAdd(KernelBuilder &kernel, Value a, Value b, Value sum) {
+  if (isa<IntegerType>(getElementTypeOrSelf(sum)))
+    return kernel.create<arith::AddIOp>(sum, kernel.create<arith::MulIOp>(a, b));
+  constexpr auto contract = arith::FastMathFlags::contract;
+  return kernel.create<arith::AddFOp>(sum, kernel.create<arith::MulFOp>(a, b, contract), contract);
+}
+
+void emitProducts(const ConvTask &task, const Products &products) {
+  ProductEmitter(task, products).emit();
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,94 @@
+// The parts of a convolution's kernel, which ConvKernel.cpp and SlidingKernel.cpp put together.
+#pragma once
+
+#include "targets/cpu/kernels/TransformTile.h"
+
+namespace faltung::cpu {
+
+/// What all parts know of the task.
+struct ConvTask {
+  /// Finds the task's place.
+  ConvTask(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout);
+
+  /// The size of a block of channels, the last being smaller, in a form that shows whole vectors.
+  Index countInBlock(int64_t total, int64_t size, Index block) const;
+  /// The steps along each axis that the task's block really has.
+  llvm::SmallVector<Index> countSteps() const;
+  /// The position of the first result of the Winograd tile at `place` in the block.
+  llvm::SmallVector<Index> findFirstResults(llvm::ArrayRef<Index> place) const;
+
+  /// The input region's value. `positions` must be inside the input.
+  mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
+  /// Applies the output region to the sum for one of the task's channels, and stores the result.
+  void writeResult(llvm::ArrayRef<Index> positions, Index inBlock, mlir::Value sum,
+                   const Lanes &lanes) const;
+
+  KernelBuilder &kernel;
+  kernel::ConvOp conv;
+  const ConvLayout &layout;
+  Index group;
+  /// The task's output channels: their block, the first, and how many.
+  Index outputBlock;
+  Index firstOutput;
+  Index outputs;
+  /// Its first step along each axis.
+  llvm::SmallVector<Index> firstSteps;
+};
+
+/// Evaluates the input region into the patch, for `channels` channels from `firstChannel` on, with
+/// zeros for padding. After this the kernel needs no bounds tests and knows no layouts.
+void emitPatch(const ConvTask &task, mlir::Value patch, Index firstChannel, Index channels);
+
+struct Span {
+  mlir::Value buffer;
+  Index offset;
+  int64_t elements;
+};
+
+/// One matrix product of a task: all its rows with one panel of the filter.
+struct Products {
+  /// The patch, the transformed input or the input itself.
+  StridedView grid;
+  /// The panel and the sums, each with an offset.
+  mlir::Value filter;
+  Index filterOffset;
+  mlir::Value sums;
+  Index sumsOffset;
+
+  Index panel;
+  Index channels;
+  llvm::ArrayRef<Index> phases;
+  /// Whether the sums hold earlier products. Null if they never do.
+  mlir::Value continues;
+  /// What later products will need. It is fetched bit by bit during this one.
+  llvm::SmallVector<Span> upcoming;
+};
+
+void emitProducts(const ConvTask &task, const Products &products);
+
+/// Sums of windows that lie anywhere in the patch of a Winograd plan.
+struct ScatteredSums {
+  Index count;
+  /// The position in the patch at which each window starts, as i32.
+  mlir::Value windows;
+  /// A row of the task's output channels for each window, in whole register tiles.
+  mlir::Value sums;
+};
+
+/// Adds the direct products of the patch's channels with one slab of the plain filter.
+void emitScatteredProducts(const ConvTask &task, const ScatteredSums &list, mlir::Value patch,
+                           Index slab, Index channels, mlir::Value continues);
+
+/// `a * b + sum`, in one instruction where there is one.
+mlir::Value multiplyAdd(KernelBuilder &kernel, mlir::Value a, mlir::Value b, mlir::Value sum);
+
+/// Applies the output region to a box of sums, and writes the results. Element `e` along an axis is
+/// output `first + e * phases`; those past the end are left out.
+void emitResults(const ConvTask &task, const StridedView &sums, llvm::ArrayRef<Index> first,
+                 llvm::ArrayRef<int64_t> extents);
+
+/// The same for the finished register tile `rowTile` of the products.
+void emitRegisterResults(const ConvTask &task, const Products &products, Index rowTile,
+                         mlir::Value sums);
+
+} // namespace faltung::cpu

@@ -1,0 +1,235 @@
+#include "targets/cpu/kernels/EmitRegion.h"
+
+#include "kernel/indexing/RegionIndices.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Values = KernelBuilder::Values;
+
+bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+class RegionEmitter {
+public:
+  RegionEmitter(KernelBuilder &kernel, Lanes lanes) : kernel(kernel), lanes(lanes) {}
+
+  Values emit(Region &region, ArrayRef<Index> point, ValueRange others) {
+    for (auto [argument, index] : llvm::zip(region.getArguments(), point))
+      indices[argument] = index;
+    values.map(region.getArguments().drop_front(point.size()), others);
+    return emitBlock(region.front());
+  }
+
+private:
+  Value valueOf(Value original) {
+    if (Value known = values.lookupOrNull(original))
+      return known;
+    return kernel.valueOf(indices.at(original));
+  }
+
+  Values valuesOf(ValueRange originals) {
+    return llvm::map_to_vector(originals, [&](Value original) { return valueOf(original); });
+  }
+
+  Values spread(ValueRange scalars) {
+    return llvm::map_to_vector(scalars, [&](Value v) { return kernel.spread(v, lanes.count); });
+  }
+
+  Index indexOf(Value original) {
+    if (std::optional<int64_t> constant = getConstantIntValue(original))
+      return kernel.constant(*constant);
+    if (!indices.contains(original))
+      indices[original] = kernel.bind(values.lookup(original), kernel::rangeOfLoopIndex(original));
+    return indices.at(original);
+  }
+
+  SmallVector<Index> indicesOf(ValueRange originals) {
+    return llvm::map_to_vector(originals, [&](Value original) { return indexOf(original); });
+  }
+
+  Index addressOf(Value shaped, ValueRange originals) {
+    return kernel.space.linearize(indicesOf(originals),
+                                  cast<ShapedType>(shaped.getType()).getShape());
+  }
+
+  Values emitBlock(Block &block) {
+    for (Operation &op : block.without_terminator())
+      emitOp(&op);
+    return valuesOf(block.getTerminator()->getOperands());
+  }
+
+  void emitOp(Operation *op) {
+    llvm::TypeSwitch<Operation *>(op)
+        .Case([&](affine::AffineApplyOp apply) {
+          SmallVector<Index> operands = indicesOf(apply.getOperands());
+          unsigned dimensions = apply.getAffineMap().getNumDims();
+          indices[apply] =
+              kernel.space.simplify(apply.getAffineMap().getResult(0).replaceDimsAndSymbols(
+                  ArrayRef(operands).take_front(dimensions),
+                  ArrayRef(operands).drop_front(dimensions)));
+        })
+        .Case([&](tensor::ExtractOp read) {
+          emitLoad(read, kernel.bufferOf(read.getTensor()),
+                   addressOf(read.getTensor(), read.getIndices()));
+        })
+        .Case([&](memref::LoadOp load) {
+          emitLoad(load, valueOf(load.getMemRef()), addressOf(load.getMemRef(), load.getIndices()));
+        })
+        .Case([&](memref::StoreOp store) {
+          kernel.store(valueOf(store.getValue()), valueOf(store.getMemRef()),
+                       addressOf(store.getMemRef(), store.getIndices()), lanes);
+        })
+        .Case([&](scf::IfOp branch) {
+          Value condition = valueOf(branch.getCondition());
+          isVector(condition) ? emitMaskedBranches(branch, condition)
+                              : emitBranch(branch, condition);
+        })
+        .Case([&](scf::ForOp loop) { emitLoop(loop); })
+        .Case([&](scf::WhileOp loop) { emitWhile(loop); })
+        .Default([&](Operation *) {
+          if (!emitBoundsTest(op))
+            emitElementwise(op);
+        });
+  }
+
+  void emitLoad(Value result, Value buffer, Index address) {
+    Value value = kernel.load(buffer, address, lanes);
+    if (result.getType().isInteger(1))
+      value = kernel.create<arith::CmpIOp>(arith::CmpIPredicate::ne, value,
+                                           kernel.zero(value.getType()));
+    values.map(result, value);
+  }
+
+  /// A bound that lies between two vectors gives all lanes the same answer.
+  bool emitBoundsTest(Operation *op) {
+    auto compare = dyn_cast<arith::CmpIOp>(op);
+    if (!compare || lanes.count == 1 || !compare.getLhs().getType().isIndex() ||
+        !llvm::is_contained({arith::CmpIPredicate::slt, arith::CmpIPredicate::sge},
+                            compare.getPredicate()))
+      return false;
+    Index difference = kernel.space.simplify(indexOf(compare.getLhs()) - indexOf(compare.getRhs()));
+    Index vectors = kernel.space.simplify(difference.floorDiv(lanes.count));
+    if (!kernel.variesByLane(difference) || kernel.variesByLane(vectors))
+      return false;
+    values.map(compare.getResult(),
+               kernel.create<arith::CmpIOp>(compare.getPredicate(), kernel.valueOf(vectors),
+                                            kernel.valueOf(kernel.constant(0))));
+    return true;
+  }
+
+  void emitElementwise(Operation *op) {
+    Values operands = valuesOf(op->getOperands());
+    Operation *copy = op->clone();
+    if (llvm::any_of(operands, isVector)) {
+      operands = spread(operands);
+      for (Value result : copy->getResults())
+        result.setType(VectorType::get({lanes.count}, result.getType()));
+    }
+    copy->setOperands(operands);
+    copy->setLoc(kernel.loc);
+    values.map(op->getResults(), kernel.builder.insert(copy)->getResults());
+  }
+
+  void emitBranch(scf::IfOp branch, Value condition) {
+    auto otherwise = [&] { return branch.elseBlock() ? emitBlock(*branch.elseBlock()) : Values(); };
+    values.map(branch.getResults(),
+               kernel.branch(condition, [&] { return emitBlock(*branch.thenBlock()); }, otherwise));
+  }
+
+  /// Runs the block in the lanes where `condition` holds. It is skipped if there are none, since
+  /// its scalar loads may then be out of bounds.
+  Values emitUnderMask(Block &block, Value condition) {
+    Value outer = lanes.mask;
+    Value mask = outer ? kernel.create<arith::AndIOp>(outer, condition) : condition;
+    auto run = [&] {
+      lanes.mask = mask;
+      Values results = emitBlock(block);
+      lanes.mask = outer;
+      return results;
+    };
+    if (!block.walk([](tensor::ExtractOp) { return WalkResult::interrupt(); }).wasInterrupted())
+      return run();
+    auto skip = [&] {
+      return llvm::map_to_vector(block.getTerminator()->getOperandTypes(),
+                                 [&](Type type) { return kernel.zero(type); });
+    };
+    return kernel.branch(kernel.create<vector::ReductionOp>(vector::CombiningKind::OR, mask), run,
+                         skip);
+  }
+
+  void emitMaskedBranches(scf::IfOp branch, Value condition) {
+    if (branch.getNumResults() == 0)
+      return;
+    Value opposite = kernel.create<arith::XOrIOp>(
+        condition, kernel.spread(kernel.create<arith::ConstantIntOp>(1, 1), lanes.count));
+    Values first = spread(emitUnderMask(*branch.thenBlock(), condition));
+    Values second = spread(emitUnderMask(*branch.elseBlock(), opposite));
+    for (auto [result, a, b] : llvm::zip(branch.getResults(), first, second))
+      values.map(result, kernel.create<arith::SelectOp>(condition, a, b));
+  }
+
+  void emitLoop(scf::ForOp loop) {
+    Values bounds = valuesOf(loop.getOperands().take_front(3));
+    auto copy = kernel.create<scf::ForOp>(
+        bounds[0], bounds[1], bounds[2], spread(valuesOf(loop.getInitArgs())),
+        [](OpBuilder &, Location, Value, ValueRange) {}, loop.getUnsignedCmp());
+    OpBuilder::InsertionGuard guard(kernel.builder);
+    kernel.builder.setInsertionPointToStart(copy.getBody());
+    values.map(loop.getBody()->getArguments(), copy.getBody()->getArguments());
+    kernel.create<scf::YieldOp>(spread(emitBlock(*loop.getBody())));
+    values.map(loop.getResults(), copy.getResults());
+  }
+
+  void emitWhile(scf::WhileOp loop) {
+    auto copy = kernel.create<scf::WhileOp>(loop.getResultTypes(), valuesOf(loop.getInits()),
+                                            nullptr, nullptr);
+    OpBuilder::InsertionGuard guard(kernel.builder);
+    for (auto [from, to] : llvm::zip(loop->getRegions(), copy->getRegions())) {
+      kernel.builder.setInsertionPointToStart(&to.front());
+      values.map(from.getArguments(), to.getArguments());
+      Values results = emitBlock(from.front());
+      kernel.builder.insert(from.front().getTerminator()->clone())->setOperands(results);
+    }
+    values.map(loop.getResults(), copy.getResults());
+  }
+
+  KernelBuilder &kernel;
+  Lanes lanes;
+  IRMapping values;
+  /// Index values, which are only computed where they are needed as values.
+  DenseMap<Value, Index> indices;
+};
+
+} // namespace
+
+bool isVectorizable(Region &region) {
+  auto visit = [](Operation *op) {
+    auto isConstant = [](Value bound) { return matchPattern(bound, m_Constant()); };
+    bool isFine =
+        isa<scf::ForOp>(op)
+            ? llvm::all_of(op->getOperands().take_front(3), isConstant)
+            : isa<affine::AffineApplyOp, tensor::ExtractOp, scf::IfOp, arith::ConstantOp>(op) ||
+                  op->hasTrait<OpTrait::IsTerminator>() || op->hasTrait<OpTrait::Vectorizable>();
+    return isFine ? WalkResult::advance() : WalkResult::interrupt();
+  };
+  return !region.walk(visit).wasInterrupted();
+}
+
+Values emitRegion(KernelBuilder &kernel, Region &region, ArrayRef<Index> indices,
+                  const Lanes &lanes, ValueRange others) {
+  return RegionEmitter(kernel, lanes).emit(region, indices, others);
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,96 @@
+#include "targets/cpu/kernels/FilterSummary.h"
+
+#include "targets/cpu/kernels/Generators.h"
+
+#include <bit>
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Values = KernelBuilder::Values;
+
+/// With inputs below `largestInput` of WinogradGuard.cpp, this leaves a factor of 2^48 for the
+/// transforms and the length of the sum.
+constexpr float largestWeight = 0x1p24F;
+
+Value asIntegers(KernelBuilder &kernel, Value floats) {
+  auto type = cast<VectorType>(floats.getType());
+  return kernel.create<arith::BitcastOp>(type.clone(kernel.builder.getI32Type()), floats);
+}
+
+Value splat(KernelBuilder &kernel, int32_t bits, int64_t lanes) {
+  return kernel.spread(kernel.create<arith::ConstantIntOp>(bits, 32), lanes);
+}
+
+/// A panel's summary is a row of largest magnitudes, then a row that is zero for whole numbers.
+Index summaryAt(const ConvLayout &layout, Index slab, Index panel, int64_t row) {
+  return ((slab * layout.panels + panel) * 2 + row) * layout.plan.columns + layout.summaryOffset;
+}
+
+} // namespace
+
+Value magnitudeBits(KernelBuilder &kernel, Value value) {
+  int64_t lanes = cast<VectorType>(value.getType()).getNumElements();
+  return kernel.create<arith::AndIOp>(asIntegers(kernel, value), splat(kernel, INT32_MAX, lanes));
+}
+
+void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab,
+                       Index panel) {
+  const ConvPlan &plan = layout.plan;
+  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  // Adding this rounds a small number to a whole one.
+  Value rounder = kernel.spread(
+      kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)), plan.lanes);
+  Index start = (slab * layout.panels + panel) * layout.plainPanelElements + layout.plainOffset;
+  kernel.loop(plan.columns / plan.lanes, [&](Index vector) {
+    Index column = vector * plan.lanes + all.index;
+    auto include = [&](ArrayRef<Index> row, ValueRange largest) -> Values {
+      Value weight = kernel.load(packed, start + row.front() * plan.columns + column, all);
+      Value whole =
+          kernel.create<arith::SubFOp>(kernel.create<arith::AddFOp>(weight, rounder), rounder);
+      Value fraction = kernel.create<arith::SubFOp>(weight, whole);
+      return {kernel.create<arith::MaxSIOp>(largest[0], magnitudeBits(kernel, weight)),
+              kernel.create<arith::MaxSIOp>(largest[1], magnitudeBits(kernel, fraction))};
+    };
+    Values rows = kernel.fold(kernel.constant(layout.plainPanelElements / plan.columns),
+                              Values(2, splat(kernel, 0, plan.lanes)), include);
+    for (int64_t row : {0, 1})
+      kernel.store(kernel.create<arith::BitcastOp>(rounder.getType(), rows[row]), packed,
+                   summaryAt(layout, slab, panel, row) + column, all);
+  });
+}
+
+Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed,
+                      Index firstSlab) {
+  const ConvPlan &plan = layout.plan;
+  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Value zeros = splat(kernel, 0, plan.lanes);
+  // A channel of whole numbers must be all zero.
+  auto findExcess = [&](ArrayRef<Index> at, ValueRange excess) -> Values {
+    auto include = [&](ArrayRef<Index> block, ValueRange known) {
+      Values rows(known);
+      for (int64_t row : {0, 1}) {
+        Index start = summaryAt(layout, firstSlab + block.front(), at[0], row);
+        Value floats = kernel.load(packed, start + at[1] * plan.lanes + all.index, all);
+        rows[row] = kernel.create<arith::MaxSIOp>(rows[row], asIntegers(kernel, floats));
+      }
+      return rows;
+    };
+    Values rows = kernel.fold(kernel.constant(layout.inputBlocks), Values(2, zeros), include);
+    Value allowed = kernel.create<arith::SelectOp>(
+        kernel.create<arith::CmpIOp>(arith::CmpIPredicate::eq, rows[1], zeros), zeros,
+        splat(kernel, std::bit_cast<int32_t>(largestWeight), plan.lanes));
+    return {kernel.create<arith::MaxSIOp>(excess.front(),
+                                          kernel.create<arith::SubIOp>(rows[0], allowed))};
+  };
+  Values excess =
+      kernel.fold({kernel.constant(layout.panels), kernel.constant(plan.columns / plan.lanes)},
+                  zeros, findExcess);
+  return kernel.create<arith::CmpIOp>(
+      arith::CmpIPredicate::eq, combineLanes(kernel, arith::AtomicRMWKind::maxs, excess.front()),
+      splat(kernel, 0, 1));
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "targets/cpu/kernels/KernelBuilder.h"
+#include "targets/cpu/planning/ConvLayout.h"
+
+namespace faltung::cpu {
+
+/// The bits of `|value|`, as i32. They are ordered as the magnitudes are, with NaN above infinity.
+mlir::Value magnitudeBits(KernelBuilder &kernel, mlir::Value value);
+
+/// Notes, for each output channel of one panel of a Winograd filter, its largest weight and whether
+/// all its weights are whole numbers. The panel's plain form must be in `packed`.
+void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
+                       Index slab, Index panel);
+
+/// Whether Winograd may use the slabs of one block of output channels, from `firstSlab` on. It may
+/// not if a weight is huge or not finite, or if a channel's weights are all whole numbers and not
+/// all zero, since such a channel can give exact sums.
+mlir::Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
+                            Index firstSlab);
+
+} // namespace faltung::cpu

@@ -1,0 +1,97 @@
+// The loads, stores and scratch memory of KernelBuilder.
+#include "kernel/ir/KernelOps.h"
+#include "targets/cpu/kernels/KernelBuilder.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+
+Value KernelBuilder::zero(Type type) {
+  return create<arith::ConstantOp>(builder.getZeroAttr(type));
+}
+
+Value KernelBuilder::spread(Value value, int64_t lanes) {
+  if (lanes == 1 || isa<VectorType>(value.getType()))
+    return value;
+  return builder.createOrFold<vector::BroadcastOp>(loc, VectorType::get({lanes}, value.getType()),
+                                                   value);
+}
+
+Value KernelBuilder::fillUnused(Value value, const Lanes &lanes, Value filler) {
+  value = spread(value, lanes.count);
+  if (!lanes.mask)
+    return value;
+  return create<arith::SelectOp>(lanes.mask, value, spread(filler, lanes.count));
+}
+
+Value KernelBuilder::maskOf(const Lanes &lanes) {
+  return lanes.mask ? lanes.mask : spread(create<arith::ConstantIntOp>(1, 1), lanes.count);
+}
+
+KernelBuilder::Access KernelBuilder::accessOf(Index address, const Lanes &lanes) {
+  kernel::IndexForm shared = space.formOf(address);
+  kernel::IndexForm own;
+  llvm::erase_if(shared.terms, [&](const kernel::IndexForm::Term &term) {
+    if (!variesByLane(term.digit.source))
+      return false;
+    own.terms.push_back(term);
+    return true;
+  });
+  Value base = valueOf(shared);
+  Index offsets = space.exprOf(own);
+  if (offsets == lanes.index)
+    return {base, nullptr};
+  Value vector = spread(valueOf(own), lanes.count);
+  kernel::Interval range = space.rangeOf(offsets);
+  if (range.least >= INT32_MIN && range.most <= INT32_MAX)
+    vector =
+        create<arith::IndexCastOp>(VectorType::get({lanes.count}, builder.getI32Type()), vector);
+  return {base, vector};
+}
+
+Value KernelBuilder::load(Value buffer, Index address, const Lanes &lanes) {
+  address = space.simplify(address);
+  if (!variesByLane(address))
+    return create<memref::LoadOp>(buffer, valueOf(address));
+  auto type = VectorType::get({lanes.count}, getElementTypeOrSelf(buffer));
+  auto [base, offsets] = accessOf(address, lanes);
+  if (offsets)
+    return create<vector::GatherOp>(type, buffer, base, offsets, maskOf(lanes), zero(type));
+  if (lanes.mask)
+    return create<vector::MaskedLoadOp>(type, buffer, base, lanes.mask, zero(type));
+  return create<vector::LoadOp>(type, buffer, base);
+}
+
+void KernelBuilder::store(Value value, Value buffer, Index address, const Lanes &lanes) {
+  if (Type type = value.getType(); getElementTypeOrSelf(type).isInteger(1)) {
+    auto vector = dyn_cast<VectorType>(type);
+    Type byte = builder.getI8Type();
+    value = create<arith::ExtUIOp>(vector ? vector.clone(byte) : byte, value);
+  }
+  if (lanes.count == 1) {
+    create<memref::StoreOp>(value, buffer, valueOf(address));
+    return;
+  }
+  value = spread(value, lanes.count);
+  auto [base, offsets] = accessOf(address, lanes);
+  if (offsets)
+    create<vector::ScatterOp>(Type(), buffer, base, offsets, maskOf(lanes), value);
+  else if (lanes.mask)
+    create<vector::MaskedStoreOp>(buffer, base, lanes.mask, value);
+  else
+    create<vector::StoreOp>(value, buffer, base);
+}
+
+Value KernelBuilder::allocate(Type type, int64_t elements) {
+  constexpr int64_t cacheLine = 64;
+  Value view = create<memref::ViewOp>(MemRefType::get({elements}, type), frame.scratch,
+                                      valueOf(constant(scratchBytes)), ValueRange());
+  scratchBytes += kernel::roundUp(elements * kernel::getStorageBytes(type), cacheLine);
+  return view;
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,114 @@
+// Direct sums for a list of windows that is known only at run time, from the plain filter of a
+// Winograd plan.
+#include "targets/cpu/kernels/ConvTask.h"
+#include "targets/cpu/tile/TileOps.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Values = KernelBuilder::Values;
+
+/// The part of a panel that all rows use before the next part, so that it stays in the cache.
+constexpr int64_t maxPartElements = 32 << 10;
+
+class ScatteredEmitter {
+public:
+  ScatteredEmitter(const ConvTask &task, const ScatteredSums &list, Value patch)
+      : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), list(list),
+        patch(StridedView::dense(patch, kernel.constant(0), layout.collect(&AxisLayout::patch),
+                                 layout.pitch)),
+        packed(kernel.bufferOf(kernel::ConvOp(task.conv).getPacked())) {}
+
+  void emit(Index slab, Index channels, Value continues) {
+    int64_t parts = kernel::divideUp(layout.plainPanelElements, maxPartElements);
+    int64_t partChannels = kernel::divideUp(plan.inputBlock, parts);
+    Index rowTiles = kernel.name(list.count.ceilDiv(plan.directRows));
+    kernel.loop(task.outputs.ceilDiv(plan.columns), [&](Index panel) {
+      Index filter =
+          (slab * layout.panels + panel) * layout.plainPanelElements + layout.plainOffset;
+      kernel.loop(channels.ceilDiv(partChannels), [&](Index part) {
+        Index first = part * partChannels;
+        Value holdsSums = kernel.create<arith::CmpIOp>(
+            arith::CmpIPredicate::ne, kernel.valueOf(part), kernel.valueOf(kernel.constant(0)));
+        if (continues)
+          holdsSums = kernel.create<arith::OrIOp>(holdsSums, continues);
+        kernel.loop(rowTiles, [&](Index rowTile) {
+          Index offset = rowTile * plan.directRows * plan.outputBlock + panel * plan.columns;
+          Value sums =
+              kernel.create<tile::CreateOp>(list.sums, kernel.valueOf(offset), plan.directRows,
+                                            plan.columns, plan.outputBlock, 1, /*decompose=*/true);
+          Type type = VectorType::get({plan.directRows, plan.columns}, kernel.builder.getF32Type());
+          Values start = kernel.branch(
+              holdsSums, [&] { return Values{kernel.create<tile::LoadOp>(sums)}; },
+              [&] { return Values{kernel.zero(type)}; });
+          kernel.create<tile::StoreOp>(addProducts(createRows(rowTile), filter, first,
+                                                   kernel.minimum(channels - first, partChannels),
+                                                   start.front()),
+                                       sums);
+        });
+      });
+    });
+  }
+
+private:
+  /// Rows past the end of the list repeat its last window.
+  Value createRows(Index rowTile) {
+    Lanes one = kernel.makeLanes(1, kernel.constant(1));
+    Values offsets;
+    for (int64_t row = 0; row < plan.directRows; ++row) {
+      Index number = kernel.minimum(rowTile * plan.directRows + row - list.count, -1) + list.count;
+      Value window = kernel.load(list.windows, number, one);
+      offsets.push_back(
+          kernel.valueOf(kernel.bindNumber(window, layout.patchPositions) * layout.pitch));
+    }
+    return kernel.create<tile::CreateRowsOp>(patch.buffer, offsets, 1, 1, /*decompose=*/true);
+  }
+
+  /// Goes through the filter in the order in which it lies.
+  Value addProducts(Value rows, Index filter, Index firstChannel, Index channels, Value start) {
+    size_t axes = layout.axes.size();
+    SmallVector<int64_t> taps = layout.collect(&AxisLayout::taps);
+    SmallVector<int64_t> tileTaps = layout.collect(&AxisLayout::tileTaps);
+    SmallVector<Index> counts;
+    for (int64_t count : llvm::concat<int64_t>(taps, tileTaps))
+      counts.push_back(kernel.constant(count));
+    counts.insert(counts.begin() + axes, channels);
+
+    auto step = [&](ArrayRef<Index> point, ValueRange carried) -> Values {
+      Index channel = firstChannel + point[axes];
+      SmallVector<Index> inPatch;
+      for (auto [axis, tap, tileTap] : llvm::zip(layout.axes, point, point.take_back(axes)))
+        inPatch.push_back(tap * axis.gridPerTap + tileTap);
+      Index distance = patch.at(inPatch) + channel;
+      Index tap = kernel.space.linearize(point.take_front(axes), taps);
+      Index filterRow = (tap * plan.inputBlock + channel) * layout.tileTaps +
+                        kernel.space.linearize(point.take_back(axes), tileTaps);
+      Value weights = kernel.create<tile::LoadOp>(
+          kernel.create<tile::CreateOp>(packed, kernel.valueOf(filter + filterRow * plan.columns),
+                                        1, plan.columns, 0, 1, /*decompose=*/true));
+      Value inputs = kernel.create<tile::LoadOp>(kernel.create<tile::AdvanceOp>(
+          rows, kernel.valueOf(kernel.constant(0)), kernel.valueOf(distance)));
+      return {kernel.create<tile::MacOp>(start.getType(), inputs, weights, carried.front())};
+    };
+    return kernel.fold(counts, start, step).front();
+  }
+
+  const ConvTask &task;
+  KernelBuilder &kernel;
+  const ConvLayout &layout;
+  const ConvPlan &plan;
+  const ScatteredSums &list;
+  StridedView patch;
+  Value packed;
+};
+
+} // namespace
+
+void emitScatteredProducts(const ConvTask &task, const ScatteredSums &list, Value patch, Index slab,
+                           Index channels, Value continues) {
+  ScatteredEmitter(task, list, patch).emit(slab, channels, continues);
+}
+
+} // namespace faltung::cpu

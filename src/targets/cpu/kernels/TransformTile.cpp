@@ -1,0 +1,182 @@
+#include "targets/cpu/kernels/TransformTile.h"
+
+#include "support/SortStably.h"
+#include "targets/cpu/tile/TileOps.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Row = std::vector<double>;
+using Values = KernelBuilder::Values;
+
+/// Whether two rows or columns differ, but only by signs. Those of opposite points do.
+bool areMirrored(const Row &a, const Row &b) {
+  return a != b && llvm::equal(a, b, [](double x, double y) {
+           return std::abs(std::abs(x) - std::abs(y)) <= 1e-12 * std::abs(x);
+         });
+}
+
+Row columnOf(const Matrix &matrix, size_t column) {
+  Row values;
+  for (const Row &row : matrix)
+    values.push_back(row[column]);
+  return values;
+}
+
+/// Multiplies by a constant matrix, with the sums that mirrored rows and columns share.
+class MatrixProduct {
+public:
+  explicit MatrixProduct(KernelBuilder &kernel) : kernel(kernel) {}
+
+  Values emit(Matrix matrix, Values inputs) {
+    if (matrix.size() < inputs.size())
+      pairColumns(matrix, inputs);
+    Values outputs;
+    for (size_t row = 0; row < matrix.size(); ++row) {
+      if (row + 1 == matrix.size() || !areMirrored(matrix[row], matrix[row + 1])) {
+        outputs.push_back(dot(matrix[row], inputs));
+        continue;
+      }
+      Row same = matrix[row];
+      Row opposite = matrix[row];
+      for (size_t column = 0; column < inputs.size(); ++column)
+        (same[column] * matrix[row + 1][column] > 0 ? opposite : same)[column] = 0;
+      // The second part is scaled as it is added, which saves a multiplication.
+      double scale = *llvm::find_if(llvm::reverse(opposite), [](double x) { return x != 0; });
+      for (double &coefficient : opposite)
+        coefficient /= scale;
+      Value first = dot(same, inputs);
+      Value second = dot(opposite, inputs);
+      outputs.push_back(addScaled(first, second, scale));
+      outputs.push_back(addScaled(first, second, -scale));
+      ++row;
+    }
+    return outputs;
+  }
+
+private:
+  /// Replaces the inputs of two mirrored columns by their sum and their difference.
+  void pairColumns(Matrix &matrix, Values &inputs) {
+    for (size_t column = 0; column + 1 < inputs.size(); ++column) {
+      if (!areMirrored(columnOf(matrix, column), columnOf(matrix, column + 1)))
+        continue;
+      Value sum = addScaled(inputs[column], inputs[column + 1], 1);
+      inputs[column + 1] = addScaled(inputs[column], inputs[column + 1], -1);
+      inputs[column] = sum;
+      for (Row &row : matrix) {
+        bool isSame = row[column] * row[column + 1] > 0;
+        row[column + 1] = isSame ? 0 : row[column];
+        row[column] = isSame ? row[column] : 0;
+      }
+      ++column;
+    }
+  }
+
+  Value dot(const Row &row, ArrayRef<Value> inputs) {
+    size_t plain = llvm::find(row, 1.0) - row.begin();
+    Value sum = plain < row.size() ? inputs[plain] : nullptr;
+    for (size_t column = 0; column < row.size(); ++column)
+      if (column != plain && row[column] != 0)
+        sum = addScaled(sum, inputs[column], row[column]);
+    return sum;
+  }
+
+  /// `sum + scale * value`, where a null sum or value is zero.
+  Value addScaled(Value sum, Value value, double scale) {
+    constexpr auto contract = arith::FastMathFlags::contract;
+    if (!value)
+      return sum;
+    if (sum && scale == -1)
+      return kernel.create<arith::SubFOp>(sum, value, contract);
+    if (scale != 1) {
+      auto factor =
+          DenseElementsAttr::get(cast<VectorType>(value.getType()), static_cast<float>(scale));
+      value =
+          kernel.create<arith::MulFOp>(value, kernel.create<arith::ConstantOp>(factor), contract);
+    }
+    return sum ? kernel.create<arith::AddFOp>(sum, value, contract) : value;
+  }
+
+  KernelBuilder &kernel;
+};
+
+} // namespace
+
+StridedView StridedView::dense(Value buffer, Index offset, ArrayRef<int64_t> extents,
+                               int64_t pitch) {
+  SmallVector<int64_t> strides = kernel::rowMajorStrides(extents);
+  for (int64_t &stride : strides)
+    stride *= pitch;
+  return {buffer, offset, strides};
+}
+
+Index StridedView::at(ArrayRef<Index> point) const {
+  Index address = offset;
+  for (auto [index, stride] : llvm::zip_equal(point, strides))
+    address = address + index * stride;
+  return address;
+}
+
+TileTransformer::TileTransformer(KernelBuilder &kernel, const ConvLayout &layout)
+    : kernel(kernel), layout(layout) {
+  if (layout.isWinograd())
+    for (Value &buffer : between)
+      buffer = kernel.allocate(kernel.builder.getF32Type(), layout.points * layout.plan.lanes);
+}
+
+void TileTransformer::apply(Matrix WinogradTransforms::*which, const StridedView &from,
+                            const StridedView &to) {
+  SmallVector<std::pair<size_t, const Matrix *>> passes;
+  SmallVector<int64_t> extents(layout.axes.size(), 1);
+  for (auto [position, axis] : llvm::enumerate(layout.axes)) {
+    if (!axis.isTransformed())
+      continue;
+    const Matrix &matrix = getWinogradTransforms(axis.tile, axis.axis.getWindow()).*which;
+    passes.emplace_back(position, &matrix);
+    extents[position] = static_cast<int64_t>(matrix.front().size());
+  }
+  // Shrink early and grow late.
+  sortStably(passes, [](auto &a, auto &b) {
+    return a.second->size() * b.second->front().size() <
+           b.second->size() * a.second->front().size();
+  });
+
+  StridedView source = from;
+  for (auto [number, pass] : llvm::enumerate(passes)) {
+    extents[pass.first] = static_cast<int64_t>(pass.second->size());
+    StridedView target = number + 1 == passes.size()
+                             ? to
+                             : StridedView::dense(between[number % 2], kernel.constant(0), extents,
+                                                  layout.plan.lanes);
+    applyAlong(pass.first, *pass.second, extents, source, target);
+    source = target;
+  }
+}
+
+void TileTransformer::applyAlong(size_t axis, const Matrix &matrix, ArrayRef<int64_t> extents,
+                                 const StridedView &from, const StridedView &to) {
+  SmallVector<int64_t> counts(extents);
+  counts[axis] = 1;
+  kernel.nest(counts, [&](ArrayRef<Index> point) {
+    auto tileAt = [&](const StridedView &view, size_t element) -> Value {
+      Index address = view.at(point) + view.strides[axis] * static_cast<int64_t>(element);
+      Value tile = kernel.create<tile::CreateOp>(view.buffer, kernel.valueOf(address), 1,
+                                                 layout.plan.lanes, 0, 1, /*decompose=*/true);
+      if (view.prefetchDistance != 0)
+        kernel.create<tile::PrefetchOp>(
+            kernel.create<tile::AdvanceOp>(tile, kernel.valueOf(kernel.constant(0)),
+                                           kernel.valueOf(kernel.constant(view.prefetchDistance))),
+            /*locality=*/2);
+      return tile;
+    };
+    Values inputs;
+    for (size_t element = 0; element < matrix.front().size(); ++element)
+      inputs.push_back(kernel.create<tile::LoadOp>(tileAt(from, element)));
+    for (auto [element, output] : llvm::enumerate(MatrixProduct(kernel).emit(matrix, inputs)))
+      kernel.create<tile::StoreOp>(output, tileAt(to, element));
+  });
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,229 @@
+#include "targets/cpu/kernels/WinogradGuard.h"
+
+#include "targets/cpu/kernels/FilterSummary.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <bit>
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Values = KernelBuilder::Values;
+using Predicate = arith::CmpIPredicate;
+
+/// A tile's peak may be this many times a window's, over the tile's error growth. The window's sum
+/// is then off by less than 1e-3 of its peak times the sum of the weights' magnitudes.
+constexpr double contrastBudget = 256;
+/// Between these, no step of Winograd overflows, or loses precision to underflow.
+constexpr float largestInput = 0x1p56F;
+constexpr float smallestPeak = 0x1p-80F;
+
+constexpr int32_t fromWinograd = -1;
+constexpr int32_t fromZeros = -2;
+
+/// Lane `i` of the result is the largest lane of `vectors[i]`.
+Value findLargestOfEach(KernelBuilder &kernel, Values vectors) {
+  auto lanes = static_cast<int64_t>(vectors.size());
+  for (int64_t half = lanes / 2; half > 0; half /= 2) {
+    SmallVector<int64_t> straight;
+    SmallVector<int64_t> crossed;
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      straight.push_back((lane & half) == 0 ? lane : lanes + lane);
+      crossed.push_back(straight.back() ^ half);
+    }
+    for (int64_t i = 0; i < half; ++i) {
+      Value kept = kernel.create<vector::ShuffleOp>(vectors[i], vectors[i + half], straight);
+      Value moved = kernel.create<vector::ShuffleOp>(vectors[i], vectors[i + half], crossed);
+      vectors[i] = kernel.create<arith::MaxSIOp>(kept, moved);
+    }
+  }
+  return vectors.front();
+}
+
+} // namespace
+
+WinogradGuard::WinogradGuard(const ConvTask &task, Value patch)
+    : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
+      one(kernel.makeLanes(1, kernel.constant(1))), patch(patch) {
+  Type i32 = kernel.builder.getI32Type();
+  int64_t outputs = layout.rows * layout.tileOutputs;
+  peaks = kernel.allocate(i32, layout.patchPositions + plan.lanes);
+  isMended = kernel.allocate(kernel.builder.getI8Type(), layout.rows);
+  sources = kernel.allocate(i32, outputs);
+  direct.windows = kernel.allocate(i32, outputs);
+  direct.sums = kernel.allocate(kernel.builder.getF32Type(),
+                                kernel::roundUp(outputs, plan.directRows) * plan.outputBlock);
+}
+
+Value WinogradGuard::number(int32_t value) const {
+  return kernel.create<arith::ConstantIntOp>(value, 32);
+}
+
+Index WinogradGuard::windowAt(ArrayRef<Index> place, ArrayRef<Index> element) const {
+  SmallVector<Index> point;
+  for (auto [axis, step, inTile] : llvm::zip(layout.axes, place, element))
+    point.push_back(step * axis.gridPerStep * axis.tile + inTile);
+  return kernel.space.linearize(point, layout.collect(&AxisLayout::patch));
+}
+
+Index WinogradGuard::sourceAt(ArrayRef<Index> place, ArrayRef<Index> element) const {
+  return kernel.space.linearize(place, plan.block) * layout.tileOutputs +
+         kernel.space.linearize(element, plan.tile);
+}
+
+SmallVector<Index> WinogradGuard::countElements(ArrayRef<Index> place) const {
+  SmallVector<Index> counts;
+  for (auto [axis, first] : llvm::zip(layout.axes, task.findFirstResults(place)))
+    counts.push_back(kernel.minimum(axis.axis.getOutput() - first, axis.tile));
+  return counts;
+}
+
+void WinogradGuard::measurePatch(Index channels, Value continues) {
+  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Value zeros = kernel.spread(number(0), plan.lanes);
+  kernel.loop(kernel::divideUp(layout.patchPositions, plan.lanes), [&](Index run) {
+    Index first = run * plan.lanes;
+    auto include = [&](ArrayRef<Index> vector, ValueRange known) {
+      Values largest(known);
+      for (int64_t position = 0; position < plan.lanes; ++position) {
+        Index start = (first + position) * layout.pitch + vector.front() * plan.lanes;
+        largest[position] = kernel.create<arith::MaxSIOp>(
+            known[position], magnitudeBits(kernel, kernel.load(patch, start + all.index, all)));
+      }
+      return largest;
+    };
+    Value peak = findLargestOfEach(
+        kernel, kernel.fold(channels.ceilDiv(plan.lanes), Values(plan.lanes, zeros), include));
+    if (continues) {
+      Value earlier = kernel.load(peaks, first + all.index, all);
+      peak = kernel.create<arith::MaxSIOp>(
+          peak, kernel.create<arith::SelectOp>(continues, earlier, zeros));
+    }
+    kernel.store(peak, peaks, first + all.index, all);
+  });
+}
+
+/// Along each axis in turn, over the patch as one flat run. Where no window starts, the result
+/// means nothing.
+void WinogradGuard::widenPeaksToWindows() {
+  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  SmallVector<int64_t> strides = kernel::rowMajorStrides(layout.collect(&AxisLayout::patch));
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    int64_t window = layout.axes[axis].axis.getWindow();
+    int64_t perTap = strides[axis] * layout.axes[axis].gridPerTap;
+    if (window == 1)
+      continue;
+    int64_t starts = layout.patchPositions - (window - 1) * perTap;
+    kernel.loop(kernel::divideUp(starts, plan.lanes), [&](Index run) {
+      Index at = run * plan.lanes + all.index;
+      auto include = [&](ArrayRef<Index> tap, ValueRange peak) -> Values {
+        Value next = kernel.load(peaks, at + (tap.front() + 1) * perTap, all);
+        return {kernel.create<arith::MaxSIOp>(peak.front(), next)};
+      };
+      Values peak = kernel.fold(kernel.constant(window - 1), kernel.load(peaks, at, all), include);
+      kernel.store(peak.front(), peaks, at, all);
+    });
+  }
+}
+
+Value WinogradGuard::findFloor(Value tilePeak) {
+  double errorGrowth = 1;
+  for (const AxisLayout &axis : layout.axes)
+    if (axis.isTransformed())
+      errorGrowth *= getWinogradTransforms(axis.tile, axis.axis.getWindow()).errorGrowth;
+  Value share = kernel.create<arith::ConstantOp>(
+      kernel.builder.getF32FloatAttr(static_cast<float>(errorGrowth / contrastBudget)));
+  Value floor = kernel.create<arith::MulFOp>(
+      kernel.create<arith::BitcastOp>(share.getType(), tilePeak), share);
+  floor = kernel.create<arith::MaxSIOp>(kernel.create<arith::BitcastOp>(tilePeak.getType(), floor),
+                                        number(std::bit_cast<int32_t>(smallestPeak)));
+  Value couldOverflow = kernel.create<arith::CmpIOp>(Predicate::sgt, tilePeak,
+                                                     number(std::bit_cast<int32_t>(largestInput)));
+  // Floors are compared without a sign, so this one is above every peak.
+  floor = kernel.create<arith::SelectOp>(couldOverflow, number(-1), floor);
+  Value isEmpty = kernel.create<arith::CmpIOp>(Predicate::eq, tilePeak, number(0));
+  return kernel.create<arith::SelectOp>(isEmpty, number(0), floor);
+}
+
+Value WinogradGuard::listTile(ArrayRef<Index> place, Value floor, Value usesWinograd, Value count) {
+  auto list = [&](ArrayRef<Index> element, ValueRange listed) -> Values {
+    Index window = windowAt(place, element);
+    Value peak = kernel.load(peaks, window, one);
+    Value isZero = kernel.create<arith::CmpIOp>(Predicate::eq, peak, number(0));
+    Value stands = kernel.create<arith::CmpIOp>(Predicate::uge, peak, floor);
+    Value source = kernel.create<arith::SelectOp>(stands, number(fromWinograd), listed.front());
+    source = kernel.create<arith::SelectOp>(isZero, number(fromZeros), source);
+    source = kernel.create<arith::SelectOp>(usesWinograd, source, listed.front());
+    kernel.store(source, sources, sourceAt(place, element), one);
+
+    // The next place on the list is always written, and taken only if the sum needs it.
+    kernel.store(kernel.create<arith::IndexCastOp>(peak.getType(), kernel.valueOf(window)),
+                 direct.windows,
+                 kernel.bindNumber(listed.front(), layout.rows * layout.tileOutputs), one);
+    Value isListed = kernel.create<arith::CmpIOp>(Predicate::sge, source, number(0));
+    return {kernel.create<arith::AddIOp>(listed.front(),
+                                         kernel.create<arith::ExtUIOp>(peak.getType(), isListed))};
+  };
+  return kernel.fold(countElements(place), count, list).front();
+}
+
+Index WinogradGuard::listDirectSums(Value usesWinograd) {
+  widenPeaksToWindows();
+  auto tile = llvm::map_to_vector(plan.tile, [&](int64_t size) { return kernel.constant(size); });
+  tile.back() = kernel.constant(1);
+  auto judgeTile = [&](ArrayRef<Index> place, ValueRange count) {
+    // Elements past the end count too: what their windows hold is part of the tile.
+    auto include = [&](ArrayRef<Index> row, ValueRange known) {
+      Values range(known);
+      for (int64_t element = 0; element < plan.tile.back(); ++element) {
+        Value peak = kernel.load(peaks, windowAt(place, row) + element, one);
+        range = {kernel.create<arith::MinSIOp>(range[0], peak),
+                 kernel.create<arith::MaxSIOp>(range[1], peak)};
+      }
+      return range;
+    };
+    Values range = kernel.fold(tile, {number(INT32_MAX), number(0)}, include);
+    Value floor = findFloor(range[1]);
+    Value needsMending = kernel.create<arith::SelectOp>(
+        usesWinograd, kernel.create<arith::CmpIOp>(Predicate::ult, range[0], floor),
+        kernel.create<arith::ConstantIntOp>(1, 1));
+    kernel.store(needsMending, isMended, kernel.space.linearize(place, plan.block), one);
+    return kernel.branch(
+        needsMending, [&] { return Values{listTile(place, floor, usesWinograd, count.front())}; },
+        [&] { return Values(count); });
+  };
+  return kernel.bindNumber(kernel.fold(task.countSteps(), number(0), judgeTile).front(),
+                           layout.rows * layout.tileOutputs + 1);
+}
+
+void WinogradGuard::addDirectProducts(Index count, Index slab, Index channels, Value continues) {
+  direct.count = count;
+  emitScatteredProducts(task, direct, patch, slab, channels, continues);
+}
+
+void WinogradGuard::mendTile(ArrayRef<Index> place, const StridedView &tileSums) {
+  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  auto mend = [&](ArrayRef<Index> element) {
+    auto fill = [&](function_ref<Value(Index)> sumAt) {
+      kernel.loop(task.outputs.ceilDiv(plan.lanes), [&](Index vector) {
+        Index channel = vector * plan.lanes + all.index;
+        kernel.store(sumAt(channel), tileSums.buffer, tileSums.at(element) + channel, all);
+      });
+    };
+    Value source = kernel.load(sources, sourceAt(place, element), one);
+    kernel.when(kernel.create<arith::CmpIOp>(Predicate::eq, source, number(fromZeros)),
+                [&] { fill([&](Index) { return kernel.zero(kernel.builder.getF32Type()); }); });
+    kernel.when(kernel.create<arith::CmpIOp>(Predicate::sge, source, number(0)), [&] {
+      Index row = kernel.bindNumber(source, layout.rows * layout.tileOutputs) * plan.outputBlock;
+      fill([&](Index channel) { return kernel.load(direct.sums, row + channel, all); });
+    });
+  };
+  Value flag = kernel.load(isMended, kernel.space.linearize(place, plan.block), one);
+  kernel.when(kernel.create<arith::CmpIOp>(Predicate::ne, flag, kernel.zero(flag.getType())),
+              [&] { kernel.nest(countElements(place), mend); });
+}
+
+} // namespace faltung::cpu

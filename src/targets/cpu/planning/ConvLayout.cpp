@@ -1,0 +1,133 @@
+#include "targets/cpu/planning/ConvLayout.h"
+
+#include "kernel/indexing/IndexSpace.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+/// An odd number of vectors, so that planes which are used together fall into different cache sets.
+int64_t offPowersOfTwo(int64_t elements, int64_t lanes) {
+  return (kernel::divideUp(elements, lanes) | 1) * lanes;
+}
+
+std::optional<int64_t> findRowStride(ArrayRef<AxisLayout> axes, int64_t pitch) {
+  std::optional<int64_t> stride;
+  int64_t rows = 1;
+  for (const AxisLayout &axis : llvm::reverse(axes)) {
+    int64_t distance = pitch * axis.gridPerStep;
+    pitch *= axis.grid;
+    if (axis.block == 1)
+      continue;
+    if (stride && distance != *stride * rows)
+      return std::nullopt;
+    stride = stride.value_or(distance);
+    rows *= axis.block;
+  }
+  return stride.value_or(0);
+}
+
+} // namespace
+
+AxisLayout::AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, bool allowsPatchPerTap)
+    : axis(axis), tile(tile), block(block) {
+  int64_t gap = axis.getInputDilation();
+  int64_t window = axis.getWindow();
+  phases = gap / std::gcd(axis.getStride(), gap);
+  steps = kernel::divideUp(kernel::divideUp(axis.getOutput(), phases), tile);
+  blocks = kernel::divideUp(steps, block);
+  points = isTransformed() ? tile + window - 1 : 1;
+  taps = isTransformed() ? 1 : window;
+  tileTaps = window / taps;
+
+  inputPerStep = tile * axis.getStride() * phases / gap;
+  inputPerTap = axis.getWindowDilation() / std::gcd(axis.getWindowDilation(), gap);
+  firstInput = llvm::divideCeilSigned(-axis.getPadding(), gap);
+  int64_t reach = (phases * tile - 1) * axis.getStride() + (window - 1) * axis.getWindowDilation();
+  int64_t lastInput = llvm::divideFloorSigned(reach - axis.getPadding(), gap);
+  patch = (block - 1) * inputPerStep + std::max<int64_t>(lastInput - firstInput, 0) + 1;
+
+  isPatchPerTap = allowsPatchPerTap && gap == 1 && !isTransformed() && window * block < patch;
+  if (isPatchPerTap)
+    patch = window * block;
+  grid = isTransformed() ? block : patch;
+  gridPerStep = isTransformed() || isPatchPerTap ? 1 : inputPerStep;
+  gridPerTap = isPatchPerTap ? block : inputPerTap;
+}
+
+ConvLayout::ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan) : plan(plan) {
+  groups = isDepthwise() ? 1 : geometry.getGroups();
+  inputChannels = geometry.getInputChannels();
+  outputChannels = isDepthwise() ? geometry.getGroups() : geometry.getOutputChannels();
+  inputBlocks = kernel::divideUp(inputChannels, plan.inputBlock);
+  outputBlocks = kernel::divideUp(outputChannels, plan.outputBlock);
+  panels = plan.outputBlock / plan.columns;
+  tasks = groups * outputBlocks;
+
+  for (auto [attribute, tile, block] : llvm::zip(geometry.getAxes(), plan.tile, plan.block)) {
+    const AxisLayout &axis = axes.emplace_back(attribute, tile, block, !plan.readsInPlace);
+    tasks *= axis.blocks;
+    phases *= axis.phases;
+    points *= axis.points;
+    taps *= axis.taps;
+    tileTaps *= axis.tileTaps;
+    tileOutputs *= tile;
+    patchPositions *= axis.patch;
+    gridPositions *= axis.grid;
+    rows *= block;
+  }
+  rowTiles = kernel::divideUp(rows, plan.rows);
+
+  pitch = isDepthwise() ? plan.outputBlock : plan.inputBlock;
+  if (pitch % (8 * plan.lanes) == 0)
+    pitch += plan.lanes;
+  int64_t gridElements = gridPositions * pitch;
+  if (plan.hasPlanarPatch) {
+    pitch = 1;
+    channelPitch = offPowersOfTwo(gridPositions + plan.lanes, plan.lanes);
+    gridElements = channelPitch * plan.inputBlock;
+  }
+  if (!plan.readsInPlace)
+    rowStride = findRowStride(axes, pitch);
+  // Evenly spaced rows run on past a ragged end. Their sums are never used.
+  int64_t overrun = (rowTiles * plan.rows - rows) * rowStride.value_or(0);
+  gridPlane = offPowersOfTwo(gridElements + overrun + plan.lanes, plan.lanes);
+  sumPlane = offPowersOfTwo(rowTiles * plan.rows * plan.outputBlock + plan.lanes, plan.lanes);
+  sumPitch = isWinograd() ? plan.columns : plan.outputBlock;
+  panelSums = isWinograd() ? rowTiles * plan.rows * plan.columns : plan.columns;
+
+  panelElements = taps * plan.inputBlock * plan.columns;
+  filterPlane = offPowersOfTwo(panelElements, plan.lanes);
+  slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
+  packedElements = groups * outputBlocks * inputBlocks * slabElements;
+  plainPanelElements = panelElements * tileTaps;
+  int64_t allPanels = groups * outputBlocks * inputBlocks * panels;
+  plainOffset = isWinograd() && !plan.transformsFilterLate ? packedElements : 0;
+  summaryOffset = plainOffset + allPanels * plainPanelElements;
+  storedElements = summaryOffset + (isWinograd() ? allPanels * 2 * plan.columns : 0);
+}
+
+bool ConvLayout::transposesInput(MemoryOrder order) const {
+  const AxisLayout &last = axes.back();
+  return order == MemoryOrder::PositionsLast && !last.isPatchPerTap && last.patch >= plan.lanes &&
+         pitch % plan.lanes == 0;
+}
+
+ResultWalk ConvLayout::chooseResultWalk(MemoryOrder order) const {
+  if (order != MemoryOrder::PositionsLast || resultRun() < 4 || axes.back().phases > 1)
+    return ResultWalk::AlongChannels;
+  return resultRun() >= plan.lanes && outputChannels >= plan.lanes ? ResultWalk::Transposed
+                                                                   : ResultWalk::Gathered;
+}
+
+SmallVector<int64_t, 4> ConvLayout::collect(int64_t AxisLayout::*size) const {
+  SmallVector<int64_t, 4> sizes;
+  for (const AxisLayout &axis : axes)
+    sizes.push_back(axis.*size);
+  return sizes;
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,29 @@
+// How the input and the result of a convolution lie in memory.
+#pragma once
+
+#include "kernel/ir/KernelOps.h"
+
+namespace faltung::cpu {
+
+/// Which elements are neighbours in memory.
+enum class MemoryOrder : uint8_t { ChannelsLast, PositionsLast, Other };
+
+/// Goes by the largest tensor that the input region reads.
+MemoryOrder findInputOrder(kernel::ConvOp conv);
+MemoryOrder findResultOrder(kernel::ConvOp conv);
+
+/// An input that products can read where it is: its region only picks an element, channels are
+/// contiguous, and no window reaches into padding.
+struct PlainInput {
+  mlir::Value tensor;
+  int64_t offset = 0;
+  llvm::SmallVector<int64_t> axisStrides;
+  int64_t groupStride = 0;
+};
+
+std::optional<PlainInput> findPlainInput(kernel::ConvOp conv);
+
+/// The position of the element in the result, as an expression of (y..., group, output channel).
+mlir::AffineExpr getResultAddress(kernel::ConvOp conv);
+
+} // namespace faltung::cpu

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace faltung::cpu {
+
+/// Gives each `kernel.conv` a plan for the module's CPU, and moves its filter region into a
+/// `kernel.pack_filter`. That stands outside the loops in which the filter does not change.
+/// Without `allowWinograd`, every sum is the direct one.
+mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowWinograd);
+
+} // namespace faltung::cpu

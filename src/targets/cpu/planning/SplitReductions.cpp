@@ -1,0 +1,196 @@
+#include "targets/cpu/planning/SplitReductions.h"
+
+#include "kernel/fusion/ScalarRegion.h"
+#include "kernel/fusion/SimplifyRegions.h"
+#include "kernel/indexing/LoopOrder.h"
+#include "kernel/indexing/RegionIndices.h"
+#include "kernel/ir/KernelOps.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+/// How many elements one partial result, with its neighbours in memory, should cover.
+constexpr int64_t pieceElements = int64_t{1} << 15;
+/// A partial result combines at least this many elements, so there are far fewer of them.
+constexpr int64_t minPieceLength = 64;
+/// A contiguous run that is shorter than this does not fill vectors.
+constexpr int64_t minRunLength = 32;
+
+/// One loop of the original reduction, as `outer` partial results of `inner` steps each.
+struct Cut {
+  kernel::IndexLoop loop;
+  bool isReduced;
+  int64_t outer;
+  int64_t inner;
+};
+
+SmallVector<Cut> chooseCuts(kernel::ReduceOp reduce) {
+  SmallVector<kernel::IndexLoop> loops = kernel::findLoops(reduce.getBody());
+  kernel::sortByReadStride(loops);
+  SmallVector<Cut> cuts;
+  for (const kernel::IndexLoop &loop : loops) {
+    bool isReduced = loop.index >= reduce.getShape().size();
+    cuts.push_back({loop, isReduced, isReduced ? 1 : loop.extent, isReduced ? loop.extent : 1});
+  }
+
+  // The channels of a norm's group are a short run: keep them apart, beside the other groups.
+  int64_t total = kernel::productOf(reduce.getExtents());
+  if (cuts.size() > 2 && cuts.back().isReduced && !cuts[cuts.size() - 2].isReduced &&
+      cuts.back().inner < minRunLength && total / cuts.back().inner >= minRunLength)
+    std::swap(cuts.back().outer, cuts.back().inner);
+
+  int64_t elements = 1;
+  int64_t length = 1;
+  for (Cut &cut : llvm::reverse(cuts)) {
+    if (cut.inner > 1) {
+      int64_t room = std::max({pieceElements / elements, minPieceLength / length, int64_t{1}});
+      if (cut.inner > 2 * room || room == 1) {
+        int64_t step = room;
+        while (step > room / 2 && cut.inner % step != 0)
+          --step;
+        cut.inner = step > room / 2 ? step : room;
+        cut.outer = kernel::divideUp(cut.loop.extent, cut.inner);
+      }
+      length *= cut.inner;
+    }
+    elements = kernel::productOf({elements, cut.loop.extent});
+  }
+  return cuts;
+}
+
+class Splitter {
+public:
+  Splitter(kernel::ReduceOp reduce, SmallVector<Cut> allCuts)
+      : reduce(reduce), cuts(std::move(allCuts)), builder(reduce) {
+    // The innermost results become one axis, which is the one to vectorise.
+    size_t run = cuts.size();
+    while (run > 0 && cuts[run - 1].inner == 1 && cuts.size() - run < 2)
+      --run;
+    for (auto [position, cut] : llvm::enumerate(cuts)) {
+      outerExtents.push_back(cut.outer);
+      innerExtents.push_back(cut.inner);
+      if (position <= run)
+        partialShape.push_back(cut.outer);
+      else
+        partialShape.back() *= cut.outer;
+    }
+  }
+
+  /// Returns the reduction that combines the partial results.
+  kernel::ReduceOp split() {
+    auto types = llvm::map_to_vector(reduce.getResultTypes(), [&](Type type) -> Type {
+      return cast<RankedTensorType>(type).clone(partialShape);
+    });
+    auto partial = kernel::ReduceOp::create(
+        builder, reduce.getLoc(), types, reduce.getCombiners(), innerExtents,
+        [&](OpBuilder &b, Location loc, ValueRange point) { return readPiece(b, loc, point); });
+
+    SmallVector<int64_t> pieces;
+    for (const Cut &cut : cuts)
+      if (cut.isReduced)
+        pieces.push_back(cut.outer);
+    auto total = kernel::ReduceOp::create(builder, reduce.getLoc(), reduce.getResultTypes(),
+                                          reduce.getCombiners(), pieces,
+                                          [&](OpBuilder &b, Location loc, ValueRange point) {
+                                            return readPartial(b, loc, point, partial);
+                                          });
+    reduce.replaceAllUsesWith(total);
+    reduce.erase();
+    kernel::simplifyRegions(total);
+    return total;
+  }
+
+private:
+  SmallVector<Value> readPiece(OpBuilder &b, Location loc, ValueRange point) {
+    kernel::IndexSpace space(b.getContext(),
+                             llvm::to_vector(llvm::concat<int64_t>(partialShape, innerExtents)));
+    SmallVector<AffineExpr> dimensions(b.getMultiDimIdentityMap(point.size()).getResults());
+    SmallVector<AffineExpr> values = space.delinearize(
+        space.linearize(ArrayRef(dimensions).take_front(partialShape.size()), partialShape),
+        outerExtents);
+    SmallVector<kernel::IndexLoop> loops;
+    Value isInside;
+    for (auto [position, cut, value] : llvm::enumerate(cuts, values)) {
+      value = value * cut.inner + dimensions[partialShape.size() + position];
+      loops.push_back(cut.loop);
+      if (cut.outer * cut.inner == cut.loop.extent)
+        continue;
+      Value test = arith::CmpIOp::create(b, loc, arith::CmpIPredicate::slt,
+                                         kernel::applyIndex(b, loc, value, point),
+                                         arith::ConstantIndexOp::create(b, loc, cut.loop.extent));
+      isInside = isInside ? arith::AndIOp::create(b, loc, isInside, test) : test;
+    }
+    Region &body = reduce.getBody();
+    SmallVector<Value> indices = kernel::applyIndices(
+        b, loc, kernel::indicesFromLoops(b.getContext(), body.getNumArguments(), loops, values),
+        point);
+    if (!isInside)
+      return kernel::cloneRegion(b, body, indices);
+
+    auto inside = [&](OpBuilder &inner, Location) {
+      scf::YieldOp::create(inner, loc, kernel::cloneRegion(inner, body, indices));
+    };
+    auto outside = [&](OpBuilder &inner, Location) {
+      SmallVector<Value> identities;
+      for (auto [kind, type] : llvm::zip(reduce.getCombiners(), reduce.getResultTypes()))
+        identities.push_back(arith::getIdentityValue(kind, getElementTypeOrSelf(type), inner, loc));
+      scf::YieldOp::create(inner, loc, identities);
+    };
+    return scf::IfOp::create(b, loc, isInside, inside, outside).getResults();
+  }
+
+  SmallVector<Value> readPartial(OpBuilder &b, Location loc, ValueRange point,
+                                 kernel::ReduceOp partial) {
+    kernel::IndexSpace space(b.getContext(), reduce.getShape());
+    SmallVector<AffineExpr> values;
+    for (const Cut &cut : cuts)
+      values.push_back(cut.isReduced ? space.addDimension(kernel::Interval::below(cut.outer))
+                                     : space.dimension(cut.loop.index).floorDiv(cut.loop.scale) %
+                                           cut.loop.extent);
+    SmallVector<Value> indices = kernel::applyIndices(
+        b, loc, space.delinearize(space.linearize(values, outerExtents), partialShape), point);
+    return llvm::map_to_vector(partial.getResults(), [&](Value result) -> Value {
+      return tensor::ExtractOp::create(b, loc, result, indices);
+    });
+  }
+
+  kernel::ReduceOp reduce;
+  SmallVector<Cut> cuts;
+  OpBuilder builder;
+  SmallVector<int64_t> outerExtents;
+  SmallVector<int64_t> innerExtents;
+  SmallVector<int64_t> partialShape;
+};
+
+bool isSplit(ArrayRef<Cut> cuts) {
+  return llvm::any_of(cuts, [](const Cut &cut) { return cut.isReduced && cut.outer > 1; }) &&
+         llvm::any_of(cuts, [](const Cut &cut) { return cut.inner > 1; });
+}
+
+} // namespace
+
+LogicalResult splitReductions(ModuleOp module) {
+  for (kernel::ReduceOp reduce : kernel::collectOps<kernel::ReduceOp>(module)) {
+    if (kernel::productOf(kernel::getIndexExtents(reduce.getBody())) == 0)
+      continue;
+    // The partial results of a small reduction are not worth a kernel more.
+    bool isFirst = true;
+    while (isFirst ||
+           kernel::productOf(kernel::getIndexExtents(reduce.getBody())) > 16 * pieceElements) {
+      SmallVector<Cut> cuts = chooseCuts(reduce);
+      if (!isSplit(cuts))
+        break;
+      reduce = Splitter(reduce, std::move(cuts)).split();
+      isFirst = false;
+    }
+  }
+  kernel::simplifyKernels(module);
+  return success();
+}
+
+} // namespace faltung::cpu

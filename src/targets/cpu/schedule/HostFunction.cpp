@@ -1,0 +1,318 @@
+#include "targets/cpu/schedule/HostFunction.h"
+
+#include "graph/HoistConstants.h"
+#include "kernel/ir/KernelOps.h"
+#include "runtime/Abi.h"
+#include "targets/cpu/schedule/Storage.h"
+#include "targets/cpu/schedule/Timeline.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+bool isTensor(Type type) { return isa<RankedTensorType>(type); }
+
+SmallVector<Value> getScalars(ValueRange values) {
+  return llvm::filter_to_vector(values, [](Value value) { return !isTensor(value.getType()); });
+}
+
+/// Walks a function once, giving each tensor its storage and emitting the steps. Scalars keep their
+/// ops. The steps get their places at the end, when the arena is packed.
+class HostFunctionBuilder {
+public:
+  HostFunctionBuilder(func::FuncOp source, const Boundary &boundary, const SymbolTable &symbols,
+                      ConstantBlock &constants)
+      : source(source), boundary(boundary), symbols(symbols), constants(constants),
+        timeline(source.front()), builder(source.getContext()) {}
+
+  LogicalResult build(func::FuncOp target) {
+    builder.setInsertionPointToStart(target.addEntryBlock());
+    for (auto [argument, place] : llvm::zip_equal(source.getArguments(), boundary.arguments))
+      assign(argument, createAt(place, argument.getType()));
+    if (failed(emitOps(source.front())))
+      return failure();
+    SmallVector<Storage *> results;
+    for (auto [type, place] : llvm::zip_equal(source.getResultTypes(), boundary.results))
+      results.push_back(createAt(place, type));
+    deliver(source.front().getTerminator(), results);
+    func::ReturnOp::create(builder, source.getLoc());
+
+    target->setAttr(host::arenaAttributeName, builder.getI64IntegerAttr(pool.pack()));
+    for (auto &[step, storages] : steps)
+      setPlaces(step, storages);
+    return success();
+  }
+
+private:
+  LogicalResult emitOps(Block &block) {
+    for (Operation &op : block.without_terminator()) {
+      now = timeline.getStart(&op);
+      LogicalResult emitted =
+          llvm::TypeSwitch<Operation *, LogicalResult>(&op)
+              .Case<arith::ConstantOp, kernel::ViewOp, func::CallOp, tensor::ExtractOp,
+                    scf::WhileOp>([&](auto known) { return emit(known); })
+              .Case<scf::IfOp, scf::IndexSwitchOp>([&](Operation *) { return emitBranch(&op); })
+              .Default([&](Operation *) { return emitScalar(&op); });
+      if (failed(emitted))
+        return failure();
+    }
+    now = timeline.getStart(block.getTerminator());
+    return success();
+  }
+
+  LogicalResult emitScalar(Operation *op) {
+    if (op->getNumRegions() > 0 || llvm::any_of(op->getOperandTypes(), isTensor) ||
+        llvm::any_of(op->getResultTypes(), isTensor))
+      return op->emitOpError("is neither a kernel nor something that a host function can do");
+    builder.clone(*op, scalars);
+    return success();
+  }
+
+  LogicalResult emit(arith::ConstantOp op) {
+    if (!isTensor(op.getType()))
+      return emitScalar(op);
+    auto [entry, isNew] = constants.offsets.try_emplace(op.getValue(), constants.bytes);
+    if (isNew)
+      constants.bytes += llvm::alignTo(getTensorBytes(op.getType()), FALTUNG_BLOCK_ALIGNMENT);
+    assign(op, pool.create(host::Space::Constant, entry->second, op.getType()));
+    return success();
+  }
+
+  LogicalResult emit(kernel::ViewOp op) {
+    assign(op, lookup(op.getSource()));
+    return success();
+  }
+
+  LogicalResult emit(tensor::ExtractOp op) {
+    Location loc = op.getLoc();
+    Value element = arith::ConstantIndexOp::create(builder, loc, 0);
+    for (auto [index, size] :
+         llvm::zip_equal(op.getIndices(), op.getTensor().getType().getShape())) {
+      Value extent = arith::ConstantIndexOp::create(builder, loc, size);
+      element = arith::MulIOp::create(builder, loc, element, extent);
+      element = arith::AddIOp::create(builder, loc, element, scalars.lookup(index));
+    }
+    element = arith::IndexCastOp::create(builder, loc, builder.getI64Type(), element);
+    Type bits = builder.getIntegerType(op.getType().getIntOrFloatBitWidth());
+    auto load = host::LoadOp::create(builder, loc, bits, host::PlaceAttr(), element);
+    addStep(load, {lookup(op.getTensor())});
+    scalars.map(op.getResult(), builder.createOrFold<arith::BitcastOp>(loc, op.getType(), load));
+    return success();
+  }
+
+  LogicalResult emit(func::CallOp call) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
+    if (callee->hasAttr(graph::prepareAttributeName)) {
+      for (auto [result, place] : llvm::zip_equal(call.getResults(), boundary.prepared))
+        assign(result, createAt(place, result.getType()));
+      return success();
+    }
+    if (!callee->hasAttr(host::kernelAttributeName))
+      return call.emitOpError("should have been inlined");
+
+    size_t inits = isa<kernel::UpdateOp>(callee.front().front()) ? call.getNumResults() : 0;
+    SmallVector<Storage *> inputs =
+        llvm::map_to_vector(call.getOperands(), [&](Value input) { return lookup(input); });
+    SmallVector<Storage *> buffers(llvm::drop_begin(inputs, inits));
+    bool isEmpty = true;
+    for (auto [index, result] : llvm::enumerate(call.getResults())) {
+      if (index < inits)
+        buffers.push_back(
+            takeOrCopy(call.getLoc(), inputs[index], llvm::count(inputs, inputs[index]) == 1));
+      else
+        buffers.push_back(pool.createInArena(getTensorBytes(result.getType()), now));
+      assign(result, buffers.back());
+      isEmpty &= buffers.back()->bytes == 0;
+    }
+    if (!isEmpty)
+      addStep(host::DispatchOp::create(builder, call.getLoc(), call.getCalleeAttr(), ArrayAttr()),
+              buffers);
+    return success();
+  }
+
+  LogicalResult emitBranch(Operation *op) {
+    SmallVector<Storage *> slots;
+    for (Value result : op->getResults())
+      slots.push_back(isTensor(result.getType()) && !result.use_empty()
+                          ? pool.createInArena(getTensorBytes(result.getType()), now)
+                          : nullptr);
+    Operation *branch = cloneWithoutTensors(op);
+    for (auto [from, to] : llvm::zip_equal(op->getRegions(), branch->getRegions()))
+      if (!from.empty() && failed(emitYieldingRegion(from, to, slots)))
+        return failure();
+    builder.setInsertionPointAfter(branch);
+    assignAll(op->getResults(), slots);
+    return success();
+  }
+
+  /// Each carried tensor has one slot. What the condition passes on stays where it is.
+  LogicalResult emit(scf::WhileOp op) {
+    Location loc = op.getLoc();
+    SmallVector<Storage *> slots;
+    for (auto [initial, argument] : llvm::zip_equal(op.getInits(), op.getBeforeArguments())) {
+      slots.push_back(nullptr);
+      if (isTensor(argument.getType()) && !argument.use_empty()) {
+        slots.back() = takeOrCopy(loc, lookup(initial), /*mayTake=*/true);
+        assign(argument, slots.back());
+      }
+    }
+    Operation *loop = cloneWithoutTensors(op);
+
+    startBlock(op.getBefore(), loop->getRegion(0));
+    if (failed(emitOps(*op.getBeforeBody())))
+      return failure();
+    scf::ConditionOp condition = op.getConditionOp();
+    Value proceed = host::ProceedOp::create(builder, loc, builder.getI1Type());
+    proceed =
+        arith::AndIOp::create(builder, loc, scalars.lookup(condition.getCondition()), proceed);
+    scf::ConditionOp::create(builder, loc, proceed, lookupScalars(condition.getArgs()));
+    SmallVector<Storage *> passed =
+        llvm::map_to_vector(condition.getArgs(), [&](Value value) { return lookup(value); });
+
+    assignAll(op.getAfterArguments(), passed);
+    if (failed(emitYieldingRegion(op.getAfter(), loop->getRegion(1), slots)))
+      return failure();
+    builder.setInsertionPointAfter(loop);
+    assignAll(op.getResults(), passed);
+    return success();
+  }
+
+  LogicalResult emitYieldingRegion(Region &from, Region &to, ArrayRef<Storage *> slots) {
+    startBlock(from, to);
+    if (failed(emitOps(from.front())))
+      return failure();
+    Operation *yield = from.front().getTerminator();
+    deliver(yield, slots);
+    scf::YieldOp::create(builder, yield->getLoc(), lookupScalars(yield->getOperands()));
+    return success();
+  }
+
+  /// Moves a terminator's tensors to `targets`, all at once. A null target wants nothing.
+  void deliver(Operation *terminator, ArrayRef<Storage *> targets) {
+    int64_t blockStart = timeline.getStart(&terminator->getBlock()->front());
+    SmallPtrSet<Storage *, 8> overwritten(llvm::from_range, targets);
+    SmallVector<std::pair<Storage *, Storage *>> moves;
+    for (auto [value, target] : llvm::zip_equal(terminator->getOperands(), targets)) {
+      Storage *from = lookup(value);
+      if (!target || from == target)
+        continue;
+      // A slot that feeds another one is saved first, as in a swap.
+      if (overwritten.contains(from))
+        from = takeOrCopy(terminator->getLoc(), from, /*mayTake=*/false);
+      moves.emplace_back(from, target);
+    }
+    for (auto [from, target] : moves) {
+      bool isLocal = from->space == host::Space::Arena && from->created >= blockStart;
+      if (isLocal && !from->redirected && target->touched < from->created)
+        from->redirected = target;
+      else
+        copy(terminator->getLoc(), from, target);
+    }
+    for (Storage *target : targets)
+      if (target)
+        target->touched = now;
+  }
+
+  /// Storage with the same contents that may be overwritten.
+  Storage *takeOrCopy(Location loc, Storage *storage, bool mayTake) {
+    if (mayTake && storage->canBeOverwrittenAt(now))
+      return storage;
+    Storage *fresh = pool.createInArena(storage->bytes, now);
+    copy(loc, storage, fresh);
+    return fresh;
+  }
+
+  void copy(Location loc, Storage *from, Storage *to) {
+    if (from->bytes > 0)
+      addStep(host::CopyOp::create(builder, loc, from->bytes, host::PlaceAttr(), host::PlaceAttr()),
+              {from, to});
+  }
+
+  void addStep(Operation *step, ArrayRef<Storage *> storages) {
+    for (Storage *storage : storages)
+      storage->touched = now;
+    steps.emplace_back(step, storages);
+  }
+
+  void setPlaces(Operation *step, ArrayRef<Storage *> storages) {
+    SmallVector<Attribute> places;
+    for (Storage *storage : storages) {
+      storage = storage->resolve();
+      places.push_back(host::PlaceAttr::get(step->getContext(), storage->space, storage->number));
+    }
+    if (auto dispatch = dyn_cast<host::DispatchOp>(step)) {
+      dispatch.setPlacesAttr(builder.getArrayAttr(places));
+    } else if (auto copy = dyn_cast<host::CopyOp>(step)) {
+      copy.setFromAttr(cast<host::PlaceAttr>(places[0]));
+      copy.setToAttr(cast<host::PlaceAttr>(places[1]));
+    } else {
+      cast<host::LoadOp>(step).setPlaceAttr(cast<host::PlaceAttr>(places[0]));
+    }
+  }
+
+  Operation *cloneWithoutTensors(Operation *op) {
+    SmallVector<Value> results = getScalars(op->getResults());
+    OperationState state(op->getLoc(), op->getName(), lookupScalars(op->getOperands()),
+                         ValueRange(results).getTypes(), op->getAttrs());
+    for (unsigned index = 0; index < op->getNumRegions(); ++index)
+      state.addRegion();
+    Operation *clone = builder.create(state);
+    scalars.map(results, clone->getResults());
+    return clone;
+  }
+
+  void startBlock(Region &from, Region &to) {
+    Block *block = builder.createBlock(&to);
+    for (Value argument : getScalars(from.getArguments()))
+      scalars.map(argument, block->addArgument(argument.getType(), argument.getLoc()));
+  }
+
+  SmallVector<Value> lookupScalars(ValueRange values) {
+    return llvm::map_to_vector(getScalars(values), [&](Value v) { return scalars.lookup(v); });
+  }
+
+  Storage *createAt(host::PlaceAttr place, Type tensor) {
+    return pool.create(place.getSpace(), place.getNumber(), tensor);
+  }
+
+  /// Null for a scalar.
+  Storage *lookup(Value value) const { return tensors.lookup(value); }
+
+  void assign(Value tensor, Storage *storage) {
+    tensors[tensor] = storage;
+    storage->neededUntil = std::max(storage->neededUntil, timeline.getLastUse(tensor));
+  }
+
+  void assignAll(ValueRange values, ArrayRef<Storage *> storages) {
+    for (auto [value, storage] : llvm::zip_equal(values, storages))
+      if (storage)
+        assign(value, storage);
+  }
+
+  func::FuncOp source;
+  const Boundary &boundary;
+  const SymbolTable &symbols;
+  ConstantBlock &constants;
+  Timeline timeline;
+  OpBuilder builder;
+  int64_t now = 0;
+  StoragePool pool;
+  DenseMap<Value, Storage *> tensors;
+  IRMapping scalars;
+  SmallVector<std::pair<Operation *, SmallVector<Storage *>>> steps;
+};
+
+} // namespace
+
+LogicalResult buildHostFunction(func::FuncOp source, func::FuncOp target, const Boundary &boundary,
+                                const SymbolTable &symbols, ConstantBlock &constants) {
+  return HostFunctionBuilder(source, boundary, symbols, constants).build(target);
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "targets/cpu/schedule/HostOps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace faltung::cpu {
+
+/// Each distinct constant, with its offset in the block that holds them all.
+struct ConstantBlock {
+  llvm::MapVector<mlir::Attribute, int64_t> offsets;
+  int64_t bytes = 0;
+};
+
+/// Where the tensors that cross a function's boundary are.
+struct Boundary {
+  llvm::SmallVector<host::PlaceAttr> arguments;
+  llvm::SmallVector<host::PlaceAttr> results;
+  /// The results of its call of the `prepare` function.
+  llvm::SmallVector<host::PlaceAttr> prepared;
+};
+
+/// Fills the empty function `target` with the `host` ops that do what `source` does on tensors, and
+/// records the size of its arena. Adds the constants that it reads to `constants`.
+mlir::LogicalResult buildHostFunction(mlir::func::FuncOp source, mlir::func::FuncOp target,
+                                      const Boundary &boundary, const mlir::SymbolTable &symbols,
+                                      ConstantBlock &constants);
+
+} // namespace faltung::cpu

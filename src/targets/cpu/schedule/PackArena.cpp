@@ -1,0 +1,148 @@
+#include "targets/cpu/schedule/PackArena.h"
+
+#include "runtime/Abi.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <map>
+#include <optional>
+#include <set>
+
+namespace faltung::cpu {
+namespace {
+
+/// Pairs of a buffer's last time and its index.
+using LiveSet = std::set<std::pair<int64_t, size_t>>;
+
+std::vector<size_t> sortBy(llvm::ArrayRef<Lifetime> buffers, int64_t (*key)(const Lifetime &)) {
+  auto indices = llvm::seq(buffers.size());
+  std::vector<size_t> order(indices.begin(), indices.end());
+  llvm::sort(order, [&](size_t a, size_t b) {
+    return std::pair(key(buffers[a]), a) < std::pair(key(buffers[b]), b);
+  });
+  return order;
+}
+
+int64_t getFirst(const Lifetime &buffer) { return buffer.first; }
+
+/// Hands out the smallest gap that fits, and grows only if there is none.
+class FreeList {
+public:
+  int64_t allocate(int64_t bytes) {
+    auto fit = bySize.lower_bound({bytes, 0});
+    if (fit == bySize.end())
+      return std::exchange(top, top + bytes);
+    auto [size, offset] = *fit;
+    remove(offset);
+    if (size > bytes)
+      add(offset + bytes, size - bytes);
+    return offset;
+  }
+
+  void release(int64_t offset, int64_t bytes) {
+    if (byOffset.contains(offset + bytes))
+      bytes += remove(offset + bytes);
+    if (auto next = byOffset.lower_bound(offset); next != byOffset.begin()) {
+      auto [before, size] = *std::prev(next);
+      if (before + size == offset) {
+        offset = before;
+        bytes += remove(before);
+      }
+    }
+    if (offset + bytes == top)
+      top = offset;
+    else
+      add(offset, bytes);
+  }
+
+private:
+  void add(int64_t offset, int64_t bytes) {
+    byOffset[offset] = bytes;
+    bySize.emplace(bytes, offset);
+  }
+
+  int64_t remove(int64_t offset) {
+    int64_t bytes = byOffset.extract(offset).mapped();
+    bySize.erase({bytes, offset});
+    return bytes;
+  }
+
+  std::map<int64_t, int64_t> byOffset;
+  std::set<std::pair<int64_t, int64_t>> bySize;
+  int64_t top = 0;
+};
+
+ArenaLayout packInTimeOrder(llvm::ArrayRef<Lifetime> buffers) {
+  ArenaLayout layout{std::vector<int64_t>(buffers.size())};
+  FreeList memory;
+  LiveSet live;
+  for (size_t index : sortBy(buffers, getFirst)) {
+    const Lifetime &buffer = buffers[index];
+    if (buffer.bytes == 0)
+      continue;
+    for (; !live.empty() && live.begin()->first < buffer.first; live.erase(live.begin()))
+      memory.release(layout.offsets[live.begin()->second], buffers[live.begin()->second].bytes);
+    layout.offsets[index] = memory.allocate(buffer.bytes);
+    layout.bytes = std::max(layout.bytes, layout.offsets[index] + buffer.bytes);
+    live.emplace(buffer.last, index);
+  }
+  return layout;
+}
+
+/// For each buffer, those that are needed beside it; nothing if there are too many such pairs.
+std::optional<std::vector<std::vector<size_t>>> findConflicts(llvm::ArrayRef<Lifetime> buffers) {
+  std::vector<std::vector<size_t>> conflicts(buffers.size());
+  int64_t budget = 1'000'000 + 64 * std::ssize(buffers);
+  LiveSet live;
+  for (size_t index : sortBy(buffers, getFirst)) {
+    live.erase(live.begin(), live.lower_bound({buffers[index].first, 0}));
+    budget -= std::ssize(live);
+    if (budget < 0)
+      return std::nullopt;
+    for (auto [last, other] : live) {
+      conflicts[index].push_back(other);
+      conflicts[other].push_back(index);
+    }
+    live.emplace(buffers[index].last, index);
+  }
+  return conflicts;
+}
+
+/// Puts each buffer as low as it fits. Small ones come last and fill the gaps between large ones.
+ArenaLayout packLargestFirst(llvm::ArrayRef<Lifetime> buffers,
+                             llvm::ArrayRef<std::vector<size_t>> conflicts) {
+  constexpr int64_t unplaced = -1;
+  ArenaLayout layout{std::vector<int64_t>(buffers.size(), unplaced)};
+  for (size_t index : sortBy(buffers, [](const Lifetime &buffer) { return -buffer.bytes; })) {
+    std::vector<std::pair<int64_t, int64_t>> taken;
+    for (size_t other : conflicts[index])
+      if (layout.offsets[other] != unplaced)
+        taken.emplace_back(layout.offsets[other], layout.offsets[other] + buffers[other].bytes);
+    llvm::sort(taken);
+    int64_t offset = 0;
+    for (auto [begin, end] : taken)
+      if (begin < offset + buffers[index].bytes)
+        offset = std::max(offset, end);
+    layout.offsets[index] = offset;
+    layout.bytes = std::max(layout.bytes, offset + buffers[index].bytes);
+  }
+  return layout;
+}
+
+} // namespace
+
+ArenaLayout packArena(llvm::ArrayRef<Lifetime> buffers) {
+  std::vector<Lifetime> aligned = buffers;
+  for (Lifetime &buffer : aligned)
+    buffer.bytes = llvm::alignTo(buffer.bytes, FALTUNG_BLOCK_ALIGNMENT);
+
+  ArenaLayout best = packInTimeOrder(aligned);
+  if (auto conflicts = findConflicts(aligned))
+    if (ArenaLayout layout = packLargestFirst(aligned, *conflicts); layout.bytes <= best.bytes)
+      best = std::move(layout);
+  return best;
+}
+
+} // namespace faltung::cpu

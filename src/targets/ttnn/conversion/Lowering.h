@@ -1,0 +1,84 @@
+#pragma once
+
+#include "targets/ttnn/conversion/Builder.h"
+
+#include <functional>
+
+namespace mlir {
+class ConversionPatternRewriter;
+}
+
+namespace faltung::ttnn {
+
+/// The element type in which TTNN stores one of the model's, or null. Booleans are 0 and 1 in bf16.
+mlir::Type storedType(mlir::Type element);
+
+/// The same, for the elements of a tensor of the model.
+inline mlir::Type storedTypeOf(mlir::Value tensor) {
+  return storedType(getElementTypeOrSelf(tensor));
+}
+
+/// The value of a tensor of the model whose elements are a known constant.
+std::optional<double> scalarOf(mlir::Value tensor);
+
+/// A builder that knows what the model's values have become.
+class Converter : public Builder {
+public:
+  using CompactForms = llvm::DenseMap<mlir::Value, mlir::Value>;
+
+  Converter(mlir::ConversionPatternRewriter &rewriter, mlir::Location loc,
+            const CompactForms &compactForms);
+
+  mlir::Value operator[](mlir::Value original);
+
+  /// The same, but with size 1 on the axes along which it is known to repeat.
+  mlir::Value compact(mlir::Value original);
+
+private:
+  mlir::ConversionPatternRewriter &rewriter;
+  const CompactForms &compactForms;
+};
+
+/// Why an op has no lowering. Empty if it has one.
+using Refusal = std::string;
+
+/// How one kind of op is converted. Its shapes are static, its types stored, its result not empty.
+struct Lowering {
+  /// Gives the result, which may be compact.
+  std::function<mlir::Value(Converter &, mlir::Operation *)> emit;
+  std::function<Refusal(mlir::Operation *)> check;
+};
+
+class Lowerings {
+public:
+  void add(llvm::StringRef opName, Lowering lowering) { byName[opName] = std::move(lowering); }
+
+  template <typename Op>
+  void add(mlir::Value (*emit)(Converter &, Op), Refusal (*check)(Op) = nullptr) {
+    add(Op::getOperationName(),
+        {[emit](Converter &c, mlir::Operation *op) { return emit(c, mlir::cast<Op>(op)); },
+         [check](mlir::Operation *op) { return check ? check(mlir::cast<Op>(op)) : Refusal(); }});
+  }
+
+  const Lowering *find(mlir::Operation *op) const {
+    auto found = byName.find(op->getName().getStringRef());
+    return found == byName.end() ? nullptr : &found->second;
+  }
+
+private:
+  llvm::StringMap<Lowering> byName;
+};
+
+void addConstantLowerings(Lowerings &lowerings);
+void addElementwiseLowerings(Lowerings &lowerings);
+void addMovementLowerings(Lowerings &lowerings);
+void addReductionLowerings(Lowerings &lowerings);
+void addPoolingLowerings(Lowerings &lowerings);
+void addMatrixProductLowerings(Lowerings &lowerings);
+void addConvolutionLowerings(Lowerings &lowerings);
+void addGatherLowerings(Lowerings &lowerings);
+
+/// Emits `softmax` or `silu` if `op` is the last op of one that is spelled out. Null otherwise.
+mlir::Value emitActivation(Converter &c, mlir::Operation *op);
+
+} // namespace faltung::ttnn

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "targets/ttnn/emitter/PythonText.h"
+
+#include "mlir/IR/Operation.h"
+
+namespace faltung::ttnn {
+
+/// The call of the library for an op. `operands` are Python expressions.
+Bracketed ttnnCall(mlir::Operation *op, llvm::ArrayRef<std::string> operands);
+
+/// The PyTorch expression for an op that makes a PyTorch tensor from others, or from nothing.
+Bracketed torchCall(mlir::Operation *op, llvm::ArrayRef<std::string> operands);
+
+} // namespace faltung::ttnn

@@ -1,7 +1,0 @@
-faltung_tablegen(generated TileOps.td TileDialect.h.inc -gen-dialect-decls)
-faltung_tablegen(generated TileOps.td TileDialect.cpp.inc -gen-dialect-defs)
-faltung_tablegen(generated TileOps.td TileTypes.h.inc -gen-typedef-decls -typedefs-dialect=tile)
-faltung_tablegen(generated TileOps.td TileTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=tile)
-faltung_tablegen(generated TileOps.td TileOps.h.inc -gen-op-decls)
-faltung_tablegen(generated TileOps.td TileOps.cpp.inc -gen-op-defs)
-faltung_compiler_library(faltung_tile GENERATED ${generated} LINKS faltung_support)

@@ -1,0 +1,18 @@
+// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-orient-products | FileCheck %s
+
+// CHECK-LABEL: @weight_on_the_left
+// CHECK: kernel.conv #kernel.geometry<[<input = 7, output = 7>], groups = 1, inputChannels = 16, outputChannels = 32>
+// CHECK: tensor.extract %arg1
+// CHECK: filter
+// CHECK: tensor.extract %arg0
+func.func @weight_on_the_left(%w: tensor<32x16xf32> {faltung.argument_type = "parameter"}, %x: tensor<16x7xf32>) -> tensor<32x7xf32> {
+  %y = stablehlo.dot_general %w, %x, contracting_dims = [1] x [0] : (tensor<32x16xf32>, tensor<16x7xf32>) -> tensor<32x7xf32>
+  return %y : tensor<32x7xf32>
+}
+
+// CHECK-LABEL: @rows_are_joined
+// CHECK: kernel.conv #kernel.geometry<[<input = 30, output = 30>], groups = 1, inputChannels = 16, outputChannels = 8>
+func.func @rows_are_joined(%x: tensor<2x3x5x16xf32>, %w: tensor<16x8xf32>) -> tensor<2x3x5x8xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [3] x [0] : (tensor<2x3x5x16xf32>, tensor<16x8xf32>) -> tensor<2x3x5x8xf32>
+  return %y : tensor<2x3x5x8xf32>
+}
