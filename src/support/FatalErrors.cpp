@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <mutex>
 #include <pthread.h>
+#include <stdexcept>
 #include <system_error>
 
 namespace faltung {
@@ -24,14 +25,10 @@ struct Job {
 
 thread_local Job *currentJob = nullptr;
 
-/// Jumps rather than throws: unwinding would run destructors on half-changed IR.
 void leaveJob(void * /*userData*/, const char *reason, bool /*generateCrashDiagnostic*/) {
-  if (!currentJob) {
-    std::fprintf(stderr, "LLVM ERROR: %s\n", reason);
-    return;
-  }
-  currentJob->fatalError = reason;
-  std::longjmp(currentJob->escape, 1);
+  if (currentJob)
+    raiseFatalError(reason);
+  std::fprintf(stderr, "LLVM ERROR: %s\n", reason);
 }
 
 void *runJob(void *pointer) {
@@ -69,6 +66,14 @@ std::optional<std::string> catchFatalError(llvm::function_ref<void()> body) {
   if (job.exception)
     std::rethrow_exception(job.exception);
   return job.fatalError;
+}
+
+void raiseFatalError(const std::string &reason) {
+  if (!currentJob)
+    throw std::logic_error(reason);
+  currentJob->fatalError = reason;
+  // Jumps rather than throws: unwinding would run destructors on half-changed IR.
+  std::longjmp(currentJob->escape, 1);
 }
 
 } // namespace faltung

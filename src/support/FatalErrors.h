@@ -12,4 +12,8 @@ namespace faltung {
 /// unknown state, and must be neither used nor destroyed. Exceptions pass through.
 std::optional<std::string> catchFatalError(llvm::function_ref<void()> body);
 
+/// Ends the `catchFatalError` that this thread runs in. Where there is none, throws
+/// std::logic_error, which the C API and the command report as an internal error.
+[[noreturn]] void raiseFatalError(const std::string &reason);
+
 } // namespace faltung
