@@ -34,7 +34,6 @@ def main():
     os.environ["TT_METAL_MOCK_CLUSTER_DESC_PATH"] = str(Path("cluster.yaml").resolve())
     os.environ.setdefault("TT_LOGGER_LEVEL", "fatal")
     import torch
-
     import ttnn
 
     try:
