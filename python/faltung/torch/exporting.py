@@ -113,7 +113,7 @@ class _Run:
         self.inputs = [geometry.on("cpu").zero_() for geometry in kind.inputs]
         self.attempt = Attempt(Call.of(function, *unflatten(kind.structure, iter(self.inputs))), self)
         self.results: list[int] = []
-        self._structure: Structure = None
+        self._structure = flatten(None, Contents())
 
     def record(self) -> _Run:
         returned = Contents()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from torch import Tensor, nn
 
@@ -13,8 +14,6 @@ from .structure import Structure, paths_of
 
 def name_inputs(call: Call) -> list[str]:
     """Each tensor is named for the parameter of `forward` that it arrives in."""
-    assert call.structure is not None
-    (*_, positional), (*_, keywords, keyword_values) = call.structure[3]
     try:
         parameters = [
             *inspect.signature(getattr(call.function, "forward", call.function)).parameters.values()
@@ -22,12 +21,11 @@ def name_inputs(call: Call) -> list[str]:
     except ValueError:  # A built-in function has no signature.
         parameters = []
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    names = [names[i] if i < len(names) else f"input{i}" for i in range(len(positional))]
-    return [
-        name if part is None else f"{name}.{i}"
-        for name, part in zip([*names, *keywords], [*positional, *keyword_values], strict=True)
-        for i, _ in enumerate(paths_of(part))
-    ]
+    result = []
+    for (_, key), paths in groupby(paths_of(call.structure), key=lambda path: path[:2]):
+        name = key if isinstance(key, str) else names[key] if key < len(names) else f"input{key}"
+        result += [name if len(path) == 2 else f"{name}.{i}" for i, path in enumerate(paths)]
+    return result
 
 
 def name_results(structure: Structure) -> list[str | None]:
