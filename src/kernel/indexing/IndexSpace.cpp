@@ -12,12 +12,6 @@ using llvm::divideFloorSigned;
 namespace faltung::kernel {
 namespace {
 
-constexpr int64_t unbounded = int64_t{1} << 62;
-
-int64_t saturate(__int128 value) {
-  return static_cast<int64_t>(std::clamp<__int128>(value, -unbounded, unbounded));
-}
-
 /// The last dimension that an expression uses. Terms are kept in this order, which is that of the
 /// loops around them, so that partial sums are loop invariant.
 int lastDimension(AffineExpr expr) {
@@ -48,13 +42,6 @@ SmallVector<int64_t> rowMajorStrides(ArrayRef<int64_t> extents) {
   for (size_t axis = extents.size(); axis > 1; --axis)
     strides[axis - 2] = strides[axis - 1] * extents[axis - 1];
   return strides;
-}
-
-int64_t productOf(ArrayRef<int64_t> values) {
-  int64_t product = 1;
-  for (int64_t value : values)
-    product = saturate(static_cast<__int128>(product) * value);
-  return product;
 }
 
 IndexSpace::IndexSpace(MLIRContext *context, ArrayRef<int64_t> extents) : context(context) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/Integers.h"
+
 #include "mlir/IR/AffineExpr.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
@@ -89,10 +91,5 @@ private:
 
 /// The distance between neighbours along each axis of a row-major array.
 llvm::SmallVector<int64_t> rowMajorStrides(llvm::ArrayRef<int64_t> extents);
-
-int64_t productOf(llvm::ArrayRef<int64_t> values);
-
-inline int64_t divideUp(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
-inline int64_t roundUp(int64_t value, int64_t step) { return divideUp(value, step) * step; }
 
 } // namespace faltung::kernel

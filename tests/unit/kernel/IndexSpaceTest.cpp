@@ -7,6 +7,7 @@
 #include <random>
 
 using namespace mlir;
+using namespace faltung;
 using namespace faltung::kernel;
 
 namespace {

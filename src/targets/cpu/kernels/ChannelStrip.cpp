@@ -31,8 +31,7 @@ void transposeSquare(KernelBuilder &kernel, MutableArrayRef<Value> rows) {
 
 ChannelStrip::ChannelStrip(KernelBuilder &kernel, Type type, int64_t lanes, int64_t positions)
     : kernel(kernel), type(type), lanes(lanes), positions(positions),
-      pitch(kernel::roundUp(positions, lanes) + lanes),
-      buffer(kernel.allocate(type, lanes * pitch)) {}
+      pitch(roundUp(positions, lanes) + lanes), buffer(kernel.allocate(type, lanes * pitch)) {}
 
 Value ChannelStrip::load(Index channel, Index position, const Lanes &used) const {
   return kernel.load(buffer, channel * pitch + position, {used.count, used.index, nullptr});
@@ -50,7 +49,7 @@ void ChannelStrip::clear() const {
 
 void ChannelStrip::transposeInto(const StridedView &vectors) const {
   Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
-  kernel.loop(kernel::divideUp(positions, lanes), [&](Index square) {
+  kernel.loop(divideUp(positions, lanes), [&](Index square) {
     SmallVector<Value> rows;
     for (int64_t channel = 0; channel < lanes; ++channel)
       rows.push_back(load(kernel.constant(channel), square * lanes + all.index, all));
@@ -66,7 +65,7 @@ void ChannelStrip::transposeInto(const StridedView &vectors) const {
 
 void ChannelStrip::transposeFrom(const StridedView &vectors) const {
   Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
-  kernel.loop(kernel::divideUp(positions, lanes), [&](Index square) {
+  kernel.loop(divideUp(positions, lanes), [&](Index square) {
     SmallVector<Value> rows;
     for (int64_t row = 0; row < lanes; ++row) {
       Index position = kernel.minimum(square * lanes + row, positions - 1);

@@ -35,8 +35,7 @@ public:
     patch = grid;
     if (layout.isWinograd()) {
       // The guard measures a vector's worth of positions at a time.
-      patch =
-          kernel.allocate(type, kernel::roundUp(layout.patchPositions, plan.lanes) * layout.pitch);
+      patch = kernel.allocate(type, roundUp(layout.patchPositions, plan.lanes) * layout.pitch);
       tileSums = kernel.allocate(type, layout.tileOutputs * plan.outputBlock);
     }
     if (plan.transformsFilterLate)
@@ -148,7 +147,7 @@ private:
       if (plan.streamsScratch) {
         // Each panel fetches its share of the next point's planes.
         for (auto [buffer, plane] : {std::pair(grid, layout.gridPlane), {sums, layout.sumPlane}}) {
-          int64_t share = kernel::divideUp(plane, layout.panels);
+          int64_t share = divideUp(plane, layout.panels);
           if (!plan.transformsFilterLate)
             products.upcoming.push_back({buffer, (point + 1) * plane + panel * share, share});
           else if (buffer == grid)
@@ -177,7 +176,7 @@ private:
       transformPanel(slab + panel * plainPanel, channels);
       kernel.loop(layout.points, [&](Index point) {
         products.filterOffset = point * layout.filterPlane;
-        int64_t share = kernel::divideUp(plainPanel, layout.points);
+        int64_t share = divideUp(plainPanel, layout.points);
         multiply(point, panel, {packed, slab + (panel + 1) * plainPanel + point * share, share});
       });
     });

@@ -75,7 +75,7 @@ public:
         auto store = [&](Value value, Index at, const Lanes &all) {
           kernel.store(value, view.buffer, channel * layout.channelPitch + row + at, all);
         };
-        kernel.loopOverLanes(kernel.constant(kernel::roundUp(extents.back(), lanes)), lanes,
+        kernel.loopOverLanes(kernel.constant(roundUp(extents.back(), lanes)), lanes,
                              [&](Index at, const Lanes &all) { store(zero, at, all); });
         readRow(place, channel, store);
       });

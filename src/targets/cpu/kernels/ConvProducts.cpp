@@ -148,7 +148,7 @@ private:
   void prefetch(Index rowTile, Index filterRow) {
     int64_t steps = layout.taps * plan.inputBlock;
     for (const Span &span : products.upcoming) {
-      int64_t perStep = kernel::divideUp(span.elements, steps * layout.rowTiles);
+      int64_t perStep = divideUp(span.elements, steps * layout.rowTiles);
       Index offset = span.offset + (rowTile * steps + filterRow) * perStep;
       kernel.create<tile::PrefetchOp>(
           kernel.create<tile::CreateOp>(span.buffer, kernel.valueOf(offset), 1,

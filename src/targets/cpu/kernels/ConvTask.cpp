@@ -28,7 +28,7 @@ ConvTask::ConvTask(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout 
     : kernel(kernel), conv(conv), layout(layout) {
   // Neighbouring tasks share the larger of the input and the filter.
   SmallVector<int64_t> extents = layout.collect(&AxisLayout::blocks);
-  int64_t inputElements = kernel::productOf(conv.getGeometry().getInputExtents());
+  int64_t inputElements = productOf(conv.getGeometry().getInputExtents());
   size_t outputAxis = layout.packedElements > inputElements ? 0 : extents.size();
   extents.insert(extents.begin() + outputAxis, layout.outputBlocks);
   extents.insert(extents.begin(), layout.groups);

@@ -11,7 +11,7 @@ namespace {
 
 /// Products with inserted zeros are not counted; those with padding are.
 int64_t countFlops(kernel::GeometryAttr geometry) {
-  double flops = 2.0 * static_cast<double>(kernel::productOf(geometry.getFilterExtents()));
+  double flops = 2.0 * static_cast<double>(productOf(geometry.getFilterExtents()));
   for (kernel::AxisAttr axis : geometry.getAxes())
     flops *= static_cast<double>(axis.getOutput()) / static_cast<double>(axis.getInputDilation());
   return static_cast<int64_t>(std::min(flops, 0x1p62));

@@ -43,7 +43,7 @@ Index KernelBuilder::minimum(Index index, int64_t limit) {
 }
 
 SmallVector<Index> KernelBuilder::splitTask(ArrayRef<int64_t> extents) {
-  Index task = bind(frame.task, kernel::Interval::below(kernel::productOf(extents)));
+  Index task = bind(frame.task, kernel::Interval::below(productOf(extents)));
   return llvm::map_to_vector(space.delinearize(task, extents), [&](Index i) { return name(i); });
 }
 

@@ -90,7 +90,7 @@ Value KernelBuilder::allocate(Type type, int64_t elements) {
   constexpr int64_t cacheLine = 64;
   Value view = create<memref::ViewOp>(MemRefType::get({elements}, type), frame.scratch,
                                       valueOf(constant(scratchBytes)), ValueRange());
-  scratchBytes += kernel::roundUp(elements * kernel::getStorageBytes(type), cacheLine);
+  scratchBytes += roundUp(elements * kernel::getStorageBytes(type), cacheLine);
   return view;
 }
 

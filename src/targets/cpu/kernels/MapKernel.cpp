@@ -42,7 +42,7 @@ int64_t generateMap(KernelBuilder &kernel, kernel::MapOp map, int64_t vectorByte
 }
 
 int64_t generateUpdate(KernelBuilder &kernel, kernel::UpdateOp update) {
-  if (kernel::productOf(update.getGrid()) == 0)
+  if (productOf(update.getGrid()) == 0)
     return 0;
   auto buffers =
       llvm::map_to_vector(update.getResults(), [&](Value v) { return kernel.bufferOf(v); });

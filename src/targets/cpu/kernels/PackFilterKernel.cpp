@@ -42,7 +42,7 @@ public:
     });
     if (layout.isWinograd())
       kernel.keepLoopsRolled([&] { emitFilterSummary(kernel, layout, packed, slab, task[3]); });
-    return kernel::productOf(grid);
+    return productOf(grid);
   }
 
 private:

@@ -18,7 +18,7 @@ constexpr int64_t instructionsPerTask = 16384;
 SmallVector<int64_t> LoopNest::getExtents() const {
   size_t inner = std::min(joined, loops.size());
   SmallVector<int64_t> extents = kernel::extentsOf(ArrayRef(loops).drop_back(inner));
-  extents.push_back(kernel::productOf(kernel::extentsOf(ArrayRef(loops).take_back(inner))));
+  extents.push_back(productOf(kernel::extentsOf(ArrayRef(loops).take_back(inner))));
   return extents;
 }
 
@@ -78,14 +78,14 @@ int64_t emitParallelLoops(KernelBuilder &kernel, ArrayRef<int64_t> extents, size
                           int64_t lanes, int64_t work,
                           function_ref<void(ArrayRef<Index>, const Lanes &)> body) {
   SmallVector<int64_t> trips(extents);
-  trips[laneLoop] = kernel::divideUp(extents[laneLoop], lanes);
+  trips[laneLoop] = divideUp(extents[laneLoop], lanes);
   SmallVector<int64_t> pieces(trips.size());
   SmallVector<int64_t> grid(trips.size());
   int64_t room = std::max<int64_t>(instructionsPerTask / work, 1);
   for (size_t loop = trips.size(); loop-- > 0;) {
-    grid[loop] = kernel::divideUp(trips[loop], room);
-    pieces[loop] = kernel::divideUp(trips[loop], grid[loop]);
-    grid[loop] = kernel::divideUp(trips[loop], pieces[loop]);
+    grid[loop] = divideUp(trips[loop], room);
+    pieces[loop] = divideUp(trips[loop], grid[loop]);
+    grid[loop] = divideUp(trips[loop], pieces[loop]);
     room = grid[loop] > 1 ? 1 : room / pieces[loop];
   }
 
@@ -105,7 +105,7 @@ int64_t emitParallelLoops(KernelBuilder &kernel, ArrayRef<int64_t> extents, size
       return KernelBuilder::Values();
     });
   });
-  return kernel::productOf(grid);
+  return productOf(grid);
 }
 
 } // namespace faltung::cpu

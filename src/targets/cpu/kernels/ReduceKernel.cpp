@@ -45,9 +45,8 @@ public:
 
   int64_t generate() {
     SmallVector<int64_t> extents = kept.getExtents();
-    int64_t steps =
-        kernel::divideUp(kernel::productOf(reduce.getExtents()), reducesLanes ? lanes : 1);
-    int64_t work = kernel::productOf({steps + 1, countInstructions(body)});
+    int64_t steps = divideUp(productOf(reduce.getExtents()), reducesLanes ? lanes : 1);
+    int64_t work = productOf({steps + 1, countInstructions(body)});
     auto emitResult = [&](ArrayRef<Index> point, const Lanes &used) {
       SmallVector<Index> indices(body.getNumArguments(), kernel.constant(0));
       kept.addIndices(kernel.space, point, indices);
@@ -67,7 +66,7 @@ private:
       identities.push_back(kernel.spread(
           arith::getIdentityValue(kind, getElementTypeOrSelf(type), kernel.builder, kernel.loc),
           lanes));
-    if (kernel::productOf(reduce.getExtents()) == 0)
+    if (productOf(reduce.getExtents()) == 0)
       return identities;
 
     SmallVector<int64_t> extents = reduced.getExtents();
@@ -120,7 +119,7 @@ Value combineLanes(KernelBuilder &kernel, arith::AtomicRMWKind kind, Value value
 }
 
 int64_t generateReduce(KernelBuilder &kernel, kernel::ReduceOp reduce, int64_t vectorBytes) {
-  return kernel::productOf(reduce.getShape()) == 0
+  return productOf(reduce.getShape()) == 0
              ? 0
              : ReduceGenerator(kernel, reduce, vectorBytes).generate();
 }

@@ -22,8 +22,8 @@ public:
         packed(kernel.bufferOf(kernel::ConvOp(task.conv).getPacked())) {}
 
   void emit(Index slab, Index channels, Value continues) {
-    int64_t parts = kernel::divideUp(layout.plainPanelElements, maxPartElements);
-    int64_t partChannels = kernel::divideUp(plan.inputBlock, parts);
+    int64_t parts = divideUp(layout.plainPanelElements, maxPartElements);
+    int64_t partChannels = divideUp(plan.inputBlock, parts);
     Index rowTiles = kernel.name(list.count.ceilDiv(plan.directRows));
     kernel.loop(task.outputs.ceilDiv(plan.columns), [&](Index panel) {
       Index filter =

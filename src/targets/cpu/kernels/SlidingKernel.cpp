@@ -33,8 +33,7 @@ public:
       for (auto [axis, start, step] : llvm::zip(layout.axes, task.firstSteps, point)) {
         // Counting in runs shows which of a run's inputs can be outside.
         int64_t run = &axis == &layout.axes.back() ? plan.rows : 1;
-        first.push_back(
-            kernel.assume(start.floorDiv(run) + step, kernel::divideUp(axis.steps, run)) * run);
+        first.push_back(kernel.assume(start.floorDiv(run) + step, divideUp(axis.steps, run)) * run);
       }
       kernel.loopOverLanes(task.outputs, plan.columns, [&](Index inBlock, const Lanes &used) {
         write(first, inBlock, sumRun(first, inBlock, used), used);

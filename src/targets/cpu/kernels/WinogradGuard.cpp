@@ -55,7 +55,7 @@ WinogradGuard::WinogradGuard(const ConvTask &task, Value patch)
   sources = kernel.allocate(i32, outputs);
   direct.windows = kernel.allocate(i32, outputs);
   direct.sums = kernel.allocate(kernel.builder.getF32Type(),
-                                kernel::roundUp(outputs, plan.directRows) * plan.outputBlock);
+                                roundUp(outputs, plan.directRows) * plan.outputBlock);
 }
 
 Value WinogradGuard::number(int32_t value) const {
@@ -84,7 +84,7 @@ SmallVector<Index> WinogradGuard::countElements(ArrayRef<Index> place) const {
 void WinogradGuard::measurePatch(Index channels, Value continues) {
   Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
   Value zeros = kernel.spread(number(0), plan.lanes);
-  kernel.loop(kernel::divideUp(layout.patchPositions, plan.lanes), [&](Index run) {
+  kernel.loop(divideUp(layout.patchPositions, plan.lanes), [&](Index run) {
     Index first = run * plan.lanes;
     auto include = [&](ArrayRef<Index> vector, ValueRange known) {
       Values largest(known);
@@ -117,7 +117,7 @@ void WinogradGuard::widenPeaksToWindows() {
     if (window == 1)
       continue;
     int64_t starts = layout.patchPositions - (window - 1) * perTap;
-    kernel.loop(kernel::divideUp(starts, plan.lanes), [&](Index run) {
+    kernel.loop(divideUp(starts, plan.lanes), [&](Index run) {
       Index at = run * plan.lanes + all.index;
       auto include = [&](ArrayRef<Index> tap, ValueRange peak) -> Values {
         Value next = kernel.load(peaks, at + (tap.front() + 1) * perTap, all);

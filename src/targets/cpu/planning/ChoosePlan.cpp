@@ -24,9 +24,9 @@ constexpr int64_t maxCopiedInstructions = 24;
 /// The sizes that cut `total` into nearly equal pieces, in multiples of `unit`, thinned out.
 SmallVector<int64_t> evenPieces(int64_t total, int64_t unit, int64_t most) {
   SmallVector<int64_t> sizes;
-  int64_t units = kernel::divideUp(total, unit);
+  int64_t units = divideUp(total, unit);
   for (int64_t size = 1; size <= std::min(units, std::max<int64_t>(most / unit, 1)); ++size) {
-    bool isEven = kernel::divideUp(units, kernel::divideUp(units, size)) == size;
+    bool isEven = divideUp(units, divideUp(units, size)) == size;
     if (isEven && (size <= 16 || units % size == 0 || size * unit > sizes.back() * 9 / 8))
       sizes.push_back(size * unit);
   }
@@ -56,7 +56,7 @@ public:
 
     // The phases of a dilated input share one patch, so it holds all channels.
     bool needsWholeVectors = layout.isWinograd() || plan.algorithm == Algorithm::InnerProduct;
-    int64_t inputs = kernel::roundUp(layout.inputChannels, needsWholeVectors ? plan.lanes : 1);
+    int64_t inputs = roundUp(layout.inputChannels, needsWholeVectors ? plan.lanes : 1);
     choices.push_back(layout.phases > 1 || plan.writesFromRegisters || inputs <= plan.lanes
                           ? SmallVector<int64_t>{inputs}
                           : evenPieces(inputs, plan.lanes, maxChannelBlock));
@@ -129,10 +129,9 @@ private:
     // Of the heights that need the fewest register tiles, or one or two more, the least wasteful.
     plan.rows = most;
     for (int64_t rows = most - 1; rows >= std::max(most - 2, most * 3 / 4); --rows)
-      if (rows > 0 &&
-          kernel::roundUp(shape.rows, rows) * 50 < kernel::roundUp(shape.rows, plan.rows) * 49)
+      if (rows > 0 && roundUp(shape.rows, rows) * 50 < roundUp(shape.rows, plan.rows) * 49)
         plan.rows = rows;
-    plan.rows = kernel::divideUp(shape.rows, kernel::divideUp(shape.rows, plan.rows));
+    plan.rows = divideUp(shape.rows, divideUp(shape.rows, plan.rows));
   }
 
   const ConvProblem &problem;
@@ -252,13 +251,13 @@ SmallVector<ConvPlan> listAlgorithms(const ConvProblem &problem, const CpuDescri
   plan.lanes = cpu.vectorBytes / problem.elementBytes;
   SmallVector<ConvPlan> plans;
   auto addWidths = [&](int64_t channels) {
-    int64_t widest = std::min(cpu.vectorRegisters >= 32 ? int64_t{4} : 3,
-                              kernel::divideUp(channels, plan.lanes));
+    int64_t widest =
+        std::min(cpu.vectorRegisters >= 32 ? int64_t{4} : 3, divideUp(channels, plan.lanes));
     for (int64_t vectors = std::min<int64_t>(widest, 2); vectors <= widest; ++vectors) {
       plan.columns = vectors * plan.lanes;
       plans.push_back(plan);
     }
-    if (widest > 1 && kernel::divideUp(channels, plan.lanes) % 2 == 1) {
+    if (widest > 1 && divideUp(channels, plan.lanes) % 2 == 1) {
       plan.columns = plan.lanes;
       plans.push_back(plan);
     }
@@ -322,7 +321,7 @@ ConvPlan choosePlan(const ConvProblem &problem, const CpuDescription &cpu) {
   if (layout.isWinograd())
     plan.directRows = fitRows(cpu, plan.columns / plan.lanes, maxScatteredRows);
   // Enough multiply-adds between two branches that the loop itself costs nothing.
-  int64_t accumulators = kernel::divideUp(plan.rows * plan.columns, plan.lanes);
+  int64_t accumulators = divideUp(plan.rows * plan.columns, plan.lanes);
   if (plan.algorithm == Algorithm::Direct || plan.algorithm == Algorithm::Winograd)
     for (int64_t unroll = 2; unroll <= 4 && unroll * accumulators <= 72; ++unroll)
       if (plan.inputBlock % unroll == 0 && layout.inputChannels % unroll == 0)

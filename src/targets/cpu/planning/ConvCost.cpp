@@ -30,7 +30,7 @@ public:
       : problem(problem), layout(layout), plan(layout.plan), cpu(cpu), bytes(problem.elementBytes),
         lanes(plan.lanes), slot(std::max(cpu.vectorBytes / 64.0, 0.5)),
         inputs(layout.isDepthwise() ? plan.outputBlock : layout.inputChannels),
-        panels(static_cast<double>(kernel::divideUp(layout.outputChannels, plan.columns)) /
+        panels(static_cast<double>(divideUp(layout.outputChannels, plan.columns)) /
                layout.outputBlocks) {
     // An input that is read in place takes the patch's room in the caches.
     double elements = layout.patchPositions * (plan.hasPlanarPatch ? inputs : layout.pitch);
@@ -63,9 +63,7 @@ private:
   }
 
   /// Cores do not run in step, so part of a task is lost at the end however evenly they divide.
-  double rounds() const {
-    return kernel::divideUp(layout.tasks, cpu.cores) + (cpu.cores > 1 ? 0.1 : 0);
-  }
+  double rounds() const { return divideUp(layout.tasks, cpu.cores) + (cpu.cores > 1 ? 0.1 : 0); }
 
   /// One step of the innermost loop.
   double stepCycles() const {
@@ -88,7 +86,7 @@ private:
     double calls = panels;
     if (plan.algorithm == Algorithm::InnerProduct) {
       accumulators = plan.rows * panels * 4;
-      steps = layout.taps * kernel::divideUp(layout.inputChannels, plan.lanes);
+      steps = layout.taps * divideUp(layout.inputChannels, plan.lanes);
       calls = 1;
     }
     double setUp = 15 + 2 * accumulators + (layout.rowStride ? 0 : 3.0 * plan.rows);
@@ -126,8 +124,8 @@ private:
   }
 
   double results() const {
-    double vectors = layout.phases * layout.rows * layout.tileOutputs *
-                     kernel::divideUp(plan.outputBlock, plan.lanes);
+    double vectors =
+        layout.phases * layout.rows * layout.tileOutputs * divideUp(plan.outputBlock, plan.lanes);
     if (plan.writesFromRegisters)
       return vectors;
     if (problem.resultOrder != MemoryOrder::PositionsLast)

@@ -11,7 +11,7 @@ namespace {
 
 /// An odd number of vectors, so that planes which are used together fall into different cache sets.
 int64_t offPowersOfTwo(int64_t elements, int64_t lanes) {
-  return (kernel::divideUp(elements, lanes) | 1) * lanes;
+  return (divideUp(elements, lanes) | 1) * lanes;
 }
 
 std::optional<int64_t> findRowStride(ArrayRef<AxisLayout> axes, int64_t pitch) {
@@ -37,8 +37,8 @@ AxisLayout::AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, bool 
   int64_t gap = axis.getInputDilation();
   int64_t window = axis.getWindow();
   phases = gap / std::gcd(axis.getStride(), gap);
-  steps = kernel::divideUp(kernel::divideUp(axis.getOutput(), phases), tile);
-  blocks = kernel::divideUp(steps, block);
+  steps = divideUp(divideUp(axis.getOutput(), phases), tile);
+  blocks = divideUp(steps, block);
   points = isTransformed() ? tile + window - 1 : 1;
   taps = isTransformed() ? 1 : window;
   tileTaps = window / taps;
@@ -62,8 +62,8 @@ ConvLayout::ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan) : pl
   groups = isDepthwise() ? 1 : geometry.getGroups();
   inputChannels = geometry.getInputChannels();
   outputChannels = isDepthwise() ? geometry.getGroups() : geometry.getOutputChannels();
-  inputBlocks = kernel::divideUp(inputChannels, plan.inputBlock);
-  outputBlocks = kernel::divideUp(outputChannels, plan.outputBlock);
+  inputBlocks = divideUp(inputChannels, plan.inputBlock);
+  outputBlocks = divideUp(outputChannels, plan.outputBlock);
   panels = plan.outputBlock / plan.columns;
   tasks = groups * outputBlocks;
 
@@ -79,7 +79,7 @@ ConvLayout::ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan) : pl
     gridPositions *= axis.grid;
     rows *= block;
   }
-  rowTiles = kernel::divideUp(rows, plan.rows);
+  rowTiles = divideUp(rows, plan.rows);
 
   pitch = isDepthwise() ? plan.outputBlock : plan.inputBlock;
   if (pitch % (8 * plan.lanes) == 0)

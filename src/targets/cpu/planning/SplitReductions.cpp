@@ -39,7 +39,7 @@ SmallVector<Cut> chooseCuts(kernel::ReduceOp reduce) {
   }
 
   // The channels of a norm's group are a short run: keep them apart, beside the other groups.
-  int64_t total = kernel::productOf(reduce.getExtents());
+  int64_t total = productOf(reduce.getExtents());
   if (cuts.size() > 2 && cuts.back().isReduced && !cuts[cuts.size() - 2].isReduced &&
       cuts.back().inner < minRunLength && total / cuts.back().inner >= minRunLength)
     std::swap(cuts.back().outer, cuts.back().inner);
@@ -54,11 +54,11 @@ SmallVector<Cut> chooseCuts(kernel::ReduceOp reduce) {
         while (step > room / 2 && cut.inner % step != 0)
           --step;
         cut.inner = step > room / 2 ? step : room;
-        cut.outer = kernel::divideUp(cut.loop.extent, cut.inner);
+        cut.outer = divideUp(cut.loop.extent, cut.inner);
       }
       length *= cut.inner;
     }
-    elements = kernel::productOf({elements, cut.loop.extent});
+    elements = productOf({elements, cut.loop.extent});
   }
   return cuts;
 }
@@ -176,12 +176,11 @@ bool isSplit(ArrayRef<Cut> cuts) {
 
 LogicalResult splitReductions(ModuleOp module) {
   for (kernel::ReduceOp reduce : kernel::collectOps<kernel::ReduceOp>(module)) {
-    if (kernel::productOf(kernel::getIndexExtents(reduce.getBody())) == 0)
+    if (productOf(kernel::getIndexExtents(reduce.getBody())) == 0)
       continue;
     // The partial results of a small reduction are not worth a kernel more.
     bool isFirst = true;
-    while (isFirst ||
-           kernel::productOf(kernel::getIndexExtents(reduce.getBody())) > 16 * pieceElements) {
+    while (isFirst || productOf(kernel::getIndexExtents(reduce.getBody())) > 16 * pieceElements) {
       SmallVector<Cut> cuts = chooseCuts(reduce);
       if (!isSplit(cuts))
         break;
