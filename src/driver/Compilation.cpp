@@ -9,7 +9,6 @@
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
 #include "graph/SpecializeShapes.h"
-#include "kernel/lowering/CheckSupport.h"
 #include "runtime/CpuFeatures.h"
 #include "runtime/Descriptions.h"
 #include "runtime/ProgramEncoding.h"
@@ -132,7 +131,7 @@ runtime::Signature Compilation::signature() {
     // The model is refused, so its other faults are reported in the same go.
     if (failed(result) && succeeded(runPipeline(module(), buildSpecializationPipeline)) &&
         succeeded(runPipeline(module(), buildSimplificationPipeline)))
-      (void)kernel::checkSupport(module());
+      (void)cpu::checkSupport(module());
     return LogicalResult(result);
   });
   return std::move(*result);
@@ -188,7 +187,7 @@ runtime::Program Compilation::generateProgram(const CompileOptions &options) {
   };
   progress("simplifying the graph");
   runtime::Program program{simplify(), {}};
-  run(ErrorKind::Invalid, [&] { return kernel::checkSupport(module()); });
+  run(ErrorKind::Invalid, [&] { return cpu::checkSupport(module()); });
   for (const std::string &name : options.cpus) {
     progress("generating code for " + name);
     run(ErrorKind::Internal, [&] {

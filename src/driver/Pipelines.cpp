@@ -7,7 +7,6 @@
 #include "graph/MergeChunks.h"
 #include "graph/Simplify.h"
 #include "graph/SpecializeShapes.h"
-#include "kernel/lowering/CheckSupport.h"
 #include "support/TransformPass.h"
 #include "targets/cpu/Pipeline.h"
 #include "targets/cpu/machine/CpuDescription.h"
@@ -52,7 +51,7 @@ void registerCpuPipeline(StringRef flag, StringRef summary,
   PassPipelineRegistration<Flags>(
       flag, summary, [build](OpPassManager &passes, const Flags &flags) {
         buildGraphPipeline(passes, flags);
-        add(passes, "cpu-check-support", kernel::checkSupport);
+        add(passes, "kernel-check-support", cpu::checkSupport);
         if (!flags.cpu.empty())
           add(passes, "cpu-set-target", [name = flags.cpu.getValue()](ModuleOp module) {
             return cpu::setTargetCpu(module, name);

@@ -5,6 +5,9 @@
 #include "kernel/indexing/LoopOrder.h"
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
+#include "support/Invariant.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -59,8 +62,8 @@ using Digits = SmallVector<IndexForm::Term>;
 
 /// If a convolution's result has positions between the digits of the output channel, as after
 /// depth-to-space, gives the digits of its address with the longest run of channels moved last.
-std::optional<Digits> findDepthToSpace(ConvOp conv, IndexSpace &space, AffineExpr address) {
-  constexpr int64_t minChannels = 8;
+std::optional<Digits> findDepthToSpace(ConvOp conv, IndexSpace &space, AffineExpr address,
+                                       int64_t minChannels) {
   Digits digits(space.formOf(address).terms);
   llvm::sort(digits, [](auto &a, auto &b) { return a.scale > b.scale; });
   auto isChannel = [&](const IndexForm::Term &term) {
@@ -111,14 +114,7 @@ void sortOutputChannels(ConvOp conv, IndexSpace &space) {
   conv.setResultMap(AffineMap::get(space.size(), 0, results, conv.getContext()));
 }
 
-/// These are stored one matrix after the other. Then the kernels that follow share out the matrices
-/// among threads in the same way, and each finds its own in its cache.
-bool isBatchOfProducts(GeometryAttr geometry) {
-  return geometry.getAxes().size() == 1 && geometry.getGroups() > 1 &&
-         geometry.getOutputChannels() > 128;
-}
-
-void writeChannelsLast(ConvOp conv) {
+void layOutResult(ConvOp conv, const Policy::Layout &policy) {
   MLIRContext *context = conv.getContext();
   SmallVector<int64_t> extents = conv.getGeometry().getOutputExtents();
   SmallVector<int64_t> shape(conv.getType().getShape());
@@ -131,7 +127,12 @@ void writeChannelsLast(ConvOp conv) {
   if (!point)
     return;
 
-  std::optional<Digits> digits = findDepthToSpace(conv, space, address);
+  SmallVector<int64_t> order = policy.orderResult(conv.getGeometry());
+  invariant(order.size() == extents.size() && isPermutationVector(order),
+            "a layout orders the indices of its convolution");
+  std::optional<Digits> digits;
+  if (order.back() == std::ssize(order) - 1)
+    digits = findDepthToSpace(conv, space, address, policy.minChannelRun);
   SmallVector<AffineExpr> results(
       AffineMap::getMultiDimIdentityMap(extents.size(), context).getResults());
   if (digits) {
@@ -143,10 +144,10 @@ void writeChannelsLast(ConvOp conv) {
       results.push_back(space.exprOf({{{digit, 1}}, 0}));
       point->push_back(position.floorDiv(scale) % extents.back());
     }
-  } else if (isBatchOfProducts(conv.getGeometry())) {
-    std::swap(extents[0], extents[1]);
-    std::swap(results[0], results[1]);
-    std::swap((*point)[0], (*point)[1]);
+  } else {
+    applyPermutationToVector(extents, order);
+    applyPermutationToVector(results, order);
+    applyPermutationToVector(*point, order);
   }
   for (AffineExpr &index : *point)
     index = readerSpace.simplify(index);
@@ -158,12 +159,12 @@ void writeChannelsLast(ConvOp conv) {
 
 } // namespace
 
-LogicalResult assignLayouts(ModuleOp module) {
+LogicalResult assignLayouts(ModuleOp module, const Policy &policy) {
   for (Operation *op : collectOps<Operation *>(module)) {
     if (!isa<MapOp, ReduceOp, ConvOp>(op) || !hasFreeLayout(op))
       continue;
     if (auto conv = dyn_cast<ConvOp>(op))
-      writeChannelsLast(conv);
+      layOutResult(conv, policy.layout);
     else
       followReads(op);
   }

@@ -11,14 +11,6 @@ using namespace mlir;
 namespace faltung::kernel {
 namespace {
 
-/// Regions stop growing here, which keeps compile time linear and values in registers.
-constexpr int64_t maxRegionSize = 300;
-/// A tensor is recomputed for at most this many readers, and this many times in all.
-constexpr int64_t maxRecomputations = 4;
-constexpr int64_t maxRecomputedArithmetic = 10;
-/// A convolution reads its input again for each block of output channels, of about this size.
-constexpr int64_t channelsPerInputPass = 256;
-
 int64_t bytesOf(ShapedType type, int64_t elements) {
   return std::min(type.getNumElements(), elements) * getStorageBytes(type.getElementType());
 }
@@ -31,27 +23,43 @@ bool isPermutation(MapOp map) {
 
 class Fuser {
 public:
-  explicit Fuser(ModuleOp module) : module(module), weights(module) {}
+  Fuser(ModuleOp module, const Policy::Fusion &policy)
+      : module(module), policy(policy), weights(module) {}
 
   void run() {
+    findPatterns();
     inlineViews();
     // Convolutions get the maps that follow them before the next kernel can take those.
     inlineMaps(1, [&](MapOp, ArrayRef<ReadSite> sites) { return continuesChain(sites.front()); });
     for (ConvOp conv : collectOps<ConvOp>(module))
       for (bool hasGrown = true; hasGrown;)
         hasGrown = absorbReader(conv);
-    inlineMaps(maxRecomputations, isWorthInlining);
+    inlineMaps(policy.maxRecomputations,
+               [&](MapOp map, ArrayRef<ReadSite> sites) { return isWorthInlining(map, sites); });
     inlineViews(/*keepPermutations=*/false);
   }
 
 private:
+  bool mayRecompute(const RegionCost &cost) const {
+    return !cost.hasLoop && (!cost.isExpensive || policy.recomputesExpensiveOps);
+  }
+
+  void findPatterns() {
+    module.walk([&](MapOp map) {
+      if (readsOnly(map.getBody(), [&](Value tensor) { return patterns.contains(tensor); }) &&
+          mayRecompute(costOf(map.getBody())))
+        patterns.insert(map);
+    });
+  }
+
   /// Broadcasts, slices and constants cost nothing wherever they are read. Permutations wait, since
   /// a convolution can apply them as it writes.
   void inlineViews(bool keepPermutations = true) {
     for (MapOp map : collectOps<MapOp>(module)) {
       simplifyRegions(map);
       RegionCost cost = costOf(map.getBody());
-      if (cost.isFree() && cost.size < maxRegionSize / 4 && map.getType().getNumElements() > 0 &&
+      if (cost.isFree() && cost.size < policy.maxRegionSize / 4 &&
+          map.getType().getNumElements() > 0 &&
           !(keepPermutations && isPermutation(map) && !weights.isWeight(map)))
         inlineIntoReaders(map);
     }
@@ -83,7 +91,7 @@ private:
     return std::min(ratio, repeats);
   }
 
-  static bool isWorthInlining(MapOp map, ArrayRef<ReadSite> sites) {
+  bool isWorthInlining(MapOp map, ArrayRef<ReadSite> sites) const {
     RegionCost cost = costOf(map.getBody());
     if (cost.isFree())
       return true;
@@ -96,21 +104,22 @@ private:
       double ratio = recomputationAt(site, elements);
       if (conv && site.region == &conv.getInput()) {
         // Padding adds little to the halo that blocks of a convolution share anyway.
-        ratio = ratio <= maxRecomputations ? std::min(ratio, 1.0) : ratio;
-        ratio *= divideUp(conv.getGeometry().getOutputChannels(), channelsPerInputPass);
+        ratio = ratio <= policy.maxRecomputations ? std::min(ratio, 1.0) : ratio;
+        ratio *= policy.countInputPasses(conv.getGeometry());
       }
       recomputation += ratio;
     }
     if (recomputation <= 1)
       return sites.size() == 1 || !cost.hasLoop;
-    if (recomputation > maxRecomputations || cost.isExpensive || cost.hasLoop ||
-        cost.arithmetic > maxRecomputedArithmetic)
+    if (recomputation > policy.maxRecomputations || !mayRecompute(cost) ||
+        cost.arithmetic > policy.maxRecomputedArithmetic)
       return false;
     // Recomputing must not read much more than storing would.
     int64_t bytes = 0;
     map.getBody().walk(
         [&](tensor::ExtractOp read) { bytes += bytesOf(read.getTensor().getType(), elements); });
-    return 2 * bytes <= 3 * bytesOf(map.getType(), elements);
+    return static_cast<double>(bytes) <=
+           policy.maxRecomputedTraffic * static_cast<double>(bytesOf(map.getType(), elements));
   }
 
   /// Goes from readers to producers, so that a tensor's readers have been fused when it is judged.
@@ -129,8 +138,8 @@ private:
         continue;
       RegionCost cost = costOf(map.getBody());
       auto accepts = [&](const ReadSite &site) {
-        return sizeOf(site.region) + cost.size <= maxRegionSize &&
-               (cost.isFree() || weights.isPattern(map) || !weights.isWeight(map) ||
+        return sizeOf(site.region) + cost.size <= policy.maxRegionSize &&
+               (cost.isFree() || patterns.contains(map) || !weights.isWeight(map) ||
                 isHoisted(*site.region));
       };
       if (!llvm::all_of(*sites, accepts) || !isWanted(map, *sites))
@@ -162,7 +171,7 @@ private:
     AffineExpr position =
         space.linearize(conv.getResultMap().getResults(), conv.getType().getShape());
     std::optional<SmallVector<AffineExpr>> point = invertRead(sites->front(), position);
-    if (!point || cost.hasLoop || cost.size + costOf(conv.getOutput()).size > maxRegionSize)
+    if (!point || cost.hasLoop || cost.size + costOf(conv.getOutput()).size > policy.maxRegionSize)
       return false;
     for (AffineExpr &index : *point)
       index = space.simplify(index);
@@ -192,13 +201,16 @@ private:
   }
 
   ModuleOp module;
+  const Policy::Fusion &policy;
   WeightAnalysis weights;
+  /// Tensors that are cheaply made from indices alone, as a causal mask is, and not worth storing.
+  DenseSet<Value> patterns;
 };
 
 } // namespace
 
-LogicalResult fuse(ModuleOp module) {
-  Fuser(module).run();
+LogicalResult fuse(ModuleOp module, const Policy &policy) {
+  Fuser(module, policy.fusion).run();
   return success();
 }
 

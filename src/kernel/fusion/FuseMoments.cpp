@@ -122,7 +122,7 @@ void takeInOnePass(ReduceOp sum, ReduceOp squares, Value center) {
 
 } // namespace
 
-LogicalResult fuseMoments(ModuleOp module) {
+LogicalResult fuseMoments(ModuleOp module, const Policy &policy) {
   // A sum comes before its squares, so the reductions that this erases have been visited.
   for (ReduceOp squares : collectOps<ReduceOp>(module)) {
     Value summand = summandOf(squares);
@@ -130,7 +130,7 @@ LogicalResult fuseMoments(ModuleOp module) {
     auto centered = square && square.getLhs() == square.getRhs()
                         ? square.getLhs().getDefiningOp<arith::SubFOp>()
                         : nullptr;
-    if (!centered || productOf(squares.getExtents()) == 0 ||
+    if (!centered || productOf(squares.getExtents()) < policy.fusion.minOnePassMoments ||
         !isPerResult(centered.getRhs(), squares.getShape().size()))
       continue;
     if (ReduceOp sum = findSum(squares, centered.getLhs()))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernel/Policy.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace faltung::kernel {
@@ -9,7 +11,7 @@ namespace faltung::kernel {
 /// `Σx² - 2mΣx + nm²`. The 29 further bits of f64 cover the cancellation: the variance is as
 /// accurate as two passes in f32 until the mean is 10⁴ times the deviation.
 ///
-/// Run it after fusion.
-mlir::LogicalResult fuseMoments(mlir::ModuleOp module);
+/// Run it after fusion. Sums that are too short for the policy keep their two passes.
+mlir::LogicalResult fuseMoments(mlir::ModuleOp module, const Policy &policy);
 
 } // namespace faltung::kernel

@@ -69,12 +69,6 @@ WeightAnalysis::WeightAnalysis(Operation *root) {
     if (llvm::all_of(op->getOperands(), [&](Value operand) { return isWeight(operand); }) &&
         llvm::all_of(op->getRegions(), [&](Region &region) { return readsOnlyWeights(region); }))
       weights.insert_range(op->getResults());
-    if (auto map = dyn_cast<MapOp>(op)) {
-      RegionCost cost = costOf(map.getBody());
-      if (!cost.isExpensive && !cost.hasLoop &&
-          readsOnly(map.getBody(), [&](Value tensor) { return isPattern(tensor); }))
-        patterns.insert(map);
-    }
     return WalkResult::skip();
   });
 }

@@ -31,14 +31,11 @@ public:
   explicit WeightAnalysis(mlir::Operation *root);
 
   bool isWeight(mlir::Value tensor) const { return weights.contains(tensor); }
-  /// Whether it is cheaply made from indices alone, as a causal mask is, and so not worth storing.
-  bool isPattern(mlir::Value tensor) const { return patterns.contains(tensor); }
   /// Whether the region reads nothing but weights.
   bool readsOnlyWeights(mlir::Region &region) const;
 
 private:
   llvm::DenseSet<mlir::Value> weights;
-  llvm::DenseSet<mlir::Value> patterns;
 };
 
 } // namespace faltung::kernel

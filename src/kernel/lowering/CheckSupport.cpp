@@ -74,13 +74,13 @@ Reason checkGenerator(stablehlo::RngBitGeneratorOp op) {
   return {};
 }
 
-Reason checkKind(Operation *op) {
+Reason checkKind(Operation *op, const Policy &policy) {
   if (auto call = dyn_cast<stablehlo::CustomCallOp>(op))
     return llvm::formatv("the custom call @{0} is not supported: its code is not in the model",
                          call.getCallTargetName());
   StringRef name = op->getName().getStringRef();
   if (!getRules().scalar.contains(name) && !getRules().tensor.contains(name))
-    return explainMissing(op->getName()).str();
+    return explainMissing(op->getName(), policy);
   if (auto constant = dyn_cast<stablehlo::ConstantOp>(op))
     if (!isa<DenseElementsAttr, DenseResourceElementsAttr>(constant.getValue()))
       return "only dense constants are supported";
@@ -119,10 +119,10 @@ bool takesSizesAsTensors(OperationName op) {
                                        op.stripDialect());
 }
 
-StringRef explainMissing(OperationName op) {
+std::string explainMissing(OperationName op, const Policy &policy) {
   if (takesSizesAsTensors(op))
     return "its sizes are not known at compile time";
-  return llvm::StringSwitch<StringRef>(op.stripDialect())
+  return llvm::StringSwitch<std::string>(op.stripDialect())
       .Cases({"all_gather", "all_reduce", "all_to_all", "collective_broadcast",
               "collective_permute", "cross-replica-sum", "reduce_scatter", "async_start",
               "async_done", "manual_computation", "partition_id", "replica_id"},
@@ -139,10 +139,10 @@ StringRef explainMissing(OperationName op) {
       .Case("rng", "random numbers without a seed are not supported; pass them as an argument")
       .Case("set_dimension_size", "sizes that change at run time are not supported")
       .Case("map", "only a body of elementwise ops on scalars is supported")
-      .Default("the CPU target does not support this op on these types");
+      .Default(("the " + policy.name + " target does not support this op on these types").str());
 }
 
-LogicalResult checkSupport(ModuleOp module) {
+LogicalResult checkSupport(ModuleOp module, const Policy &policy) {
   bool isSupported = true;
   auto report = [&](Location loc, const Twine &subject, const Reason &reason) {
     if (!reason.empty())
@@ -161,10 +161,12 @@ LogicalResult checkSupport(ModuleOp module) {
     }
     if (op == module || isa<func::ReturnOp, stablehlo::ReturnOp>(op) || isComplexGlue(op))
       return WalkResult::advance();
-    for (auto check : {checkKind, checkTypes, checkPlace})
-      if (report(op->getLoc(), op->getName().getStringRef(), check(op)))
-        return WalkResult::skip();
-    return WalkResult::advance();
+    auto refuse = [&](const Reason &reason) {
+      return report(op->getLoc(), op->getName().getStringRef(), reason);
+    };
+    bool isRefused =
+        refuse(checkKind(op, policy)) || refuse(checkTypes(op)) || refuse(checkPlace(op));
+    return isRefused ? WalkResult::skip() : WalkResult::advance();
   });
   return success(isSupported);
 }

@@ -9,7 +9,7 @@ using namespace mlir;
 namespace faltung::kernel {
 namespace {
 
-LogicalResult convertFunction(func::FuncOp function) {
+void convertFunction(func::FuncOp function, const Policy &policy) {
   FunctionType type = function.getFunctionType();
   function.setType(type.clone(toSignless(type.getInputs()), toSignless(type.getResults())));
 
@@ -20,18 +20,17 @@ LogicalResult convertFunction(func::FuncOp function) {
   for (auto [from, to] : llvm::zip_equal(source.getArguments(), body->getArguments()))
     to.setLoc(from.getLoc());
 
-  Lowering lowering(body, function.getLoc());
+  Lowering lowering(body, function.getLoc(), policy.lowering);
   SmallVector<Value> results = lowering.lowerRegion(source, body->getArguments());
   func::ReturnOp::create(lowering.builder, source.front().back().getLoc(), results);
-  return lowering.status();
 }
 
 } // namespace
 
-LogicalResult convertStableHloToKernels(ModuleOp module) {
+LogicalResult convertStableHlo(ModuleOp module, const Policy &policy) {
   for (auto function : module.getOps<func::FuncOp>())
-    if (!function.isExternal() && failed(convertFunction(function)))
-      return failure();
+    if (!function.isExternal())
+      convertFunction(function, policy);
   return success();
 }
 

@@ -23,7 +23,7 @@ Value lowerConstant(Lowering &lowering, stablehlo::ConstantOp op) {
 Value lowerIota(Lowering &lowering, stablehlo::IotaOp op) {
   ScalarBuilder &b = lowering.builder;
   uint64_t axis = op.getIotaDimension();
-  // Vector units convert from 32 bits far more cheaply than from 64.
+  // Converting from 32 bits is far cheaper than from 64.
   Type counter = b.getIntegerType(llvm::isInt<32>(shapeOf(op)[axis]) ? 32 : 64);
   return lowering.map(op.getType(), [&](ValueRange indices) {
     Value position = b.make<arith::IndexCastOp>(counter, indices[axis]);

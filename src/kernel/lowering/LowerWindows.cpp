@@ -42,9 +42,8 @@ struct Scan {
   bool isBackwards;
 };
 
-std::optional<Scan> findScan(ArrayRef<stablehlo::WindowAxis> window, ArrayRef<int64_t> shape) {
-  // Up to here, whole windows in vectors cost less than a serial scan, and they fuse.
-  constexpr int64_t longestWindow = 16;
+std::optional<Scan> findScan(ArrayRef<stablehlo::WindowAxis> window, ArrayRef<int64_t> shape,
+                             int64_t longestWindow) {
   auto slides = [](const stablehlo::WindowAxis &axis) { return axis != stablehlo::WindowAxis(); };
   size_t axis = llvm::find_if(window, slides) - window.begin();
   if (llvm::count_if(window, slides) != 1 || shape[axis] <= longestWindow)
@@ -88,7 +87,8 @@ Value lowerScan(Lowering &lowering, Reducer &reducer, RankedTensorType type, Sca
 
 Values lowerReduceWindow(Lowering &lowering, stablehlo::ReduceWindowOp op) {
   stablehlo::Window window = op.getWindow();
-  std::optional<Scan> scan = findScan(window, shapeOf(op.getInputs().front()));
+  std::optional<Scan> scan =
+      findScan(window, shapeOf(op.getInputs().front()), lowering.policy.maxWindowedScan);
   return llvm::map_to_vector(op->getResults(), [&](OpResult result) {
     if (result.use_empty())
       return Value();

@@ -1,6 +1,7 @@
 #include "kernel/lowering/Lowering.h"
 
 #include "kernel/ir/KernelOps.h"
+#include "support/Invariant.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
@@ -47,21 +48,15 @@ Values Lowering::lowerRegion(Region &source, ValueRange arguments) {
 }
 
 Values Lowering::lowerOp(Operation *op) {
-  auto allZeros = [&] {
-    return llvm::map_to_vector(op->getResultTypes(), [&](Type type) { return zeros(type); });
-  };
   if (llvm::all_of(op->getResults(), isEmpty))
-    return allZeros();
+    return llvm::map_to_vector(op->getResultTypes(), [&](Type type) { return zeros(type); });
 
   const Rules &rules = getRules();
   StringRef name = op->getName().getStringRef();
   if (auto rule = rules.tensor.find(name); rule != rules.tensor.end())
     if (Values results = rule->second(*this, op); !results.empty())
       return results;
-  if (!rules.scalar.contains(name)) {
-    reportMissingRule(op);
-    return allZeros();
-  }
+  invariant(rules.scalar.contains(name), name + " has a lowering, as the support check found");
   return {map(op->getResult(0).getType(), [&](ValueRange indices) {
     Values operands;
     for (Value operand : op->getOperands()) // select and clamp may have scalar operands
@@ -83,11 +78,8 @@ Values Lowering::evaluate(Region &source, ValueRange arguments) {
     });
   };
   for (Operation &op : source.front().without_terminator()) {
-    if (!isScalarOp(&op)) {
-      reportMissingRule(&op);
-      for (Value result : op.getResults())
-        scalars.map(result, builder.zero(toSignless(getElementTypeOrSelf(result))));
-    } else if (getRules().scalar.contains(op.getName().getStringRef())) {
+    invariant(isScalarOp(&op), "a body holds only ops on scalars, as the support check found");
+    if (getRules().scalar.contains(op.getName().getStringRef())) {
       scalars.map(op.getResult(0), emitScalar(&op, operandsOf(op)));
     } else if (op.getNumOperands() == 1) { // Moving a single element does nothing.
       scalars.map(op.getResult(0), operandsOf(op).front());
@@ -105,12 +97,6 @@ Value Lowering::emitScalar(Operation *op, ValueRange operands) {
   });
   Type type = getElementTypeOrSelf(op->getResult(0));
   return convertScalar(builder, rule.emit(builder, {op, wide}), computedType(type), type);
-}
-
-void Lowering::reportMissingRule(Operation *op) {
-  mlir::emitError(op->getLoc()) << "compiler bug: " << op->getName()
-                                << " passed the support check but has no lowering";
-  hasFailed = true;
 }
 
 Value Lowering::read(Value source, ValueRange indices) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernel/Policy.h"
 #include "kernel/lowering/Rules.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -23,14 +24,13 @@ mlir::Type computedType(mlir::Type type);
 /// lowered function is written beside it.
 class Lowering {
 public:
-  Lowering(mlir::Block *body, mlir::Location loc) : builder(loc, body, body->end()) {}
+  Lowering(mlir::Block *body, mlir::Location loc, const Policy::Lowering &policy)
+      : builder(loc, body, body->end()), policy(policy) {}
 
   /// Lowers the ops of a region on tensors at the insertion point, and gives what it returns.
   Values lowerRegion(mlir::Region &source, mlir::ValueRange arguments);
   /// Likewise for the body of a reduction, a sort or a scatter, on single elements.
   Values evaluate(mlir::Region &source, mlir::ValueRange arguments);
-  /// A failure if an op had no rule. It has been reported.
-  mlir::LogicalResult status() const { return mlir::failure(hasFailed); }
 
   mlir::Value lowered(mlir::Value source) const { return tensors.lookup(source); }
   mlir::Value read(mlir::Value source, mlir::ValueRange indices = {});
@@ -65,14 +65,13 @@ public:
 
   /// Has the location of the op that is being lowered.
   ScalarBuilder builder;
+  const Policy::Lowering &policy;
 
 private:
   Values lowerOp(mlir::Operation *op);
   mlir::Value emitScalar(mlir::Operation *op, mlir::ValueRange operands);
-  void reportMissingRule(mlir::Operation *op);
 
   mlir::IRMapping tensors;
-  bool hasFailed = false;
 };
 
 /// The value of a constant whose elements are all equal, with a signless type. Otherwise null.

@@ -1,64 +1,131 @@
+// The CPU target's passes, in the order in which they run.
 #include "targets/cpu/Pipeline.h"
 
 #include "graph/SlabAttention.h"
-#include "kernel/fusion/AssignLayouts.h"
-#include "kernel/fusion/Fuse.h"
-#include "kernel/fusion/FuseMoments.h"
-#include "kernel/fusion/OrientProducts.h"
-#include "kernel/fusion/SpreadGatheredReads.h"
-#include "kernel/fusion/ViewReshapes.h"
-#include "kernel/lowering/CheckSupport.h"
-#include "kernel/lowering/ConvertStableHlo.h"
+#include "kernel/Steps.h"
 #include "kernel/lowering/ListOps.h"
-#include "support/TransformPass.h"
-#include "targets/cpu/codegen/Passes.h"
+#include "targets/cpu/KernelPolicy.h"
+#include "targets/cpu/codegen/ApproximateMath.h"
+#include "targets/cpu/codegen/CallLibm.h"
+#include "targets/cpu/codegen/ConvertToLlvm.h"
+#include "targets/cpu/codegen/EmitImage.h"
+#include "targets/cpu/codegen/LowerHost.h"
+#include "targets/cpu/codegen/LowerVectors.h"
+#include "targets/cpu/codegen/SinkLoads.h"
+#include "targets/cpu/codegen/WidenHalfFloats.h"
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/planning/SplitReductions.h"
+#include "targets/cpu/planning/SpreadGatheredReads.h"
+#include "targets/cpu/schedule/GenerateKernels.h"
+#include "targets/cpu/schedule/HoistConstants.h"
+#include "targets/cpu/schedule/OutlineKernels.h"
+#include "targets/cpu/schedule/PlanMemory.h"
+#include "targets/cpu/tile/Passes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
 
-constexpr Step supportSteps[] = {
-    {"cpu-check-support", "Report every op and type that the CPU target lacks",
-     kernel::checkSupport},
-    {"cpu-list-ops", "Print what the CPU target does with each op", kernel::listOps},
-};
+using Kernel = kernel::Steps<kernelPolicy>;
 
-constexpr Step convertStep = {"convert-stablehlo-to-cpu", "Turn each StableHLO op into cpu ops",
-                              kernel::convertStableHloToKernels};
-constexpr Step fuseStep = {"cpu-fuse", "Compute tensors inside the kernels that read them",
-                           kernel::fuse};
-constexpr Step momentsStep = {"cpu-fuse-moments", "Take a norm's statistics in one pass",
-                              kernel::fuseMoments};
-constexpr Step orientStep = {"cpu-orient-products",
-                             "Make a product's more constant operand its filter",
-                             kernel::orientProducts};
+template <void (*transform)(Operation *)>
+LogicalResult onEachFunction(ModuleOp module) {
+  for (auto function : module.getOps<func::FuncOp>())
+    transform(function);
+  return success();
+}
 
-// Only the tensors that fusion leaves have a layout, and the next two passes go by the order in
-// memory. Views come last, since the others see through maps but not through views.
-constexpr Step layoutSteps[] = {
-    {"cpu-assign-layouts", "Choose the layout of each intermediate tensor", kernel::assignLayouts},
+// First, and apart from the rest: only its failure is the model's fault.
+constexpr Step supportStep = Kernel::checkSupport;
+
+constexpr Step fusionSteps[] = {
+    // Attention is recognised by its StableHLO ops.
+    {"slab-attention", "Computes attention in slabs of queries", graph::slabAttention},
+    Kernel::convertStableHlo,
+    Kernel::fuse,
+    // Only fused reductions show that they read the same elements. They leave small maps to fuse.
+    Kernel::fuseMoments,
+    Kernel::fuse,
+    // This decides which axis of a product is its channels, and layouts go by that.
+    Kernel::orientProducts,
+    // Only the tensors that fusion leaves have a layout.
+    Kernel::assignLayouts,
+    // These two go by the order in memory.
     {"cpu-split-reductions", "Split long reductions into pieces", splitReductions},
     {"cpu-spread-gathered-reads", "Copy small tensors so that they need no gathers",
-     kernel::spreadGatheredReads},
-    {"cpu-view-reshapes", "Turn copies in order into views", kernel::viewReshapes},
+     spreadGatheredReads},
+    // The passes above see through maps, but not through views.
+    Kernel::viewReshapes,
 };
 
+// A plan depends on the layouts, and on what has been fused into the convolution.
 constexpr Step fastPlanStep = {"cpu-plan-convolutions",
                                "Choose each convolution's algorithm and blocking",
                                [](ModuleOp module) { return planConvolutions(module, true); }};
 constexpr Step strictPlanStep = {"cpu-plan-strict-convolutions", "The same, without Winograd",
                                  [](ModuleOp module) { return planConvolutions(module, false); }};
 
+constexpr Step scheduleSteps[] = {
+    // Planning has made the packing of each filter an op, which moves too.
+    {"cpu-hoist-constants", "Move work on weights alone into a prepare function", hoistConstants},
+    // Equal kernels are merged here, so that the code of each is generated once.
+    {"cpu-outline-kernels", "Give each distinct kernel op a function", outlineKernels},
+    // This adds copies, which need kernels too.
+    {"cpu-plan-memory", "Place every tensor, and make the host functions", planMemory},
+    {"cpu-generate-kernels", "Generate the code of each kernel", generateKernels},
+};
+
+constexpr Step tileStep = {"cpu-lower-tiles", "Run tile-decompose and convert-tile-to-vector",
+                           tile::lowerTiles};
+
+constexpr Step vectorSteps[] = {
+    // Loads sink while their conversions are still single ops.
+    {"cpu-sink-loads", "Move loads down to their first use", onEachFunction<sinkLoads>},
+    {"cpu-lower-vectors", "Expand ops that LLVM lacks", onEachFunction<lowerVectors>},
+    // Half floats are widened before their math is expanded as f32.
+    {"cpu-widen-half-floats", "Compute f16 and bf16 in f32", onEachFunction<widenHalfFloats>},
+    {"cpu-approximate-math", "Expand f32 math into polynomials", onEachFunction<approximateMath>},
+    {"cpu-call-libm", "Call the C library for the remaining math",
+     [](ModuleOp module) { return callLibm(module), success(); }},
+    {"cpu-convert-to-llvm", "Convert to the LLVM dialect", convertToLlvm},
+};
+
+// The runtime's entry points are written around functions that are in the LLVM dialect already.
+constexpr Step hostStep = {"cpu-lower-host", "Lower host functions to the runtime's interface",
+                           lowerHost};
+
+void buildKernelPipeline(OpPassManager &passes) {
+  addSteps(passes, tileStep);
+  // The pieces of a tile repeat each other's index arithmetic, and slice what was just joined.
+  passes.addNestedPass<func::FuncOp>(createCSEPass());
+  passes.addNestedPass<func::FuncOp>(createCanonicalizerPass());
+  addSteps(passes, vectorSteps);
+}
+
+void buildCodegenPipeline(OpPassManager &passes) {
+  addSteps(passes, scheduleSteps);
+  buildKernelPipeline(passes);
+  addSteps(passes, hostStep);
+}
+
+LogicalResult printAssembly(ModuleOp module) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  FailureOr<std::string> text = emitAssembly(*copy);
+  if (succeeded(text))
+    llvm::outs() << *text;
+  return text;
+}
+
 } // namespace
 
+LogicalResult checkSupport(ModuleOp module) { return supportStep.transform(module); }
+
 void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options) {
-  passes.addPass(createTransformPass("slab-attention", "", graph::slabAttention));
-  // Only fused reductions show that they read the same elements. They leave small maps to fuse.
-  addSteps(passes, {convertStep, fuseStep, momentsStep, fuseStep, orientStep});
-  addSteps(passes, layoutSteps);
+  addSteps(passes, fusionSteps);
   addSteps(passes, options.fastMath ? fastPlanStep : strictPlanStep);
 }
 
@@ -68,11 +135,19 @@ void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options) {
 }
 
 void registerPasses() {
-  registerSteps(supportSteps);
-  registerSteps({convertStep, fuseStep, momentsStep, orientStep});
-  registerSteps(layoutSteps);
-  registerSteps({fastPlanStep, strictPlanStep});
-  registerCodegenPasses();
+  registerSteps({supportStep, fastPlanStep, strictPlanStep, tileStep, hostStep});
+  registerSteps(fusionSteps);
+  registerSteps(scheduleSteps);
+  registerSteps(vectorSteps);
+  tile::registerPasses();
+  registerTransform("cpu-list-ops", "Print what the CPU target does with each op",
+                    [](ModuleOp module) { return kernel::listOps(module, kernelPolicy); });
+  registerTransform("cpu-print-assembly", "Print the assembly of a module in the LLVM dialect",
+                    printAssembly);
+  PassPipelineRegistration<>("cpu-codegen", "From planned kernel ops to the LLVM dialect",
+                             buildCodegenPipeline);
+  PassPipelineRegistration<>("cpu-lower-kernels", "From tile and vector code to the LLVM dialect",
+                             buildKernelPipeline);
 }
 
 } // namespace faltung::cpu

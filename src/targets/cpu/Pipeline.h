@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace faltung::cpu {
@@ -9,14 +10,18 @@ struct PipelineOptions {
   bool fastMath = true;
 };
 
+/// Reports every op and type of simplified StableHLO that this target lacks. A failure after this
+/// is a bug of the compiler.
+mlir::LogicalResult checkSupport(mlir::ModuleOp module);
+
 /// From simplified StableHLO that has passed the support check to planned ops of the `kernel`
 /// dialect. The module names its CPU, and its entry is the only public function.
 void buildPlanningPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
-/// The same, and on to the LLVM dialect.
+/// The same, and on to the LLVM dialect, ready for `emitImage`.
 void buildCpuPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
-/// Makes the passes of the CPU target available by name.
+/// Makes the passes of those pipelines available by name.
 void registerPasses();
 
 } // namespace faltung::cpu

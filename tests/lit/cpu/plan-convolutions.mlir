@@ -1,5 +1,5 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-plan-convolutions | FileCheck %s --check-prefixes=CHECK,FAST
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-plan-strict-convolutions | FileCheck %s --check-prefixes=CHECK,STRICT
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-convolutions | FileCheck %s --check-prefixes=CHECK,FAST
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-strict-convolutions | FileCheck %s --check-prefixes=CHECK,STRICT
 
 module attributes {cpu.target = "x86-64-v3"} {
 // CHECK-LABEL: @wide

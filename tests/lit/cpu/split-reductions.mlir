@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --split-input-file --convert-stablehlo-to-cpu --cpu-fuse --cpu-split-reductions | FileCheck %s
+// RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-fuse --cpu-split-reductions | FileCheck %s
 
 // CHECK-LABEL: @channels_of_a_group_stay_apart
 // CHECK: kernel.reduce ["addf"] over [256, 1, 1] : tensor<16x128xf32>

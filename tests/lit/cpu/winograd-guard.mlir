@@ -1,9 +1,9 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-plan-convolutions | FileCheck %s --check-prefix=PLAN
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-plan-convolutions --cpu-hoist-constants --cpu-outline-kernels \
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-convolutions | FileCheck %s --check-prefix=PLAN
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-convolutions --cpu-hoist-constants --cpu-outline-kernels \
 // RUN:   --cpu-plan-memory --cpu-generate-kernels > %t
 // RUN: FileCheck %s --check-prefix=PACK < %t
 // RUN: FileCheck %s --check-prefix=CONV < %t
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-plan-strict-convolutions --cpu-hoist-constants --cpu-outline-kernels \
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-strict-convolutions --cpu-hoist-constants --cpu-outline-kernels \
 // RUN:   --cpu-plan-memory --cpu-generate-kernels | FileCheck %s --check-prefix=STRICT --implicit-check-not=arith.bitcast
 
 // PLAN: kernel.pack_filter {{.*}}algorithm = "winograd"{{.*}}direct_rows = {{[4-8]}}

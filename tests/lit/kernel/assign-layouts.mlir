@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --split-input-file --convert-stablehlo-to-cpu --cpu-fuse --cpu-assign-layouts --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-fuse --kernel-assign-layouts --mlir-print-local-scope | FileCheck %s
 
 // Only the argument and the result are channels first, and nothing transposes.
 // CHECK-LABEL: @channels_first

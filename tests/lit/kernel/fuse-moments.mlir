@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --split-input-file --convert-stablehlo-to-cpu --cpu-fuse --cpu-fuse-moments | FileCheck %s
+// RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-fuse --kernel-fuse-moments | FileCheck %s
 
 // CHECK-LABEL: @variance
 // CHECK: kernel.reduce ["addf", "addf"] over [64] : tensor<4xf64>, tensor<4xf64>

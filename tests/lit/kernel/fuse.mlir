@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --split-input-file --convert-stablehlo-to-cpu --cpu-fuse --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-fuse --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: @chain_with_diamond
 // CHECK: kernel.map

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-orient-products | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --kernel-orient-products | FileCheck %s
 
 // CHECK-LABEL: @weight_on_the_left
 // CHECK: kernel.conv #kernel.geometry<[<input = 7, output = 7>], groups = 1, inputChannels = 16, outputChannels = 32>

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-view-reshapes | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --kernel-view-reshapes | FileCheck %s
 
 // CHECK: kernel.view %arg0 : tensor<6x4xf32> to tensor<3x8xf32>
 // CHECK: kernel.view %arg1 : tensor<1x4xf32> to tensor<4x1xf32>

@@ -10,6 +10,7 @@
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -23,17 +24,17 @@ constexpr int64_t minRunLength = 32;
 
 /// One loop of the original reduction, as `outer` partial results of `inner` steps each.
 struct Cut {
-  kernel::IndexLoop loop;
+  IndexLoop loop;
   bool isReduced;
   int64_t outer;
   int64_t inner;
 };
 
-SmallVector<Cut> chooseCuts(kernel::ReduceOp reduce) {
-  SmallVector<kernel::IndexLoop> loops = kernel::findLoops(reduce.getBody());
-  kernel::sortByReadStride(loops);
+SmallVector<Cut> chooseCuts(ReduceOp reduce) {
+  SmallVector<IndexLoop> loops = findLoops(reduce.getBody());
+  sortByReadStride(loops);
   SmallVector<Cut> cuts;
-  for (const kernel::IndexLoop &loop : loops) {
+  for (const IndexLoop &loop : loops) {
     bool isReduced = loop.index >= reduce.getShape().size();
     cuts.push_back({loop, isReduced, isReduced ? 1 : loop.extent, isReduced ? loop.extent : 1});
   }
@@ -65,7 +66,7 @@ SmallVector<Cut> chooseCuts(kernel::ReduceOp reduce) {
 
 class Splitter {
 public:
-  Splitter(kernel::ReduceOp reduce, SmallVector<Cut> allCuts)
+  Splitter(ReduceOp reduce, SmallVector<Cut> allCuts)
       : reduce(reduce), cuts(std::move(allCuts)), builder(reduce) {
     // The innermost results become one axis, which is the one to vectorise.
     size_t run = cuts.size();
@@ -82,11 +83,11 @@ public:
   }
 
   /// Returns the reduction that combines the partial results.
-  kernel::ReduceOp split() {
+  ReduceOp split() {
     auto types = llvm::map_to_vector(reduce.getResultTypes(), [&](Type type) -> Type {
       return cast<RankedTensorType>(type).clone(partialShape);
     });
-    auto partial = kernel::ReduceOp::create(
+    auto partial = ReduceOp::create(
         builder, reduce.getLoc(), types, reduce.getCombiners(), innerExtents,
         [&](OpBuilder &b, Location loc, ValueRange point) { return readPiece(b, loc, point); });
 
@@ -94,46 +95,45 @@ public:
     for (const Cut &cut : cuts)
       if (cut.isReduced)
         pieces.push_back(cut.outer);
-    auto total = kernel::ReduceOp::create(builder, reduce.getLoc(), reduce.getResultTypes(),
-                                          reduce.getCombiners(), pieces,
-                                          [&](OpBuilder &b, Location loc, ValueRange point) {
-                                            return readPartial(b, loc, point, partial);
-                                          });
+    auto total =
+        ReduceOp::create(builder, reduce.getLoc(), reduce.getResultTypes(), reduce.getCombiners(),
+                         pieces, [&](OpBuilder &b, Location loc, ValueRange point) {
+                           return readPartial(b, loc, point, partial);
+                         });
     reduce.replaceAllUsesWith(total);
     reduce.erase();
-    kernel::simplifyRegions(total);
+    simplifyRegions(total);
     return total;
   }
 
 private:
   SmallVector<Value> readPiece(OpBuilder &b, Location loc, ValueRange point) {
-    kernel::IndexSpace space(b.getContext(),
-                             llvm::to_vector(llvm::concat<int64_t>(partialShape, innerExtents)));
+    IndexSpace space(b.getContext(),
+                     llvm::to_vector(llvm::concat<int64_t>(partialShape, innerExtents)));
     SmallVector<AffineExpr> dimensions(b.getMultiDimIdentityMap(point.size()).getResults());
     SmallVector<AffineExpr> values = space.delinearize(
         space.linearize(ArrayRef(dimensions).take_front(partialShape.size()), partialShape),
         outerExtents);
-    SmallVector<kernel::IndexLoop> loops;
+    SmallVector<IndexLoop> loops;
     Value isInside;
     for (auto [position, cut, value] : llvm::enumerate(cuts, values)) {
       value = value * cut.inner + dimensions[partialShape.size() + position];
       loops.push_back(cut.loop);
       if (cut.outer * cut.inner == cut.loop.extent)
         continue;
-      Value test = arith::CmpIOp::create(b, loc, arith::CmpIPredicate::slt,
-                                         kernel::applyIndex(b, loc, value, point),
-                                         arith::ConstantIndexOp::create(b, loc, cut.loop.extent));
+      Value test =
+          arith::CmpIOp::create(b, loc, arith::CmpIPredicate::slt, applyIndex(b, loc, value, point),
+                                arith::ConstantIndexOp::create(b, loc, cut.loop.extent));
       isInside = isInside ? arith::AndIOp::create(b, loc, isInside, test) : test;
     }
     Region &body = reduce.getBody();
-    SmallVector<Value> indices = kernel::applyIndices(
-        b, loc, kernel::indicesFromLoops(b.getContext(), body.getNumArguments(), loops, values),
-        point);
+    SmallVector<Value> indices = applyIndices(
+        b, loc, indicesFromLoops(b.getContext(), body.getNumArguments(), loops, values), point);
     if (!isInside)
-      return kernel::cloneRegion(b, body, indices);
+      return cloneRegion(b, body, indices);
 
     auto inside = [&](OpBuilder &inner, Location) {
-      scf::YieldOp::create(inner, loc, kernel::cloneRegion(inner, body, indices));
+      scf::YieldOp::create(inner, loc, cloneRegion(inner, body, indices));
     };
     auto outside = [&](OpBuilder &inner, Location) {
       SmallVector<Value> identities;
@@ -144,22 +144,21 @@ private:
     return scf::IfOp::create(b, loc, isInside, inside, outside).getResults();
   }
 
-  SmallVector<Value> readPartial(OpBuilder &b, Location loc, ValueRange point,
-                                 kernel::ReduceOp partial) {
-    kernel::IndexSpace space(b.getContext(), reduce.getShape());
+  SmallVector<Value> readPartial(OpBuilder &b, Location loc, ValueRange point, ReduceOp partial) {
+    IndexSpace space(b.getContext(), reduce.getShape());
     SmallVector<AffineExpr> values;
     for (const Cut &cut : cuts)
-      values.push_back(cut.isReduced ? space.addDimension(kernel::Interval::below(cut.outer))
+      values.push_back(cut.isReduced ? space.addDimension(Interval::below(cut.outer))
                                      : space.dimension(cut.loop.index).floorDiv(cut.loop.scale) %
                                            cut.loop.extent);
-    SmallVector<Value> indices = kernel::applyIndices(
+    SmallVector<Value> indices = applyIndices(
         b, loc, space.delinearize(space.linearize(values, outerExtents), partialShape), point);
     return llvm::map_to_vector(partial.getResults(), [&](Value result) -> Value {
       return tensor::ExtractOp::create(b, loc, result, indices);
     });
   }
 
-  kernel::ReduceOp reduce;
+  ReduceOp reduce;
   SmallVector<Cut> cuts;
   OpBuilder builder;
   SmallVector<int64_t> outerExtents;
@@ -175,12 +174,12 @@ bool isSplit(ArrayRef<Cut> cuts) {
 } // namespace
 
 LogicalResult splitReductions(ModuleOp module) {
-  for (kernel::ReduceOp reduce : kernel::collectOps<kernel::ReduceOp>(module)) {
-    if (productOf(kernel::getIndexExtents(reduce.getBody())) == 0)
+  for (ReduceOp reduce : collectOps<ReduceOp>(module)) {
+    if (productOf(getIndexExtents(reduce.getBody())) == 0)
       continue;
     // The partial results of a small reduction are not worth a kernel more.
     bool isFirst = true;
-    while (isFirst || productOf(kernel::getIndexExtents(reduce.getBody())) > 16 * pieceElements) {
+    while (isFirst || productOf(getIndexExtents(reduce.getBody())) > 16 * pieceElements) {
       SmallVector<Cut> cuts = chooseCuts(reduce);
       if (!isSplit(cuts))
         break;
@@ -188,7 +187,7 @@ LogicalResult splitReductions(ModuleOp module) {
       isFirst = false;
     }
   }
-  kernel::simplifyKernels(module);
+  simplifyKernels(module);
   return success();
 }
 

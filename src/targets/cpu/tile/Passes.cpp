@@ -1,9 +1,11 @@
 #include "targets/cpu/tile/Passes.h"
 
 #include "support/TransformPass.h"
+#include "targets/cpu/machine/CpuDescription.h"
 #include "targets/cpu/tile/ConvertTileToVector.h"
 #include "targets/cpu/tile/TileDecompose.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -16,9 +18,8 @@ class TileDecomposePass : public PassWrapper<TileDecomposePass, OperationPass<Mo
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TileDecomposePass)
 
-  explicit TileDecomposePass(GetVectorUnit getVectorUnit) : getVectorUnit(getVectorUnit) {}
-  TileDecomposePass(const TileDecomposePass &other)
-      : PassWrapper(other), getVectorUnit(other.getVectorUnit) {}
+  TileDecomposePass() = default;
+  TileDecomposePass(const TileDecomposePass &other) : PassWrapper(other) {}
 
   StringRef getArgument() const override { return "tile-decompose"; }
   StringRef getDescription() const override { return "Split marked tiles into native pieces"; }
@@ -35,8 +36,8 @@ public:
 private:
   LogicalResult decompose(ModuleOp module) {
     if (shape.empty()) {
-      FailureOr<VectorUnit> unit = getVectorUnit(module);
-      return failed(unit) ? failure() : decomposeTilesToRegisters(module, unit->bytes);
+      FailureOr<cpu::CpuDescription> cpu = cpu::getTargetCpu(module);
+      return failed(cpu) ? failure() : decomposeTilesToRegisters(module, cpu->vectorBytes);
     }
     if (shape.size() != 2 || shape[0] < 1 || shape[1] < 1)
       return emitError(module.getLoc())
@@ -44,7 +45,6 @@ private:
     return decomposeTiles(module, [&](Type) { return Shape{shape[0], shape[1]}; });
   }
 
-  GetVectorUnit getVectorUnit;
   ListOption<int64_t> shape{
       *this, "shape",
       llvm::cl::desc("Rows and columns of a piece; by default one register of the module's CPU")};
@@ -52,12 +52,23 @@ private:
 
 } // namespace
 
-void registerPasses(GetVectorUnit getVectorUnit) {
-  registerPass([=] { return std::make_unique<TileDecomposePass>(getVectorUnit); });
+LogicalResult lowerTiles(ModuleOp module) {
+  FailureOr<cpu::CpuDescription> cpu = cpu::getTargetCpu(module);
+  if (failed(cpu))
+    return failure();
+  for (auto function : module.getOps<func::FuncOp>())
+    if (failed(decomposeTilesToRegisters(function, cpu->vectorBytes)) ||
+        failed(convertTileToVector(function, cpu->hasMaskedMemoryOps)))
+      return failure();
+  return success();
+}
+
+void registerPasses() {
+  PassRegistration<TileDecomposePass>();
   registerTransform(
-      "convert-tile-to-vector", "Lower tiles to one-dimensional vector code", [=](ModuleOp module) {
-        FailureOr<VectorUnit> unit = getVectorUnit(module);
-        return failed(unit) ? failure() : convertTileToVector(module, unit->hasMaskedMemoryOps);
+      "convert-tile-to-vector", "Lower tiles to one-dimensional vector code", [](ModuleOp module) {
+        FailureOr<cpu::CpuDescription> cpu = cpu::getTargetCpu(module);
+        return failed(cpu) ? failure() : convertTileToVector(module, cpu->hasMaskedMemoryOps);
       });
 }
 

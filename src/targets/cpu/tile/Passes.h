@@ -4,15 +4,10 @@
 
 namespace faltung::tile {
 
-/// What the tile passes know of the CPU.
-struct VectorUnit {
-  int64_t bytes = 0;
-  bool hasMaskedMemoryOps = false;
-};
+/// Splits marked tiles into the registers of the module's CPU, and lowers all tiles to vector code.
+mlir::LogicalResult lowerTiles(mlir::ModuleOp module);
 
-using GetVectorUnit = mlir::FailureOr<VectorUnit> (*)(mlir::ModuleOp);
-
-/// Registers `tile-decompose` and `convert-tile-to-vector`.
-void registerPasses(GetVectorUnit getVectorUnit);
+/// Registers its two halves, `tile-decompose` and `convert-tile-to-vector`.
+void registerPasses();
 
 } // namespace faltung::tile

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-codegen | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-codegen | FileCheck %s
 
 // CHECK: host.summary = {arena = 64 : i64
 // CHECK-SAME: in_prepare = true

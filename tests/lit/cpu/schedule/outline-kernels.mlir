@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --cpu-outline-kernels | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-outline-kernels | FileCheck %s
 
 // CHECK-LABEL: func.func @main
 // CHECK-NEXT: %[[A:.*]] = call @map_0(%arg0, %arg1)

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --split-input-file --convert-stablehlo-to-cpu --cpu-view-reshapes \
+// RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-view-reshapes \
 // RUN:   --cpu-hoist-constants --cpu-outline-kernels --cpu-plan-memory | FileCheck %s
 
 // A chain alternates between two buffers, and ends in the caller's. A view takes none.

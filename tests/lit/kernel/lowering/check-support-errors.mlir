@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --expand --cpu-check-support --split-input-file --verify-diagnostics
+// RUN: faltung-opt %s --expand --kernel-check-support --split-input-file --verify-diagnostics
 
 func.func @every_op_is_reported(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
   // expected-error @below {{stablehlo.cholesky: linear solvers are not supported}}

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: func @grouped_and_reversed
 // CHECK: kernel.conv #kernel.geometry<[<input = 2, output = 2>, <input = 9, output = 4, window = 3, stride = 2, padding = 1>], groups = 2, inputChannels = 3, outputChannels = 5>

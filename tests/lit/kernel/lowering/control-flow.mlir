@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: func @while
 // CHECK: scf.while {{.*}} : (tensor<i32>) -> tensor<i32>

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: func @narrow_floats_compute_in_f32
 // CHECK: kernel.map : tensor<4xbf16>

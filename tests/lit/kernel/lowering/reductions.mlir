@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: func @from_the_identity
 // CHECK: %[[MAX:.*]] = kernel.reduce ["maximumf"] over [8] : tensor<4xf32>

@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --convert-stablehlo-to-cpu --mlir-print-local-scope | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --mlir-print-local-scope | FileCheck %s
 
 // An axis that the reshape leaves alone keeps its plain index.
 // CHECK-LABEL: func @reshape

@@ -1,4 +1,4 @@
-#include "kernel/fusion/SpreadGatheredReads.h"
+#include "targets/cpu/planning/SpreadGatheredReads.h"
 
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
@@ -6,8 +6,9 @@
 #include "kernel/ir/KernelOps.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
-namespace faltung::kernel {
+namespace faltung::cpu {
 namespace {
 
 /// The copy pays only if each of its elements is then read this often.
@@ -96,4 +97,4 @@ LogicalResult spreadGatheredReads(ModuleOp module) {
   return success();
 }
 
-} // namespace faltung::kernel
+} // namespace faltung::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernel/fusion/AssignLayouts.h"
+#include "kernel/fusion/Fuse.h"
+#include "kernel/fusion/FuseMoments.h"
+#include "kernel/fusion/OrientProducts.h"
+#include "kernel/fusion/ViewReshapes.h"
+#include "kernel/lowering/CheckSupport.h"
+#include "kernel/lowering/ConvertStableHlo.h"
+#include "support/TransformPass.h"
+
+namespace faltung::kernel {
+
+/// The passes of the kernel layer under one target's policy, for that target's pipeline.
+template <const Policy &policy>
+class Steps {
+  template <auto transform>
+  static mlir::LogicalResult withPolicy(mlir::ModuleOp module) {
+    return transform(module, policy);
+  }
+
+public:
+  static constexpr Step checkSupport = {"kernel-check-support",
+                                        "Report every op and type that has no lowering",
+                                        withPolicy<kernel::checkSupport>};
+  static constexpr Step convertStableHlo = {"kernel-convert-stablehlo",
+                                            "Turn each StableHLO op into kernel ops",
+                                            withPolicy<kernel::convertStableHlo>};
+  static constexpr Step fuse = {"kernel-fuse", "Compute tensors inside the kernels that read them",
+                                withPolicy<kernel::fuse>};
+  static constexpr Step fuseMoments = {"kernel-fuse-moments",
+                                       "Take a norm's statistics in one pass",
+                                       withPolicy<kernel::fuseMoments>};
+  static constexpr Step orientProducts = {"kernel-orient-products",
+                                          "Make a product's more constant operand its filter",
+                                          kernel::orientProducts};
+  static constexpr Step assignLayouts = {"kernel-assign-layouts",
+                                         "Choose the layout of each intermediate tensor",
+                                         withPolicy<kernel::assignLayouts>};
+  static constexpr Step viewReshapes = {"kernel-view-reshapes", "Turn copies in order into views",
+                                        kernel::viewReshapes};
+};
+
+} // namespace faltung::kernel
