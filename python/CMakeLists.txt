@@ -16,20 +16,31 @@ if(NOT nanobind_ROOT)
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(faltung_bindings NB_STATIC NB_SUPPRESS_WARNINGS ${sources} bindings/digest/Digest.cpp)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/faltung)
+
+# The module faltung._NAME, from bindings/NAME.
+function(faltung_add_bindings name library)
+  set(target faltung_${name}_bindings)
+  file(GLOB sources CONFIGURE_DEPENDS bindings/${name}/*.cpp)
+  nanobind_add_module(${target} NB_STATIC NB_SUPPRESS_WARNINGS ${sources} ${ARGN})
+  target_include_directories(${target} PRIVATE bindings)
+  target_link_libraries(${target} PRIVATE ${library})
+  # The runtime's workers stay until the process ends.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME _${name} LIBRARY_OUTPUT_DIRECTORY ${package})
+endfunction()
+# There are two, so that a saved model runs without loading LLVM.
+faltung_add_bindings(runtime faltung_runtime_objects bindings/runtime/digest/Digest.cpp)
+faltung_add_bindings(compiler faltung_compiler)
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(faltung_bindings PRIVATE faltung_runtime_objects)
-# The runtime's workers stay until the process ends.
-target_link_options(faltung_bindings PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 
 function(faltung_add_digest instructions)
   set(name faltung_digest_${instructions})
-  add_library(${name} OBJECT bindings/digest/Xxh3.cpp)
+  add_library(${name} OBJECT bindings/runtime/digest/Xxh3.cpp)
   target_include_directories(${name} SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
   target_compile_definitions(${name} PRIVATE FALTUNG_DIGEST_FUNCTION=digestWith${instructions})
   target_compile_options(${name} PRIVATE -fvisibility=hidden ${ARGN})
-  target_link_libraries(faltung_bindings PRIVATE ${name})
+  target_link_libraries(faltung_runtime_bindings PRIVATE ${name})
 endfunction()
 faltung_add_digest(Baseline)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -37,14 +48,12 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   faltung_add_digest(Avx512 -mavx512f)
 endif()
 
-set(package ${CMAKE_CURRENT_BINARY_DIR}/faltung)
-set_target_properties(faltung_bindings PROPERTIES OUTPUT_NAME _runtime
-                                                  LIBRARY_OUTPUT_DIRECTORY ${package})
-add_custom_target(faltung_python ALL DEPENDS faltung_bindings faltung_compiler)
+add_custom_target(faltung_python ALL DEPENDS faltung_runtime_bindings faltung_compiler_bindings)
 
 if(SKBUILD)
   set_target_properties(faltung faltung_compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS faltung_bindings DESTINATION faltung)
+  set_target_properties(faltung_compiler_bindings PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  install(TARGETS faltung_runtime_bindings faltung_compiler_bindings DESTINATION faltung)
   install(TARGETS faltung_compiler DESTINATION faltung/lib)
   install(TARGETS faltung DESTINATION faltung/bin)
   return()
@@ -57,7 +66,6 @@ file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/faltung
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/faltung/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
-file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${package}/lib SYMBOLIC)
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
 # PyTorch finds the back end through the entry point in the package's metadata.

@@ -3,15 +3,16 @@
 import os
 import signal
 import sys
+from pathlib import Path
 
-from .c_api import NATIVE_FOLDER
+from . import _runtime
 
 
 def main() -> None:
     # Python ignores these signals, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execv(NATIVE_FOLDER / "bin" / "faltung", ["faltung", *sys.argv[1:]])
+    os.execv(Path(_runtime.__file__).parent / "bin" / "faltung", ["faltung", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
-from ctypes import byref, c_size_t, sizeof
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import _runtime, c_api
+from . import _runtime, native
 from .options import Options
 
 Profile = str | os.PathLike[str] | Mapping[str, Any]
@@ -40,28 +39,21 @@ class Exported:
         _runtime.write_file(os.fsencode(Path(path).absolute()), self.text.encode())
 
 
-def _settings(source: Source, options: Options, target: str = "cpu", conv3d: str | None = None) -> Any:
-    strings = (source.name, source.entry, source.argument_types, options.math, target, options.cpu, conv3d)
-    return byref(c_api.CompileOptions(sizeof(c_api.CompileOptions), *map(c_api.text, strings)))
+def _reading(source: Source) -> dict[str, str | None]:
+    return {"name": source.name, "entry": source.entry, "argument_types": source.argument_types}
 
 
 def compile_source(source: Source, options: Options, target: str = "cpu", conv3d: str | None = None) -> bytes:
     """An artifact without weights, or a program for another target."""
-    size = c_size_t(len(source.content))
-    return c_api.call_for_bytes("compile", source.content, size, _settings(source, options, target, conv3d))
+    settings = {"math": options.math, "target": target, "cpu": options.cpu, "conv3d": conv3d}
+    return native.compiler.compile(source.content, _reading(source) | settings)
 
 
 def legalize_source(source: Source, profile: Profile) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
-    size, settings = c_size_t(len(source.content)), _settings(source, Options())
-    return c_api.call_for_bytes("legalize", source.content, size, c_api.text(spelled), settings).decode()
+    return native.compiler.legalize(source.content, spelled, _reading(source)).decode()
 
 
 def inspect_artifact(artifact: bytes, weights: list[int], options: Options) -> str:
-    settings = c_api.LoadOptions(
-        sizeof(c_api.LoadOptions), options.threads or 0, options.memory_limit_bytes()
-    )
-    report = c_api.call_for_bytes(
-        "inspect", artifact, c_size_t(len(artifact)), c_api.ints(weights), byref(settings)
-    )
+    report = native.compiler.inspect(artifact, weights, options.threads or 0, options.memory_limit_bytes())
     return report.decode(errors="replace")

@@ -289,6 +289,26 @@ print(status)
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, timeout=300) == b"0\n"
 
 
+@pytest.mark.parametrize("work", ["faltung.compile(text)", "model(np.int32(2))"])
+def test_python_exits_while_a_daemon_thread_is_without_the_gil(work, build_folder):
+    script = f"""
+import faltung, numpy as np, sys, threading, time
+class SlowExit:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+text, started = sys.argv[1], threading.Event()
+model, sys.slow_exit = faltung.compile(text), SlowExit()
+def keep_working():
+    while True:
+        {work}
+        started.set()
+threading.Thread(target=keep_working, daemon=True).start()
+started.wait()
+"""
+    environment = os.environ | {"PYTHONPATH": str(build_folder / "python")}
+    assert subprocess.call([sys.executable, "-c", script, SPIN], env=environment, timeout=60) == 0
+
+
 def test_ctrl_c_stops_a_run_that_has_released_the_gil():
     spin, interrupts = faltung.compile(SPIN), []
 

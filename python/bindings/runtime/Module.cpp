@@ -1,5 +1,6 @@
 // faltung._runtime: loads and runs artifacts. _runtime.pyi documents it.
 #include "Contents.h"
+#include "Interpreter.h"
 #include "InterruptWatch.h"
 #include "ResultPool.h"
 #include "digest/Digest.h"
@@ -24,7 +25,7 @@ using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
 struct LoadedModel {
   LoadedModel(const std::function<Artifact()> &read, const LoadOptions &options) {
-    nb::gil_scoped_release release;
+    GilRelease release;
     model = std::make_shared<Model>(read(), options);
     for (const Result &result : model->signature().results)
       pools.push_back(std::make_shared<ResultPool>(result.type.byteSize()));
@@ -94,7 +95,7 @@ auto runInterruptibly(const Work &work) {
       InterruptWatch watch;
       if (PyErr_CheckSignals() != 0)
         throw nb::python_error();
-      nb::gil_scoped_release release;
+      GilRelease release;
       return work(CallOptions{.cancelled = watch.flag()});
     } catch (const Error &error) {
       if (error.kind() != ErrorKind::Cancelled)
@@ -158,7 +159,7 @@ Artifact withWeights(const Model &model, const ArgumentValues &weights) {
 void save(const LoadedModel &loaded, const nb::bytes &path, const nb::dict &weights) {
   BorrowedWeights borrowed(loaded.model->signature(), weights);
   OutputFile file(std::string(path.c_str(), path.size()));
-  nb::gil_scoped_release release;
+  GilRelease release;
   writeArtifact(withWeights(*loaded.model, borrowed.values),
                 [&](std::string_view piece) { file.write(piece); });
   file.commit();
@@ -167,7 +168,7 @@ void save(const LoadedModel &loaded, const nb::bytes &path, const nb::dict &weig
 void writeFile(const nb::bytes &path, const nb::bytes &content) {
   std::string name(path.c_str(), path.size());
   std::string_view bytes(content.c_str(), content.size());
-  nb::gil_scoped_release release;
+  GilRelease release;
   OutputFile file(name);
   file.write(bytes);
   file.commit();
@@ -219,7 +220,7 @@ nb::list listConstants(const LoadedModel &loaded) {
 nb::bytes digestMemory(uintptr_t address, size_t size) {
   // Taking the GIL back can cost a wait for another thread, which a short read does not repay.
   constexpr size_t smallestWithoutGil = 1 << 20;
-  std::optional<nb::gil_scoped_release> release;
+  std::optional<GilRelease> release;
   if (size >= smallestWithoutGil)
     release.emplace();
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has no other way to name memory.
@@ -232,10 +233,7 @@ void translateError(const std::exception_ptr &thrown, void * /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error &error) {
-    nb::object exception =
-        nb::module_::import_("faltung.errors")
-            .attr("exception_for")(static_cast<int>(error.kind()), nb::bytes(error.what()));
-    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+    setPythonError(static_cast<int>(error.kind()), error.what());
   }
 }
 

@@ -1,0 +1,13 @@
+// faltung._compiler: faltung/compiler.h, and with it LLVM. _compiler.pyi documents it.
+#include "Parts.h"
+
+namespace faltung::python {
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is nanobind's.
+NB_MODULE(_compiler, module) {
+  nb::set_leak_warnings(false);
+  defineBuilder(module);
+  defineCompile(module);
+}
+
+} // namespace faltung::python
