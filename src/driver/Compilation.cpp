@@ -14,6 +14,7 @@
 #include "runtime/ProgramEncoding.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
+#include "support/RunPipeline.h"
 #include "targets/cpu/Pipeline.h"
 #include "targets/cpu/codegen/EmitImage.h"
 #include "targets/cpu/machine/CpuDescription.h"
@@ -25,14 +26,6 @@ using faltung::runtime::ErrorKind;
 
 namespace faltung {
 namespace {
-
-LogicalResult runPipeline(ModuleOp module, function_ref<void(OpPassManager &)> build) {
-  PassManager passes(module.getContext());
-  // The model was verified when it was read, and the tests verify after each pass.
-  passes.enableVerifier(false);
-  build(passes);
-  return passes.run(module);
-}
 
 FailureOr<runtime::CodeVariant> generateVariant(ModuleOp module, StringRef cpuName, bool fastMath) {
   if (failed(cpu::setTargetCpu(module, cpuName)) ||

@@ -7,6 +7,8 @@
 #include "graph/InlinePermutableCalls.h"
 #include "runtime/Descriptions.h"
 #include "stablehlo/ops/ShapeOps.h"
+#include "support/RunPipeline.h"
+#include "support/TransformPass.h"
 
 #include "mlir/IR/Verifier.h"
 
@@ -53,17 +55,24 @@ Legalization legalize(Compilation &compilation, const std::string &profileName) 
   compilation.run(ErrorKind::Invalid, [&] {
     double flops = conv::flopsOf(module);
     int64_t transposes = countTransposes(module);
-    auto records = conv::legalize(module, *profile);
-    if (failed(records))
+    FailureOr<std::vector<conv::RewriteRecord>> records;
+    if (failed(runPipeline(module, [&](OpPassManager &passes) {
+          passes.addPass(createTransformPass("legalize-convolutions", "", [&](ModuleOp) {
+            return LogicalResult(records = conv::legalize(module, *profile));
+          }));
+        })))
       return failure();
     llvm::append_range(result.report, llvm::map_range(*records, describe));
     result.report.push_back(records->empty()
                                 ? "nothing to rewrite"
                                 : "in all: " + describeChange(flops, conv::flopsOf(module)));
     // A model that gained no transposes keeps its other ops as they are.
-    return success(countTransposes(module) <= transposes ||
-                   (succeeded(graph::inlinePermutableCalls(module)) &&
-                    succeeded(graph::cancelTransposes(module))));
+    if (countTransposes(module) <= transposes)
+      return success();
+    return runPipeline(module, [](OpPassManager &passes) {
+      addSteps(passes, {{"inline-permutable-calls", "", graph::inlinePermutableCalls},
+                        {"cancel-transposes", "", graph::cancelTransposes}});
+    });
   });
   compilation.run(ErrorKind::Internal, [&] {
     if (failed(verify(module)))

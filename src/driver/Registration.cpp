@@ -17,7 +17,8 @@
 #include "stablehlo/Dialect.h"
 #include "targets/cpu/Pipeline.h"
 #include "targets/cpu/codegen/EmitImage.h"
-#include "targets/ttnn/Passes.h"
+#include "targets/ttnn/Pipeline.h"
+#include "targets/ttnn/ir/TtnnOps.h"
 
 using namespace mlir;
 
@@ -25,7 +26,7 @@ namespace faltung {
 
 void registerDialects(DialectRegistry &registry) {
   stablehlo::registerDialects(registry);
-  ttnn::registerDialect(registry);
+  registry.insert<ttnn::TtnnDialect>();
   registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
                   tensor::TensorDialect, vector::VectorDialect>();

@@ -4,6 +4,7 @@
 #include "driver/Locations.h"
 #include "runtime/Descriptions.h"
 #include "stablehlo/TensorBuilder.h"
+#include "support/RunPipeline.h"
 #include "targets/ttnn/Pipeline.h"
 #include "targets/ttnn/Survey.h"
 #include "targets/ttnn/emitter/EmitPython.h"
@@ -118,8 +119,10 @@ TtnnProgram compileForTtnn(Compilation &compilation, const TtnnOptions &options)
     for (const runtime::Check &check : declared.checks)
       program.notes.push_back("note: a TTNN program leaves out this check: " +
                               runtime::printable(check.message));
-    return ttnn::lowerToTtnn(module, options.nativeConv3d ? ttnn::Conv3dMode::Native
-                                                          : ttnn::Conv3dMode::Conv2d);
+    return runPipeline(module, [&](OpPassManager &passes) {
+      ttnn::buildPipeline(passes, options.nativeConv3d ? ttnn::Conv3dMode::Native
+                                                       : ttnn::Conv3dMode::Conv2d);
+    });
   });
   compilation.run(ErrorKind::Internal, [&] {
     // The verifiers hold the library's restrictions, and no device is at hand to object.

@@ -86,8 +86,10 @@ def measure_error(got, want):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_compile_cache(tmp_path_factory):
+def compiler_environment(tmp_path_factory):
+    """A compile cache of the session's own, and the IR verified after every pass."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FALTUNG_VERIFY", "1")
         patch.setenv("FALTUNG_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
 

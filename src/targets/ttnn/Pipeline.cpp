@@ -4,17 +4,25 @@
 #include "graph/CancelTransposes.h"
 #include "graph/HoistConstants.h"
 #include "graph/Simplify.h"
+#include "support/TransformPass.h"
 #include "targets/ttnn/FuseOps.h"
 #include "targets/ttnn/PlaceTensors.h"
 #include "targets/ttnn/conversion/ConvertStablehloToTtnn.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 #include "targets/ttnn/preparation/Preparation.h"
 
+#include "mlir/Pass/PassRegistry.h"
+
 using namespace mlir;
 
 namespace faltung::ttnn {
+namespace {
 
-static graph::Hoisting hoistingOf(Operation *op) {
+LogicalResult legalizeFor(StringRef profile, ModuleOp module) {
+  return conv::legalize(module, cantFail(conv::loadProfile(profile)));
+}
+
+graph::Hoisting hoistingOf(Operation *op) {
   // `forward` gets no weights, so nothing that PyTorch does to them may stay behind.
   bool isSmall =
       stablehlo::productOf(stablehlo::shapeOf(op->getResult(0))) <= 64 * tileSize * tileSize;
@@ -22,24 +30,60 @@ static graph::Hoisting hoistingOf(Operation *op) {
   return isSmall || isInPyTorch ? graph::Hoisting::Always : graph::Hoisting::UnlessInflating;
 }
 
-LogicalResult lowerToTtnn(ModuleOp module, Conv3dMode mode) {
-  conv::Profile profile =
-      cantFail(conv::loadProfile(mode == Conv3dMode::Native ? "ttnn-conv3d" : "ttnn"));
-  std::function<LogicalResult(ModuleOp)> steps[] = {
-      graph::simplify,
-      // Before the profile splits a pooling into steps.
-      foldConstantPooling, gatherToSlice, graph::simplify,
-      // Each layer of a channels-first model is wrapped in transposes. They can only cancel once
-      // the reshapes and transposes of the model's own norms are gone.
-      dissolveReshapes, graph::cancelTransposes,
-      [&](ModuleOp module) -> LogicalResult { return conv::legalize(module, profile); },
-      graph::cancelTransposes, graph::simplify,
-      // What is left around a depth-to-space.
-      mergeTransposes, graph::simplify, reorderColumns, graph::simplify, convertStablehloToTtnn,
-      fuseOps,
-      // Hoisting comes last, so that it takes along the weights' way to the device.
-      placeTensors, [](ModuleOp module) { return graph::hoistConstants(module, hoistingOf); }};
-  return success(llvm::all_of(steps, [&](const auto &step) { return succeeded(step(module)); }));
+namespace step {
+constexpr Step simplify = {"simplify", "", graph::simplify};
+constexpr Step cancelTransposes = {"cancel-transposes", "", graph::cancelTransposes};
+constexpr Step foldConstantPooling = {"ttnn-fold-constant-pooling",
+                                      "Replaces the pooling of a constant by a fill",
+                                      ttnn::foldConstantPooling};
+constexpr Step gatherToSlice = {"ttnn-gather-to-slice", "Replaces evenly spaced lookups by slices",
+                                ttnn::gatherToSlice};
+constexpr Step dissolveReshapes = {"ttnn-dissolve-reshapes",
+                                   "Computes between reshapes in the outer shape",
+                                   ttnn::dissolveReshapes};
+constexpr Step legalizeTo2d = {"ttnn-legalize", "Rewrites convolutions for the profile ttnn",
+                               [](ModuleOp module) { return legalizeFor("ttnn", module); }};
+constexpr Step legalizeTo3d = {"ttnn-conv3d-legalize", "The same for the profile ttnn-conv3d",
+                               [](ModuleOp module) { return legalizeFor("ttnn-conv3d", module); }};
+constexpr Step mergeTransposes = {"ttnn-merge-transposes", "Merges transposes across a reshape",
+                                  ttnn::mergeTransposes};
+constexpr Step reorderColumns = {
+    "ttnn-reorder-columns", "Moves a transpose of columns into the weights", ttnn::reorderColumns};
+constexpr Step convert = {"convert-stablehlo-to-ttnn", "Converts to the ttnn dialect",
+                          convertStablehloToTtnn};
+constexpr Step fuse = {"ttnn-fuse-ops", "Fuses biases and the divisors of pooling", fuseOps};
+constexpr Step place = {"ttnn-place-tensors", "Chooses each tensor's storage and layout",
+                        placeTensors};
+constexpr Step hoist = {"ttnn-hoist-constants", "Moves the work on weights into a prepare function",
+                        [](ModuleOp module) { return graph::hoistConstants(module, hoistingOf); }};
+} // namespace step
+
+} // namespace
+
+void buildPipeline(OpPassManager &passes, Conv3dMode mode) {
+  // A pooling is folded before the profile splits it into steps.
+  addSteps(passes, {step::simplify, step::foldConstantPooling, step::gatherToSlice});
+  // Each layer of a channels-first model is wrapped in transposes. They can only cancel once the
+  // reshapes and transposes of the model's own norms are gone.
+  addSteps(passes, {step::simplify, step::dissolveReshapes, step::cancelTransposes});
+  addSteps(passes, mode == Conv3dMode::Native ? step::legalizeTo3d : step::legalizeTo2d);
+  addSteps(passes, {step::cancelTransposes, step::simplify});
+  // What is left around a depth-to-space.
+  addSteps(passes, {step::mergeTransposes, step::simplify, step::reorderColumns, step::simplify});
+  // Hoisting comes last, so that it takes along the weights' way to the device.
+  addSteps(passes, {step::convert, step::fuse, step::place, step::hoist});
+}
+
+void registerPasses() {
+  registerSteps({step::foldConstantPooling, step::gatherToSlice, step::dissolveReshapes,
+                 step::legalizeTo2d, step::legalizeTo3d, step::mergeTransposes,
+                 step::reorderColumns, step::convert, step::fuse, step::place, step::hoist});
+  PassPipelineRegistration<>(
+      "ttnn-pipeline", "Lowers to TTNN, with 3D convolutions as 2D ones",
+      [](OpPassManager &passes) { buildPipeline(passes, Conv3dMode::Conv2d); });
+  PassPipelineRegistration<>(
+      "ttnn-conv3d-pipeline", "Lowers to TTNN, with its own 3D convolution",
+      [](OpPassManager &passes) { buildPipeline(passes, Conv3dMode::Native); });
 }
 
 } // namespace faltung::ttnn

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace faltung::ttnn {
 
@@ -9,8 +9,11 @@ enum class Conv3dMode {
   Native, ///< `ttnn.experimental.conv3d`
 };
 
-/// Lowers inlined and expanded StableHLO with static shapes to placed `ttnn` ops, with the work on
+/// From inlined and expanded StableHLO with static shapes to placed `ttnn` ops, with the work on
 /// weights in a function of its own (graph/HoistConstants.h). It is then ready for `emitPython`.
-mlir::LogicalResult lowerToTtnn(mlir::ModuleOp module, Conv3dMode mode);
+void buildPipeline(mlir::OpPassManager &passes, Conv3dMode mode);
+
+/// Makes each step of the pipeline, and the whole of it, available to `faltung-opt`.
+void registerPasses();
 
 } // namespace faltung::ttnn

@@ -1,12 +1,17 @@
 #include "driver/Compilation.h"
 #include "driver/CompileCache.h"
 #include "driver/Locations.h"
+#include "support/Invariant.h"
+#include "support/RunPipeline.h"
+#include "support/TransformPass.h"
 
 #include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 #include <gtest/gtest.h>
 
 using namespace faltung;
+using llvm::StringRef;
 using runtime::ErrorKind;
 
 namespace {
@@ -34,6 +39,41 @@ TEST(Compilation, AFatalErrorOfLlvmIsABugAndNotTheEnd) {
       << message;
   EXPECT_EQ(failureOf(compilation, ErrorKind::Invalid, [] { return mlir::success(); }).second,
             "the compilation has already failed");
+}
+
+TEST(Compilation, ABrokenInvariantIsABugWhateverTheStep) {
+  Compilation compilation;
+  [[maybe_unused]] static mlir::MLIRContext *volatile abandoned = nullptr;
+  abandoned = &compilation.context();
+  auto [kind, message] = failureOf(compilation, ErrorKind::Invalid, [] {
+    invariant(true, "this holds");
+    invariant(false, "a block is not empty");
+    return mlir::success();
+  });
+  EXPECT_EQ(kind, ErrorKind::Internal);
+  EXPECT_TRUE(message.starts_with("error: CompilationTest.cpp:")) << message;
+  EXPECT_TRUE(StringRef(message).contains(" expects that a block is not empty\n")) << message;
+  EXPECT_THROW(invariant(false, "there is no compilation to end"), std::logic_error);
+}
+
+TEST(Compilation, TestsFindThePassThatLeavesInvalidIr) {
+  setenv("FALTUNG_VERIFY", "1", /*overwrite=*/1);
+  Compilation compilation;
+  [[maybe_unused]] static mlir::MLIRContext *volatile abandoned = nullptr;
+  abandoned = &compilation.context();
+  compilation.read(runtime::InputFile::fromBytes(
+      "model", "func.func @main(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }"));
+  Step dropResult = {"drop-result", "", [](mlir::ModuleOp module) {
+                       module.walk([](mlir::func::ReturnOp op) { op->setOperands({}); });
+                       return mlir::success();
+                     }};
+  auto [kind, message] = failureOf(compilation, ErrorKind::Invalid, [&] {
+    return runPipeline(compilation.module(),
+                       [&](mlir::OpPassManager &passes) { addSteps(passes, dropResult); });
+  });
+  EXPECT_EQ(kind, ErrorKind::Internal);
+  EXPECT_TRUE(StringRef(message).contains("drop-result leaves valid IR; 'func.return' op has 0"))
+      << message;
 }
 
 TEST(Compilation, TheStepSaysWhoseFaultAFailureIs) {
