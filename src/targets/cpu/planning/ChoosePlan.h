@@ -1,10 +1,13 @@
 #pragma once
 
-#include "targets/cpu/planning/ConvCost.h"
+#include "targets/cpu/planning/ChooseBlocks.h"
 
 namespace faltung::cpu {
 
-/// The plan with the least estimated time, of those that are accurate enough.
+/// Each plan of `listAlgorithms` with the best blocks that were found for it, and its estimate.
+llvm::SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescription &cpu);
+
+/// The one of those with the least estimate.
 ConvPlan choosePlan(const ConvProblem &problem, const CpuDescription &cpu);
 
 } // namespace faltung::cpu

@@ -1,6 +1,6 @@
 #include "targets/cpu/planning/ConvCost.h"
 
-#include "kernel/indexing/IndexSpace.h"
+#include "support/Integers.h"
 
 #include <cmath>
 

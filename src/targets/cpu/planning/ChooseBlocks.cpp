@@ -1,0 +1,191 @@
+#include "targets/cpu/planning/ChooseBlocks.h"
+
+#include "support/Integers.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+constexpr int64_t maxBlockSteps = 384;
+constexpr int64_t maxChannelBlock = 2048;
+/// Rows that are not evenly spaced need an address register each.
+constexpr int64_t maxScatteredRows = 8;
+
+/// The sizes that one side of a block may have, ascending. The sides are the axes, then the input
+/// channels, then the output channels.
+using Sizes = SmallVector<int64_t>;
+/// For each side, a position in its sizes.
+using Blocking = SmallVector<int64_t, 8>;
+
+/// The sizes that cut `total` into nearly equal pieces, in multiples of `unit`, thinned out.
+Sizes listEvenPieces(int64_t total, int64_t unit, int64_t most) {
+  Sizes sizes;
+  int64_t units = divideUp(total, unit);
+  for (int64_t size = 1; size <= std::min(units, std::max<int64_t>(most / unit, 1)); ++size) {
+    bool isEven = divideUp(units, divideUp(units, size)) == size;
+    if (isEven && (size <= 16 || units % size == 0 || size * unit > sizes.back() * 9 / 8))
+      sizes.push_back(size * unit);
+  }
+  return sizes;
+}
+
+SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
+  plan.block.assign(plan.tile.size(), 1);
+  plan.outputBlock = plan.columns;
+  ConvLayout layout(geometry, plan);
+  SmallVector<Sizes> sides;
+  for (const AxisLayout &axis : layout.axes) {
+    bool slides = plan.algorithm == Algorithm::Sliding && &axis == &layout.axes.back();
+    sides.push_back(listEvenPieces(axis.steps, slides ? plan.rows : 1, maxBlockSteps));
+  }
+
+  bool isInnerProduct = plan.algorithm == Algorithm::InnerProduct;
+  int64_t inputs =
+      roundUp(layout.inputChannels, layout.isWinograd() || isInnerProduct ? plan.lanes : 1);
+  // The phases of a dilated input share one patch, so it holds all channels.
+  bool takesAllInputs = layout.phases > 1 || plan.writesFromRegisters || inputs <= plan.lanes;
+  sides.push_back(takesAllInputs ? Sizes{inputs}
+                                 : listEvenPieces(inputs, plan.lanes, maxChannelBlock));
+  sides.push_back(isInnerProduct
+                      ? Sizes{layout.outputChannels}
+                      : listEvenPieces(layout.outputChannels, plan.columns, maxChannelBlock));
+  return sides;
+}
+
+/// Takes up to 16 positions along each inner axis, and a usual number of channels.
+Blocking guessBlocking(ArrayRef<Sizes> sides, int64_t positions) {
+  Blocking blocking(sides.size());
+  auto takeUpTo = [&](size_t side, int64_t size) {
+    blocking[side] =
+        std::max<int64_t>(llvm::upper_bound(sides[side], size) - sides[side].begin() - 1, 0);
+    return sides[side][blocking[side]];
+  };
+  size_t axes = sides.size() - 2;
+  for (size_t axis : llvm::reverse(llvm::seq(axes)))
+    positions /= takeUpTo(axis, axis > 0 ? std::min<int64_t>(positions, 16) : positions);
+  takeUpTo(axes, 64);
+  takeUpTo(axes + 1, 128);
+  return blocking;
+}
+
+/// The blockings that differ from this one in one side alone.
+SmallVector<Blocking> listResizings(ArrayRef<Sizes> sides, const Blocking &blocking, size_t side) {
+  SmallVector<Blocking> others;
+  for (int64_t position : llvm::seq(std::ssize(sides[side])))
+    if (position != blocking[side])
+      others.emplace_back(blocking)[side] = position;
+  return others;
+}
+
+/// One side grows by some sizes while another shrinks, so that the block takes about as much room.
+struct Trade {
+  size_t grows, shrinks;
+  int64_t up, down;
+};
+
+SmallVector<Trade, 32> listTrades(size_t sides, size_t grows) {
+  SmallVector<Trade, 32> trades;
+  for (size_t shrinks : llvm::seq(sides))
+    if (shrinks != grows)
+      for (int64_t down : {1, 2})
+        for (int64_t up : {1, 2})
+          trades.push_back({grows, shrinks, up, down});
+  return trades;
+}
+
+std::optional<Blocking> applyTrade(ArrayRef<Sizes> sides, Blocking blocking, const Trade &trade) {
+  blocking[trade.grows] += trade.up;
+  blocking[trade.shrinks] -= trade.down;
+  if (blocking[trade.grows] >= std::ssize(sides[trade.grows]) || blocking[trade.shrinks] < 0)
+    return std::nullopt;
+  return blocking;
+}
+
+/// Goes to a cheaper neighbour until there is none.
+Blocking descend(ArrayRef<Sizes> sides, Blocking best,
+                 function_ref<double(const Blocking &)> cyclesOf) {
+  double least = cyclesOf(best);
+  auto takeIfCheaper = [&](const Blocking &other) {
+    if (double cycles = cyclesOf(other); cycles < least) {
+      best = other;
+      least = cycles;
+    }
+  };
+  for (double before = INFINITY; least < before;) {
+    before = least;
+    for (size_t side : llvm::seq(sides.size())) {
+      llvm::for_each(listResizings(sides, best, side), takeIfCheaper);
+      for (const Trade &trade : listTrades(sides.size(), side))
+        if (std::optional<Blocking> other = applyTrade(sides, best, trade))
+          takeIfCheaper(*other);
+    }
+  }
+  return best;
+}
+
+/// The rows of `vectors` sums each that the registers hold, beside a row of the filter.
+int64_t fitRows(const CpuDescription &cpu, int64_t vectors, int64_t most) {
+  // For the broadcast input, and for the product where multiplying and adding are two instructions.
+  int64_t spare = cpu.hasFma ? 1 : 2;
+  return std::clamp<int64_t>((cpu.vectorRegisters - vectors - spare) / vectors, 1, most);
+}
+
+/// Of the heights that need the fewest register tiles, or one or two more, the least wasteful.
+int64_t chooseRows(const ConvLayout &layout, const CpuDescription &cpu) {
+  const ConvPlan &plan = layout.plan;
+  int64_t vectors =
+      plan.algorithm == Algorithm::InnerProduct ? plan.outputBlock : plan.columns / plan.lanes;
+  int64_t most = fitRows(cpu, vectors, layout.rowStride ? maxRows : maxScatteredRows);
+  int64_t best = most;
+  for (int64_t rows = most - 1; rows >= std::max({most - 2, most * 3 / 4, int64_t{1}}); --rows)
+    if (roundUp(layout.rows, rows) * 50 < roundUp(layout.rows, best) * 49)
+      best = rows;
+  return divideUp(layout.rows, divideUp(layout.rows, best));
+}
+
+/// Adds what follows from the blocks, and does not enter the estimate.
+ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
+                    const ConvPlan &blocked) {
+  ConvLayout layout(problem.geometry, blocked);
+  ConvPlan plan = blocked;
+  plan.streamsFilter = layout.packedElements * problem.elementBytes > cpu.l2Bytes / 4;
+  if (layout.isWinograd()) {
+    int64_t scratchElements = layout.points * (layout.gridPlane + layout.sumPlane);
+    plan.streamsScratch = scratchElements * problem.elementBytes > cpu.l2Bytes / 2;
+    plan.directRows = fitRows(cpu, plan.columns / plan.lanes, maxScatteredRows);
+  }
+  // Enough multiply-adds between two branches that the loop itself costs nothing.
+  int64_t accumulators = divideUp(plan.rows * plan.columns, plan.lanes);
+  if (plan.algorithm == Algorithm::Direct || plan.algorithm == Algorithm::Winograd)
+    for (int64_t unroll = 2; unroll <= 4 && unroll * accumulators <= 72; ++unroll)
+      if (plan.inputBlock % unroll == 0 && layout.inputChannels % unroll == 0)
+        plan.unroll = unroll;
+  return plan;
+}
+
+} // namespace
+
+RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
+                       const ConvPlan &algorithm, int64_t positions) {
+  SmallVector<Sizes> sides = listSides(problem.geometry, algorithm);
+  auto planOf = [&](const Blocking &blocking) {
+    auto sizeOf = [&](size_t side) { return sides[side][blocking[side]]; };
+    ConvPlan plan = algorithm;
+    size_t axes = plan.tile.size();
+    for (size_t axis = 0; axis < axes; ++axis)
+      plan.block.push_back(sizeOf(axis));
+    plan.inputBlock = sizeOf(axes);
+    plan.outputBlock = sizeOf(axes + 1);
+    if (plan.algorithm != Algorithm::Sliding)
+      plan.rows = chooseRows(ConvLayout(problem.geometry, plan), cpu);
+    return plan;
+  };
+  auto cyclesOf = [&](const Blocking &blocking) {
+    return estimateCycles(problem, ConvLayout(problem.geometry, planOf(blocking)), cpu);
+  };
+  Blocking best = descend(sides, guessBlocking(sides, positions), cyclesOf);
+  return {addDetails(problem, cpu, planOf(best)), cyclesOf(best)};
+}
+
+} // namespace faltung::cpu

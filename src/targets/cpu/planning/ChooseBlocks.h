@@ -1,0 +1,20 @@
+#pragma once
+
+#include "targets/cpu/planning/ConvCost.h"
+
+namespace faltung::cpu {
+
+/// The height of a register tile, at most.
+inline constexpr int64_t maxRows = 14;
+
+struct RatedPlan {
+  ConvPlan plan;
+  double cycles;
+};
+
+/// Completes a plan from `listAlgorithms`. It starts from blocks of about `positions` positions,
+/// and changes one or two sizes at a time for as long as the estimate falls.
+RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
+                       const ConvPlan &algorithm, int64_t positions);
+
+} // namespace faltung::cpu

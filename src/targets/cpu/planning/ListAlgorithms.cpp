@@ -1,0 +1,140 @@
+#include "targets/cpu/planning/ListAlgorithms.h"
+
+#include "support/Integers.h"
+#include "targets/cpu/planning/ChooseBlocks.h"
+#include "targets/cpu/planning/WinogradTiles.h"
+
+using namespace mlir;
+using namespace faltung::kernel;
+
+namespace faltung::cpu {
+namespace {
+
+/// A transformed filter that is larger than this is transformed block by block as it is used.
+constexpr int64_t maxTransformedFilterBytes = int64_t{48} << 20;
+/// A larger region is not written out once for each register.
+constexpr int64_t maxCopiedInstructions = 24;
+
+using Plans = SmallVector<ConvPlan, 0>;
+
+bool hasDilatedInput(GeometryAttr geometry) {
+  return llvm::any_of(geometry.getAxes(),
+                      [](AxisAttr axis) { return axis.getInputDilation() > 1; });
+}
+
+/// The plan at each width of a register tile that suits this many channels.
+Plans listWidths(ConvPlan plan, int64_t channels, const CpuDescription &cpu) {
+  int64_t vectors = divideUp(channels, plan.lanes);
+  int64_t widest = std::min<int64_t>(cpu.vectorRegisters >= 32 ? 4 : 3, vectors);
+  auto widths = llvm::to_vector(llvm::seq_inclusive(std::min<int64_t>(widest, 2), widest));
+  if (widest > 1 && vectors % 2 == 1)
+    widths.push_back(1);
+  return llvm::map_to_vector<0>(widths, [&](int64_t width) {
+    plan.columns = width * plan.lanes;
+    return plan;
+  });
+}
+
+/// The ways in which a direct plan can copy less.
+SmallVector<bool ConvPlan::*> listShortCuts(const ConvProblem &problem, int64_t lanes) {
+  auto leavesNoGaps = [](AxisAttr axis) {
+    return axis.getWindowDilation() == 1 && axis.getStride() <= axis.getWindow();
+  };
+  SmallVector<bool ConvPlan::*> shortCuts;
+  if (problem.isInputPlain)
+    shortCuts.push_back(&ConvPlan::readsInPlace);
+  if (problem.inputOrder == MemoryOrder::PositionsLast &&
+      problem.geometry.getInputChannels() < lanes &&
+      llvm::all_of(problem.geometry.getAxes(), leavesNoGaps))
+    shortCuts.push_back(&ConvPlan::hasPlanarPatch);
+  if (problem.resultOrder == MemoryOrder::ChannelsLast &&
+      problem.geometry.getOutputChannels() >= lanes &&
+      problem.outputInstructions <= maxCopiedInstructions)
+    shortCuts.push_back(&ConvPlan::writesFromRegisters);
+  return shortCuts;
+}
+
+Plans listDirect(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  if (problem.geometry.isDepthwise())
+    return {};
+  Plans plans = listWidths(blank, problem.geometry.getOutputChannels(), cpu);
+  for (bool ConvPlan::*shortCut : listShortCuts(problem, blank.lanes)) {
+    for (ConvPlan plan : Plans(plans)) {
+      plan.*shortCut = true;
+      plans.push_back(plan);
+    }
+  }
+  return plans;
+}
+
+Plans listInnerProduct(const ConvProblem &problem, const CpuDescription &, const ConvPlan &blank) {
+  if (problem.geometry.getOutputChannels() > std::min<int64_t>(4, blank.lanes / 2) ||
+      problem.geometry.getInputChannels() < blank.lanes)
+    return {};
+  ConvPlan plan = blank;
+  plan.algorithm = Algorithm::InnerProduct;
+  plan.columns = 1;
+  return {plan};
+}
+
+Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  GeometryAttr geometry = problem.geometry;
+  if (!problem.allowsWinograd || geometry.getInputChannels() < 8 || hasDilatedInput(geometry))
+    return {};
+  Plans plans;
+  for (const WinogradTile &tile : listWinogradTiles(geometry)) {
+    int64_t bytes = geometry.getGroups() * geometry.getInputChannels() *
+                    geometry.getOutputChannels() * problem.elementBytes;
+    for (auto [axis, size] : llvm::zip(geometry.getAxes(), tile))
+      bytes *= size + axis.getWindow() - 1;
+    for (bool isLate : {false, true}) {
+      ConvPlan plan = blank;
+      plan.algorithm = Algorithm::Winograd;
+      plan.tile = tile;
+      plan.transformsFilterLate = isLate;
+      if (isLate ? bytes > cpu.l2Bytes : bytes <= maxTransformedFilterBytes)
+        plans.append(listWidths(plan, geometry.getOutputChannels(), cpu));
+    }
+  }
+  return plans;
+}
+
+Plans listDepthwise(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  if (!problem.geometry.isDepthwise())
+    return {};
+  ConvPlan plan = blank;
+  plan.algorithm = Algorithm::Depthwise;
+  return listWidths(plan, problem.geometry.getGroups(), cpu);
+}
+
+/// One for each length of run that fits the registers, beside a row of the filter.
+Plans listSliding(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  if (!problem.geometry.isDepthwise() || hasDilatedInput(problem.geometry) ||
+      problem.inputOrder != MemoryOrder::ChannelsLast ||
+      problem.resultOrder != MemoryOrder::ChannelsLast ||
+      std::max(problem.inputInstructions, problem.outputInstructions) > maxCopiedInstructions)
+    return {};
+  AxisAttr last = problem.geometry.getAxes().back();
+  ConvPlan plan = blank;
+  plan.algorithm = Algorithm::Sliding;
+  plan.columns = plan.lanes;
+  Plans plans;
+  int64_t most = std::min({cpu.vectorRegisters - last.getWindow() - 2, maxRows, last.getOutput()});
+  for (plan.rows = most; plan.rows >= std::min<int64_t>(4, last.getOutput()); --plan.rows)
+    plans.push_back(plan);
+  return plans;
+}
+
+} // namespace
+
+Plans listAlgorithms(const ConvProblem &problem, const CpuDescription &cpu) {
+  ConvPlan blank;
+  blank.tile.assign(problem.geometry.getAxes().size(), 1);
+  blank.lanes = cpu.vectorBytes / problem.elementBytes;
+  Plans plans;
+  for (auto list : {listDirect, listInnerProduct, listWinograd, listDepthwise, listSliding})
+    plans.append(list(problem, cpu, blank));
+  return plans;
+}
+
+} // namespace faltung::cpu

@@ -1,0 +1,79 @@
+#include "targets/cpu/planning/WinogradTiles.h"
+
+#include "support/SortStably.h"
+#include "targets/cpu/planning/ConvLayout.h"
+#include "targets/cpu/planning/WinogradTransforms.h"
+
+using namespace mlir;
+using namespace faltung::kernel;
+
+namespace faltung::cpu {
+namespace {
+
+/// Keeps a layer's error several times below 1e-4 of its largest result.
+constexpr double maxErrorGrowth = 40;
+/// For each number of transformed axes. Permutations of one tile rank alike here but suit the
+/// caches differently, so these are many.
+constexpr size_t maxTiles = 20;
+/// Bounds the work at high ranks.
+constexpr size_t maxPartialTiles = 160;
+
+/// A tile over the last few axes.
+struct Candidate {
+  WinogradTile tile;
+  double errorGrowth = 1;
+  double multiplications = 1;
+  double points = 1;
+
+  /// More points leave less room in the caches, which is worth some multiplications.
+  double cost() const { return multiplications * std::pow(points, 0.25); }
+};
+
+SmallVector<int64_t> listSizes(AxisAttr axis) {
+  SmallVector<int64_t> sizes = {1};
+  if (axis.getWindow() < 2 || axis.getStride() != 1 || axis.getWindowDilation() != 1)
+    return sizes;
+  int64_t most = std::min(maxWinogradPoints - axis.getWindow() + 1, axis.getOutput());
+  for (int64_t size = 2; size <= most; ++size)
+    sizes.push_back(size);
+  return sizes;
+}
+
+Candidate prepend(AxisAttr axis, int64_t size, Candidate candidate) {
+  AxisLayout layout(axis, size, 1);
+  candidate.tile.insert(candidate.tile.begin(), size);
+  candidate.multiplications *= static_cast<double>(layout.steps * layout.points * layout.taps);
+  candidate.points *= static_cast<double>(layout.points);
+  if (size > 1)
+    candidate.errorGrowth *= getWinogradTransforms(size, axis.getWindow()).errorGrowth;
+  return candidate;
+}
+
+/// The cheapest first.
+SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes) {
+  if (axes.empty())
+    return {Candidate()};
+  SmallVector<Candidate> candidates;
+  for (const Candidate &inner : listCandidates(axes.drop_front()))
+    for (int64_t size : listSizes(axes.front()))
+      if (Candidate next = prepend(axes.front(), size, inner); next.errorGrowth <= maxErrorGrowth)
+        candidates.push_back(next);
+  sortStably(candidates, [](auto &a, auto &b) { return a.cost() < b.cost(); });
+  candidates.truncate(std::min(candidates.size(), maxPartialTiles));
+  return candidates;
+}
+
+} // namespace
+
+SmallVector<WinogradTile> listWinogradTiles(GeometryAttr geometry) {
+  SmallVector<WinogradTile> tiles;
+  SmallVector<size_t> taken(geometry.getAxes().size() + 1);
+  for (const Candidate &candidate : listCandidates(geometry.getAxes())) {
+    size_t transformed = candidate.tile.size() - llvm::count(candidate.tile, 1);
+    if (transformed > 0 && taken[transformed]++ < maxTiles)
+      tiles.push_back(candidate.tile);
+  }
+  return tiles;
+}
+
+} // namespace faltung::cpu
