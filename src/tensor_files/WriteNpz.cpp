@@ -1,98 +1,105 @@
-#include "runtime/Encoding.h"
+// libzip writes a member, and then goes back to put the checksum into its header, which no pipe
+// allows. So it writes to a `Frame`, which keeps the finished headers and drops the contents, and
+// the file is then written front to back with the contents from where they already are.
+#include "runtime/Error.h"
 #include "tensor_files/Npy.h"
 #include "tensor_files/Npz.h"
 
-#include <zlib.h>
+#include <algorithm>
+#include <array>
+#include <zip.h>
 
 using namespace faltung::runtime;
 
 namespace faltung::tensor_files {
 namespace {
 
-constexpr uint32_t zip64Version = 45;
-/// In a 32-bit field, sends the reader to the ZIP64 one.
-constexpr uint32_t seeZip64 = 0xffffffff;
+struct Member {
+  std::string name, npyHeader;
+  std::string_view data;
+};
 
-void u16(Encoder &out, uint32_t value) {
-  out.raw(std::string{static_cast<char>(value), static_cast<char>(value >> 8)});
-}
+/// An archive without the contents of its members.
+struct Frame {
+  size_t memberCount = 0;
+  std::vector<std::string> headers;
+  std::string directory;
+  int64_t position = 0, size = 0;
+};
 
-uint32_t extendChecksum(uint32_t checksum, std::string_view bytes) {
-  return bytes.empty()
-             ? checksum
-             : crc32_z(checksum, reinterpret_cast<const Bytef *>(bytes.data()), bytes.size());
-}
-
-/// The fields that a member's own header and its entry in the directory share.
-void encodeSharedFields(Encoder &out, const std::string &name, uint32_t checksum,
-                        uint32_t extraBytes) {
-  constexpr uint32_t utf8Names = 1 << 11, stored = 0, midnight = 0, firstDayOf1980 = 0x21;
-  for (uint32_t field : {zip64Version, utf8Names, stored, midnight, firstDayOf1980})
-    u16(out, field);
-  for (uint32_t field : {checksum, seeZip64, seeZip64})
-    out.u32(field);
-  u16(out, name.size());
-  u16(out, extraBytes);
-}
-
-void encodeZip64Fields(Encoder &out, std::initializer_list<uint64_t> fields) {
-  u16(out, 1);
-  u16(out, fields.size() * 8);
-  for (uint64_t field : fields)
-    out.u64(field);
-}
-
-void encodeEnd(Encoder &out, uint64_t count, uint64_t directoryOffset) {
-  const uint64_t directoryBytes = out.bytes().size();
-  if (count > 0) {
-    out.raw("PK\6\6");
-    out.u64(44); // The bytes of this record that follow.
-    out.u32(zip64Version << 16 | zip64Version);
-    for (uint64_t field : {uint64_t{0}, count, count, directoryBytes, directoryOffset})
-      out.u64(field);
-    out.raw("PK\6\7");
-    out.u32(0);
-    out.u64(directoryOffset + directoryBytes);
-    out.u32(1); // The number of disks.
+zip_int64_t writeFrame(void *state, void *data, zip_uint64_t length, zip_source_cmd_t command) {
+  Frame &frame = *static_cast<Frame *>(state);
+  switch (command) {
+  case ZIP_SOURCE_SUPPORTS:
+    return ZIP_SOURCE_SUPPORTS_WRITABLE;
+  case ZIP_SOURCE_TELL_WRITE:
+    return frame.position;
+  case ZIP_SOURCE_SEEK_WRITE:
+    frame.position = static_cast<zip_source_args_seek_t *>(data)->offset;
+    if (frame.position < frame.size)
+      frame.headers.emplace_back();
+    return 0;
+  case ZIP_SOURCE_WRITE:
+    if (frame.position < frame.size)
+      frame.headers.back().append(static_cast<char *>(data), length);
+    else if (frame.headers.size() == frame.memberCount)
+      frame.directory.append(static_cast<char *>(data), length);
+    frame.position += static_cast<int64_t>(length);
+    frame.size = std::max(frame.size, frame.position);
+    return static_cast<int64_t>(length);
+  default:
+    return 0;
   }
-  out.raw("PK\5\6");
-  out.u32(0);
-  for (int field = 0; field < 3; ++field)
-    out.u32(count > 0 ? seeZip64 : 0);
-  u16(out, 0);
+}
+
+/// Stored, and with a fixed date, so that the same tensors give the same file.
+bool add(zip_t *archive, const Member &member) {
+  auto fragmentOf = [](std::string_view bytes) {
+    return zip_buffer_fragment_t{reinterpret_cast<uint8_t *>(const_cast<char *>(bytes.data())),
+                                 bytes.size()};
+  };
+  std::array fragments{fragmentOf(member.npyHeader), fragmentOf(member.data)};
+  zip_source_t *source = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
+  int64_t index = zip_file_add(archive, member.name.c_str(), source, ZIP_FL_ENC_UTF_8);
+  if (index < 0)
+    zip_source_free(source);
+  constexpr uint16_t midnight = 0, firstDayOf1980 = 0x21;
+  return index >= 0 && zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0 &&
+         zip_file_set_dostime(archive, index, midnight, firstDayOf1980, 0) == 0;
+}
+
+Frame frameOf(std::span<const Member> members, const std::string &fileName) {
+  Frame frame{.memberCount = members.size()};
+  zip_t *archive = zip_open_from_source(zip_source_function_create(writeFrame, &frame, nullptr),
+                                        ZIP_TRUNCATE, nullptr);
+  if (!archive)
+    throw std::bad_alloc();
+  if (!std::ranges::all_of(members, std::bind_front(add, archive)) || zip_close(archive) != 0) {
+    std::string reason = zip_strerror(archive);
+    zip_discard(archive);
+    throw Error("cannot write " + fileName + ": " + reason);
+  }
+  if (frame.headers.size() != members.size())
+    throw Error("libzip did not finish each header once", ErrorKind::Internal);
+  return frame;
 }
 
 } // namespace
 
 void writeNpz(const OutputFile &file, std::span<const NamedTensor> tensors) {
-  Encoder directory;
-  uint64_t offset = 0;
-  for (const NamedTensor &named : tensors) {
-    std::string name = named.name + ".npy", header = encodeNpyHeader(named.tensor.type());
-    std::string_view data = named.tensor.bytes();
-    uint32_t checksum = extendChecksum(extendChecksum(0, header), data);
-    uint64_t size = header.size() + data.size();
+  // For no members libzip writes no file, where NumPy wants the end of an empty directory.
+  if (tensors.empty())
+    return file.write("PK\5\6" + std::string(18, '\0'));
 
-    Encoder member;
-    member.raw("PK\3\4");
-    encodeSharedFields(member, name, checksum, 4 + 2 * 8);
-    member.raw(name);
-    encodeZip64Fields(member, {size, size});
-    member.raw(header);
-    file.write(member.bytes());
-    file.write(data);
-
-    directory.raw("PK\1\2");
-    u16(directory, zip64Version);
-    encodeSharedFields(directory, name, checksum, 4 + 3 * 8);
-    directory.raw(std::string(10, '\0')); // No comment, the first disk, no attributes.
-    directory.u32(seeZip64);
-    directory.raw(name);
-    encodeZip64Fields(directory, {size, size, offset});
-    offset += member.bytes().size() + data.size();
+  std::vector<Member> members;
+  for (const auto &[name, tensor] : tensors)
+    members.push_back({name + ".npy", encodeNpyHeader(tensor.type()), tensor.bytes()});
+  Frame frame = frameOf(members, file.name());
+  for (size_t i = 0; i < members.size(); ++i) {
+    file.write(frame.headers[i] + members[i].npyHeader);
+    file.write(members[i].data);
   }
-  encodeEnd(directory, tensors.size(), offset);
-  file.write(directory.bytes());
+  file.write(frame.directory);
 }
 
 } // namespace faltung::tensor_files
