@@ -13,7 +13,14 @@ from importlib import metadata
 from pathlib import Path
 
 # Their code is compiled or linked into Faltung's own files.
-STATIC_PACKAGES = ["libcli11-dev", "libeigen3-dev", "liblld-22-dev", "libxxhash-dev", "nlohmann-json3-dev"]
+STATIC_PACKAGES = [
+    "libcli11-dev",
+    "libeigen3-dev",
+    "libflatbuffers-dev",
+    "liblld-22-dev",
+    "libxxhash-dev",
+    "nlohmann-json3-dev",
+]
 
 
 def package_of(library: Path) -> str:

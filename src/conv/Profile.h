@@ -29,8 +29,6 @@ struct Profile {
   MatrixProduct matrixProduct = MatrixProduct::Allowed;
 };
 
-llvm::Expected<Profile> parseProfile(llvm::StringRef json);
-
 /// The built-in profile of this name, or else the one in the file at this path. Text that starts
 /// with a brace is read as the JSON itself.
 llvm::Expected<Profile> loadProfile(llvm::StringRef nameOrPath);

@@ -2,8 +2,8 @@
 
 #include "driver/Compilation.h"
 #include "stablehlo/reading/Exported.h"
-#include "stablehlo/vhlo/ReadPortableArtifact.h"
 #include "support/DecodeText.h"
+#include "support/FileKind.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -131,7 +131,7 @@ std::optional<std::string> cutPathsInBytecode(std::string_view bytes) {
 }
 
 std::optional<std::string> cutPathsInSource(std::string_view bytes) {
-  if (stablehlo::vhlo::isBytecode(bytes) || stablehlo::unpackExported(bytes))
+  if (fileKindOf(bytes) == FileKind::MlirBytecode || stablehlo::unpackExported(bytes))
     return cutPathsInBytecode(bytes);
   std::string storage;
   return cutPathsInModule(decodeText(bytes, storage).value_or(""));

@@ -17,4 +17,14 @@ foreach(family Binary Call Chlo Collective Constant Contraction ControlFlow Conv
   faltung_tablegen(generated ops/${family}Ops.td ops/${family}Ops.cpp.inc -gen-op-defs)
 endforeach()
 
+# Only FlatBuffers' headers are used.
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_program(FLATC flatc REQUIRED)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/reading/Exported.fbs)
+set(folder ${PROJECT_BINARY_DIR}/generated/stablehlo/reading)
+add_custom_command(OUTPUT ${folder}/Exported_generated.h COMMAND ${FLATC} --cpp -o ${folder} ${schema}
+                   DEPENDS ${schema})
+list(APPEND generated ${folder}/Exported_generated.h)
+
 faltung_compiler_library(faltung_stablehlo GENERATED ${generated} LINKS faltung_support)
+target_include_directories(faltung_stablehlo SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})

@@ -8,6 +8,7 @@
 #include "stablehlo/reading/Normalize.h"
 #include "stablehlo/reading/ReadText.h"
 #include "stablehlo/vhlo/ReadPortableArtifact.h"
+#include "support/FileKind.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Verifier.h"
@@ -18,7 +19,7 @@ namespace faltung::stablehlo {
 namespace {
 
 OwningOpRef<ModuleOp> readUnverified(StringRef bytes, StringRef name, MLIRContext &context) {
-  if (vhlo::isBytecode(bytes))
+  if (fileKindOf(bytes) == FileKind::MlirBytecode)
     return vhlo::readPortableArtifact(bytes, name, context);
   if (StringRef advice = recognizeForeignFile(bytes); !advice.empty()) {
     emitError(UnknownLoc::get(&context)) << name << " is " << advice;

@@ -1,1 +1,3 @@
-faltung_compiler_library(faltung_support)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+faltung_compiler_library(faltung_support LINKS nlohmann_json::nlohmann_json)

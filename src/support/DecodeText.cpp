@@ -18,3 +18,8 @@ std::optional<std::string_view> faltung::decodeText(std::string_view bytes, std:
     return std::nullopt;
   return text;
 }
+
+bool faltung::isUtf8(std::string_view text) {
+  const auto *start = reinterpret_cast<const llvm::UTF8 *>(text.data());
+  return llvm::isLegalUTF8String(&start, start + text.size());
+}

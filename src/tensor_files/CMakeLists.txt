@@ -1,6 +1,4 @@
-find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(ZLIB REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -8,4 +6,4 @@ add_library(faltung_tensor_files STATIC ${sources})
 target_include_directories(faltung_tensor_files PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(faltung_tensor_files PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(faltung_tensor_files PUBLIC faltung_runtime_static
-                      PRIVATE faltung_support nlohmann_json::nlohmann_json PkgConfig::LIBZIP ZLIB::ZLIB)
+                                           PRIVATE faltung_support PkgConfig::LIBZIP)

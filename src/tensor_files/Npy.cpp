@@ -2,6 +2,7 @@
 
 #include "runtime/Descriptions.h"
 #include "runtime/Encoding.h"
+#include "support/FileKind.h"
 #include "tensor_files/Conversion.h"
 
 #include <algorithm>
@@ -12,8 +13,6 @@ using namespace faltung::runtime;
 
 namespace faltung::tensor_files {
 namespace {
-
-constexpr std::string_view magic = "\x93NUMPY";
 
 /// By ElementType.
 constexpr std::array<std::string_view, 15> typeCodes{"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4",
@@ -117,9 +116,9 @@ private:
 
 void parseInto(NpyHeader &header, std::string_view start, uint64_t totalBytes) {
   constexpr size_t longestPrefix = 12;
-  if (!isNpy(start) || start.size() < longestPrefix)
+  if (!start.starts_with(npyMagic) || start.size() < longestPrefix)
     throw Error("it does not start with a whole header");
-  Decoder in(start.substr(magic.size()));
+  Decoder in(start.substr(npyMagic.size()));
   int version = static_cast<unsigned char>(in.raw(2)[0]);
   if (version < 1 || version > 3)
     throw Error("its format version " + std::to_string(version) + " is unknown");
@@ -158,8 +157,6 @@ Tensor toRowMajor(const Tensor &stored) {
 }
 
 } // namespace
-
-bool isNpy(std::string_view bytes) { return bytes.starts_with(magic); }
 
 NpyHeader parseNpyHeader(std::string_view start, uint64_t totalBytes, Entry entry) {
   NpyHeader header{std::move(entry)};
@@ -204,7 +201,7 @@ std::string encodeNpyHeader(const TensorType &type) {
   constexpr int64_t prefix = 10;
   text.resize(roundUp(prefix + std::ssize(text) + 1, 64) - prefix - 1, ' ');
   text += '\n';
-  return std::string(magic) +
+  return std::string(npyMagic) +
          std::string{1, 0, static_cast<char>(text.size()), static_cast<char>(text.size() >> 8)} +
          text;
 }

@@ -16,8 +16,6 @@ struct NpyHeader {
   size_t size = 0;
 };
 
-bool isNpy(std::string_view bytes);
-
 /// `start` is at least the header of an array of `totalBytes`, which are checked against its shape.
 NpyHeader parseNpyHeader(std::string_view start, uint64_t totalBytes, Entry entry);
 

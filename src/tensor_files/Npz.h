@@ -4,12 +4,10 @@
 
 namespace faltung::tensor_files {
 
-bool isZip(std::string_view bytes);
-
 /// Only headers are unpacked here, so an entry's size is known before any memory is spent on it.
 std::vector<Entry> readNpz(const std::shared_ptr<const runtime::InputFile> &file);
 
-/// Writes an uncompressed ZIP64 archive front to back, so that it can go to a pipe.
+/// Writes an uncompressed archive front to back, so that it can go to a pipe.
 void writeNpz(const runtime::OutputFile &file, std::span<const NamedTensor> tensors);
 
 } // namespace faltung::tensor_files

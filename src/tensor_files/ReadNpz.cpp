@@ -91,10 +91,6 @@ Tensor unpack(const Archive &archive, zip_uint64_t index, const NpyHeader &heade
 
 } // namespace
 
-bool isZip(std::string_view bytes) {
-  return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6") || bytes.starts_with("PK\6\6");
-}
-
 std::vector<Entry> readNpz(const std::shared_ptr<const InputFile> &file) {
   auto archive = std::make_shared<const Archive>(file);
   std::vector<Entry> entries;

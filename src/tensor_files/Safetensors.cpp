@@ -2,15 +2,14 @@
 
 #include "runtime/Descriptions.h"
 #include "runtime/Encoding.h"
-#include "support/DecodeText.h"
+#include "support/FileKind.h"
+#include "support/Json.h"
 #include "tensor_files/Conversion.h"
 #include "tensor_files/Npy.h"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 using namespace faltung::runtime;
-using nlohmann::json;
 
 namespace faltung::tensor_files {
 namespace {
@@ -24,18 +23,15 @@ constexpr std::array<std::string_view, 14> typeNames{"BOOL", "I8",  "I16", "I32"
                                                      "U8",   "U16", "U32", "U64", "F16",
                                                      "BF16", "F32", "F64", "C64"};
 
-json parseObject(std::string_view text) {
-  if (text.size() > maxHeaderBytes)
+std::string_view withinLimit(std::string_view json) {
+  if (json.size() > maxHeaderBytes)
     throw Error("its JSON is longer than " + describeBytes(maxHeaderBytes));
-  json value = json::parse(text.begin(), text.end(), nullptr, /*allow_exceptions=*/false);
-  if (!value.is_object())
-    throw Error("its JSON is malformed");
-  return value;
+  return json;
 }
 
-std::vector<int64_t> readSizes(const json &record, const char *key, const Entry &entry) {
+std::vector<int64_t> readSizes(const Json &record, const char *key, const Entry &entry) {
   auto list = record.find(key);
-  auto isSize = [](const json &size) {
+  auto isSize = [](const Json &size) {
     return size.is_number_unsigned() && size.get<uint64_t>() <= INT64_MAX;
   };
   if (list == record.end() || !list->is_array() || list->size() > maxRank ||
@@ -44,7 +40,7 @@ std::vector<int64_t> readSizes(const json &record, const char *key, const Entry 
   return list->get<std::vector<int64_t>>();
 }
 
-Entry readEntry(const std::string &name, const json &record,
+Entry readEntry(const std::string &name, const Json &record,
                 const std::shared_ptr<const InputFile> &file, std::string_view data) {
   Entry entry{.name = name, .file = file};
   auto dtype = record.find("dtype");
@@ -72,8 +68,7 @@ Entry readEntry(const std::string &name, const json &record,
 
 /// The names of the tensors in each shard, by its path.
 std::map<std::string, std::set<std::string>> readWeightMap(const InputFile &index) try {
-  std::string storage;
-  json root = parseObject(decodeText(index.bytes(), storage).value_or(""));
+  Json root = parseJsonFile(withinLimit(index.bytes()));
   size_t slash = index.name().rfind('/');
   std::string folder = slash == std::string::npos ? "./" : index.name().substr(0, slash + 1);
   auto map = root.find("weight_map");
@@ -94,16 +89,12 @@ std::map<std::string, std::set<std::string>> readWeightMap(const InputFile &inde
 
 } // namespace
 
-bool isSafetensors(std::string_view bytes) {
-  return bytes.size() > lengthBytes && bytes[lengthBytes] == '{' && bytes[lengthBytes - 1] == '\0';
-}
-
 std::vector<Entry> readSafetensors(const std::shared_ptr<const InputFile> &file) try {
   std::string_view rest = file->bytes().substr(lengthBytes);
   uint64_t length = Decoder(file->bytes()).u64();
   if (length > rest.size())
     throw Error("its header is cut short");
-  json header = parseObject(rest.substr(0, length));
+  Json header = parseJson(withinLimit(rest.substr(0, length)));
   std::vector<Entry> entries;
   for (auto item = header.begin(); item != header.end(); ++item)
     if (item.key() != "__metadata__")
@@ -113,18 +104,9 @@ std::vector<Entry> readSafetensors(const std::shared_ptr<const InputFile> &file)
   throw Error(file->name() + " is not a valid safetensors file: " + error.what());
 }
 
-bool isSafetensorsIndex(std::string_view bytes) {
-  if (isSafetensors(bytes))
-    return false;
-  std::string storage;
-  std::string_view text = decodeText(bytes, storage).value_or("");
-  size_t start = text.find_first_not_of(" \t\r\n");
-  return start != std::string_view::npos && text[start] == '{';
-}
-
 std::vector<std::string> listShards(const InputFile &file) try {
   std::vector<std::string> paths;
-  if (isSafetensorsIndex(file.bytes()))
+  if (fileKindOf(file.bytes()) == FileKind::Json)
     for (const auto &[path, names] : readWeightMap(file))
       paths.push_back(path);
   return paths;
@@ -137,7 +119,7 @@ std::vector<Entry> readSafetensorsIndex(const InputFile &index) {
   for (auto &[shard, names] : readWeightMap(index)) {
     auto file = InputFile::open(shard);
     // For any file but another index, the general reader has the best advice.
-    if (isSafetensorsIndex(file->bytes()))
+    if (fileKindOf(file->bytes()) == FileKind::Json)
       throw Error(file->name() + ", a shard of " + index.name() + ", is not a safetensors file");
     for (Entry &entry : readTensorFile(file))
       if (names.erase(entry.name) > 0)
@@ -157,17 +139,17 @@ void writeSafetensors(const OutputFile &file, std::span<const NamedTensor> tenso
       if (byteSizeOf(named.tensor.type().element) == width)
         ordered.push_back(&named);
 
-  json header = json::object();
+  Json header = Json::object();
   int64_t offset = 0;
   for (const NamedTensor *named : ordered) {
     const TensorType &type = named->tensor.type();
-    json &record = header[named->name];
+    Json &record = header[named->name];
     record["dtype"] = typeNames.at(static_cast<size_t>(type.element));
     record["shape"] = type.shape;
     record["data_offsets"] = std::vector{offset, offset + type.byteSize()};
     offset += type.byteSize();
   }
-  std::string text = header.dump();
+  std::string text = formatJson(header);
   text.resize(roundUp(std::ssize(text), lengthBytes), ' ');
   Encoder start;
   start.string(text);

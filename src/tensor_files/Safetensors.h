@@ -4,14 +4,12 @@
 
 namespace faltung::tensor_files {
 
-bool isSafetensors(std::string_view bytes);
 std::vector<Entry> readSafetensors(const std::shared_ptr<const runtime::InputFile> &file);
 
 /// An index is JSON whose `weight_map` names, for each tensor, a shard in the same folder.
-bool isSafetensorsIndex(std::string_view bytes);
+std::vector<Entry> readSafetensorsIndex(const runtime::InputFile &index);
 /// The paths of the shards, or none if the file is not a valid index.
 std::vector<std::string> listShards(const runtime::InputFile &file);
-std::vector<Entry> readSafetensorsIndex(const runtime::InputFile &index);
 
 void writeSafetensors(const runtime::OutputFile &file, std::span<const NamedTensor> tensors);
 

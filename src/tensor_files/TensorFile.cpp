@@ -1,8 +1,9 @@
 #include "tensor_files/TensorFile.h"
 
-#include "runtime/Artifact.h"
 #include "runtime/Descriptions.h"
 #include "runtime/Error.h"
+#include "support/DecodeText.h"
+#include "support/FileKind.h"
 #include "tensor_files/Npy.h"
 #include "tensor_files/Npz.h"
 #include "tensor_files/Safetensors.h"
@@ -13,32 +14,40 @@ namespace faltung::tensor_files {
 namespace {
 
 /// What a file that is none of ours seems to be, and what to do about it.
-std::string_view explainForeignFile(std::string_view bytes) {
-  std::string_view head = bytes.substr(0, 4096);
-  auto contains = [&](std::string_view text) { return head.find(text) != std::string_view::npos; };
-  if (bytes.empty())
+std::string explainForeignFile(FileKind kind, std::string_view bytes) {
+  constexpr const char *model = "this is a model, not a tensor; give it as MODEL";
+  switch (kind) {
+  case FileKind::Empty:
     return "the file is empty";
-  if (bytes.starts_with("version https://git-lfs"))
-    return "this is a Git LFS pointer, not the data; fetch that with `git lfs pull`";
-  if (bytes.size() > 2 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5)
-    return "this is a pickle, such as an old PyTorch checkpoint, and pickles are never loaded; "
-           "save "
-           "the tensors with safetensors.torch.save_file or numpy.savez";
-  if (bytes.starts_with("\x89HDF"))
-    return "this is an HDF5 file; save the arrays with numpy.savez";
-  if (bytes.starts_with("GGUF"))
+  case FileKind::Artifact:
+  case FileKind::MlirBytecode:
+    return model;
+  case FileKind::Gguf:
     return "this is a GGUF file; use the model's safetensors instead";
-  if (bytes.starts_with("\x1f\x8b"))
+  case FileKind::GitLfsPointer:
+    return "this is a Git LFS pointer, not the data; fetch that with `git lfs pull`";
+  case FileKind::Gzip:
     return "this is compressed with gzip; unpack it, and save a NIfTI volume with numpy.save";
-  if (bytes.starts_with("\x89PNG") || bytes.starts_with("\xff\xd8\xff"))
+  case FileKind::Hdf5:
+    return "this is an HDF5 file; save the arrays with numpy.savez";
+  case FileKind::Image:
     return "this is an image; decode it and save the array with numpy.save";
-  if (isArtifact(bytes) || bytes.starts_with("ML\xefR") || contains("func.func"))
-    return "this is a model, not a tensor; give it as MODEL";
-  if (bytes.size() > 3 && bytes[0] == '\x08' && (bytes[2] == '\x12' || bytes[2] == '\x3a'))
+  case FileKind::Onnx:
     return "this is an ONNX model, not a tensor; save its initialisers with numpy.savez";
-  if (contains("<html") || contains("<!DOCTYPE") || contains("<!doctype"))
+  case FileKind::Pickle:
+    return "this is a pickle, such as an old PyTorch checkpoint, and pickles are never loaded; "
+           "save the tensors with safetensors.torch.save_file or numpy.savez";
+  case FileKind::WebPage:
     return "this is a web page, perhaps from a failed download";
-  return "this is not a .npy, .npz or .safetensors file";
+  case FileKind::Zstd:
+    return "this is compressed with zstd; unpack it first";
+  default:
+    if (bytes.substr(0, 4096).find("func.func") != std::string_view::npos)
+      return model;
+    return std::string(
+               "this is not a .npy, .npz or .safetensors file, nor an index of shards in ") +
+           textEncodings;
+  }
 }
 
 } // namespace
@@ -52,16 +61,18 @@ std::vector<Entry> readTensorFile(const std::string &path) {
 }
 
 std::vector<Entry> readTensorFile(const std::shared_ptr<const InputFile> &file) {
-  std::string_view bytes = file->bytes();
-  if (isNpy(bytes))
+  switch (FileKind kind = fileKindOf(file->bytes())) {
+  case FileKind::Npy:
     return {readNpy(file)};
-  if (isZip(bytes))
+  case FileKind::Zip:
     return readNpz(file);
-  if (isSafetensors(bytes))
+  case FileKind::Safetensors:
     return readSafetensors(file);
-  if (isSafetensorsIndex(bytes))
+  case FileKind::Json:
     return readSafetensorsIndex(*file);
-  throw Error(file->name() + ": " + std::string(explainForeignFile(bytes)));
+  default:
+    throw Error(file->name() + ": " + explainForeignFile(kind, file->bytes()));
+  }
 }
 
 void checkWritable(const std::string &path, std::span<const TensorType> types) {

@@ -16,7 +16,6 @@
 
 using namespace faltung::runtime;
 using llvm::formatv;
-namespace json = llvm::json;
 
 namespace faltung::tool {
 namespace {
@@ -131,23 +130,23 @@ std::vector<LayerFigures> profileOf(const CodeVariant &variant, const Measuremen
 
 std::string toJson(const Model &model, const Measurement &result) {
   double typical = median(result.calls);
-  json::Object object{{"cpu", jsonString(model.variant().cpu)},
-                      {"threads", model.threads()},
-                      {"compile_seconds", result.compile},
-                      {"prepare_seconds", result.prepare},
-                      {"first_call_seconds", result.firstCall},
-                      {"runs", result.calls.size()},
-                      {"median_seconds", typical},
-                      {"min_seconds", *llvm::min_element(result.calls)},
-                      {"max_seconds", *llvm::max_element(result.calls)},
-                      {"flops", result.flops},
-                      {"gflops_per_second", result.flops / typical * 1e-9},
-                      {"peak_memory_bytes", model.memory().peak}};
+  Json object{{"cpu", model.variant().cpu},
+              {"threads", model.threads()},
+              {"compile_seconds", result.compile},
+              {"prepare_seconds", result.prepare},
+              {"first_call_seconds", result.firstCall},
+              {"runs", result.calls.size()},
+              {"median_seconds", typical},
+              {"min_seconds", *llvm::min_element(result.calls)},
+              {"max_seconds", *llvm::max_element(result.calls)},
+              {"flops", countToJson(result.flops)},
+              {"gflops_per_second", result.flops / typical * 1e-9},
+              {"peak_memory_bytes", model.memory().peak}};
   if (result.peakRate == 0)
-    return formatJson(std::move(object));
-  json::Array layers;
+    return formatReport(object);
+  Json::array_t layers;
   for (const LayerFigures &figures : profileOf(model.variant(), result)) {
-    json::Object layer = layerToJson(model.variant().layers[figures.index]);
+    Json layer = layerToJson(model.variant().layers[figures.index]);
     layer["dispatches"] = result.layers[figures.index].dispatches;
     layer["seconds"] = figures.seconds;
     layer["gflops_per_second"] = figures.rate * 1e-9;
@@ -156,7 +155,7 @@ std::string toJson(const Model &model, const Measurement &result) {
   }
   object["peak_gflops_per_second"] = result.peakRate * 1e-9;
   object["layers"] = std::move(layers);
-  return formatJson(std::move(object));
+  return formatReport(object);
 }
 
 std::string describeSeconds(double seconds) {

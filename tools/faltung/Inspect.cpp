@@ -6,7 +6,6 @@
 #include "runtime/Descriptions.h"
 
 using namespace faltung::runtime;
-namespace json = llvm::json;
 
 namespace faltung::tool {
 namespace {
@@ -16,42 +15,42 @@ struct InspectOptions : ModelOptions {
   bool printSource = false;
 };
 
-json::Object toJson(const Artifact &artifact, int threads) {
+Json toJson(const Artifact &artifact, int threads) {
   const Signature &signature = artifact.program.signature;
   const CodeVariant &variant = reportedVariant(artifact.program);
-  json::Array arguments, results, checks, cpus, layers;
+  Json::array_t arguments, results, checks, cpus, layers;
   for (auto [index, argument] : llvm::enumerate(signature.arguments))
-    arguments.push_back(json::Object{{"name", jsonString(argument.name)},
-                                     {"type", argument.type.str()},
-                                     {"argument_type", jsonString(nameOf(argument.argumentType))},
-                                     {"stored", artifact.weights[index].has_value()},
-                                     {"read_by_each_call", variant.argumentUses[index].run}});
+    arguments.push_back({{"name", argument.name},
+                         {"type", argument.type.str()},
+                         {"argument_type", nameOf(argument.argumentType)},
+                         {"stored", artifact.weights[index].has_value()},
+                         {"read_by_each_call", variant.argumentUses[index].run}});
   for (const Result &result : signature.results)
-    results.push_back(json::Object{{"name", jsonString(result.name)}, {"type", result.type.str()}});
+    results.push_back({{"name", result.name}, {"type", result.type.str()}});
   for (const Check &check : signature.checks)
-    checks.push_back(json::Object{{"message", jsonString(check.message)},
-                                  {"kind", check.isOfIndex ? "index" : "value"}});
+    checks.push_back({{"message", check.message}, {"kind", check.isOfIndex ? "index" : "value"}});
   for (const CodeVariant &other : artifact.program.variants)
-    cpus.push_back(jsonString(other.cpu));
+    cpus.emplace_back(other.cpu);
   for (const Layer &layer : variant.layers)
     layers.push_back(layerToJson(layer));
   MemoryEstimate memory = estimateMemory(signature, variant, threads);
-  return json::Object{{"entry", jsonString(signature.entry)},
-                      {"arguments", std::move(arguments)},
-                      {"results", std::move(results)},
-                      {"checks", std::move(checks)},
-                      {"cpus", std::move(cpus)},
-                      {"cpu", jsonString(variant.cpu)},
-                      {"threads", threads},
-                      {"flops", flopsOf(variant)},
-                      {"layers", std::move(layers)},
-                      {"memory", json::Object{{"peak", memory.peak},
-                                              {"inputs", memory.inputs},
-                                              {"results", memory.results},
-                                              {"kept_weights", memory.keptWeights},
-                                              {"prepared", memory.prepared},
-                                              {"arena", memory.arena},
-                                              {"scratch", memory.scratch}}}};
+  return {{"entry", signature.entry},
+          {"arguments", std::move(arguments)},
+          {"results", std::move(results)},
+          {"checks", std::move(checks)},
+          {"cpus", std::move(cpus)},
+          {"cpu", variant.cpu},
+          {"threads", threads},
+          {"flops", countToJson(flopsOf(variant))},
+          {"layers", std::move(layers)},
+          {"memory",
+           {{"peak", memory.peak},
+            {"inputs", memory.inputs},
+            {"results", memory.results},
+            {"kept_weights", memory.keptWeights},
+            {"prepared", memory.prepared},
+            {"arena", memory.arena},
+            {"scratch", memory.scratch}}}};
 }
 
 void inspect(const InspectOptions &options) {
@@ -61,7 +60,7 @@ void inspect(const InspectOptions &options) {
   if (options.printSource)
     printResult(std::string(artifact.source.bytes));
   else
-    printResult(options.asJson ? formatJson(toJson(artifact, threads))
+    printResult(options.asJson ? formatReport(toJson(artifact, threads))
                                : describeArtifact(artifact, threads));
   try {
     checkMemoryLimit(

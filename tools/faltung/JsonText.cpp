@@ -1,25 +1,19 @@
 #include "JsonText.h"
 
-#include "llvm/Support/FormatVariadic.h"
-
-namespace json = llvm::json;
-
 namespace faltung::tool {
 
-json::Value jsonString(std::string_view text) {
-  return json::isUTF8(text) ? std::string(text) : json::fixUTF8(text);
+Json countToJson(double count) {
+  return count < 0x1p63 ? Json(static_cast<int64_t>(count)) : Json(count);
 }
 
-json::Object layerToJson(const runtime::Layer &layer) {
-  return json::Object{{"name", jsonString(layer.name)},
-                      {"location", jsonString(layer.location)},
-                      {"algorithm", jsonString(layer.algorithm)},
-                      {"flops", layer.flops},
-                      {"in_prepare", layer.inPrepare}};
+Json layerToJson(const runtime::Layer &layer) {
+  return {{"name", layer.name},
+          {"location", layer.location},
+          {"algorithm", layer.algorithm},
+          {"flops", layer.flops},
+          {"in_prepare", layer.inPrepare}};
 }
 
-std::string formatJson(json::Object object) {
-  return llvm::formatv("{0:2}\n", json::Value(std::move(object)));
-}
+std::string formatReport(const Json &report) { return formatJson(report, 2) + "\n"; }
 
 } // namespace faltung::tool

@@ -1,17 +1,16 @@
 #pragma once
 
 #include "runtime/Program.h"
-
-#include "llvm/Support/JSON.h"
+#include "support/Json.h"
 
 namespace faltung::tool {
 
-/// Names from a model may be any bytes. Those that are not UTF-8 are replaced.
-llvm::json::Value jsonString(std::string_view text);
+/// A count that was summed as a double, written as an integer if one can hold it.
+Json countToJson(double count);
 
-llvm::json::Object layerToJson(const runtime::Layer &layer);
+Json layerToJson(const runtime::Layer &layer);
 
 /// Indented, with a newline at the end.
-std::string formatJson(llvm::json::Object object);
+std::string formatReport(const Json &report);
 
 } // namespace faltung::tool

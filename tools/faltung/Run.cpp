@@ -5,10 +5,10 @@
 #include "OpenModel.h"
 #include "ProtectInputs.h"
 #include "runtime/Descriptions.h"
+#include "support/DecodeText.h"
 #include "tensor_files/Elements.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/JSON.h"
 
 #include <cmath>
 
@@ -33,8 +33,7 @@ std::vector<std::string> keysOf(const Signature &signature, bool usesResultNames
     std::string position = "result" + std::to_string(index);
     const std::string &key =
         keys.emplace_back(usesResultNames && !result.name.empty() ? result.name : position);
-    bool isUsable =
-        llvm::json::isUTF8(key) && printable(key, longestKey) == key && key != "__metadata__";
+    bool isUsable = isUtf8(key) && printable(key, longestKey) == key && key != "__metadata__";
     if (!isUsable || !taken.insert(key).second)
       throw Error("--result-names cannot call " + position + " '" + printable(key) + "': " +
                   (isUsable ? "an earlier result has that name" : "a file cannot hold that name"));

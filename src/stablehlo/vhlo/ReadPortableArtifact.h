@@ -8,8 +8,6 @@
 
 namespace faltung::stablehlo::vhlo {
 
-inline bool isBytecode(llvm::StringRef bytes) { return bytes.starts_with("ML\xefR"); }
-
 /// Reads an artifact of StableHLO 0.15 or later. Does not verify the module. The dialects of
 /// `registerDialects` must be loaded.
 mlir::OwningOpRef<mlir::ModuleOp> readPortableArtifact(llvm::StringRef bytes, llvm::StringRef name,

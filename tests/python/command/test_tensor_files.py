@@ -86,6 +86,23 @@ def test_every_type_in_safetensors(command):
     assert_same([results[f"result{i}"] for i in range(len(arrays))], arrays)
 
 
+def test_an_npz_is_the_same_through_a_pipe_and_in_any_time_zone(command):
+    module, arrays = every_type(["i8", "f32"])
+    assert_same(command.run(module, arrays), arrays)
+    words = ["run", "model.mlir", "-i", "inputs.npz", "-o", "-"]
+    piped = command(*words, text=False, env={"TZ": "NZST-12"}).stdout
+    assert piped == (command.folder / "results.npz").read_bytes()
+    with zipfile.ZipFile(io.BytesIO(piped)) as archive:
+        for member in archive.infolist():
+            assert (member.date_time, member.compress_type) == ((1980, 1, 1, 0, 0, 0), zipfile.ZIP_STORED)
+            # A reader of a stream has only the member's own header.
+            assert struct.unpack_from("<I", piped, member.header_offset + 14) == (member.CRC,)
+
+
+def test_an_npz_of_no_results(command):
+    assert command.run("func.func @main() { return }") == []
+
+
 ORDINARY = {
     "plain.npy": saved(np.save, X),
     "version-2.npy": saved(np.lib.format.write_array, X, version=(2, 0)),
@@ -123,8 +140,8 @@ def test_sharded_safetensors(command):
     module = identity("2x3xf32", "2x3xf32", names="ba")
 
     def write_index(shard, encoding="utf-8"):
-        index = json.dumps({"weight_map": {"a": "1.safetensors", "b": shard}})
-        command.write("hub/index.json", index.encode(encoding))
+        index = json.dumps({"weight_map": {"a": "1.safetensors", "b": shard}}, indent=2)
+        command.write("hub/index.json", f" \n{index}\n".replace("\n", "\r\n").encode(encoding))
 
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         write_index("2.safetensors", encoding)
@@ -203,6 +220,10 @@ BROKEN = {
     "model.onnx": (b"\x08\x08\x12\x07pytorch", "ONNX"),
     "pointer": (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     "config.json": (b'{"layers": 3}', "no weight_map"),
+    "cut.index.json": (b'{\n"weight_map": {"x"', "not valid JSON: parse error at line 2"),
+    "latin-1.index.json": ('{"weight_map": {"größe": "a"}}'.encode("latin-1"), "ill-formed UTF-8"),
+    "no-mark.index.json": ('{"weight_map": {}}'.encode("utf-16-le"), "UTF-16 with a byte-order mark"),
+    "download.npy": (b"\n<!DOCTYPE HTML>", "web page"),
 }
 
 

@@ -76,6 +76,16 @@ def test_damaged_artifacts_never_crash(tmp_path):
     assert run_translate(tmp_path, damaged).returncode == 1
 
 
+def test_a_cut_off_export_is_refused(tmp_path):
+    export = exported("accuracy")
+    whole = export.serialize()
+    end = whole.index(export.mlir_module_serialized) + len(export.mlir_module_serialized)
+    cuts = [whole[:size] for size in range(16, end, 7)]
+    process = run_translate(tmp_path, cuts)
+    assert process.stdout.replace("// -----\n", "") == ""
+    assert process.stderr.count("it is damaged") == len(cuts)
+
+
 def test_every_cut_off_artifact_is_refused(tmp_path):
     whole = exported("accuracy").mlir_module_serialized
     cuts = [whole[:size] for size in range(4, len(whole), 7)]

@@ -86,6 +86,23 @@ def test_a_profile_may_have_a_byte_order_mark(command, encoding):
     assert command(*flags, "profile.json").stdout == command(*flags, "conv2d").stdout
 
 
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("{}".encode("utf-16-le"), "not text in UTF-8, or UTF-16 with a byte-order mark"),
+        ('{"description": "Größe"}'.encode("latin-1"), "ill-formed UTF-8"),
+        (b'{"convolutions": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "expected an object, but found a list"),
+    ],
+    ids=["no mark", "latin-1", "deep"],
+)
+def test_a_profile_that_cannot_be_read_is_named(command, content, complaint):
+    command.write("profile.json", content)
+    model = command.write("in.mlir", module_of([VOLUME]))
+    done = command("legalize", model, "--profile", "profile.json", "-o", "-", status=1)
+    assert "invalid profile 'profile.json'" in done.stderr
+    assert complaint in done.stderr
+
+
 def test_dynamic_shapes_must_be_given(command):
     command.write("in.mlir", module_of([VOLUME]).replace("tensor<1x", "tensor<?x"))
     flags = ["legalize", "in.mlir", "--profile", "conv2d", "-o", "out.mlir"]

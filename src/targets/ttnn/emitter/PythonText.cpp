@@ -1,8 +1,9 @@
 #include "targets/ttnn/emitter/PythonText.h"
 
+#include "support/Json.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
 
 #include <charconv>
 
@@ -10,13 +11,9 @@ using namespace mlir;
 
 namespace faltung::ttnn {
 
-static std::string validUtf8(StringRef text) {
-  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-}
-
 std::string pythonString(StringRef text) {
   // A JSON string is also a Python one.
-  return llvm::formatv("{0}", llvm::json::Value(validUtf8(text)));
+  return formatJson(text.str());
 }
 
 std::string pythonList(ArrayRef<int64_t> numbers) {
@@ -55,7 +52,8 @@ std::string torchType(Type element) { return "torch." + typeName(element); }
 std::string ttnnType(Type element) { return "ttnn." + typeName(element); }
 
 std::string commentText(StringRef text) {
-  std::string plain = validUtf8(text);
+  // The way through JSON replaces what is not UTF-8.
+  auto plain = parseJson(pythonString(text)).get<std::string>();
   std::ranges::replace_if(plain, [](char c) { return llvm::isASCII(c) && !llvm::isPrint(c); }, ' ');
   return plain;
 }
