@@ -1,6 +1,7 @@
 #include "stablehlo/reading/ReadText.h"
 
-#include "stablehlo/reading/PrepareText.h"
+#include "stablehlo/reading/CheckText.h"
+#include "stablehlo/reading/RespellText.h"
 #include "support/DecodeText.h"
 
 #include "mlir/Parser/Parser.h"
@@ -12,24 +13,22 @@ namespace faltung::stablehlo {
 
 OwningOpRef<ModuleOp> readText(StringRef bytes, StringRef name, MLIRContext &context) {
   std::string storage;
-  std::optional<StringRef> decoded = decodeText(bytes, storage);
-  if (!decoded || decoded->trim().empty()) {
+  std::optional<StringRef> text = decodeText(bytes, storage);
+  if (!text) {
     emitError(UnknownLoc::get(&context))
-        << name
-        << (decoded ? " is empty"
-                    : " is neither StableHLO text nor a portable artifact, or it is damaged");
+        << name << " is neither StableHLO text nor a portable artifact, or it is damaged. Text "
+        << "must be " << textEncodings;
     return nullptr;
   }
-  FailureOr<std::string> text = prepareText(*decoded, name, context);
-  if (failed(text))
+  if (failed(checkText(*text, name, context)))
     return nullptr;
 
   // Producers attach attributes of their own dialects, which are kept as text.
   bool wasAllowed = context.allowsUnregisteredDialects();
   context.allowUnregisteredDialects();
   llvm::scope_exit restore([&] { context.allowUnregisteredDialects(wasAllowed); });
-  return parseSourceString<ModuleOp>(*text, ParserConfig(&context, /*verifyAfterParse=*/false),
-                                     name);
+  return parseSourceString<ModuleOp>(respellText(*text, context),
+                                     ParserConfig(&context, /*verifyAfterParse=*/false), name);
 }
 
 } // namespace faltung::stablehlo

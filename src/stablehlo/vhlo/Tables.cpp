@@ -1,7 +1,8 @@
 #include "stablehlo/vhlo/Tables.h"
 
 #include "stablehlo/Limits.h"
-#include "stablehlo/reading/PrepareText.h"
+#include "stablehlo/reading/CheckText.h"
+#include "stablehlo/reading/RespellText.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 
@@ -16,8 +17,8 @@ enum Section { Strings, Dialects, Encodings, EncodingIndex, Code, Properties = 8
 template <typename Value, typename Parse>
 Value parseEntry(Cursor &cursor, MLIRContext &context, Parse parse) {
   ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
-  FailureOr<std::string> text = prepareText(cursor.terminatedString(), "", context);
-  return failed(text) ? Value() : parse(*text);
+  StringRef text = cursor.terminatedString();
+  return failed(checkText(text, "", context)) ? Value() : parse(respellText(text, context));
 }
 
 } // namespace

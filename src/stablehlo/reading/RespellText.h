@@ -7,12 +7,13 @@
 
 namespace faltung::stablehlo {
 
-/// Does what MLIR's parser has no hook for, keeping line numbers. It refuses text that would make
-/// the parser recurse without bound, and respells what other versions of MLIR and StableHLO write:
+/// Respells what other versions of MLIR and StableHLO write, for which the parser has no hook:
 ///
 ///   permutation = dense<[1, 0]> : tensor<2xi64>   becomes   permutation = array<i64: 1, 0>
 ///   dense<"0x0100..."> : tensor<200xi1>           gets a bit for each element, not a byte
-mlir::FailureOr<std::string> prepareText(llvm::StringRef text, llvm::StringRef name,
-                                         mlir::MLIRContext &context);
+///
+/// The rest keeps its line, and its column unless a longer spelling precedes it. Mistakes are left
+/// for the parser to report. The text must have passed `checkText`.
+std::string respellText(llvm::StringRef text, mlir::MLIRContext &context);
 
 } // namespace faltung::stablehlo
