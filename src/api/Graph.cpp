@@ -1,5 +1,6 @@
 #include "api/Graph.h"
 
+#include "graph/FoldPadding.h"
 #include "stablehlo/Constraints.h"
 #include "stablehlo/Dialect.h"
 
@@ -260,6 +261,8 @@ std::string Graph::print(ValueRange given, const char *const *names) {
       builder.getFunctionType(function.front().getArgumentTypes(), terminator.getOperandTypes()));
   function.setAllArgAttrs(argumentAttributes);
   function.setAllResultAttrs(resultAttributes);
+  // Here too, since what is exported or legalized meets no pipeline.
+  (void)graph::foldPadding(*module);
 
   std::string text;
   llvm::raw_string_ostream stream(text);

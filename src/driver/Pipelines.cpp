@@ -3,6 +3,7 @@
 #include "driver/Entry.h"
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
+#include "graph/FoldPadding.h"
 #include "graph/InlineCalls.h"
 #include "graph/MergeChunks.h"
 #include "graph/Simplify.h"
@@ -73,6 +74,8 @@ void buildSimplificationPipeline(OpPassManager &passes) {
   add(passes, "expand", graph::expand);
   // Expansions leave broadcasts and reshapes that cancel.
   add(passes, "simplify", graph::simplify);
+  // Simplifying has turned negative padding into slices.
+  add(passes, "fold-padding", graph::foldPadding);
   // Chunks are recognised by the operands that they share, which simplifying has made the same.
   add(passes, "merge-chunks", graph::mergeChunks);
   add(passes, "simplify", graph::simplify);

@@ -3,6 +3,7 @@
 #include "graph/ArgumentTypes.h"
 #include "graph/CancelTransposes.h"
 #include "graph/Expand.h"
+#include "graph/FoldPadding.h"
 #include "graph/HoistConstants.h"
 #include "graph/InlineCalls.h"
 #include "graph/InlinePermutableCalls.h"
@@ -19,6 +20,8 @@ void registerPasses() {
   registerPopulateArgumentTypes();
   registerTransform("cancel-transposes", "Reorders axes so that transposes cancel",
                     cancelTransposes);
+  registerTransform("fold-padding", "Makes a pad with zeros the padding of a convolution",
+                    foldPadding);
   registerTransform("hoist-constants", "Moves work on weights alone into a prepare function",
                     [](mlir::ModuleOp module) { return hoistConstants(module); });
   registerTransform("inline-permutable-calls", "Inlines the calls that keep transposes apart",

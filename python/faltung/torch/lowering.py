@@ -68,7 +68,6 @@ class Lowering:
         self._builder = Builder()
         self._checks = checks
         self._values: dict[fx.Node, Value] = {}
-        self._zero_pads: dict[Value, tuple[Value, list[tuple[int, int]]]] = {}
         self._bounds: dict[Value, tuple[int, int]] = {}
         # Why each node that could not be lowered is unsupported.
         self.failures: dict[fx.Node, str] = {}
@@ -134,7 +133,7 @@ class Lowering:
 
         value_of: Any = self._values.__getitem__
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), value_of)
-        site = Site(self._builder, node, self._zero_pads, self._bounds, self._checks)
+        site = Site(self._builder, node, self._bounds, self._checks)
         lowered = rule(site, *args, **kwargs)
         for result in results:
             value, example = lowered if result is node else lowered[result.args[1]], result.meta["val"]

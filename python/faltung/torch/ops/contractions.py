@@ -51,9 +51,6 @@ def convolution(
         weight = _untranspose_filter(weight, groups)
     else:
         pairs = [(pad, pad) for pad in padding]
-        while x in site.zero_pads and site.zero_pads[x][1][:2] == [(0, 0), (0, 0)]:
-            x, amounts = site.zero_pads[x]
-            pairs = [(a + low, b + high) for (a, b), (low, high) in zip(pairs, amounts[2:], strict=True)]
     result = site.builder.convolution(
         x,
         weight,

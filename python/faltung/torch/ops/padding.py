@@ -26,10 +26,7 @@ def pad_with_constant(site: Site, x: Value, padding: Sequence[int], value: float
     if not any(padding):
         return x
     low, high = zip(*amounts, strict=True)
-    padded = site.builder.pad(x, low, high, fill=site.builder.constant(value, x.dtype))
-    if value == 0 and min(padding) >= 0:
-        site.zero_pads[padded] = x, amounts
-    return padded
+    return site.builder.pad(x, low, high, fill=site.builder.constant(value, x.dtype))
 
 
 @lowers(aten.replication_pad1d.default, aten.replication_pad2d.default, aten.replication_pad3d.default)

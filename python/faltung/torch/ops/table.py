@@ -48,8 +48,6 @@ class Site:
 
     builder: Builder
     node: fx.Node
-    # For each value that only adds zeros around another: that one, and a pair of amounts for each axis.
-    zero_pads: dict[Value, tuple[Value, list[tuple[int, int]]]]
     # The lowest and the highest element that an integer value can have, where more is known than its type.
     bounds: dict[Value, tuple[int, int]]
     # Whether the model is to fail at run time where PyTorch would.
