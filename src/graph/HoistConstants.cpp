@@ -1,12 +1,9 @@
 #include "graph/HoistConstants.h"
 
-#include "graph/ArgumentTypes.h"
-
 #include "graph/ForwardLoopInvariants.h"
-#include "stablehlo/ops/ControlFlowOps.h"
+#include "graph/WeightAnalysis.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -14,11 +11,6 @@ using namespace mlir;
 
 namespace faltung::graph {
 namespace {
-
-bool isControlFlow(Operation *op) {
-  return isa<stablehlo::WhileOp, stablehlo::IfOp, stablehlo::CaseOp, scf::WhileOp, scf::IfOp,
-             scf::IndexSwitchOp>(op);
-}
 
 bool isStaticTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -32,16 +24,13 @@ int64_t countElements(Value value) {
 class Hoister {
 public:
   Hoister(func::FuncOp function, function_ref<Hoisting(Operation *)> policy)
-      : function(function), policy(policy) {
-    for (BlockArgument argument : function.getArguments()) {
-      auto type =
-          function.getArgAttrOfType<StringAttr>(argument.getArgNumber(), argumentTypeAttributeName);
-      if (type && (type == "parameter" || type == "constant")) {
-        weights.push_back(argument);
-        sourceElements[argument] = countElements(argument);
-      }
+      : function(function), policy(policy), fixedOps(WeightAnalysis(function).getOps()) {
+    for (Value weight : llvm::make_filter_range(function.getArguments(), isWeightArgument)) {
+      weights.push_back(weight);
+      sourceElements[weight] = countElements(weight);
     }
-    findFixedOps(function.front());
+    for (Operation *op : fixedOps)
+      decide(op);
   }
 
   void hoist(SymbolTable &symbols) {
@@ -77,30 +66,12 @@ public:
   }
 
 private:
-  void findFixedOps(Block &block) {
-    for (Operation &op : block.without_terminator()) {
-      // A loop that a branch guards need not end when it is run unasked.
-      bool isGuarded = isControlFlow(&op) && op.getParentOp() != function;
-      if ((isGuarded || !tryToFix(&op)) && isControlFlow(&op))
-        for (Region &region : op.getRegions())
-          for (Block &nested : region)
-            findFixedOps(nested);
-    }
-  }
-
-  bool tryToFix(Operation *op) {
+  void decide(Operation *op) {
     SetVector<Value> inputs(llvm::from_range, op->getOperands());
     getUsedValuesDefinedAbove(op->getRegions(), inputs);
     int64_t available = 0;
-    for (Value input : inputs) {
-      auto found = sourceElements.find(input);
-      if (found == sourceElements.end())
-        return false;
-      available += found->second;
-    }
-    if (!isMemoryEffectFree(op))
-      return false;
-    fixedOps.push_back(op);
+    for (Value input : inputs)
+      available += sourceElements.lookup(input);
 
     bool isConstant = op->hasTrait<OpTrait::ConstantLike>();
     bool worthKeeping = !isConstant && isWorthKeeping(op, available);
@@ -113,7 +84,6 @@ private:
       sourceElements[result] =
           worthKeeping || isConstant ? elements : std::min(elements, available);
     }
-    return true;
   }
 
   bool isWorthKeeping(Operation *op, int64_t available) const {
@@ -159,12 +129,12 @@ private:
   func::FuncOp function;
   function_ref<Hoisting(Operation *)> policy;
   SmallVector<Value> weights;
-  /// The values that are the same in every call, each with the number of elements that must be
-  /// stored to have it: fewer than its own if it is remade from something smaller.
-  DenseMap<Value, int64_t> sourceElements;
-  /// The ops that define such values, in order, and those of them that leave the function.
+  /// The ops on weights alone, and those of them that leave the function.
   SmallVector<Operation *> fixedOps;
   SetVector<Operation *> hoisted;
+  /// For weights and those ops' results, the number of elements that must be stored to have each:
+  /// fewer than its own if it is remade from something smaller.
+  DenseMap<Value, int64_t> sourceElements;
 };
 
 } // namespace

@@ -16,8 +16,7 @@ enum class Hoisting {
   Never,
 };
 
-/// Moves the pure ops that depend only on constants, and on arguments whose
-/// `faltung.argument_type` is `parameter` or `constant`, out of each public function, its loops and
+/// Moves the ops on weights alone (WeightAnalysis.h) out of each public function, its loops and
 /// branches included. Calls must have been inlined.
 ///
 /// The module computes what it did, with the same signature. If anything moved, the function now

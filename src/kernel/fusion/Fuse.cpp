@@ -1,5 +1,6 @@
 #include "kernel/fusion/Fuse.h"
 
+#include "graph/WeightAnalysis.h"
 #include "kernel/fusion/Reads.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
@@ -202,7 +203,7 @@ private:
 
   ModuleOp module;
   const Policy::Fusion &policy;
-  WeightAnalysis weights;
+  graph::WeightAnalysis weights;
   /// Tensors that are cheaply made from indices alone, as a causal mask is, and not worth storing.
   DenseSet<Value> patterns;
 };

@@ -1,6 +1,6 @@
 #include "kernel/fusion/OrientProducts.h"
 
-#include "kernel/fusion/Reads.h"
+#include "graph/WeightAnalysis.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
 #include "kernel/ir/KernelOps.h"
@@ -74,7 +74,7 @@ Operation *findInvariantScope(Region &region) {
 }
 
 LogicalResult orientProducts(ModuleOp module) {
-  WeightAnalysis weights(module);
+  graph::WeightAnalysis weights(module);
   module.walk([&](ConvOp conv) {
     if (conv.getPlan())
       return;

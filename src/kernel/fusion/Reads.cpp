@@ -1,11 +1,8 @@
 #include "kernel/fusion/Reads.h"
 
-#include "graph/ArgumentTypes.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
 
@@ -52,29 +49,6 @@ std::optional<SmallVector<AffineExpr>> invertRead(const ReadSite &site, AffineEx
       productOf(indices.getExtents()) != read.getTensor().getType().getNumElements())
     return std::nullopt;
   return invertAddress(indices.getSpace(), indices.addressOf(read), indices.getExtents(), position);
-}
-
-WeightAnalysis::WeightAnalysis(Operation *root) {
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (auto function = dyn_cast<func::FuncOp>(op)) {
-      for (BlockArgument argument : function.getArguments()) {
-        auto type = function.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
-                                                          graph::argumentTypeAttributeName);
-        if (type && type != "input")
-          weights.insert(argument);
-      }
-    }
-    if (!isKernelOp(op) && !isa<ViewOp, arith::ConstantOp>(op))
-      return WalkResult::advance();
-    if (llvm::all_of(op->getOperands(), [&](Value operand) { return isWeight(operand); }) &&
-        llvm::all_of(op->getRegions(), [&](Region &region) { return readsOnlyWeights(region); }))
-      weights.insert_range(op->getResults());
-    return WalkResult::skip();
-  });
-}
-
-bool WeightAnalysis::readsOnlyWeights(Region &region) const {
-  return readsOnly(region, [&](Value tensor) { return isWeight(tensor); });
 }
 
 } // namespace faltung::kernel

@@ -25,17 +25,4 @@ std::optional<llvm::SmallVector<ReadSite>> findReadSites(mlir::Value tensor, siz
 std::optional<llvm::SmallVector<mlir::AffineExpr>> invertRead(const ReadSite &site,
                                                               mlir::AffineExpr position);
 
-/// Which tensors are the same in every call.
-class WeightAnalysis {
-public:
-  explicit WeightAnalysis(mlir::Operation *root);
-
-  bool isWeight(mlir::Value tensor) const { return weights.contains(tensor); }
-  /// Whether the region reads nothing but weights.
-  bool readsOnlyWeights(mlir::Region &region) const;
-
-private:
-  llvm::DenseSet<mlir::Value> weights;
-};
-
 } // namespace faltung::kernel

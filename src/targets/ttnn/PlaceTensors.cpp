@@ -1,6 +1,7 @@
 #include "targets/ttnn/PlaceTensors.h"
 
 #include "graph/InlineCalls.h"
+#include "graph/WeightAnalysis.h"
 #include "targets/ttnn/conversion/Builder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -23,22 +24,16 @@ bool isMovement(Operation *op) {
 }
 
 /// The weights and constants, and their rearrangements.
-DenseSet<Value> findFixedValues(func::FuncOp function) {
-  DenseSet<Value> fixed(llvm::from_range,
-                        llvm::make_filter_range(function.getArguments(), isWeight));
-  for (Operation &op : function.front().without_terminator())
-    if (op.getNumOperands() == 0 ||
-        (isMovement(&op) &&
-         llvm::all_of(op.getOperands(), [&](Value x) { return fixed.contains(x); })))
-      fixed.insert(op.getResult(0));
-  return fixed;
+graph::WeightAnalysis findFixedValues(func::FuncOp function) {
+  return graph::WeightAnalysis(
+      function, [](Operation *op) { return op->getNumOperands() == 0 || isMovement(op); });
 }
 
 LogicalResult expandFlipsOnDevice(func::FuncOp function) {
-  DenseSet<Value> fixed = findFixedValues(function);
+  graph::WeightAnalysis fixed = findFixedValues(function);
   bool allDone = true;
   function.walk([&](FlipOp op) {
-    if (fixed.contains(op))
+    if (fixed.isWeight(op))
       return;
     OpBuilder builder(op);
     Builder b(builder, op.getLoc());
@@ -98,7 +93,7 @@ private:
   void placeResults(Operation &op) {
     for (OpOperand &operand : op.getOpOperands()) {
       Value x = operand.get();
-      if (isa<BlockArgument>(x) && fixed.contains(x))
+      if (isa<BlockArgument>(x) && fixed.isWeight(x))
         x = transfer(x, RowMajor, op);
       operand.set(transfer(x, Torch, op));
     }
@@ -106,7 +101,7 @@ private:
 
   /// For an op whose operands and result have one storage.
   Storage chooseStorage(Operation &op) {
-    if (fixed.contains(op.getResult(0)))
+    if (fixed.isWeight(op.getResult(0)))
       return Torch;
     Storage present = *storageOf(op.getOperand(0));
     if (isa<TypecastOp>(op) && present == Tile)
@@ -149,18 +144,11 @@ private:
   }
 
   func::FuncOp function;
-  DenseSet<Value> fixed;
+  graph::WeightAnalysis fixed;
   DenseMap<std::pair<Value, Storage>, Value> copies;
 };
 
 } // namespace
-
-bool isWeight(BlockArgument argument) {
-  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
-  auto type =
-      function.getArgAttrOfType<StringAttr>(argument.getArgNumber(), "faltung.argument_type");
-  return type && (type == "parameter" || type == "constant");
-}
 
 LogicalResult placeTensors(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>()) {

@@ -12,7 +12,4 @@ namespace faltung::ttnn {
 /// so a reshape through thin axes inflates nothing.
 mlir::LogicalResult placeTensors(mlir::ModuleOp module);
 
-/// Whether an argument is a parameter or a constant.
-bool isWeight(mlir::BlockArgument argument);
-
 } // namespace faltung::ttnn

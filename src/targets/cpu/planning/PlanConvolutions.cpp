@@ -1,7 +1,7 @@
 #include "targets/cpu/planning/PlanConvolutions.h"
 
+#include "graph/WeightAnalysis.h"
 #include "kernel/fusion/OrientProducts.h"
-#include "kernel/fusion/Reads.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
 #include "kernel/indexing/IndexSpace.h"
@@ -23,7 +23,7 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   if (failed(cpu))
     return failure();
-  kernel::WeightAnalysis weights(module);
+  graph::WeightAnalysis weights(module);
   DenseMap<kernel::GeometryAttr, SmallVector<std::pair<ConvProblem, ConvPlan>, 0>> plans;
   for (kernel::ConvOp conv : kernel::collectOps<kernel::ConvOp>(module)) {
     if (conv.getPlan())

@@ -1,7 +1,7 @@
 #include "targets/ttnn/emitter/EmitPython.h"
 
+#include "graph/WeightAnalysis.h"
 #include "stablehlo/TensorBuilder.h"
-#include "targets/ttnn/PlaceTensors.h"
 #include "targets/ttnn/emitter/Calls.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
@@ -168,7 +168,7 @@ void writeForward(std::string &text, func::FuncOp function, func::CallOp call,
   FunctionWriter writer(text, options);
   int64_t inputs = 0;
   for (auto [argument, name] : llvm::zip_equal(function.getArguments(), options.argumentNames))
-    if (!isWeight(argument))
+    if (!graph::isWeightArgument(argument))
       writer.addArgument(argument, "inputs[" + llvm::itostr(inputs++) + "]", name);
   text += "    if len(inputs) != " + llvm::itostr(inputs) + ":\n";
   text += "        raise ValueError(f\"inputs must be a list of " + llvm::itostr(inputs) +
