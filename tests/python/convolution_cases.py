@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -141,10 +142,17 @@ def draw_convolution(rng: random.Random, rank=None, odds=0.4):
     return case
 
 
-def module_of(cases):
-    """One function with two arguments and a result for each case."""
+def module_of(cases, method=None):
+    """One function with two arguments and a result for each case. `method` forces their plans on a CPU."""
+    if method:
+        return f'module attributes {{cpu.method = "{method}"}} {{\n{module_of(cases)}}}\n'
     arguments = ", ".join(f"%x{i}: {case.types[0]}, %w{i}: {case.types[1]}" for i, case in enumerate(cases))
     results = ", ".join(case.types[2] for case in cases)
     body = "".join(f"  %y{i} = {case.op(f'%x{i}', f'%w{i}')}\n" for i, case in enumerate(cases))
     returned = ", ".join(f"%y{i}" for i in range(len(cases)))
     return f"func.func @main({arguments}) -> ({results}) {{\n{body}  return {returned} : {results}\n}}\n"
+
+
+def method_of(layer):
+    """The algorithm and the short cuts of a layer that `inspect` reports, as `cpu.method` spells them."""
+    return re.sub(r",? [\dx]+\b", "", layer["algorithm"]).replace("matrix product", "direct")

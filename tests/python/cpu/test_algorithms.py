@@ -2,61 +2,68 @@
 
 import numpy as np
 import pytest
-from convolution_cases import Axis, Convolution, module_of
+from convolution_cases import Axis, Convolution, method_of, module_of
 
 
 def padded(size, taps=3, **window):
     return Axis(size, taps, low=taps // 2, high=taps // 2, **window)
 
 
-CASES = [
-    ("winograd", Convolution([padded(7), padded(9), padded(11)], inputs=40, outputs=70)),
-    ("winograd", Convolution([padded(29), padded(31)], batch=2, inputs=150, outputs=33)),
-    ("winograd", Convolution([padded(23, 5), Axis(26, 2)], inputs=64, outputs=64)),
-    ("winograd", Convolution([padded(301)], inputs=72, outputs=48, feature_groups=2)),
-    ("winograd", Convolution([padded(9, stride=2), padded(12), padded(12)], inputs=32, outputs=32)),
-    ("winograd", Convolution([padded(2), padded(7), padded(8)], inputs=520, outputs=500)),
-    ("winograd", Convolution([padded(19), padded(22)], 1, 48, 40, layouts=["bf01", "oi01", "bf01"])),
-    ("direct", Convolution([padded(37, 7, stride=2)] * 2, 1, 3, 64, layouts=["bf01", "oi01", "bf01"])),
-    ("direct", Convolution([padded(21, stride=2)] * 2, inputs=300, outputs=130)),
-    ("direct", Convolution([padded(700, filter_dilation=256)], inputs=20, outputs=24)),
-    ("direct", Convolution([padded(9, 4, input_dilation=2), padded(8, input_dilation=3)], 1, 40, 24)),
-    ("direct", Convolution([padded(31, 5, input_dilation=6, stride=4, filter_dilation=2)], 1, 17, 9)),
-    ("matrix product", Convolution([Axis(29, 1, stride=2)] * 2, inputs=1100, outputs=200)),
-    ("sliding", Convolution([padded(23, 5), padded(19, stride=2)], 2, 1, 1, feature_groups=150)),
-    ("depthwise", Convolution([padded(23, 5), padded(19, input_dilation=2)], 2, 1, 1, feature_groups=150)),
-    ("inner-product", Convolution([padded(25, stride=2)] * 2, inputs=250, outputs=1)),
-]
+CHANNELS_FIRST = ["bf01", "oi01", "bf01"]
+
+# Each method fits its cases on every CPU.
+CASES = {
+    "winograd": [
+        Convolution([padded(7), padded(9), padded(11)], inputs=40, outputs=70),
+        Convolution([padded(29), padded(31)], batch=2, inputs=150, outputs=33),
+        Convolution([padded(23, 5), Axis(26, 2)], inputs=64, outputs=64),
+        Convolution([padded(301)], inputs=72, outputs=48, feature_groups=2),
+        Convolution([padded(9, stride=2), padded(12), padded(12)], inputs=32, outputs=32),
+        Convolution([padded(19), padded(22)], 1, 48, 40, layouts=CHANNELS_FIRST),
+    ],
+    "winograd, transforms filter late": [
+        Convolution([padded(2), padded(7), padded(8)], inputs=520, outputs=500),
+    ],
+    "direct": [
+        Convolution([padded(21, stride=2)] * 2, inputs=300, outputs=130),
+        Convolution([padded(31, 5, input_dilation=6, stride=4, filter_dilation=2)], 1, 17, 9),
+    ],
+    "direct, planar patch": [
+        Convolution([padded(37, 7, stride=2)] * 2, 1, 3, 64, layouts=CHANNELS_FIRST),
+    ],
+    "direct, writes from registers": [
+        Convolution([padded(700, filter_dilation=256)], inputs=20, outputs=24),
+        Convolution([padded(9, 4, input_dilation=2), padded(8, input_dilation=3)], 1, 40, 24),
+    ],
+    "direct, reads in place, writes from registers": [
+        Convolution([Axis(29, 1, stride=2)] * 2, inputs=1100, outputs=200),
+    ],
+    "sliding": [Convolution([padded(23, 5), padded(19, stride=2)], 2, 1, 1, feature_groups=150)],
+    "depthwise": [Convolution([padded(23, 5), padded(19, input_dilation=2)], 2, 1, 1, feature_groups=150)],
+    "inner-product": [Convolution([padded(25, stride=2)] * 2, inputs=250, outputs=1)],
+}
+ALL_CASES = [case for cases in CASES.values() for case in cases]
 
 
-@pytest.fixture(scope="module")
-def problem():
-    values = np.random.default_rng(0)
-    cases = [case for _, case in CASES]
-    operands = [[values.standard_normal(shape, np.float32) for shape in case.shapes[:2]] for case in cases]
-    wanted = [case.reference(*pair) for case, pair in zip(cases, operands, strict=True)]
-    flags = ["--argument-types", "main=" + ",".join(["input,parameter"] * len(cases))]
-    return module_of(cases), [array for pair in operands for array in pair], flags, wanted
+def mark_filters(cases):
+    return "--argument-types", "main=" + ",".join(["input,parameter"] * len(cases))
 
 
-def algorithms_of(report):
-    return [layer["algorithm"] for layer in report["layers"] if layer["flops"]]
+@pytest.mark.parametrize("cpu", ["native", "x86-64-v2"])
+@pytest.mark.parametrize("method", CASES)
+def test_results_match_the_definition(check_convolutions, method, cpu):
+    check_convolutions(CASES[method], *mark_filters(CASES[method]), "--cpu", cpu, method=method)
 
 
-@pytest.mark.parametrize("options", [["--cpu", "native"], ["--cpu", "x86-64-v2"], ["--math", "strict"]])
-def test_results_match_the_definition(run_module, assert_close, problem, options):
-    module, operands, flags, wanted = problem
-    for (_, case), got, want in zip(
-        CASES, run_module(module, operands, *flags, *options), wanted, strict=True
-    ):
-        assert_close(got, want, label=case)
+def test_strict_math_takes_direct_sums(check_convolutions):
+    methods = check_convolutions(ALL_CASES, *mark_filters(ALL_CASES), "--math", "strict")
+    assert not any(method.startswith("winograd") for method in methods)
 
 
-def test_the_cases_reach_their_algorithms(command, problem):
-    module, _, flags, _ = problem
-    chosen = algorithms_of(command.inspect(module, *flags, "--cpu", "x86-64-v3"))
-    for (algorithm, case), description in zip(CASES, chosen, strict=True):
-        assert description.startswith(algorithm), case
+def test_the_planner_finds_the_algorithms_by_itself(command):
+    report = command.inspect(module_of(ALL_CASES), *mark_filters(ALL_CASES), "--cpu", "x86-64-v3")
+    chosen = [method_of(layer).split(",")[0] for layer in report["layers"] if layer["flops"]]
+    assert chosen == [method.split(",")[0] for method, cases in CASES.items() for _ in cases]
 
 
 def test_strict_math_keeps_a_nan_in_its_window(run_module):

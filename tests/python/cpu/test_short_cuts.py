@@ -20,9 +20,21 @@ def draw_depthwise(rng):
     return Convolution(draw_axes(rng, True), rng.randint(1, 2), 1, 1, rng.choice([3, 8, 21, 48]))
 
 
-def draw_narrow(rng):
+def draw_narrow(rng, padding_odds=0.3):
     channels = rng.choice([3, 5, 16, 40, 130]), rng.choice([7, 13, 16, 27, 40])
-    return Convolution(draw_axes(rng, rng.random() < 0.3), rng.randint(1, 2), *channels, rng.randint(1, 2))
+    axes = draw_axes(rng, rng.random() < padding_odds)
+    return Convolution(axes, rng.randint(1, 2), *channels, rng.randint(1, 2))
+
+
+def draw_sliding(rng):
+    case = draw_depthwise(rng)
+    for axis in case.axes:
+        axis.input_dilation = 1
+    return case
+
+
+def draw_unpadded(rng):
+    return draw_narrow(rng, padding_odds=0)
 
 
 def draw_channels_first(rng):
@@ -40,39 +52,53 @@ def draw_stem(rng):
     return case
 
 
-# Each family, and what its kernels must hold.
-FAMILIES = {
-    "depthwise": (draw_depthwise, ['algorithm = "sliding"', 'algorithm = "depthwise"']),
-    "narrow": (draw_narrow, ["reads_in_place", "writes_from_registers"]),
-    "channels first": (draw_channels_first, ["vector.shuffle"]),
-    "stems": (draw_stem, ["planar_patch"]),
+def with_whole_vectors(draw):
+    """Results that fill the widest vector, channels last."""
+
+    def draw_wider(rng):
+        case = draw(rng)
+        case.outputs = rng.choice([16, 21, 27, 40])
+        case.layouts[2] = case.plain_layouts[2]
+        return case
+
+    return draw_wider
+
+
+# Each method fits what is drawn for it on every CPU.
+METHODS = {
+    "sliding": draw_sliding,
+    "depthwise": draw_depthwise,
+    "direct": draw_narrow,
+    "direct, reads in place": draw_unpadded,
+    "direct, writes from registers": with_whole_vectors(draw_narrow),
+    "direct, reads in place, writes from registers": with_whole_vectors(draw_unpadded),
+    "direct, planar patch": draw_stem,
+    "direct, planar patch, writes from registers": with_whole_vectors(draw_stem),
 }
 
 
-def draw_cases(family):
+def draw_cases(draw, count):
     rng = random.Random(3)
-    return [FAMILIES[family][0](rng) for _ in range(16)]
+    return [draw(rng) for _ in range(count)]
 
 
 @pytest.mark.parametrize("cpu", ["native", "x86-64-v2"])
-@pytest.mark.parametrize("family", FAMILIES)
-def test_results_match_the_definition(run_module, assert_close, family, cpu):
-    cases, values = draw_cases(family), np.random.default_rng(0)
-    pairs = [[values.standard_normal(shape, np.float32) for shape in case.shapes[:2]] for case in cases]
-    results = run_module(module_of(cases), [array for pair in pairs for array in pair], "--cpu", cpu)
-    for case, pair, got in zip(cases, pairs, results, strict=True):
-        assert_close(got, case.reference(*pair), label=case)
+@pytest.mark.parametrize("method", METHODS)
+def test_results_match_the_definition(check_convolutions, method, cpu):
+    check_convolutions(draw_cases(METHODS[method], 10), "--cpu", cpu, method=method)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_the_cases_reach_their_paths(build_folder, family):
-    flags = ["--cpu-pipeline", "--mlir-disable-threading", "-o", "/dev/null"]
-    flags.append("--mlir-print-ir-after=cpu-plan-convolutions,cpu-generate-kernels")
-    module = f'module attributes {{cpu.target = "x86-64-v3"}} {{ {module_of(draw_cases(family))} }}'
-    line = [build_folder / "bin" / "faltung-opt", *flags]
-    printed = subprocess.run(line, input=module, stderr=subprocess.PIPE, text=True, check=True).stderr
-    for sign in FAMILIES[family][1]:
-        assert printed.count(sign) >= 3, sign
+@pytest.mark.parametrize("cpu", ["native", "x86-64-v2"])
+def test_channels_first_tensors_are_transposed_in_registers(command, check_convolutions, build_folder, cpu):
+    # That depends on the blocks, which only a named level has alike on every machine.
+    level = command.inspect(module_of([Convolution([])]), "--cpu", cpu)["cpu"]
+    cases = draw_cases(draw_channels_first, 16)
+    check_convolutions(cases, "--cpu", level)
+
+    line = [build_folder / "bin" / "faltung-opt", f"--cpu-pipeline=cpu={level}", "-o", "/dev/null"]
+    line += ["--mlir-disable-threading", "--mlir-print-ir-after=cpu-generate-kernels"]
+    printed = subprocess.run(line, input=module_of(cases), stderr=subprocess.PIPE, text=True, check=True)
+    assert printed.stderr.count("vector.shuffle") >= 3
 
 
 def test_padding_is_multiplied_by_an_infinite_weight(run_module):

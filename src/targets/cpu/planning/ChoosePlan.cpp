@@ -21,6 +21,8 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
   SmallVector<RatedPlan, 0> plans;
   double least = INFINITY;
   for (const ConvPlan &algorithm : listAlgorithms(problem, cpu)) {
+    if (!problem.method.empty() && algorithm.describeMethod() != problem.method)
+      continue;
     RatedPlan rated = chooseBlocks(problem, cpu, algorithm, smallBlock);
     if (rated.cycles <= hopelessRatio * least)
       rated = std::min(rated, chooseBlocks(problem, cpu, algorithm, largeBlock), isCheaper);
@@ -32,7 +34,7 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
 
 ConvPlan choosePlan(const ConvProblem &problem, const CpuDescription &cpu) {
   SmallVector<RatedPlan, 0> plans = listPlans(problem, cpu);
-  invariant(!plans.empty(), "every convolution has a plan");
+  invariant(!plans.empty(), "a convolution has a plan of the method that it was given");
   return llvm::min_element(plans, isCheaper)->plan;
 }
 

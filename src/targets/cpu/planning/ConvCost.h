@@ -18,6 +18,8 @@ struct ConvProblem {
   /// Whether the filter is packed once, rather than in every call.
   bool isFilterPrepared = true;
   bool allowsWinograd = true;
+  /// Unless it is empty, only plans whose `describeMethod` is this are considered.
+  llvm::StringRef method;
 
   bool operator==(const ConvProblem &) const = default;
 };

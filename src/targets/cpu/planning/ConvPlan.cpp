@@ -33,6 +33,13 @@ constexpr std::array<std::pair<StringLiteral, bool ConvPlan::*>, 6> flags = {{
     {"streams_scratch", &ConvPlan::streamsScratch},
 }};
 
+std::string describeShortCuts(const ConvPlan &plan) {
+  return std::string(plan.readsInPlace ? ", reads in place" : "") +
+         (plan.hasPlanarPatch ? ", planar patch" : "") +
+         (plan.writesFromRegisters ? ", writes from registers" : "") +
+         (plan.transformsFilterLate ? ", transforms filter late" : "");
+}
+
 } // namespace
 
 DictionaryAttr ConvPlan::toAttribute(MLIRContext *context) const {
@@ -79,7 +86,11 @@ std::string ConvPlan::describe() const {
     auto spatial = ArrayRef(tile).drop_while([](int64_t size) { return size == 1; });
     text += llvm::formatv(" {0:$[x]}", llvm::make_range(spatial.begin(), spatial.end()));
   }
-  return text + llvm::formatv(", {0}x{1}", rows, columns).str();
+  return text + llvm::formatv(", {0}x{1}", rows, columns).str() + describeShortCuts(*this);
+}
+
+std::string ConvPlan::describeMethod() const {
+  return algorithmNames[static_cast<size_t>(algorithm)].str() + describeShortCuts(*this);
 }
 
 } // namespace faltung::cpu

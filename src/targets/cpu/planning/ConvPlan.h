@@ -57,8 +57,10 @@ struct ConvPlan {
   /// Null if the attribute is no plan for that many axes.
   static std::optional<ConvPlan> fromAttribute(mlir::DictionaryAttr attribute, size_t axes);
 
-  /// For people: "winograd 2x4x4, 6x64".
+  /// For people: "winograd 2x4x4, 6x64", or "direct, 6x16, reads in place".
   std::string describe() const;
+  /// The same without sizes: "winograd", or "direct, reads in place".
+  std::string describeMethod() const;
 };
 
 } // namespace faltung::cpu
