@@ -1,7 +1,5 @@
-// A builder's life, its sources of values, and its elementwise ops.
+// A builder's life, its function's signature, and its constants.
 #include "api/Graph.h"
-#include "stablehlo/Attributes.h"
-#include "stablehlo/Constraints.h"
 
 using namespace mlir;
 using namespace faltung;
@@ -85,7 +83,7 @@ faltung_error *faltung_builder_argument(faltung_builder *builder, const char *na
   return build(builder, result, [&](Graph &graph) {
     if (role != FALTUNG_INPUT && role != FALTUNG_WEIGHT)
       graph.fail("an argument's role must be FALTUNG_INPUT or FALTUNG_WEIGHT");
-    Type type = graph.tensorType(graph.elementType(element_type), shape);
+    Type type = graph.b.tensorType(listOf(shape), graph.elementType(element_type));
     return graph.addArgument(name ? name : "", type, role == FALTUNG_WEIGHT);
   });
 }
@@ -100,8 +98,8 @@ faltung_error *faltung_builder_mark_constant(faltung_builder *builder, faltung_v
 faltung_error *faltung_builder_constant(faltung_builder *builder, faltung_element_type element_type,
                                         faltung_ints shape, const void *data, size_t byte_size,
                                         faltung_value *result) {
-  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
-    RankedTensorType type = graph.tensorType(graph.elementType(element_type), shape);
+  return build(builder, result, [&](Graph &graph) {
+    RankedTensorType type = graph.b.tensorType(listOf(shape), graph.elementType(element_type));
     size_t elementBytes = byteSizeOf(static_cast<runtime::ElementType>(element_type));
     size_t allBytes = elementBytes * type.getNumElements();
     if (byte_size != allBytes && byte_size != elementBytes)
@@ -111,62 +109,6 @@ faltung_error *faltung_builder_constant(faltung_builder *builder, faltung_elemen
     if (byte_size > 0)
       requirePointer(data, "data");
     ArrayRef bytes(static_cast<const char *>(data), std::min(byte_size, allBytes));
-    return {.name = "stablehlo.constant",
-            .attributes = {graph.builder.getNamedAttr("value", elementsOf(type, bytes))}};
-  });
-}
-
-faltung_error *faltung_builder_iota(faltung_builder *builder, faltung_element_type element_type,
-                                    faltung_ints shape, int64_t axis, faltung_value *result) {
-  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
-    return {.name = "stablehlo.iota",
-            .attributes = {graph.integer("iota_dimension", axis)},
-            .type = graph.tensorType(graph.elementType(element_type), shape)};
-  });
-}
-
-faltung_error *faltung_builder_elementwise(faltung_builder *builder, const char *op,
-                                           const faltung_value *operands, size_t operand_count,
-                                           faltung_value *result) {
-  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
-    requirePointer(op, "op");
-    return {.name = graph.findElementwise(op, operand_count),
-            .operands = graph.valuesOf(operands, operand_count)};
-  });
-}
-
-faltung_error *faltung_builder_compare(faltung_builder *builder, faltung_value left,
-                                       faltung_value right, const char *direction,
-                                       faltung_value *result) {
-  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
-    requirePointer(direction, "direction");
-    auto known = stablehlo::symbolizeComparisonDirection(direction);
-    if (!known)
-      graph.fail("compare: the direction is '" + Twine(direction) +
-                 "', but must be EQ, NE, GE, GT, LE or LT");
-    auto attribute = stablehlo::ComparisonDirectionAttr::get(&graph.context, *known);
-    return {.name = "stablehlo.compare",
-            .operands = {graph.valueOf(left), graph.valueOf(right)},
-            .attributes = {graph.builder.getNamedAttr("comparison_direction", attribute)}};
-  });
-}
-
-faltung_error *faltung_builder_convert(faltung_builder *builder, faltung_value operand,
-                                       faltung_element_type element_type, faltung_value *result) {
-  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
-    Value x = graph.valueOf(operand);
-    return {.name = "stablehlo.convert",
-            .operands = {x},
-            .type = stablehlo::tensorTypeOf(x).clone(graph.elementType(element_type))};
-  });
-}
-
-faltung_error *faltung_builder_bitcast(faltung_builder *builder, faltung_value operand,
-                                       faltung_element_type element_type, faltung_ints shape,
-                                       faltung_value *result) {
-  return buildOp(builder, result, [&](Graph &graph) -> Graph::Op {
-    return {.name = "stablehlo.bitcast_convert",
-            .operands = {graph.valueOf(operand)},
-            .type = graph.tensorType(graph.elementType(element_type), shape)};
+    return graph.b.constant(elementsOf(type, bytes));
   });
 }

@@ -1,11 +1,8 @@
 #include "api/Graph.h"
 
 #include "graph/FoldPadding.h"
-#include "stablehlo/Constraints.h"
 #include "stablehlo/Dialect.h"
 
-#include "mlir/IR/Verifier.h"
-#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
 
@@ -41,21 +38,11 @@ std::string placeOfCheck(Location location) {
   return text;
 }
 
-bool isValidShape(ArrayRef<int64_t> shape) {
-  return runtime::TensorType{runtime::ElementType::F64, shape.vec()}.isValid();
-}
-
-size_t arityOf(RegisteredOperationName op) {
-  if (op.hasTrait<OpTrait::OneOperand>())
-    return 1;
-  return op.hasTrait<OpTrait::NOperands<2>::Impl>() ? 2 : 3;
-}
-
 } // namespace
 
 Graph::Graph()
     : context(MLIRContext::Threading::DISABLED), builder(&context),
-      location(builder.getUnknownLoc()) {
+      b(builder, builder.getUnknownLoc()) {
   static std::atomic<uint32_t> graphCount{0};
   identity = ++graphCount;
 
@@ -64,47 +51,50 @@ Graph::Graph()
   context.appendDialectRegistry(registry);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
-  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
-    diagnostics = prefixOf(location) + diagnostic.str();
-    for (const Diagnostic &note : diagnostic.getNotes())
-      diagnostics += "\nnote: " + note.str();
-  });
 
-  module = ModuleOp::create(location);
+  module = ModuleOp::create(b.loc);
   builder.setInsertionPointToEnd(module->getBody());
-  function = func::FuncOp::create(builder, location, "main", builder.getFunctionType({}, {}));
+  function = func::FuncOp::create(builder, b.loc, "main", builder.getFunctionType({}, {}));
   builder.setInsertionPointToEnd(function.addEntryBlock());
 }
 
 void Graph::setLocation(const char *file, unsigned line, unsigned column, const char *scope) {
-  location = builder.getUnknownLoc();
+  b.loc = builder.getUnknownLoc();
   if (file)
-    location = FileLineColLoc::get(&context, file, line, column);
+    b.loc = FileLineColLoc::get(&context, file, line, column);
   if (scope && *scope)
-    location = NameLoc::get(builder.getStringAttr(scope), location);
+    b.loc = NameLoc::get(builder.getStringAttr(scope), b.loc);
 }
 
-void Graph::fail(const Twine &message) { throw runtime::Error(prefixOf(location) + message.str()); }
+void Graph::fail(const Twine &message) const {
+  throw runtime::Error(prefixOf(b.loc) + message.str());
+}
 
-void Graph::throwDiagnostics() { throw runtime::Error(std::exchange(diagnostics, {})); }
+void Graph::attempt(function_ref<void()> steps) {
+  if (llvm::Error mistake = b.attempt(steps))
+    fail(llvm::toString(std::move(mistake)));
+}
 
-Value Graph::valueOf(faltung_value handle) {
+stablehlo::Tensor Graph::valueOf(faltung_value handle) {
   uint32_t index = handle;
-  if (handle >> 32 != identity || index >= values.size())
+  if (handle >> 32 != identity || index >= handles.size())
     fail("a value does not come from this builder");
-  return values[index];
+  return {b, handles.begin()[index].first};
 }
 
-SmallVector<Value> Graph::valuesOf(const faltung_value *handles, size_t count) {
+stablehlo::Tensor Graph::optionalValueOf(faltung_value handle) {
+  return handle == 0 ? stablehlo::Tensor() : valueOf(handle);
+}
+
+SmallVector<Value> Graph::valuesOf(const faltung_value *list, size_t count) {
   if (count > 0)
-    runtime::requirePointer(handles, "values");
-  return llvm::map_to_vector(ArrayRef(handles, count),
-                             [&](faltung_value handle) { return valueOf(handle); });
+    runtime::requirePointer(list, "values");
+  return llvm::map_to_vector(ArrayRef(list, count),
+                             [&](faltung_value handle) -> Value { return valueOf(handle); });
 }
 
 faltung_value Graph::handleOf(Value value) {
-  values.push_back(value);
-  return uint64_t{identity} << 32 | (values.size() - 1);
+  return handles.insert({value, uint64_t{identity} << 32 | handles.size()}).first->second;
 }
 
 Type Graph::elementType(int32_t code) {
@@ -132,85 +122,8 @@ Type Graph::elementType(int32_t code) {
   }
 }
 
-RankedTensorType Graph::tensorType(Type element, faltung_ints shape) {
-  ArrayRef<int64_t> sizes = listOf(shape);
-  for (int64_t size : sizes)
-    if (size < 0)
-      fail("a shape has the negative size " + Twine(size));
-  auto type = RankedTensorType::get(sizes, element);
-  if (!isValidShape(sizes))
-    fail(stablehlo::describe(type) + " is too large");
-  return type;
-}
-
-NamedAttribute Graph::list(StringRef name, ArrayRef<int64_t> entries) {
-  return builder.getNamedAttr(name, builder.getDenseI64ArrayAttr(entries));
-}
-
-NamedAttribute Graph::integer(StringRef name, int64_t value) {
-  return builder.getNamedAttr(name, builder.getI64IntegerAttr(value));
-}
-
-StringRef Graph::findElementwise(StringRef mnemonic, size_t arity) {
-  auto op = RegisteredOperationName::lookup(("stablehlo." + mnemonic).str(), &context);
-  if (!op)
-    op = RegisteredOperationName::lookup(("chlo." + mnemonic).str(), &context);
-  bool isElementwise =
-      op && op->hasInterface<InferTypeOpInterface>() &&
-      (op->hasTrait<OpTrait::Elementwise>() || mnemonic == "select" || mnemonic == "clamp");
-  if (!isElementwise || mnemonic == "compare" || mnemonic == "reduce_precision" ||
-      mnemonic == "uniform_dequantize")
-    fail("there is no elementwise op '" + mnemonic + "' without attributes");
-  if (arity != arityOf(*op))
-    fail(mnemonic + ": takes " + Twine(arityOf(*op)) + " operands, but got " + Twine(arity));
-  return op->getStringRef();
-}
-
-void Graph::fillBody(Region &body, const Op &op) {
-  OpBuilder::InsertionGuard guard(builder);
-  Block *block = builder.createBlock(&body);
-  for (Value operand : ArrayRef(op.operands).take_front(op.resultCount)) {
-    Type scalar = RankedTensorType::get({}, getElementTypeOrSelf(operand));
-    block->addArguments({scalar, scalar}, {location, location});
-  }
-  Value left = block->getArgument(0), right = block->getArgument(1), result = right;
-  if (op.comparator)
-    result = op.comparator(left, right);
-  else if (StringRef combiner = op.combiner.value_or(""); !combiner.empty())
-    result = add({.name = findElementwise(combiner, 2), .operands = {left, right}});
-  builder.create(location, builder.getStringAttr("stablehlo.return"), result);
-}
-
-Value Graph::add(const Op &op) {
-  OperationState state(location, op.name);
-  state.addOperands(op.operands);
-  state.addAttributes(op.attributes);
-  state.types.append(op.resultCount,
-                     op.type ? op.type : RankedTensorType::get({}, builder.getI1Type()));
-  if (op.combiner || op.comparator)
-    state.addRegion();
-  Operation *created = builder.create(state);
-  llvm::scope_exit undo([&] { created->erase(); });
-  for (Region &body : created->getRegions())
-    fillBody(body, op);
-
-  if (!op.type) {
-    SmallVector<Type> inferred;
-    if (failed(cast<InferTypeOpInterface>(created).inferReturnTypes(
-            &context, location, created->getOperands(), created->getRawDictionaryAttrs(),
-            created->getPropertiesStorage(), created->getRegions(), inferred)))
-      throwDiagnostics();
-    for (auto [result, inferredType] : llvm::zip_equal(created->getResults(), inferred)) {
-      auto type = cast<RankedTensorType>(inferredType);
-      if (!isValidShape(type.getShape()))
-        fail("the result, " + stablehlo::describe(type) + ", is too large");
-      result.setType(op.element ? type.clone(op.element) : type);
-    }
-  }
-  if (failed(verify(created)))
-    throwDiagnostics();
-  undo.release();
-  return created->getResults().back();
+Type Graph::optionalElementType(int32_t code) {
+  return code == FALTUNG_SAME_TYPE ? Type() : elementType(code);
 }
 
 Value Graph::addArgument(StringRef name, Type type, bool isWeight) {
@@ -238,7 +151,7 @@ void Graph::addCheck(Value condition, StringRef message, StringRef kind) {
   if (kind != "index" && kind != "value")
     fail("check: the kind is '" + kind + "', but must be index or value");
   NamedAttrList attributes;
-  attributes.set("faltung.check", builder.getStringAttr(placeOfCheck(location) + message));
+  attributes.set("faltung.check", builder.getStringAttr(placeOfCheck(b.loc) + message));
   attributes.set("faltung.check_kind", builder.getStringAttr(kind));
   checks.emplace_back(condition, attributes.getDictionary(&context));
 }
@@ -261,12 +174,15 @@ std::string Graph::print(ValueRange given, const char *const *names) {
       builder.getFunctionType(function.front().getArgumentTypes(), terminator.getOperandTypes()));
   function.setAllArgAttrs(argumentAttributes);
   function.setAllResultAttrs(resultAttributes);
-  // Here too, since what is exported or legalized meets no pipeline.
-  (void)graph::foldPadding(*module);
 
+  // The caller may yet use what is unused now.
+  OwningOpRef<ModuleOp> finished = module->clone();
+  // Here too, since what is exported or legalized meets no pipeline.
+  (void)graph::foldPadding(*finished);
+  stablehlo::eraseUnusedMovement(*finished);
   std::string text;
   llvm::raw_string_ostream stream(text);
-  module->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  finished->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
   return text;
 }
 
@@ -275,13 +191,8 @@ faltung_error *build(faltung_builder *builder, faltung_value *result,
   return catchErrors([&] {
     runtime::requirePointer(builder, "builder");
     runtime::requirePointer(result, "result");
-    *result = builder->handleOf(body(*builder));
+    builder->attempt([&] { *result = builder->handleOf(body(*builder)); });
   });
-}
-
-faltung_error *buildOp(faltung_builder *builder, faltung_value *result,
-                       function_ref<Graph::Op(Graph &)> describe) {
-  return build(builder, result, [&](Graph &graph) { return graph.add(describe(graph)); });
 }
 
 } // namespace faltung::api

@@ -1,5 +1,7 @@
 #include "conv/Layer.h"
 
+#include "stablehlo/building/Formulas.h"
+
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -41,10 +43,7 @@ bool Layer::isPointwise() const {
   });
 }
 
-Type Layer::partialSumType() const {
-  bool isNarrowFloat = isa<FloatType>(elementType) && elementType.getIntOrFloatBitWidth() < 32;
-  return isNarrowFloat ? Float32Type::get(elementType.getContext()) : elementType;
-}
+Type Layer::partialSumType() const { return widened(elementType); }
 
 void Layer::padInput(TensorBuilder &b, int64_t axis, int64_t low, int64_t high) {
   lhs = b.padAxis(lhs, input.spatial[axis], low, high);
@@ -61,7 +60,7 @@ void Layer::fitInput(TensorBuilder &b, int64_t axis, int64_t length) {
 Value Layer::emit(TensorBuilder &b) const {
   if (isEmpty())
     return b.zeros(resultShape(), elementType);
-  return create(b.builder, b.loc, lhs, rhs, elementType);
+  return create(b, lhs, rhs, elementType);
 }
 
 Value emitInLayouts(TensorBuilder &b, const Layer &layer, const Layouts &layouts,

@@ -1,7 +1,6 @@
 #include "conv/Pooling.h"
 
 #include "stablehlo/ops/BinaryOps.h"
-#include "stablehlo/ops/ControlFlowOps.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -48,17 +47,10 @@ std::optional<Pooling> Pooling::of(ReduceWindowOp op) {
 }
 
 Value Pooling::emit(TensorBuilder &b) const {
-  auto op = ReduceWindowOp::create(b.builder, b.loc, input, init, window);
-  Type scalar = init.getType();
-  OpBuilder::InsertionGuard guard(b.builder);
-  Block *body = b.builder.createBlock(&op.getBody(), {}, {scalar, scalar}, {b.loc, b.loc});
-  Value x = body->getArgument(0), y = body->getArgument(1);
-  Value combined = combiner == Combiner::Sum ? b.add(x, y)
-                   : combiner == Combiner::Max
-                       ? Value(MaxOp::create(b.builder, b.loc, scalar, x, y))
-                       : Value(MinOp::create(b.builder, b.loc, scalar, x, y));
-  ReturnOp::create(b.builder, b.loc, combined);
-  return op.getResult(0);
+  StringRef name = combiner == Combiner::Sum   ? "add"
+                   : combiner == Combiner::Max ? "maximum"
+                                               : "minimum";
+  return b.reduceWindow(input, init, name, window);
 }
 
 } // namespace faltung::conv

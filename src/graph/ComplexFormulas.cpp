@@ -3,23 +3,24 @@
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
+using namespace faltung::stablehlo;
 
 namespace faltung::graph {
 namespace {
 
-using Direction = stablehlo::ComparisonDirection;
+using Direction = ComparisonDirection;
 
-Complex select(Term condition, Complex z, Complex w) {
+Complex select(Tensor condition, Complex z, Complex w) {
   return {select(condition, z.re, w.re), select(condition, z.im, w.im)};
 }
 
-Complex realLike(Complex z, double number) { return {z.re.like(number), z.re.like(0)}; }
-Term isZero(Complex z) { return z.re.equals(0) & z.im.equals(0); }
+Complex realLike(Complex z, double number) { return {fullLike(z.re, number), fullLike(z.re, 0)}; }
+Tensor isZero(Complex z) { return equal(z.re, 0) & equal(z.im, 0); }
 Complex conjugate(Complex z) { return {z.re, -z.im}; }
-Complex polar(Term radius, Term angle) { return {radius * cos(angle), radius * sin(angle)}; }
+Complex polar(Tensor radius, Tensor angle) { return {radius * cos(angle), radius * sin(angle)}; }
 
 /// `scale * x`, but zero where `x` is, even if `scale` has overflowed.
-Term scaleUnlessZero(Term scale, Term x) { return select(x.equals(0), x, scale * x); }
+Tensor scaleUnlessZero(Tensor scale, Tensor x) { return select(equal(x, 0), x, scale * x); }
 
 Complex multiply(Complex z, Complex w) {
   return {z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re};
@@ -27,23 +28,23 @@ Complex multiply(Complex z, Complex w) {
 
 /// Smith's method, which divides by the larger part of `w` first so that nothing overflows early.
 Complex divide(Complex z, Complex w) {
-  Term isSteep = abs(w.re) < abs(w.im);
+  Tensor isSteep = abs(w.re) < abs(w.im);
   // Turning both by a right angle makes the real part the larger one.
   Complex top = select(isSteep, Complex{z.im, -z.re}, z);
   Complex bottom = select(isSteep, Complex{w.im, -w.re}, w);
-  Term ratio = select(bottom.im.equals(0), bottom.im, bottom.im / bottom.re);
-  Term scale = bottom.re + bottom.im * ratio;
+  Tensor ratio = select(equal(bottom.im, 0), bottom.im, bottom.im / bottom.re);
+  Tensor scale = bottom.re + bottom.im * ratio;
   return {(top.re + scaleUnlessZero(top.im, ratio)) / scale,
           (top.im - scaleUnlessZero(top.re, ratio)) / scale};
 }
 
 Complex exponential(Complex z) {
-  Term radius = exp(z.re);
+  Tensor radius = exp(z.re);
   return {radius * cos(z.im), scaleUnlessZero(radius, sin(z.im))};
 }
 
 Complex exponentialMinusOne(Complex z) {
-  Term halfSine = sin(z.im * 0.5);
+  Tensor halfSine = sin(z.im * 0.5);
   return {expm1(z.re) * cos(z.im) - halfSine * halfSine * 2, scaleUnlessZero(exp(z.re), sin(z.im))};
 }
 
@@ -51,7 +52,7 @@ Complex logarithm(Complex z) { return {log(magnitude(z)), atan2(z.im, z.re)}; }
 
 Complex logarithmOfOnePlus(Complex z) {
   Complex plain = logarithm({z.re + 1, z.im});
-  Term nearZero = log1p(z.re * (z.re + 2) + z.im * z.im) * 0.5;
+  Tensor nearZero = log1p(z.re * (z.re + 2) + z.im * z.im) * 0.5;
   return {select(magnitude(z) < 0.5, nearZero, plain.re), plain.im};
 }
 
@@ -66,11 +67,11 @@ Complex power(Complex z, Complex w) {
 }
 
 Complex squareRoot(Complex z) {
-  Term larger = sqrt(abs(z.re) * 0.5 + magnitude(z) * 0.5);
-  Term smaller = select(z.im.equals(0), z.im.like(0), abs(z.im) / (larger * 2));
+  Tensor larger = sqrt(abs(z.re) * 0.5 + magnitude(z) * 0.5);
+  Tensor smaller = select(equal(z.im, 0), 0, abs(z.im) / (larger * 2));
   Complex root = select(z.re < 0, Complex{smaller, larger}, Complex{larger, smaller});
   // The total order tells -0 from 0, and with it the two sides of the branch cut.
-  Term isBelow = z.im.compare(Direction::LT, z.im.like(0), stablehlo::ComparisonType::TOTALORDER);
+  Tensor isBelow = compare(z.im, Direction::LT, 0, ComparisonType::TOTALORDER);
   return {root.re, select(isBelow, -root.im, root.im)};
 }
 
@@ -79,7 +80,7 @@ Complex inverseSquareRoot(Complex z) { return divide(realLike(z, 1), squareRoot(
 Complex cubeRoot(Complex z) { return polar(cbrt(magnitude(z)), atan2(z.im, z.re) / 3); }
 
 Complex direction(Complex z) {
-  Term length = magnitude(z);
+  Tensor length = magnitude(z);
   return select(isZero(z), z, Complex{z.re / length, z.im / length});
 }
 
@@ -92,8 +93,8 @@ Complex hyperbolicCosine(Complex z) {
 }
 
 Complex hyperbolicTangent(Complex z) {
-  Term stretch = sinh(z.re), cosine = cos(z.im);
-  Term bottom = stretch * stretch + cosine * cosine;
+  Tensor stretch = sinh(z.re), cosine = cos(z.im);
+  Tensor bottom = stretch * stretch + cosine * cosine;
   // Beyond 20 the real part is ±1 to the last bit, and its formula would go on to overflow.
   return {select(abs(z.re) > 20, sign(z.re), stretch * cosh(z.re) / bottom),
           sin(z.im) * cosine / bottom};
@@ -116,7 +117,7 @@ Complex arcCosine(Complex z) {
 }
 
 Complex areaCosine(Complex z) {
-  Complex below = squareRoot({z.re + -1, z.im}), above = squareRoot({z.re + 1, z.im});
+  Complex below = squareRoot({z.re - 1, z.im}), above = squareRoot({z.re + 1, z.im});
   return {asinh(multiply(conjugate(below), above).re), atan2(below.im, above.re) * 2};
 }
 
@@ -133,15 +134,15 @@ Complex minimum(Complex z, Complex w) { return select(compare(z, Direction::LE, 
 
 } // namespace
 
-Term magnitude(Complex z) {
-  Term x = abs(z.re), y = abs(z.im);
-  Term larger = max(x, y);
-  Term ratio = select(x.equals(y), x.like(1), min(x, y) / larger);
+Tensor magnitude(Complex z) {
+  Tensor x = abs(z.re), y = abs(z.im);
+  Tensor larger = max(x, y);
+  Tensor ratio = select(equal(x, y), 1, min(x, y) / larger);
   return larger * sqrt(ratio * ratio + 1);
 }
 
-Term compare(Complex z, Direction direction, Complex w) {
-  return select(z.re.equals(w.re), z.im.compare(direction, w.im), z.re.compare(direction, w.re));
+Tensor compare(Complex z, Direction direction, Complex w) {
+  return select(equal(z.re, w.re), compare(z.im, direction, w.im), compare(z.re, direction, w.re));
 }
 
 std::optional<Complex> applyComplexFormula(StringRef name, ArrayRef<Complex> operands) {

@@ -1,20 +1,20 @@
 #pragma once
 
-#include "graph/Term.h"
+#include "stablehlo/building/Formulas.h"
 
 namespace faltung::graph {
 
 struct Complex {
-  Term re, im;
+  stablehlo::Tensor re, im;
 };
 
 /// The result of the elementwise op called `name`, if it has a formula and a complex result.
 std::optional<Complex> applyComplexFormula(llvm::StringRef name, llvm::ArrayRef<Complex> operands);
 
 /// The absolute value, without overflow in the squares.
-Term magnitude(Complex z);
+stablehlo::Tensor magnitude(Complex z);
 
 /// Complex numbers are ordered by their real parts, and then by their imaginary ones.
-Term compare(Complex z, stablehlo::ComparisonDirection direction, Complex w);
+stablehlo::Tensor compare(Complex z, stablehlo::ComparisonDirection direction, Complex w);
 
 } // namespace faltung::graph

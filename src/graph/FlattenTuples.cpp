@@ -18,16 +18,16 @@ class TupleSplitter final : public ValueSplitter {
     return allPartTypes(cast<TupleType>(type).getTypes());
   }
 
-  Values split(ImplicitLocOpBuilder &builder, Value whole) override {
+  Values split(TensorBuilder &b, Value whole) override {
     Values elements;
     for (auto [position, type] : llvm::enumerate(cast<TupleType>(whole.getType()).getTypes()))
-      elements.push_back(GetTupleElementOp::create(builder, type, whole, position));
-    return splitAll(builder, elements);
+      elements.push_back(GetTupleElementOp::create(b.builder, b.loc, type, whole, position));
+    return splitAll(b, elements);
   }
 
-  Value join(ImplicitLocOpBuilder &builder, Type type, ValueRange parts) override {
-    return TupleOp::create(builder, type,
-                           joinAll(builder, cast<TupleType>(type).getTypes(), parts));
+  Value join(TensorBuilder &b, Type type, ValueRange parts) override {
+    return TupleOp::create(b.builder, b.loc, type,
+                           joinAll(b, cast<TupleType>(type).getTypes(), parts));
   }
 };
 

@@ -7,7 +7,6 @@
 #include "graph/InlineCalls.h"
 #include "graph/ValueSplitter.h"
 #include "stablehlo/Ops.h"
-#include "stablehlo/TensorBuilder.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -33,30 +32,29 @@ RankedTensorType partTypeOf(Type type) {
 enum class Part { Real, Imaginary };
 
 /// A part of a complex tensor. Any other is given back whole.
-Term partOf(ImplicitLocOpBuilder &builder, Value z, Part part) {
+Tensor partOf(TensorBuilder &b, Value z, Part part) {
   if (!isComplex(z.getType()))
-    return {builder, z};
+    return {b, z};
   if (auto joined = z.getDefiningOp<ComplexOp>())
-    return {builder, part == Part::Real ? joined.getLhs() : joined.getRhs()};
-  return {builder,
-          part == Part::Real ? Value(RealOp::create(builder, z)) : ImagOp::create(builder, z)};
+    return {b, part == Part::Real ? joined.getLhs() : joined.getRhs()};
+  return b.elementwise(part == Part::Real ? "real" : "imag", z);
 }
 
-Complex partsOf(ImplicitLocOpBuilder &builder, Value z) {
-  return {partOf(builder, z, Part::Real), partOf(builder, z, Part::Imaginary)};
+Complex partsOf(TensorBuilder &b, Value z) {
+  return {partOf(b, z, Part::Real), partOf(b, z, Part::Imaginary)};
 }
 
 class PartSplitter final : public ValueSplitter {
   bool isSplit(Type type) override { return isComplex(type); }
   SmallVector<Type> partTypes(Type type) override { return {partTypeOf(type), partTypeOf(type)}; }
 
-  Values split(ImplicitLocOpBuilder &builder, Value whole) override {
-    Complex z = partsOf(builder, whole);
+  Values split(TensorBuilder &b, Value whole) override {
+    Complex z = partsOf(b, whole);
     return {z.re, z.im};
   }
 
-  Value join(ImplicitLocOpBuilder &builder, Type, ValueRange parts) override {
-    return ComplexOp::create(builder, parts[0], parts[1]);
+  Value join(TensorBuilder &b, Type, ValueRange parts) override {
+    return b.elementwise("complex", parts);
   }
 };
 
@@ -73,22 +71,18 @@ class Interleaver final : public ValueSplitter {
     return {partTypeOf(type).clone(withLastAxis(type, 2))};
   }
 
-  Values split(ImplicitLocOpBuilder &builder, Value whole) override {
-    TensorBuilder tensors(builder, builder.getLoc());
+  Values split(TensorBuilder &b, Value whole) override {
     Shape shape = withLastAxis(whole.getType(), 1);
-    Complex z = partsOf(builder, whole);
-    return {tensors.concatenate({tensors.reshape(z.re, shape), tensors.reshape(z.im, shape)},
-                                std::ssize(shape) - 1)};
+    Complex z = partsOf(b, whole);
+    return {b.concatenate({b.reshape(z.re, shape), b.reshape(z.im, shape)}, std::ssize(shape) - 1)};
   }
 
-  Value join(ImplicitLocOpBuilder &builder, Type type, ValueRange parts) override {
-    TensorBuilder tensors(builder, builder.getLoc());
+  Value join(TensorBuilder &b, Type type, ValueRange parts) override {
     ArrayRef<int64_t> shape = cast<ShapedType>(type).getShape();
     auto take = [&](int64_t position) {
-      return tensors.reshape(tensors.sliceAxis(parts[0], std::ssize(shape), position, 1), shape);
+      return b.reshape(b.sliceAxis(parts[0], std::ssize(shape), position, 1), shape);
     };
-    Value re = take(0);
-    return ComplexOp::create(builder, re, take(1));
+    return b.elementwise("complex", {take(0), take(1)});
   }
 };
 
@@ -96,33 +90,31 @@ class Interleaver final : public ValueSplitter {
 class OpSplitter {
 public:
   explicit OpSplitter(Operation *op)
-      : op(op), type(op->getResult(0).getType()), builder(op->getLoc(), op) {}
+      : op(op), type(op->getResult(0).getType()), builder(op), b(builder, op->getLoc()) {}
 
   /// What replaces the op's result, or null.
   Value split() {
     if (!isComplex(type))
       return realResult();
     std::optional<Complex> z = complexResult();
-    return z ? ComplexOp::create(builder, Value(z->re), Value(z->im)) : Value();
+    return z ? b.elementwise("complex", {z->re, z->im}) : Value();
   }
 
 private:
-  Complex operand(unsigned position) { return partsOf(builder, op->getOperand(position)); }
-  Term zeros() {
-    return {builder, ConstantOp::create(builder, builder.getZeroAttr(partTypeOf(type)))};
-  }
+  Complex operand(unsigned position) { return partsOf(b, op->getOperand(position)); }
+  Tensor zeros() { return b.full(0, shapeOf(op->getResult(0)), partTypeOf(type).getElementType()); }
 
   /// The same op on real operands.
-  Term copyOn(ValueRange operands) {
+  Tensor copyOn(ValueRange operands) {
     Operation *copy = builder.clone(*op);
     copy->setOperands(operands);
     copy->getResult(0).setType(partTypeOf(type));
-    return {builder, copy->getResult(0)};
+    return {b, copy->getResult(0)};
   }
 
-  Term copyOnPart(Part part) {
+  Tensor copyOnPart(Part part) {
     return copyOn(llvm::map_to_vector(op->getOperands(),
-                                      [&](Value z) -> Value { return partOf(builder, z, part); }));
+                                      [&](Value z) -> Value { return partOf(b, z, part); }));
   }
 
   /// A convolution or a matrix product, either of whose operands may be real.
@@ -146,8 +138,7 @@ private:
         break;
     }
     auto create = [&](ArrayRef<APFloat> part) {
-      return Term(builder,
-                  ConstantOp::create(builder, DenseElementsAttr::get(partTypeOf(type), part)));
+      return b.constant(DenseElementsAttr::get(partTypeOf(type), part));
     };
     return {create(re), create(im)};
   }
@@ -183,21 +174,19 @@ private:
     if (!op->hasTrait<OpTrait::Elementwise>() && !isa<ClampOp>(op))
       return std::nullopt;
 
-    TensorBuilder tensors(builder, builder.getLoc());
-    auto atFullSize = [&](Term part) { // The bounds of a clamp may be scalars.
-      ArrayRef<int64_t> shape = partTypeOf(type).getShape();
-      return shapeOf(part) == shape ? part : Term(builder, tensors.broadcast(part, shape, {}));
-    };
+    // The bounds of a clamp may be scalars.
+    ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
     auto operands = llvm::map_to_vector(op->getOperands(), [&](Value whole) {
-      Complex z = partsOf(builder, whole);
-      return Complex{atFullSize(z.re), atFullSize(z.im)};
+      Complex z = partsOf(b, whole);
+      return Complex{expand(z.re, shape), expand(z.im, shape)};
     });
     return applyComplexFormula(op->getName().getStringRef(), operands);
   }
 
   Operation *op;
   Type type;
-  ImplicitLocOpBuilder builder;
+  OpBuilder builder;
+  TensorBuilder b;
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "stablehlo/ops/ReductionOps.h"
 
 using namespace mlir;
+using faltung::stablehlo::TensorBuilder;
 
 namespace faltung::graph {
 
@@ -17,19 +18,18 @@ SmallVector<Type> ValueSplitter::allPartTypes(TypeRange types) {
   return parts;
 }
 
-ValueSplitter::Values ValueSplitter::splitAll(ImplicitLocOpBuilder &builder, ValueRange wholes) {
+ValueSplitter::Values ValueSplitter::splitAll(TensorBuilder &b, ValueRange wholes) {
   Values parts;
   for (Value whole : wholes)
-    parts.append(isSplit(whole.getType()) ? split(builder, whole) : Values{whole});
+    parts.append(isSplit(whole.getType()) ? split(b, whole) : Values{whole});
   return parts;
 }
 
-ValueSplitter::Values ValueSplitter::joinAll(ImplicitLocOpBuilder &builder, TypeRange types,
-                                             ValueRange parts) {
+ValueSplitter::Values ValueSplitter::joinAll(TensorBuilder &b, TypeRange types, ValueRange parts) {
   Values wholes;
   for (Type type : types) {
     size_t count = allPartTypes(type).size();
-    wholes.push_back(isSplit(type) ? join(builder, type, parts.take_front(count)) : parts.front());
+    wholes.push_back(isSplit(type) ? join(b, type, parts.take_front(count)) : parts.front());
     parts = parts.drop_front(count);
   }
   return wholes;
@@ -37,21 +37,22 @@ ValueSplitter::Values ValueSplitter::joinAll(ImplicitLocOpBuilder &builder, Type
 
 void ValueSplitter::splitBlock(Block &block, bool inPairs) {
   Operation *terminator = &block.back();
-  ImplicitLocOpBuilder builder(terminator->getLoc(), terminator);
-  terminator->setOperands(splitAll(builder, terminator->getOperands()));
+  OpBuilder builder(terminator);
+  TensorBuilder b(builder, terminator->getLoc());
+  terminator->setOperands(splitAll(b, terminator->getOperands()));
 
   builder.setInsertionPointToStart(&block);
   const unsigned count = block.getNumArguments(), step = inPairs ? 2 : 1;
   for (unsigned first = 0; first < count; first += step) {
     BlockArgument model = block.getArgument(first);
-    builder.setLoc(model.getLoc());
+    b.loc = model.getLoc();
     SmallVector<Values> parts(step);
     for (Type type : allPartTypes(model.getType()))
       for (Values &ofOne : parts)
         ofOne.push_back(block.addArgument(type, model.getLoc()));
     for (auto [offset, ofOne] : llvm::enumerate(parts))
       block.getArgument(first + offset)
-          .replaceAllUsesWith(joinAll(builder, model.getType(), ofOne).front());
+          .replaceAllUsesWith(joinAll(b, model.getType(), ofOne).front());
   }
   block.eraseArguments(0, count);
 }
@@ -59,15 +60,16 @@ void ValueSplitter::splitBlock(Block &block, bool inPairs) {
 void ValueSplitter::splitAround(Operation *op) {
   if (!isAnySplit(op->getOperandTypes()) && !isAnySplit(op->getResultTypes()))
     return;
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  OperationState state(op->getLoc(), op->getName(), splitAll(builder, op->getOperands()),
+  OpBuilder builder(op);
+  TensorBuilder b(builder, op->getLoc());
+  OperationState state(op->getLoc(), op->getName(), splitAll(b, op->getOperands()),
                        allPartTypes(op->getResultTypes()), op->getAttrDictionary().getValue());
   for (Region &region : op->getRegions()) {
     splitBlock(region.front(), isa<stablehlo::SortOp>(op));
     state.addRegion()->takeBody(region);
   }
   Operation *replacement = builder.create(state);
-  op->replaceAllUsesWith(joinAll(builder, op->getResultTypes(), replacement->getResults()));
+  op->replaceAllUsesWith(joinAll(b, op->getResultTypes(), replacement->getResults()));
   op->erase();
 }
 

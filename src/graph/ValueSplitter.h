@@ -1,7 +1,8 @@
 #pragma once
 
+#include "stablehlo/TensorBuilder.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Builders.h"
 
 namespace faltung::graph {
 
@@ -25,15 +26,14 @@ protected:
   virtual bool isSplit(mlir::Type type) = 0;
   // These are only given types that are split.
   virtual llvm::SmallVector<mlir::Type> partTypes(mlir::Type type) = 0;
-  virtual Values split(mlir::ImplicitLocOpBuilder &builder, mlir::Value whole) = 0;
-  virtual mlir::Value join(mlir::ImplicitLocOpBuilder &builder, mlir::Type type,
+  virtual Values split(stablehlo::TensorBuilder &b, mlir::Value whole) = 0;
+  virtual mlir::Value join(stablehlo::TensorBuilder &b, mlir::Type type,
                            mlir::ValueRange parts) = 0;
 
   // These take any types.
   llvm::SmallVector<mlir::Type> allPartTypes(mlir::TypeRange types);
-  Values splitAll(mlir::ImplicitLocOpBuilder &builder, mlir::ValueRange wholes);
-  Values joinAll(mlir::ImplicitLocOpBuilder &builder, mlir::TypeRange types,
-                 mlir::ValueRange parts);
+  Values splitAll(stablehlo::TensorBuilder &b, mlir::ValueRange wholes);
+  Values joinAll(stablehlo::TensorBuilder &b, mlir::TypeRange types, mlir::ValueRange parts);
 
 private:
   bool isAnySplit(mlir::TypeRange types);

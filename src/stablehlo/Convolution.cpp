@@ -1,5 +1,7 @@
 #include "stablehlo/Convolution.h"
 
+#include "stablehlo/TensorBuilder.h"
+
 using namespace mlir;
 
 namespace faltung::stablehlo {
@@ -163,17 +165,12 @@ FailureOr<Shape> Convolution::inferShape(const Constraints &check, ArrayRef<int6
   return shape;
 }
 
-ConvolutionOp Convolution::create(OpBuilder &builder, Location loc, Value inputValue,
-                                  Value filterValue, Type elementType) const {
-  RankedTensorType inputType = tensorTypeOf(inputValue);
-  Shape shape = inferShape({}, inputType.getShape(), tensorTypeOf(filterValue).getShape())
-                    .value_or(Shape(inputType.getRank(), ShapedType::kDynamic));
-  auto type = RankedTensorType::get(shape, elementType ? elementType : inputType.getElementType());
-  auto attributes = WindowAttributes::of(builder.getContext(), window);
-  return ConvolutionOp::create(
-      builder, loc, type, inputValue, filterValue, attributes.strides, attributes.padding,
-      attributes.inputDilations, attributes.windowDilations, attributes.reversal,
-      dimensionNumbers(builder.getContext()), featureGroups, batchGroups, precision);
+Value Convolution::create(TensorBuilder &b, Value inputValue, Value filterValue,
+                          Type elementType) const {
+  MLIRContext *context = b.builder.getContext();
+  return b.convolution(inputValue, filterValue, dimensionNumbers(context),
+                       WindowAttributes::of(context, window), featureGroups, batchGroups,
+                       elementType, precision);
 }
 
 double Convolution::flops(ArrayRef<int64_t> inputShape, ArrayRef<int64_t> filterShape) const {

@@ -5,6 +5,8 @@
 
 namespace faltung::stablehlo {
 
+class TensorBuilder;
+
 /// Which axis of a convolution's input or output plays which part.
 struct ActivationLayout {
   int64_t batch = 0;
@@ -32,7 +34,7 @@ struct FilterLayout {
 ///
 ///   Convolution conv = Convolution::of(op);
 ///   conv.window[0].padLow = 0;
-///   Value result = conv.create(builder, loc, paddedInput, op.getRhs(), elementType);
+///   Value result = conv.create(b, paddedInput, op.getRhs(), elementType);
 struct Convolution {
   ActivationLayout input;
   FilterLayout filter;
@@ -58,10 +60,9 @@ struct Convolution {
   mlir::FailureOr<Shape> inferShape(const Constraints &check, llvm::ArrayRef<int64_t> inputShape,
                                     llvm::ArrayRef<int64_t> filterShape) const;
 
-  /// Creates the op, whose result has `elementType` or else the input's. If the operands do not
-  /// fit, the op fails verification.
-  ConvolutionOp create(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value input,
-                       mlir::Value filter, mlir::Type elementType = {}) const;
+  /// Creates the op, whose result has `elementType` or else the input's.
+  mlir::Value create(TensorBuilder &b, mlir::Value input, mlir::Value filter,
+                     mlir::Type elementType = {}) const;
 
   /// Twice the multiplications of the direct algorithm. Taps on padding count; taps on the holes
   /// of a dilated input do not. The shapes must be static and valid.

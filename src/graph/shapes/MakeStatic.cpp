@@ -1,9 +1,9 @@
 #include "graph/shapes/MakeStatic.h"
 
 #include "graph/shapes/EvaluateSizes.h"
-#include "stablehlo/CreateOp.h"
 #include "stablehlo/Limits.h"
 #include "stablehlo/Ops.h"
+#include "stablehlo/building/CreateOp.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -79,9 +79,10 @@ public:
       return check.fail() << "its sizes do not follow from the arguments' shapes";
     if (invalidShape)
       return check.fail() << "the model computes the invalid shape " << *invalidShape;
-    Operation *twin = createOp(builder, state);
-    if (!twin)
+    OwningOpRef<Operation *> created = createOp(state);
+    if (!created)
       return failure();
+    Operation *twin = builder.insert(created.release());
     if (twin->getNumResults() != op->getNumResults())
       return check.fail() << "it must have " << twin->getNumResults() << " results";
     for (auto [result, declared] : llvm::zip_equal(twin->getResults(), op->getResultTypes())) {

@@ -77,23 +77,6 @@ Inferred ReduceOp::inferTypes(const Constraints &check, Adaptor op) {
   return failed(elements) ? Inferred(failure()) : tensorsOf(shape, *elements);
 }
 
-void ReduceWindowOp::build(OpBuilder &builder, OperationState &state, ValueRange inputs,
-                           ValueRange initValues, ArrayRef<WindowAxis> window) {
-  ArrayRef<int64_t> input = tensorTypeOf(inputs.front()).getShape();
-  Shape sizes, shape;
-  for (auto [axis, inputSize] : llvm::zip(window, input)) {
-    sizes.push_back(axis.size);
-    shape.push_back(axis.outputSize(inputSize));
-  }
-  SmallVector<Type> types;
-  for (Value value : inputs)
-    types.push_back(tensorTypeOf(value).clone(shape));
-  auto attributes = WindowAttributes::of(builder.getContext(), window);
-  build(builder, state, types, inputs, initValues, builder.getDenseI64ArrayAttr(sizes),
-        attributes.strides, attributes.inputDilations, attributes.windowDilations,
-        attributes.padding);
-}
-
 Window ReduceWindowOp::getWindow() {
   return reduceWindowAttributes(*this).withSizes(getWindowDimensions());
 }

@@ -23,8 +23,6 @@ def ReduceWindowOp : StableHLO_Op<"reduce_window",
     OptionalAttr<DenseI64ArrayAttr>:$window_dilations, OptionalAttr<I64ElementsAttr>:$padding);
   let regions = (region SizedRegion<1>:$body);
   let results = (outs Variadic<Tensor>);
-  let builders = [OpBuilder<(ins "::mlir::ValueRange":$inputs, "::mlir::ValueRange":$initValues,
-                                 "::llvm::ArrayRef<WindowAxis>":$window)>];
   let extraClassDeclaration = HasWindow;
 }
 

@@ -24,8 +24,7 @@ LogicalResult legalizeFor(StringRef profile, ModuleOp module) {
 
 graph::Hoisting hoistingOf(Operation *op) {
   // `forward` gets no weights, so nothing that PyTorch does to them may stay behind.
-  bool isSmall =
-      stablehlo::productOf(stablehlo::shapeOf(op->getResult(0))) <= 64 * tileSize * tileSize;
+  bool isSmall = productOf(stablehlo::shapeOf(op->getResult(0))) <= 64 * tileSize * tileSize;
   bool isInPyTorch = storageOf(op->getResult(0)) == Storage::Torch && !isa<ToTorchOp>(op);
   return isSmall || isInPyTorch ? graph::Hoisting::Always : graph::Hoisting::UnlessInflating;
 }

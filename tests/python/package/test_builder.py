@@ -59,7 +59,7 @@ MISTAKES = {
     "padding has 3 pairs, but the window has 2 dimensions": lambda b, x: b.convolution(
         x, x, padding=[(1, 1)] * 3
     ),
-    "the shapes [1, 1, 4, 5] and [1, 1, 5, 4] differ": lambda b, x: x + b.transpose(x, (0, 1, 3, 2)),
+    "there are f32[1,1,4,5] and f32[1,1,5,4]": lambda b, x: x + b.transpose(x, (0, 1, 3, 2)),
     "does not come from this builder": lambda b, x: x + faltung.Builder().input("f32", x.shape),
     "no elementwise op 'relu'": lambda b, x: b.elementwise("relu", x),
     "add: takes 2 operands, but got 1": lambda b, x: b.elementwise("add", x),

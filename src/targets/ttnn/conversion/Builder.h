@@ -7,7 +7,6 @@
 
 namespace faltung::ttnn {
 
-using stablehlo::productOf;
 using stablehlo::Shape;
 using stablehlo::shapeOf;
 

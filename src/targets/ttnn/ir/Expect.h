@@ -6,7 +6,6 @@
 
 namespace faltung::ttnn {
 
-using stablehlo::productOf;
 using stablehlo::Shape;
 using stablehlo::shapeOf;
 

@@ -1,9 +1,6 @@
-#include "stablehlo/CreateOp.h"
-
-#include "stablehlo/Limits.h"
+#include "stablehlo/building/CreateOp.h"
 
 #include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/OwningOpRef.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
 using namespace mlir;
@@ -43,31 +40,26 @@ LogicalResult completeState(OperationState &state) {
     return report() << "there is no such op";
   if (failed(state.name.verifyInherentAttrs(state.attributes, report)))
     return failure();
-  if (state.types.empty()) {
-    if (!state.name.hasInterface<InferTypeOpInterface>() && fixedResultCount(state.name) != 0)
-      return report() << "the result types must be given";
-    if (state.name.hasInterface<InferTypeOpInterface>() && failed(inferResultTypes(state)))
-      return failure();
-  }
-  for (Type type : state.types)
-    if (auto tensor = dyn_cast<RankedTensorType>(type))
-      if (std::string objection = objectionTo(tensor.getShape()); !objection.empty())
-        return report() << objection;
+  if (!state.types.empty())
+    return success();
+  if (state.name.hasInterface<InferTypeOpInterface>())
+    return inferResultTypes(state);
+  if (fixedResultCount(state.name) != 0)
+    return report() << "the result types must be given";
   return success();
 }
 
 } // namespace
 
-Operation *createOp(OpBuilder &builder, OperationState &state) {
+OwningOpRef<Operation *> createOp(OperationState &state) {
   if (failed(completeState(state)))
     return nullptr;
-  Operation *op = builder.create(state);
+  OwningOpRef<Operation *> op = Operation::create(state);
   // Not mlir::verify, which would index the whole block for dominance at each op with a region.
-  if (succeeded(state.name.verifyInvariants(op)) &&
-      succeeded(state.name.verifyRegionInvariants(op)))
-    return op;
-  op->erase();
-  return nullptr;
+  if (failed(state.name.verifyInvariants(op.get())) ||
+      failed(state.name.verifyRegionInvariants(op.get())))
+    return nullptr;
+  return op;
 }
 
 } // namespace faltung::stablehlo
