@@ -246,6 +246,13 @@ FALTUNG_API faltung_error *faltung_convolution_infer_shape(const faltung_convolu
 /* Compiling. `model` is StableHLO as text or as a portable artifact. Any number of threads may call
  * these functions at once. */
 
+/* One of the command's options, such as {"memory-limit", "8G"} or {"no-cache", "true"}. A value of
+ * NULL leaves it as it is. */
+typedef struct faltung_option {
+  const char *name;
+  const char *value;
+} faltung_option;
+
 /* The strings are those of the command's options of the same names, or NULL for their defaults. */
 typedef struct faltung_compile_options {
   /* The size of this struct, so that later releases can add fields. */
@@ -258,12 +265,18 @@ typedef struct faltung_compile_options {
   const char *target;
   const char *cpu;
   const char *conv3d;
+  /* Any options by name, which apply after those above. */
+  const faltung_option *more;
+  size_t more_count;
 } faltung_compile_options;
 
 #define FALTUNG_COMPILE_OPTIONS_INIT                                                               \
-  {sizeof(faltung_compile_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL}
+  {sizeof(faltung_compile_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0}
 
-/* Gives what `faltung compile` writes, without weights. `options` may be NULL. */
+/* Fails as `faltung_compile` would for a mistake in `options`. */
+FALTUNG_API faltung_error *faltung_check_compile_options(const faltung_compile_options *options);
+
+/* Gives what `faltung compile` writes when it is given no weights. `options` may be NULL. */
 FALTUNG_API faltung_error *faltung_compile(const void *model, size_t size,
                                            const faltung_compile_options *options,
                                            faltung_bytes **output);

@@ -12,7 +12,7 @@ from .errors import Error, FileError
 from .executable import Executable, Path
 from .frameworks import Positions, compile_callable, source_of_callable
 from .model import Model, Weights
-from .options import Options
+from .options import Options, OptionValue
 
 if TYPE_CHECKING:
     from .jax.function import CompiledFunction
@@ -22,16 +22,12 @@ def compile(
     model: Any,
     *examples: Any,
     kwargs: Mapping[str, Any] | None = None,
-    threads: int | None = None,
-    math: str = "fast",
-    memory_limit: int | str | None = None,
-    cpu: str | None = None,
     target: str = "cpu",
-    conv3d: str | None = None,
     parameters: Positions = (),
     weights: Weights | None = None,
     entry: str | None = None,
     argument_types: str | None = None,
+    **options: OptionValue,
 ) -> Any:
     """Compiles a model for inference, and returns something to call as the model.
 
@@ -39,19 +35,20 @@ def compile(
     a path.
     `examples` and `kwargs` are the arguments of one call. `parameters` is as for `jit`. `weights`, `entry`
     and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python.
+    `options` are those of the command, such as `threads`, `math`, `memory_limit`, `cpu` and `conv3d`.
     """
-    options = Options(threads, math, memory_limit, cpu)
+    checked = Options.from_keywords(options, target)
     if not _is_stablehlo(model) and (weights or entry or argument_types):
         raise Error("weights, entry and argument_types are only for a model that is given as StableHLO")
-    if target != "cpu" or conv3d or _is_stablehlo(model):
+    if target != "cpu" or _is_stablehlo(model):
         source = _source_of(model, examples, kwargs or {}, parameters)
         if _is_stablehlo(model):
             source = replace(source, entry=entry, argument_types=argument_types, weights=weights or {})
-        output = compile_source(source, options, target, conv3d)
+        output = compile_source(source, checked)
         if target != "cpu":
             return Exported(output.decode(), source.weights)
-        return Model(Executable(output, options), weights)
-    return compile_callable(model, examples, kwargs or {}, options, parameters)
+        return Model(Executable(output, checked), weights)
+    return compile_callable(model, examples, kwargs or {}, checked, parameters)
 
 
 def jit(
@@ -60,20 +57,18 @@ def jit(
     parameters: Positions = (),
     static_argnums: Positions = (),
     static_argnames: str | Iterable[str] = (),
-    threads: int | None = None,
-    math: str = "fast",
-    memory_limit: int | str | None = None,
-    cpu: str | None = None,
+    **options: OptionValue,
 ) -> CompiledFunction:
     """Compiles a JAX function when it is called, as `jax.jit` does.
 
-    `parameters` has the positions of the arguments that hold weights, which are prepared once.
+    `parameters` has the positions of the arguments that hold weights, which are prepared once. `options` are
+    as for `compile`.
     """
     from .jax.function import CompiledFunction
     from .jax.tracing import Traceable
 
     traceable = Traceable.of(function, parameters, static_argnums, static_argnames)
-    return CompiledFunction(traceable, Options(threads, math, memory_limit, cpu))
+    return CompiledFunction(traceable, Options.from_keywords(options))
 
 
 def load(
@@ -87,7 +82,8 @@ def load(
 
     `weights` are by name, and replace all those in the file but its constants.
     """
-    return Model(Executable(os.fsdecode(path), Options(threads, memory_limit=memory_limit)), weights)
+    options = Options.unchecked(threads=threads, memory_limit=memory_limit)
+    return Model(Executable(os.fsdecode(path), options), weights)
 
 
 def legalize(

@@ -40,20 +40,18 @@ class Exported:
 
 
 def _reading(source: Source) -> dict[str, str | None]:
-    return {"name": source.name, "entry": source.entry, "argument_types": source.argument_types}
+    return {"entry": source.entry, "argument_types": source.argument_types}
 
 
-def compile_source(source: Source, options: Options, target: str = "cpu", conv3d: str | None = None) -> bytes:
+def compile_source(source: Source, options: Options) -> bytes:
     """An artifact without weights, or a program for another target."""
-    settings = {"math": options.math, "target": target, "cpu": options.cpu, "conv3d": conv3d}
-    return native.compiler.compile(source.content, _reading(source) | settings)
+    return native.compiler.compile(source.content, source.name, {**options.texts, **_reading(source)})
 
 
 def legalize_source(source: Source, profile: Profile) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
-    return native.compiler.legalize(source.content, spelled, _reading(source)).decode()
+    return native.compiler.legalize(source.content, source.name, spelled, _reading(source)).decode()
 
 
-def inspect_artifact(artifact: bytes, weights: list[int], options: Options) -> str:
-    report = native.compiler.inspect(artifact, weights, options.threads or 0, options.memory_limit_bytes())
-    return report.decode(errors="replace")
+def inspect_artifact(artifact: bytes, weights: list[int], threads: int) -> str:
+    return native.compiler.inspect(artifact, weights, threads).decode(errors="replace")

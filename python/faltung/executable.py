@@ -28,11 +28,10 @@ class TensorInfo(NamedTuple):
 
 class Executable:
     def __init__(self, artifact: bytes | Path, options: Options) -> None:
-        limits = options.threads or 0, options.memory_limit_bytes()
         if isinstance(artifact, bytes):
-            self._model = _runtime.Model.from_bytes(artifact, *limits)
+            self._model = _runtime.Model.from_bytes(artifact, dict(options.texts))
         else:
-            self._model = _runtime.Model.from_file(os.fsencode(artifact), *limits)
+            self._model = _runtime.Model.from_file(os.fsencode(artifact), dict(options.texts))
         self._options = options
         self.arguments, self.results = (
             [TensorInfo(*row) for row in rows] for rows in self._model.signature()
@@ -57,7 +56,7 @@ class Executable:
         if weights is None:
             weights = (i for i, info in enumerate(self.arguments) if info.is_weight)
         stored = [*self._model.stored_weights(), *weights]
-        return inspect_artifact(self._model.serialize(with_weights=False), stored, self._options)
+        return inspect_artifact(self._model.serialize(with_weights=False), stored, self._model.threads())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Executable, (self._model.serialize(with_weights=True), self._options)

@@ -1,43 +1,42 @@
-"""The keywords that every way of compiling takes."""
+"""The keywords that every way of compiling takes. The compiler declares them, and reads their text."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
 
+from . import native
 from .errors import Error
+
+OptionValue = str | int | float | bool | None
 
 
 @dataclass(frozen=True)
 class Options:
-    """Those of the command, with the same meanings."""
+    """Those of the command, with the same meanings. None stands for the default."""
 
-    threads: int | None = None
-    math: str = "fast"
-    memory_limit: int | str | None = None
-    cpu: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.threads is not None and not (isinstance(self.threads, int) and 0 < self.threads < 2**31):
-            raise Error(f"threads must be a positive integer, not {self.threads!r}")
-        if self.math not in ("fast", "strict"):
-            raise Error(f"math must be 'fast' or 'strict', not {self.math!r}")
-        self.memory_limit_bytes()
+    texts: Mapping[str, str | None]
 
     @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> Options:
-        known = [field.name for field in fields(cls)]
-        if unknown := sorted(set(keywords) - set(known)):
-            raise TypeError(f"unknown option {', '.join(unknown)}; there are {', '.join(known)}")
-        return cls(**keywords)
+    def from_keywords(cls, keywords: Mapping[str, OptionValue], target: str | None = None) -> Options:
+        """Checks them at once, though the first compilation may come much later."""
+        if misplaced := sorted(keywords.keys() & {"target", "entry", "argument_types"}):
+            raise TypeError(f"only faltung.compile takes {', '.join(misplaced)}")
+        try:
+            native.compiler.check_options(dict.fromkeys(keywords))
+        except Error as unknown_name:
+            raise TypeError(str(unknown_name)) from None
+        options = cls.unchecked(**keywords, target=target)
+        native.compiler.check_options(dict(options.texts))
+        return options
 
-    def memory_limit_bytes(self) -> int:
-        """0 if there is none."""
-        if self.memory_limit is None:
-            return 0
-        match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?", str(self.memory_limit), re.IGNORECASE)
-        size = int(float(match[1]) * 1024 ** " KMGT".index((match[2] or " ").upper())) if match else 0
-        if not 0 < size < 2**63:
-            raise Error(f"memory_limit must be a size such as 2**30 or '1.5G', not {self.memory_limit!r}")
-        return size
+    @classmethod
+    def unchecked(cls, **keywords: OptionValue) -> Options:
+        """For the runtime, which checks its own without loading the compiler."""
+        return cls({name: _text_of(value) for name, value in keywords.items()})
+
+
+def _text_of(value: OptionValue) -> str | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None else str(value)

@@ -1,5 +1,6 @@
 // The builder's ops that slide a window.
 #include "api/Graph.h"
+#include "runtime/CallerStruct.h"
 
 #include <cstring>
 
@@ -36,28 +37,29 @@ SmallVector<int64_t> layoutOf(Graph &graph, StringRef name, faltung_ints layout,
   return axes;
 }
 
-Value convolve(Graph &graph, Value input, Value filter, const faltung_convolution *conv) {
-  requirePointer(conv, "convolution");
-  if (conv->struct_size < sizeof(faltung_convolution))
-    graph.fail("the convolution's struct_size is too small; start from faltung_convolution_init");
+Value convolve(Graph &graph, Value input, Value filter, const faltung_convolution *given) {
+  requirePointer(given, "convolution");
+  faltung_convolution defaults;
+  faltung_convolution_init(&defaults, sizeof defaults);
+  faltung_convolution conv = runtime::readCallerStruct(given, defaults, "faltung_convolution");
 
-  SmallVector<int64_t> in = layoutOf(graph, "input", conv->input_layout, input);
-  SmallVector<int64_t> kernel = layoutOf(graph, "filter", conv->filter_layout, filter);
+  SmallVector<int64_t> in = layoutOf(graph, "input", conv.input_layout, input);
+  SmallVector<int64_t> kernel = layoutOf(graph, "filter", conv.filter_layout, filter);
   SmallVector<int64_t> out =
-      conv->output_layout.size > 0 ? layoutOf(graph, "output", conv->output_layout, input) : in;
+      conv.output_layout.size > 0 ? layoutOf(graph, "output", conv.output_layout, input) : in;
   auto spatial = [](ArrayRef<int64_t> layout) { return layout.drop_front(2); };
   auto numbers = stablehlo::ConvDimensionNumbersAttr::get(
       input.getContext(), in[0], in[1], spatial(in), kernel[1], kernel[0], spatial(kernel), out[0],
       out[1], spatial(out));
-  stablehlo::WindowAttributes window{
-      .strides = listUnlessEmpty(graph, conv->strides),
-      .padding = pairsUnlessEmpty(graph, conv->padding),
-      .inputDilations = listUnlessEmpty(graph, conv->input_dilations),
-      .windowDilations = listUnlessEmpty(graph, conv->filter_dilations)};
-  if (SmallVector<bool> reversal(listOf(conv->reversal)); !reversal.empty())
+  stablehlo::WindowAttributes window{.strides = listUnlessEmpty(graph, conv.strides),
+                                     .padding = pairsUnlessEmpty(graph, conv.padding),
+                                     .inputDilations = listUnlessEmpty(graph, conv.input_dilations),
+                                     .windowDilations =
+                                         listUnlessEmpty(graph, conv.filter_dilations)};
+  if (SmallVector<bool> reversal(listOf(conv.reversal)); !reversal.empty())
     window.reversal = graph.b.builder.getDenseBoolArrayAttr(reversal);
-  return graph.b.convolution(input, filter, numbers, window, conv->feature_groups,
-                             conv->batch_groups, graph.optionalElementType(conv->element_type));
+  return graph.b.convolution(input, filter, numbers, window, conv.feature_groups, conv.batch_groups,
+                             graph.optionalElementType(conv.element_type));
 }
 
 } // namespace

@@ -1,56 +1,25 @@
 #include "driver/Compilation.h"
 
-#include "driver/CompileCache.h"
 #include "driver/Entry.h"
-#include "driver/Locations.h"
 #include "driver/Pipelines.h"
 #include "driver/Registration.h"
-#include "faltung/runtime.h"
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
 #include "graph/SpecializeShapes.h"
-#include "runtime/CpuFeatures.h"
 #include "runtime/Descriptions.h"
 #include "runtime/ProgramEncoding.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
 #include "support/RunPipeline.h"
-#include "targets/cpu/Pipeline.h"
-#include "targets/cpu/codegen/EmitImage.h"
-#include "targets/cpu/machine/CpuDescription.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using faltung::runtime::ErrorKind;
 
 namespace faltung {
-namespace {
 
-FailureOr<runtime::CodeVariant> generateVariant(ModuleOp module, StringRef cpuName, bool fastMath) {
-  if (failed(cpu::setTargetCpu(module, cpuName)) ||
-      failed(runPipeline(
-          module, [&](OpPassManager &passes) { cpu::buildCpuPipeline(passes, {fastMath}); })))
-    return failure();
-  FailureOr<runtime::CodeVariant> variant = cpu::emitImage(module, describeLocation);
-  if (succeeded(variant))
-    std::erase_if(variant->features, [&](const std::string &feature) {
-      return !runtime::isKnownFeature(variant->architecture, feature);
-    });
-  return variant;
-}
-
-cpu::CpuDescription describeCpu(const std::string &name) {
-  std::optional<cpu::CpuDescription> description = cpu::findCpu(name);
-  if (!description)
-    throw runtime::Error("the CPU '" + runtime::printable(name) + "' is unknown; choose among " +
-                         llvm::join(cpu::getCpuNames(), ", "));
-  return *description;
-}
-
-} // namespace
-
-Compilation::Compilation(MessageSink warn) : warn(std::move(warn)) {
+Compilation::Compilation(runtime::Options options, MessageSink warn, MessageSink showProgress)
+    : options(std::move(options)), target(chooseTarget(this->options)), warn(std::move(warn)),
+      showProgress(std::move(showProgress)) {
   DialectRegistry registry;
   registerDialects(registry);
   // A pool of threads would outlive neither a fork nor a fatal error.
@@ -64,7 +33,7 @@ void Compilation::run(ErrorKind kind, function_ref<LogicalResult()> step) {
   if (!ownContext)
     throw runtime::Error("the compilation has already failed", ErrorKind::Internal);
   auto abandon = [&] {
-    ownModule.release();
+    model.module.release();
     [[maybe_unused]] MLIRContext *leaked = ownContext.release();
   };
   std::optional<std::string> fatalError;
@@ -81,33 +50,37 @@ void Compilation::run(ErrorKind kind, function_ref<LogicalResult()> step) {
   }
 }
 
-void Compilation::read(std::shared_ptr<const runtime::InputFile> file) {
-  source = std::move(file);
+void Compilation::read(const std::shared_ptr<const runtime::InputFile> &file) {
+  stablehlo::Model result{.source = file};
   run(ErrorKind::Invalid, [&] {
-    ownModule = stablehlo::readModule(source->bytes(), source->name(), context());
-    return success(static_cast<bool>(ownModule));
+    result.module = stablehlo::readModule(file->bytes(), file->name(), context());
+    return success(static_cast<bool>(result.module));
   });
-  source->requireUnchanged();
+  file->requireUnchanged();
+  adopt(std::move(result));
 }
 
-void Compilation::adopt(OwningOpRef<ModuleOp> module) {
-  ownModule = std::move(module);
+void Compilation::adopt(stablehlo::Model adopted) {
+  model = std::move(adopted);
+  if (!model.source)
+    model.source = runtime::InputFile::fromBytes("model", print());
+  run(ErrorKind::Invalid,
+      [&] { return graph::populateArgumentTypes(module(), options.text(argumentTypesOption)); });
+}
+
+std::string Compilation::print(OpPrintingFlags flags) {
   std::string text;
   run(ErrorKind::Internal, [&] {
     llvm::raw_string_ostream stream(text);
-    ownModule->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+    module().print(stream, flags.enableDebugInfo().assumeVerified());
     return success();
   });
-  source = runtime::InputFile::fromBytes("<built>", std::move(text));
+  return text;
 }
 
-void Compilation::setArgumentTypes(const std::string &spec) {
-  run(ErrorKind::Invalid, [&] { return graph::populateArgumentTypes(module(), spec); });
-}
-
-void Compilation::selectEntry(const std::string &name) {
+void Compilation::selectEntry() {
   run(ErrorKind::Invalid, [&] {
-    FailureOr<func::FuncOp> entry = findEntry(module(), name);
+    FailureOr<func::FuncOp> entry = findEntry(module(), options.text(entryOption));
     if (failed(entry) || failed(faltung::selectEntry(module(), entry->getName())))
       return failure();
     entryName = entry->getName();
@@ -124,7 +97,7 @@ runtime::Signature Compilation::signature() {
     // The model is refused, so its other faults are reported in the same go.
     if (failed(result) && succeeded(runPipeline(module(), buildSpecializationPipeline)) &&
         succeeded(runPipeline(module(), buildSimplificationPipeline)))
-      (void)cpu::checkSupport(module());
+      (void)target.checkSupport(module(), {});
     return LogicalResult(result);
   });
   return std::move(*result);
@@ -157,67 +130,77 @@ void Compilation::setArgumentShape(size_t argument, const std::vector<int64_t> &
 }
 
 runtime::Signature Compilation::simplify() {
+  progress("simplifying the graph");
   run(ErrorKind::Invalid, [&] { return runPipeline(module(), buildSpecializationPipeline); });
   runtime::Signature result = signature();
-  run(ErrorKind::Invalid, [&] { return runPipeline(module(), buildSimplificationPipeline); });
+  run(ErrorKind::Invalid, [&] {
+    return success(succeeded(runPipeline(module(), buildSimplificationPipeline)) &&
+                   succeeded(target.checkSupport(module(), result)));
+  });
   return result;
 }
 
-std::string Compilation::cacheKey(const CompileOptions &options) {
-  // The signature holds all that was changed since the source was read.
-  std::string entry = runtime::encodeSignature(signature()), cpus;
-  for (const std::string &name : options.cpus)
-    cpus += describeCpu(name).fingerprint() + "\n";
-  // Layers' locations may name the file.
-  return CompileCache::keyOf(
-      {source->bytes(), source->name(), entry, cpus, options.fastMath ? "fast" : "strict"});
-}
-
-runtime::Program Compilation::generateProgram(const CompileOptions &options) {
-  auto progress = [&](const std::string &stage) {
-    if (options.onProgress)
-      options.onProgress(stage);
-  };
-  progress("simplifying the graph");
-  runtime::Program program{simplify(), {}};
-  run(ErrorKind::Invalid, [&] { return cpu::checkSupport(module()); });
-  for (const std::string &name : options.cpus) {
-    progress("generating code for " + name);
+Compiled Compilation::generate(Job job) {
+  job.signature = simplify();
+  Compiled compiled{.signature = job.signature};
+  std::vector<std::string> machines =
+      target.machines ? options.list(*target.machines) : std::vector{target.name.str()};
+  for (const std::string &machine : machines) {
+    progress("generating code for " + machine);
+    if (target.machines) {
+      job.options.reset(*target.machines);
+      job.options.set(*target.machines, machine);
+    }
     run(ErrorKind::Internal, [&] {
-      OwningOpRef<ModuleOp> copy = &name == &options.cpus.back()
-                                       ? std::move(ownModule)
-                                       : OwningOpRef<ModuleOp>(module().clone());
-      FailureOr<runtime::CodeVariant> variant = generateVariant(*copy, name, options.fastMath);
-      if (failed(variant))
+      OwningOpRef<ModuleOp> copy =
+          &machine == &machines.back() ? model.module.release() : module().clone();
+      if (failed(runPipeline(
+              *copy, [&](OpPassManager &passes) { target.buildPipeline(passes, job.options); })))
         return failure();
-      if (variant->argumentUses.size() != program.signature.arguments.size())
-        return LogicalResult(emitError(UnknownLoc::get(&context()),
-                                       "the code and the signature differ in their arguments"));
-      program.variants.push_back(std::move(*variant));
-      return success();
+      FailureOr<Code> code = target.emit(*copy, job);
+      if (succeeded(code))
+        compiled.codes.push_back(std::move(*code));
+      return LogicalResult(code);
     });
   }
-  return program;
+  return compiled;
 }
 
-runtime::Artifact Compilation::compile(const CompileOptions &options) {
-  if (options.cpus.empty())
-    throw runtime::Error("there is no CPU to compile for");
-  std::string key = cacheKey(options);
+Compiled Compilation::findOrGenerate() {
+  // The signature holds all that was changed since the source was read. Locations may name the
+  // file.
+  std::string key =
+      CompileCache::keyOf({model.source->bytes(), model.source->name(),
+                           runtime::encodeSignature(signature()), options.cacheKey()});
   // Or the code would be cached under another model's bytes.
-  source->requireUnchanged();
+  model.source->requireUnchanged();
   std::optional<CompileCache> cache =
-      options.useCache ? CompileCache::fromEnvironment(warn) : std::nullopt;
-  std::optional<runtime::Program> program = cache ? cache->find(key, warn) : std::nullopt;
-  if (!program) {
-    program = generateProgram(options);
-    if (cache)
-      cache->store(key, *program, warn);
-  }
-  size_t argumentCount = program->signature.arguments.size();
-  return {std::move(*program),
-          runtime::ArgumentValues(argumentCount),
-          {source, source->bytes(), options.fastMath ? "fast" : "strict", faltung_version()}};
+      options.flag(noCacheOption) ? std::nullopt : CompileCache::fromEnvironment(warn);
+  if (std::optional<Compiled> found = cache ? cache->find(key, warn) : std::nullopt)
+    return std::move(*found);
+  Compiled compiled = generate({.options = options, .source = model.source});
+  if (cache)
+    cache->store(key, compiled, warn);
+  return compiled;
+}
+
+Output Compilation::compile(const std::string &outputName) {
+  Job job{.options = options,
+          .weights = model.weights,
+          .source = model.source,
+          .outputName = outputName};
+  Compiled compiled = target.isCached ? findOrGenerate() : generate(job);
+  job.signature = std::move(compiled.signature);
+  Output output;
+  for (const Code &code : compiled.codes)
+    llvm::append_range(output.summary, code.summary);
+  output.files = target.package(std::move(compiled.codes), job);
+  return output;
+}
+
+void Compilation::progress(const std::string &stage) const {
+  if (showProgress)
+    showProgress(stage);
 }
 
 } // namespace faltung

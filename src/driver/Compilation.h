@@ -1,44 +1,43 @@
 #pragma once
 
+#include "driver/CompileCache.h"
+#include "driver/CompileOptions.h"
 #include "driver/Diagnostics.h"
-#include "runtime/Artifact.h"
-
-#include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/OwningOpRef.h"
 
 namespace faltung {
 
-struct CompileOptions {
-  /// One code variant is made for each.
-  std::vector<std::string> cpus{"native"};
-  bool fastMath = true;
-  bool useCache = true;
-  /// Told what the compiler is starting on, such as "generating code".
-  std::function<void(const std::string &)> onProgress;
+struct Output {
+  /// The first has the name that was asked for. driver/WriteFile.h gives their bytes.
+  std::vector<File> files;
+  /// Finished lines for the user, without a newline.
+  std::vector<std::string> summary;
 };
 
-/// Takes one model to a compiled program. The order of calls is `read` or `adopt`, then
-/// `setArgumentTypes`, `selectEntry`, any that adjust the signature, and `compile`.
+/// Takes one model to the files of the target that its options name. The order of calls is `read`
+/// or `adopt`, then `selectEntry`, any that adjust the signature or the weights, and `compile`.
 ///
 /// Every step throws runtime::Error: of the kind Invalid if the model or an option is at fault, and
 /// Internal if the compiler is. Separate compilations may run on separate threads.
 class Compilation {
 public:
-  explicit Compilation(MessageSink warn = {});
+  /// `showProgress` is told what the compiler is starting on, such as "simplifying the graph".
+  explicit Compilation(runtime::Options options = defaultOptions(), MessageSink warn = {},
+                       MessageSink showProgress = {});
   ~Compilation();
 
   mlir::MLIRContext &context() { return *ownContext; }
-  mlir::ModuleOp module() { return *ownModule; }
+  mlir::ModuleOp module() { return *model.module; }
+  /// At first, those that the model has brought.
+  stablehlo::Weights &weights() { return model.weights; }
 
-  /// Reads StableHLO in any of its forms.
-  void read(std::shared_ptr<const runtime::InputFile> file);
-  /// Takes a verified module that was built in `context()`. Its text becomes the source.
-  void adopt(mlir::OwningOpRef<mlir::ModuleOp> module);
+  /// Reads StableHLO in any of its forms, and adopts it.
+  void read(const std::shared_ptr<const runtime::InputFile> &file);
+  /// Takes a model that a reader has built in `context()`, and applies the argument types of the
+  /// options.
+  void adopt(stablehlo::Model adopted);
 
-  /// Applies a SPEC such as "main=input,parameter*2".
-  void setArgumentTypes(const std::string &spec);
-  /// An empty name stands for `main`, or the only candidate. Tuples in its signature are flattened.
-  void selectEntry(const std::string &name);
+  /// Takes the entry of the options, and flattens the tuples in its signature.
+  void selectEntry();
 
   /// The entry's signature as it is now. A dynamic extent is negative.
   runtime::Signature signature();
@@ -47,24 +46,29 @@ public:
   /// Gives a dynamic argument its shape.
   void setArgumentShape(size_t argument, const std::vector<int64_t> &shape);
 
-  /// Runs the graph pipelines, and returns the signature as it was before any type was lowered.
-  runtime::Signature simplify();
-  /// Simplifies and generates code, or finds the code in the cache. The artifact has its source but
-  /// no weights. The module is used up.
-  runtime::Artifact compile(const CompileOptions &options);
+  /// Generates code, or finds it in the cache, and joins it with the weights. The module is used
+  /// up.
+  Output compile(const std::string &outputName = "");
 
+  /// The module's text, with locations.
+  std::string print(mlir::OpPrintingFlags flags = {});
   /// Runs any other step on the module, with its diagnostics and fatal errors taken care of. `kind`
   /// says whose fault a failure is.
   void run(runtime::ErrorKind kind, llvm::function_ref<mlir::LogicalResult()> step);
 
 private:
-  std::string cacheKey(const CompileOptions &options);
-  runtime::Program generateProgram(const CompileOptions &options);
+  Compiled findOrGenerate();
+  Compiled generate(Job job);
+  /// Runs the graph passes and the support check. Gives the signature before any type was lowered.
+  runtime::Signature simplify();
+  void progress(const std::string &stage) const;
 
+  runtime::Options options;
+  const Target &target;
   MessageSink warn;
+  MessageSink showProgress;
   std::unique_ptr<mlir::MLIRContext> ownContext;
-  mlir::OwningOpRef<mlir::ModuleOp> ownModule;
-  std::shared_ptr<const runtime::InputFile> source;
+  stablehlo::Model model;
   std::string entryName;
 };
 

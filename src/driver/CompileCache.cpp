@@ -4,6 +4,8 @@
 #include "runtime/Artifact.h"
 #include "runtime/Descriptions.h"
 #include "runtime/OutputFile.h"
+#include "runtime/ProgramEncoding.h"
+#include "runtime/Sections.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
@@ -72,30 +74,36 @@ const char *findDistrust(const struct stat &status) {
   return status.st_mode & (S_IWGRP | S_IWOTH) ? "is writable by others" : nullptr;
 }
 
-} // namespace
-
-std::optional<int64_t> parseByteSize(StringRef text) {
-  StringRef digits = text.trim().take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
-  std::string upper = text.trim().drop_front(digits.size()).trim().upper();
-  StringRef unit = upper;
-  double value = 0;
-  if (digits.empty() || digits.getAsDouble(value))
-    return std::nullopt;
-  if (size_t power = unit.empty() ? StringRef::npos : StringRef("KMGTP").find(unit.front());
-      power != StringRef::npos) {
-    value *= static_cast<double>(int64_t{1} << 10 * (power + 1));
-    unit = unit.drop_front();
-    unit.consume_front("I");
-  }
-  if ((!unit.empty() && unit != "B") || value >= 0x1p63)
-    return std::nullopt;
-  return static_cast<int64_t>(value);
+/// An entry has the sections of an artifact without its source and weights.
+void writeEntry(const Compiled &compiled, const File::Sink &write) {
+  std::string signature = runtime::encodeSignature(compiled.signature),
+              checks = runtime::encodeChecks(compiled.signature.checks);
+  std::vector<runtime::Section> sections{{.tag = "SIGN", .content = signature},
+                                         {.tag = "CHCK", .content = checks}};
+  for (auto [index, code] : llvm::enumerate(compiled.codes))
+    sections.push_back({.tag = "CODE", .index = index, .content = code.bytes});
+  runtime::writeSections(runtime::artifactFormatVersion, sections, write);
 }
+
+Compiled readEntry(const runtime::InputFile &file) {
+  Compiled compiled;
+  for (const runtime::Section &section : runtime::readSections(file)) {
+    if (section.tag == "SIGN")
+      compiled.signature = runtime::decodeSignature(section.content);
+    else if (section.tag == "CHCK")
+      compiled.signature.checks = runtime::decodeChecks(section.content);
+    else if (section.tag == "CODE")
+      compiled.codes.push_back({.bytes = std::string(section.content)});
+  }
+  return compiled;
+}
+
+} // namespace
 
 std::optional<CompileCache> CompileCache::fromEnvironment(const MessageSink &warn) {
   int64_t maxBytes = defaultMaxBytes;
   if (const char *size = std::getenv("FALTUNG_CACHE_SIZE"); size && *size) {
-    std::optional<int64_t> parsed = parseByteSize(size);
+    std::optional<int64_t> parsed = runtime::parseByteSize(size);
     if (!parsed)
       throw runtime::Error(std::string("FALTUNG_CACHE_SIZE is '") + size +
                            "', but must be a size such as 500M, or 0");
@@ -136,8 +144,7 @@ std::string CompileCache::pathOf(const std::string &key) const {
   return folder + "/" + key + entrySuffix.str();
 }
 
-std::optional<runtime::Program> CompileCache::find(const std::string &key,
-                                                   const MessageSink &warn) const {
+std::optional<Compiled> CompileCache::find(const std::string &key, const MessageSink &warn) const {
   std::string path = pathOf(key);
   try {
     std::shared_ptr<const runtime::InputFile> file = runtime::InputFile::open(path);
@@ -146,9 +153,9 @@ std::optional<runtime::Program> CompileCache::find(const std::string &key,
       std::remove(path.c_str());
       return std::nullopt;
     }
-    runtime::Program program = runtime::readArtifact(file).program;
+    Compiled compiled = readEntry(*file);
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-    return program;
+    return compiled;
   } catch (const runtime::Error &error) {
     if (error.kind() == runtime::ErrorKind::Invalid && warn)
       warn("note: the cache entry " + path + " is damaged; compiling again");
@@ -156,12 +163,12 @@ std::optional<runtime::Program> CompileCache::find(const std::string &key,
   }
 }
 
-void CompileCache::store(const std::string &key, const runtime::Program &program,
+void CompileCache::store(const std::string &key, const Compiled &compiled,
                          const MessageSink &warn) const {
   try {
     runtime::OutputFile file(pathOf(key), S_IRUSR | S_IWUSR);
     int64_t size = 0;
-    runtime::writeArtifact({.program = program}, [&](std::string_view bytes) {
+    writeEntry(compiled, [&](std::string_view bytes) {
       size += std::ssize(bytes);
       // One entry must not push out all the others.
       if (size > maxBytes / 2)

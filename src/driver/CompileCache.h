@@ -1,14 +1,21 @@
 #pragma once
 
 #include "driver/Diagnostics.h"
-#include "runtime/Program.h"
+#include "targets/Target.h"
 
 #include <optional>
 
 namespace faltung {
 
-/// Compiled programs on disk. Entries are artifacts, written whole and checked when read, so any
-/// number of processes may share a folder. The least recently used go when it is full.
+/// What takes long to make, and needs no weights.
+struct Compiled {
+  runtime::Signature signature;
+  /// One for each machine.
+  std::vector<Code> codes;
+};
+
+/// Compiled code on disk. Entries are written whole and checked when read, so any number of
+/// processes may share a folder. The least recently used go when it is full.
 class CompileCache {
 public:
   /// As FALTUNG_CACHE_DIR and FALTUNG_CACHE_SIZE say; nothing if they turn it off. Entries are
@@ -19,9 +26,8 @@ public:
   static std::string keyOf(llvm::ArrayRef<llvm::StringRef> parts);
 
   /// Trouble with the cache never fails a compilation. It goes to `warn`.
-  std::optional<runtime::Program> find(const std::string &key, const MessageSink &warn) const;
-  void store(const std::string &key, const runtime::Program &program,
-             const MessageSink &warn) const;
+  std::optional<Compiled> find(const std::string &key, const MessageSink &warn) const;
+  void store(const std::string &key, const Compiled &compiled, const MessageSink &warn) const;
 
 private:
   CompileCache(std::string folder, int64_t maxBytes)
@@ -32,8 +38,5 @@ private:
   std::string folder;
   int64_t maxBytes;
 };
-
-/// Reads a size such as "512M", "1.5GiB" or "4096". Units are powers of 1024.
-std::optional<int64_t> parseByteSize(llvm::StringRef text);
 
 } // namespace faltung

@@ -1,8 +1,9 @@
 #include "driver/Diagnostics.h"
 
-#include "driver/Locations.h"
 #include "faltung/runtime.h"
 #include "runtime/Descriptions.h"
+#include "support/Locations.h"
+#include "support/TransformPass.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -50,6 +51,7 @@ void runWithDiagnostics(MLIRContext &context, const MessageSink &warn, runtime::
                         function_ref<LogicalResult()> step) {
   std::string errors;
   size_t errorCount = 0;
+  bool allAreRefusals = true;
   llvm::StringSet<> seen;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     std::string text = formatDiagnostic(diagnostic);
@@ -58,9 +60,11 @@ void runWithDiagnostics(MLIRContext &context, const MessageSink &warn, runtime::
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error) {
       if (warn)
         warn(text);
-    } else if (++errorCount <= maxErrors) {
-      errors += (errors.empty() ? "" : "\n") + text;
+      return;
     }
+    allAreRefusals &= isRefusal(diagnostic);
+    if (++errorCount <= maxErrors)
+      errors += (errors.empty() ? "" : "\n") + text;
   });
   if (succeeded(step()) && errorCount == 0)
     return;
@@ -69,6 +73,8 @@ void runWithDiagnostics(MLIRContext &context, const MessageSink &warn, runtime::
   if (errorCount == 0)
     throw DiagnosticError(describeCompilerBug("error: a step failed without a message"),
                           runtime::ErrorKind::Internal);
+  if (allAreRefusals)
+    kind = runtime::ErrorKind::Invalid;
   throw DiagnosticError(kind == runtime::ErrorKind::Internal ? describeCompilerBug(errors) : errors,
                         kind);
 }

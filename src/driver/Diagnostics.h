@@ -23,8 +23,8 @@ public:
 ///   note: input f32[1,1,224,224], filter f32[1,1,10,10]
 std::string formatDiagnostic(const mlir::Diagnostic &diagnostic);
 
-/// Runs `step`, passing its warnings to `warn`. If it fails, throws a DiagnosticError of the given
-/// kind with every distinct error that it reported.
+/// Runs `step`, passing its warnings to `warn`. If it fails, throws a DiagnosticError with every
+/// distinct error that it reported. It has the given kind, or Invalid if they are all refusals.
 void runWithDiagnostics(mlir::MLIRContext &context, const MessageSink &warn,
                         runtime::ErrorKind kind, llvm::function_ref<mlir::LogicalResult()> step);
 

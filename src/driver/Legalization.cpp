@@ -2,11 +2,11 @@
 
 #include "conv/Flops.h"
 #include "conv/Legalize.h"
-#include "driver/Locations.h"
 #include "graph/CancelTransposes.h"
 #include "graph/InlinePermutableCalls.h"
 #include "runtime/Descriptions.h"
 #include "stablehlo/ops/ShapeOps.h"
+#include "support/Locations.h"
 #include "support/RunPipeline.h"
 #include "support/TransformPass.h"
 
@@ -74,13 +74,8 @@ Legalization legalize(Compilation &compilation, const std::string &profileName) 
                         {"cancel-transposes", "", graph::cancelTransposes}});
     });
   });
-  compilation.run(ErrorKind::Internal, [&] {
-    if (failed(verify(module)))
-      return failure();
-    llvm::raw_string_ostream stream(result.text);
-    module.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
-    return success();
-  });
+  compilation.run(ErrorKind::Internal, [&] { return verify(module); });
+  result.text = compilation.print();
   return result;
 }
 

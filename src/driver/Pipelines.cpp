@@ -1,6 +1,8 @@
 #include "driver/Pipelines.h"
 
+#include "driver/CompileOptions.h"
 #include "driver/Entry.h"
+#include "driver/Targets.h"
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
 #include "graph/FoldPadding.h"
@@ -9,13 +11,14 @@
 #include "graph/Simplify.h"
 #include "graph/SpecializeShapes.h"
 #include "support/TransformPass.h"
-#include "targets/cpu/Pipeline.h"
-#include "targets/cpu/machine/CpuDescription.h"
 
 #include "mlir/Pass/PassOptions.h"
 #include "mlir/Pass/PassRegistry.h"
 
+#include <deque>
+
 using namespace mlir;
+using faltung::runtime::Options;
 
 namespace faltung {
 namespace {
@@ -24,41 +27,50 @@ void add(OpPassManager &passes, llvm::StringLiteral flag, Transform transform) {
   passes.addPass(createTransformPass(flag, "", std::move(transform)));
 }
 
-enum class Math : uint8_t { Fast, Strict };
-
+/// The compiler's options in MLIR's syntax, which has braces around a value with spaces.
 struct Flags : PassPipelineOptions<Flags> {
-  Option<std::string> entry{*this, "entry", llvm::cl::desc("The function to compile")};
-  Option<std::string> argumentTypes{*this, "argument-types",
-                                    llvm::cl::desc("Such as main=input,parameter*2")};
-  Option<std::string> cpu{*this, "cpu", llvm::cl::desc("The CPU to compile for")};
-  Option<Math> math{
-      *this, "math", llvm::cl::init(Math::Fast),
-      llvm::cl::values(clEnumValN(Math::Fast, "fast", "Convolutions may use Winograd"),
-                       clEnumValN(Math::Strict, "strict", "They may not"))};
+  Flags() {
+    for (const runtime::Option *option : values.known())
+      if (option != &targetOption)
+        texts.emplace_back(*this, option->name, llvm::cl::desc(option->help));
+  }
+
+  LogicalResult parse(StringRef text, function_ref<LogicalResult(const Twine &)> fail) try {
+    if (failed(parseFromString(text)))
+      return failure();
+    for (const Option<std::string> &given : texts)
+      if (given.hasValue())
+        values.set(values.find(given.ArgStr), given.getValue());
+    return success();
+  } catch (const runtime::UsageError &error) {
+    return fail(error.what());
+  }
+
+  Options values = defaultOptions();
+  std::deque<Option<std::string>> texts;
 };
 
-void buildGraphPipeline(OpPassManager &passes, const Flags &flags) {
-  add(passes, "populate-argument-types", [spec = flags.argumentTypes.getValue()](ModuleOp module) {
-    return graph::populateArgumentTypes(module, spec);
-  });
-  add(passes, "select-entry",
-      [entry = flags.entry.getValue()](ModuleOp module) { return selectEntry(module, entry); });
-  buildSpecializationPipeline(passes);
-  buildSimplificationPipeline(passes);
-}
-
-void registerCpuPipeline(StringRef flag, StringRef summary,
-                         void (*build)(OpPassManager &, const cpu::PipelineOptions &)) {
-  PassPipelineRegistration<Flags>(
-      flag, summary, [build](OpPassManager &passes, const Flags &flags) {
-        buildGraphPipeline(passes, flags);
-        add(passes, "kernel-check-support", cpu::checkSupport);
-        if (!flags.cpu.empty())
-          add(passes, "cpu-set-target", [name = flags.cpu.getValue()](ModuleOp module) {
-            return cpu::setTargetCpu(module, name);
-          });
-        build(passes, {.fastMath = flags.math == Math::Fast});
-      });
+/// Registers the graph passes, from a model as it was read, followed by what `buildRest` adds.
+void registerPipeline(StringRef flag, StringRef summary,
+                      std::function<void(OpPassManager &, const Options &)> buildRest) {
+  auto build = [buildRest = std::move(buildRest)](OpPassManager &passes, StringRef text,
+                                                  function_ref<LogicalResult(const Twine &)> fail) {
+    Flags flags;
+    if (failed(flags.parse(text, fail)))
+      return failure();
+    add(passes, "populate-argument-types",
+        [spec = flags.values.text(argumentTypesOption)](ModuleOp module) {
+          return graph::populateArgumentTypes(module, spec);
+        });
+    add(passes, "select-entry", [entry = flags.values.text(entryOption)](ModuleOp module) {
+      return selectEntry(module, entry);
+    });
+    buildSpecializationPipeline(passes);
+    buildSimplificationPipeline(passes);
+    buildRest(passes, flags.values);
+    return success();
+  };
+  registerPassPipeline(flag, summary, build, [](auto describe) { describe(Flags()); });
 }
 
 } // namespace
@@ -82,11 +94,17 @@ void buildSimplificationPipeline(OpPassManager &passes) {
 }
 
 void registerPipelines() {
-  PassPipelineRegistration<Flags>("graph-pipeline", "Takes a model to simplified StableHLO",
-                                  buildGraphPipeline);
-  registerCpuPipeline("cpu-planning-pipeline", "Takes a model to fused and planned cpu ops",
-                      cpu::buildPlanningPipeline);
-  registerCpuPipeline("cpu-pipeline", "Takes a model to the LLVM dialect", cpu::buildCpuPipeline);
+  registerPipeline("graph-pipeline", "Takes a model to simplified StableHLO",
+                   [](OpPassManager &, const Options &) {});
+  for (const Target *target : targets())
+    for (const NamedPipeline &pipeline : target->namedPipelines)
+      registerPipeline(pipeline.flag, pipeline.summary,
+                       [target, &pipeline](OpPassManager &passes, const Options &options) {
+                         add(passes, "check-support", [target](ModuleOp module) {
+                           return target->checkSupport(module, {});
+                         });
+                         pipeline.build(passes, options);
+                       });
 }
 
 } // namespace faltung

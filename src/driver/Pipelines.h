@@ -13,8 +13,7 @@ void buildSpecializationPipeline(mlir::OpPassManager &passes);
 /// Leaves fewer kinds of op, and no tuples or complex numbers.
 void buildSimplificationPipeline(mlir::OpPassManager &passes);
 
-/// Registers `--graph-pipeline`, `--cpu-planning-pipeline` and `--cpu-pipeline`, each of which
-/// starts from a model as it was read.
+/// Registers `--graph-pipeline` and the targets' named pipelines. They take the compiler's options.
 void registerPipelines();
 
 } // namespace faltung

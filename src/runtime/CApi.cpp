@@ -1,4 +1,5 @@
 #include "runtime/CApiHandles.h"
+#include "runtime/CallerStruct.h"
 #include "runtime/Descriptions.h"
 
 using namespace faltung::runtime;
@@ -16,15 +17,7 @@ faltung_tensor_info infoOf(const std::string &name, size_t position, const Tenso
 }
 
 faltung_model *load(Artifact artifact, const faltung_load_options *options) {
-  LoadOptions loadOptions;
-  if (options) {
-    if (options->struct_size < sizeof(faltung_load_options))
-      throw Error("the options' struct_size is too small; start from FALTUNG_LOAD_OPTIONS_INIT");
-    if (options->memory_limit < 0)
-      throw Error("the memory limit is negative");
-    loadOptions = {options->threads, options->memory_limit};
-  }
-  return new faltung_model(std::make_shared<Model>(std::move(artifact), loadOptions));
+  return new faltung_model(std::make_shared<Model>(std::move(artifact), readLoadOptions(options)));
 }
 
 void checkCount(const faltung_model &model, faltung_role role, const faltung_buffer *buffers,
@@ -73,6 +66,14 @@ void clearOutput(Handle **output, const char *parameter) {
 }
 
 } // namespace
+
+LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *options) {
+  faltung_load_options given =
+      readCallerStruct(options, FALTUNG_LOAD_OPTIONS_INIT, "faltung_load_options");
+  if (given.memory_limit < 0)
+    throw Error("the memory limit is negative");
+  return {given.threads, given.memory_limit};
+}
 
 faltung_model::faltung_model(std::shared_ptr<const Model> loaded) : model(std::move(loaded)) {
   const Signature &signature = model->signature();

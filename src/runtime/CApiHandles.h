@@ -49,4 +49,6 @@ faltung_error *catchErrors(const Body &body) noexcept {
 /// Throws if a C caller has passed null.
 void requirePointer(const void *pointer, const char *parameter);
 
+LoadOptions readLoadOptions(const faltung_load_options *options);
+
 } // namespace faltung::runtime

@@ -1,20 +1,11 @@
 #include "runtime/Model.h"
 
 #include "runtime/CpuFeatures.h"
-#include "runtime/Error.h"
-#include "runtime/SystemLimits.h"
 #include "runtime/WorkerPool.h"
 
 #include <algorithm>
 
 namespace faltung::runtime {
-
-int threadCountOf(const LoadOptions &options) {
-  if (options.threads < 0 || options.threads > maxThreads)
-    throw Error("the number of threads must be from 1 to " + std::to_string(maxThreads) + ", not " +
-                std::to_string(options.threads));
-  return options.threads > 0 ? options.threads : std::min(usableCpuCount(), maxThreads);
-}
 
 Model::Model(Artifact artifact, const LoadOptions &options)
     : contents(std::move(artifact)),

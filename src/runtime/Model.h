@@ -3,21 +3,10 @@
 #include "runtime/Artifact.h"
 #include "runtime/Call.h"
 #include "runtime/Image.h"
+#include "runtime/LoadOptions.h"
 #include "runtime/MemoryEstimate.h"
 
 namespace faltung::runtime {
-
-inline constexpr int maxThreads = 1024;
-
-struct LoadOptions {
-  /// 0 stands for the CPUs that the process may use.
-  int threads = 0;
-  /// In bytes; 0 stands for what the machine or cgroup has.
-  int64_t memoryLimit = 0;
-};
-
-/// The number of threads that `options` asks for.
-int threadCountOf(const LoadOptions &options);
 
 /// A program with its best code for this CPU loaded. To run it, bind weights to it in an Instance.
 /// Any number of threads may use it at once.

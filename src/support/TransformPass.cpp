@@ -16,17 +16,24 @@ TypeID identityOf(StringRef flag) {
   return identities[flag].getTypeID();
 }
 
+constexpr llvm::StringLiteral refusalMark = "refusal";
+
 class TransformPass : public OperationPass<ModuleOp> {
 public:
-  TransformPass(StringRef flag, StringRef summary, Transform transform)
+  TransformPass(StringRef flag, StringRef summary, Transform transform, bool mayRefuse)
       : OperationPass(identityOf(flag)), flag(flag), summary(summary),
-        transform(std::move(transform)) {}
+        transform(std::move(transform)), mayRefuse(mayRefuse) {}
 
   StringRef getName() const override { return flag; }
   StringRef getArgument() const override { return flag; }
   StringRef getDescription() const override { return summary; }
 
   void runOnOperation() override {
+    ScopedDiagnosticHandler markAndPassOn(&getContext(), [&](Diagnostic &diagnostic) {
+      if (mayRefuse)
+        diagnostic.getMetadata().emplace_back(refusalMark);
+      return failure();
+    });
     if (failed(transform(getOperation())))
       signalPassFailure();
   }
@@ -38,20 +45,28 @@ protected:
   }
 
   std::unique_ptr<Pass> clonePass() const override {
-    return std::make_unique<TransformPass>(flag, summary, transform);
+    return std::make_unique<TransformPass>(flag, summary, transform, mayRefuse);
   }
 
 private:
   StringRef flag;
   StringRef summary;
   Transform transform;
+  bool mayRefuse;
 };
 
 } // namespace
 
 std::unique_ptr<Pass> createTransformPass(llvm::StringLiteral flag, llvm::StringLiteral summary,
-                                          Transform transform) {
-  return std::make_unique<TransformPass>(flag, summary, std::move(transform));
+                                          Transform transform, bool mayRefuse) {
+  return std::make_unique<TransformPass>(flag, summary, std::move(transform), mayRefuse);
+}
+
+bool isRefusal(Diagnostic &diagnostic) {
+  return llvm::any_of(diagnostic.getMetadata(), [](const DiagnosticArgument &mark) {
+    return mark.getKind() == DiagnosticArgument::DiagnosticArgumentKind::String &&
+           mark.getAsString() == refusalMark;
+  });
 }
 
 void registerTransform(llvm::StringLiteral flag, llvm::StringLiteral summary,
@@ -61,7 +76,7 @@ void registerTransform(llvm::StringLiteral flag, llvm::StringLiteral summary,
 
 void addSteps(OpPassManager &passes, ArrayRef<Step> steps) {
   for (const Step &step : steps)
-    passes.addPass(createTransformPass(step.flag, step.summary, step.transform));
+    passes.addPass(createTransformPass(step.flag, step.summary, step.transform, step.mayRefuse));
 }
 
 void registerSteps(ArrayRef<Step> steps) {

@@ -4,9 +4,9 @@
 #include "JsonText.h"
 #include "OpenModel.h"
 #include "PeakRate.h"
-#include "driver/Report.h"
-#include "driver/Table.h"
 #include "runtime/Descriptions.h"
+#include "support/Table.h"
+#include "targets/Report.h"
 #include "tensor_files/RandomTensor.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -201,11 +201,10 @@ std::string toText(const Model &model, const Measurement &result) {
 }
 
 void bench(const BenchOptions &options) {
-  LoadOptions loadOptions = options.loadOptions();
   Measurement result;
   Stopwatch watch;
-  auto [artifact, binding] = openModel(options, Needed::Nothing);
-  auto model = std::make_shared<const Model>(std::move(artifact), loadOptions);
+  auto [artifact, binding] = openModel(openFile(options), options, Needed::Nothing);
+  auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
   result.compile = watch.lap();
 
   ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true);

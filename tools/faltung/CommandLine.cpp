@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+using faltung::runtime::UsageError;
+
 namespace faltung::tool {
 namespace {
 
@@ -26,7 +28,7 @@ bool parseNumber(const std::string &text, Number &value) {
 
 [[noreturn]] void refuse(const std::string &names, const std::string &expected,
                          const std::string &given) {
-  throw UsageError(names + " takes " + expected + ", not '" + given + "'");
+  throw UsageError(names + " must be " + expected + ", not '" + given + "'");
 }
 
 } // namespace
@@ -50,17 +52,6 @@ void Subcommand::list(const std::string &names, const std::string &placeholder,
   })->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-void Subcommand::choice(const std::string &names, const std::vector<std::string> &choices,
-                        std::string &value, const std::string &help) {
-  std::string all = CLI::detail::join(choices, "|");
-  addOption(app, names, all, help + " (default: " + value + ")",
-            [=, &value](const std::string &given) {
-              if (std::ranges::find(choices, given) == choices.end())
-                refuse(names, all, given);
-              value = given;
-            });
-}
-
 void Subcommand::integer(const std::string &names, int &value, int lowest, int highest,
                          const std::string &help) {
   addOption(app, names, "N", help, [=, &value](const std::string &given) {
@@ -81,6 +72,23 @@ void Subcommand::number(const std::string &names, const std::string &placeholder
 
 void Subcommand::flag(const std::string &names, bool &value, const std::string &help) {
   app.add_flag_callback(names, [&value] { value = true; }, help);
+}
+
+void Subcommand::option(const runtime::Option &option, runtime::Options &values) {
+  std::string name = values.spell(option), help(option.help), placeholder(option.placeholder);
+  auto set = [&option, &values](const std::string &given) { values.set(option, given); };
+  if (option.isFlag()) {
+    app.add_flag_callback(name, [set] { set("true"); }, help);
+    return;
+  }
+  if (option.choices) {
+    std::string all = CLI::detail::join(option.choices(), "|");
+    help += (placeholder.empty() ? "" : ": " + all) + " (default: " + values.text(option) + ")";
+    placeholder = placeholder.empty() ? all : placeholder;
+  }
+  CLI::Option *added = addOption(app, name, placeholder, help, set);
+  if (option.isList)
+    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
 void Subcommand::example(const std::string &text) { app.footer("Example:\n  " + text); }

@@ -1,9 +1,10 @@
 // The part of CLI11 that the subcommands need. Only one file includes it, as it is slow to compile.
 #pragma once
 
+#include "runtime/Options.h"
+
 #include <functional>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,6 @@ class App;
 }
 
 namespace faltung::tool {
-
-/// Ends the command with status 2.
-class UsageError : public std::runtime_error {
-public:
-  using runtime_error::runtime_error;
-};
 
 /// Declares a subcommand's options. `names` is such as "-o,--output", or "MODEL" for a positional
 /// one. `placeholder` stands for the value in the help. The variables must outlive parsing.
@@ -32,15 +27,14 @@ public:
   /// May be given many times.
   void list(const std::string &names, const std::string &placeholder,
             std::vector<std::string> &values, const std::string &help);
-  /// `value` starts as the default.
-  void choice(const std::string &names, const std::vector<std::string> &choices, std::string &value,
-              const std::string &help);
   void integer(const std::string &names, int &value, int lowest, int highest,
                const std::string &help);
   /// Finite and not negative.
   void number(const std::string &names, const std::string &placeholder, double &value,
               const std::string &help);
   void flag(const std::string &names, bool &value, const std::string &help);
+  /// One of the compiler's.
+  void option(const runtime::Option &option, runtime::Options &values);
   /// Ends the help.
   void example(const std::string &text);
   /// What the subcommand does once its options are parsed. It fails by throwing.
@@ -57,7 +51,7 @@ public:
 
   Subcommand add(const std::string &name, const std::string &summary);
 
-  /// Runs the chosen action, or prints the help or the version. Throws UsageError.
+  /// Runs the chosen action, or prints the help or the version. Throws runtime::UsageError.
   void run(int argc, char **argv);
 
 private:

@@ -2,8 +2,10 @@
 #include "Console.h"
 #include "JsonText.h"
 #include "OpenModel.h"
-#include "driver/Report.h"
 #include "runtime/Descriptions.h"
+#include "runtime/LoadOptions.h"
+#include "runtime/MemoryEstimate.h"
+#include "targets/Report.h"
 
 using namespace faltung::runtime;
 
@@ -53,10 +55,12 @@ Json toJson(const Artifact &artifact, int threads) {
             {"scratch", memory.scratch}}}};
 }
 
-void inspect(const InspectOptions &options) {
-  LoadOptions loadOptions = options.loadOptions();
+void inspect(InspectOptions options) {
+  LoadOptions loadOptions = loadOptionsOf(options.settings);
   int threads = threadCountOf(loadOptions);
-  Artifact artifact = openModel(options, Needed::Nothing).artifact;
+  // The report shows why a model does not fit, so the limit only warns.
+  options.settings.reset(memoryLimitOption);
+  Artifact artifact = openModel(openFile(options), options, Needed::Nothing).artifact;
   if (options.printSource)
     printResult(std::string(artifact.source.bytes));
   else

@@ -38,14 +38,11 @@ Tensor draw(const TensorType &type, uint64_t seed) {
 }
 
 /// Runs a model on the files that were given, and on seeded values for its other arguments.
-std::vector<Tensor> runOnCpu(std::shared_ptr<const InputFile> source,
-                             const LegalizeOptions &options) {
-  Compilation compilation(printMessage);
-  Binding binding = readAndBind(compilation, std::move(source), options, Needed::Nothing);
+std::vector<Tensor> runOnCpu(const std::shared_ptr<const InputFile> &source, ModelOptions options) {
   // Winograd's errors would hide those of the rewrites.
-  Artifact artifact =
-      compilation.compile({options.cpuNames(), /*fastMath=*/false, !options.noCache, showStatus});
-  auto model = std::make_shared<const Model>(std::move(artifact), options.loadOptions());
+  options.settings.set(mathOption, "strict");
+  auto [artifact, binding] = openModel(source, options, Needed::Nothing);
+  auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
   auto valuesOf = [&](bool weights) {
     ArgumentValues values = binding.load(model->signature(), weights);
     for (auto [index, argument] : llvm::enumerate(model->signature().arguments))
@@ -66,16 +63,16 @@ bool hasFiniteElement(const Tensor &tensor) {
                       [&](int64_t i) { return std::isfinite(loadScalar(tensor, i)); });
 }
 
-void verify(std::shared_ptr<const InputFile> original, std::shared_ptr<const InputFile> legalized,
-            const LegalizeOptions &options) {
+void verify(const std::shared_ptr<const InputFile> &original,
+            const std::shared_ptr<const InputFile> &legalized, const LegalizeOptions &options) {
   std::vector<Tensor> wanted, results;
   try {
-    wanted = runOnCpu(std::move(original), options);
+    wanted = runOnCpu(original, options);
   } catch (const Error &) {
     printMessage("note: nothing is written, as --verify cannot run the model:");
     throw;
   }
-  results = runOnCpu(std::move(legalized), options);
+  results = runOnCpu(legalized, options);
 
   bool allMatch = true;
   for (auto [index, got, want] : llvm::enumerate(results, wanted)) {
@@ -97,11 +94,10 @@ void run(const LegalizeOptions &options) {
   protectInputs(options.output, options, Replacing::Nothing,
                 {conv::isBuiltInProfile(options.profile) ? "" : options.profile});
   OutputFile output(options.output);
-  std::shared_ptr<const InputFile> source = openSource(options);
-  Compilation compilation(printMessage);
+  std::shared_ptr<const InputFile> source = sourceOf(openFile(options));
+  Compilation compilation(options.settings, printMessage);
   if (options.shapes.empty()) {
     compilation.read(source);
-    compilation.setArgumentTypes(options.argumentTypes);
   } else {
     readAndBind(compilation, source, options, Needed::Nothing);
     compilation.run(ErrorKind::Invalid,

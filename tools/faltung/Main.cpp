@@ -36,7 +36,7 @@ int main(int argc, char **argv) try {
   commandLine.run(argc, argv);
   showStatus("");
   return Success;
-} catch (const UsageError &error) {
+} catch (const runtime::UsageError &error) {
   return fail(WrongUsage, std::string("error: ") + error.what() +
                               "\nnote: `faltung SUBCOMMAND --help` lists the options");
 } catch (const DiagnosticError &error) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "CommandLine.h"
-#include "runtime/Model.h"
+#include "driver/CompileOptions.h"
 #include "tensor_files/Binding.h"
 
 namespace faltung::tool {
@@ -10,20 +10,15 @@ namespace faltung::tool {
 struct ModelOptions {
   std::string model;
   tensor_files::GivenFiles files;
-  std::string entry;
-  std::string argumentTypes;
   std::vector<std::string> shapes;
-  std::vector<std::string> cpus;
-  std::string math = "fast";
-  int threads = 0;
-  std::string memoryLimit;
-  bool noCache = false;
+  runtime::Options settings = defaultOptions(runtime::Options::Spelling::Flag);
 
+  /// For a subcommand that uses the default target.
   void declare(Subcommand &command);
+  /// Adds the choice of a target, and the options of the others.
+  void declareTargets(Subcommand &command);
 
-  /// These throw UsageError if what was given is malformed.
-  runtime::LoadOptions loadOptions() const;
-  std::vector<std::string> cpuNames() const;
+  /// Throws a UsageError if what was given is malformed.
   std::vector<std::pair<std::string, std::vector<int64_t>>> namedShapes() const;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Console.h"
 #include "runtime/Descriptions.h"
+#include "targets/cpu/Target.h"
 #include "targets/cpu/machine/CpuDescription.h"
 
 using namespace faltung::runtime;
@@ -24,15 +25,16 @@ bool isDynamic(const TensorType &type) {
 /// What was settled at compile time cannot be changed, and is never silently ignored.
 void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
   const Signature &signature = artifact.program.signature;
+  const Options &settings = options.settings;
   auto refuse = [&](const std::string &option, const std::string &fact) {
     throw Error(options.model + " is already compiled" + fact + ", so " + option +
                 " cannot apply to it");
   };
-  if (!options.argumentTypes.empty())
+  if (!settings.text(argumentTypesOption).empty())
     refuse("--argument-types", "");
-  if (!options.entry.empty() && options.entry != signature.entry)
-    refuse("--entry " + options.entry, ", for @" + printable(signature.entry));
-  if (options.math == "strict" && artifact.source.math != "strict")
+  if (std::string entry = settings.text(entryOption); !entry.empty() && entry != signature.entry)
+    refuse("--entry " + entry, ", for @" + printable(signature.entry));
+  if (settings.text(mathOption) == "strict" && artifact.source.math != "strict")
     refuse("--math strict", ", with fast math");
   for (const auto &[name, shape] : options.namedShapes())
     if (const TensorType &type =
@@ -41,10 +43,10 @@ void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
       refuse("--shape", ", with " + name + " as " + type.str());
 
   // Of the code that it has, --cpu selects some.
-  if (options.cpus.empty())
+  if (!settings.isGiven(cpu::cpuOption))
     return;
   std::vector<CodeVariant> selected;
-  for (const std::string &name : options.cpuNames()) {
+  for (const std::string &name : settings.list(cpu::cpuOption)) {
     std::string level = cpu::findCpu(name)->name;
     auto found = llvm::find_if(artifact.program.variants,
                                [&](const CodeVariant &variant) { return variant.cpu == level; });
@@ -57,17 +59,27 @@ void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
 
 } // namespace
 
-Binding readAndBind(Compilation &compilation, std::shared_ptr<const InputFile> file,
+std::shared_ptr<const InputFile> openFile(const ModelOptions &options) {
+  options.namedShapes();
+  showStatus("reading the model");
+  return InputFile::open(options.model);
+}
+
+std::shared_ptr<const InputFile> sourceOf(const std::shared_ptr<const InputFile> &file) {
+  if (!isArtifact(file->bytes()))
+    return file;
+  return InputFile::fromBytes(file->name(), std::string(readArtifact(file).source.bytes));
+}
+
+Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
                     const ModelOptions &options, Needed needed) {
-  auto shapes = options.namedShapes();
-  compilation.read(std::move(file));
-  compilation.setArgumentTypes(options.argumentTypes);
-  compilation.selectEntry(options.entry);
-  for (const auto &[name, shape] : shapes)
+  compilation.read(source);
+  compilation.selectEntry();
+  for (const auto &[name, shape] : options.namedShapes())
     compilation.setArgumentShape(tensor_files::findArgument(compilation.signature(), name), shape);
 
   Signature signature = compilation.signature();
-  Binding binding(signature, options.files, {}, printMessage);
+  Binding binding(signature, options.files, compilation.weights().load(signature), printMessage);
   require(binding, needed);
   compilation.markAsParameters(binding.weightArguments());
   for (size_t index = 0; index < signature.arguments.size(); ++index)
@@ -76,21 +88,8 @@ Binding readAndBind(Compilation &compilation, std::shared_ptr<const InputFile> f
   return binding;
 }
 
-std::shared_ptr<const InputFile> openSource(const ModelOptions &options) {
-  showStatus("reading the model");
-  std::shared_ptr<const InputFile> file = InputFile::open(options.model);
-  if (!isArtifact(file->bytes()))
-    return file;
-  return InputFile::fromBytes(file->name(), std::string(readArtifact(file).source.bytes));
-}
-
-OpenedModel openModel(const ModelOptions &options, Needed needed) {
-  CompileOptions compileOptions{options.cpuNames(), options.math == "fast", !options.noCache,
-                                showStatus};
-  // Wrong usage is reported before any file is looked at.
-  options.namedShapes();
-  showStatus("reading the model");
-  std::shared_ptr<const InputFile> file = InputFile::open(options.model);
+OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                      Needed needed) {
   if (isArtifact(file->bytes())) {
     Artifact artifact = readArtifact(file);
     file->requireUnchanged();
@@ -99,9 +98,10 @@ OpenedModel openModel(const ModelOptions &options, Needed needed) {
     require(binding, needed);
     return {std::move(artifact), std::move(binding)};
   }
-  Compilation compilation(printMessage);
+  Compilation compilation(options.settings, printMessage, showStatus);
   Binding binding = readAndBind(compilation, file, options, needed);
-  return {compilation.compile(compileOptions), std::move(binding)};
+  return {std::get<Artifact>(std::move(compilation.compile().files.front().content)),
+          std::move(binding)};
 }
 
 } // namespace faltung::tool

@@ -13,20 +13,26 @@ enum class Needed : uint8_t {
   Everything,
 };
 
-/// Reads StableHLO, and applies the options that settle its entry's signature.
-tensor_files::Binding readAndBind(Compilation &compilation,
-                                  std::shared_ptr<const runtime::InputFile> file,
-                                  const ModelOptions &options, Needed needed);
+/// MODEL as it is. Wrong usage is reported first.
+std::shared_ptr<const runtime::InputFile> openFile(const ModelOptions &options);
 
-/// The StableHLO of MODEL: the file itself, or the source that a compiled model holds.
-std::shared_ptr<const runtime::InputFile> openSource(const ModelOptions &options);
+/// The file itself, or the source that a compiled model holds.
+std::shared_ptr<const runtime::InputFile>
+sourceOf(const std::shared_ptr<const runtime::InputFile> &file);
+
+/// Reads a source, and applies the options that settle its entry's signature.
+tensor_files::Binding readAndBind(Compilation &compilation,
+                                  const std::shared_ptr<const runtime::InputFile> &source,
+                                  const ModelOptions &options, Needed needed);
 
 struct OpenedModel {
   runtime::Artifact artifact;
   tensor_files::Binding binding;
 };
 
-/// Compiles MODEL, unless it is compiled already.
-OpenedModel openModel(const ModelOptions &options, Needed needed);
+/// Compiles a model, unless it is compiled already. The given weights stay in the binding, so that
+/// they can be let go once they are prepared.
+OpenedModel openModel(const std::shared_ptr<const runtime::InputFile> &file,
+                      const ModelOptions &options, Needed needed);
 
 } // namespace faltung::tool

@@ -82,14 +82,13 @@ std::string summarize(const Tensor &tensor) {
 }
 
 void run(const RunOptions &options) {
-  LoadOptions loadOptions = options.loadOptions();
   protectInputs(options.output, options, Replacing::Nothing, {options.expect});
   // A path that cannot be written is found out before the work, not after it.
   std::optional<OutputFile> output;
   if (!options.output.empty())
     output.emplace(options.output);
-  auto [artifact, binding] = openModel(options, Needed::Everything);
-  auto model = std::make_shared<const Model>(std::move(artifact), loadOptions);
+  auto [artifact, binding] = openModel(openFile(options), options, Needed::Everything);
+  auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
   const Signature &signature = model->signature();
   std::vector<TensorType> resultTypes;
   resultTypes.reserve(signature.results.size());

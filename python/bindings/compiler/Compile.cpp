@@ -6,47 +6,48 @@
 namespace faltung::python {
 namespace {
 
-/// From a dict with some of the struct's fields.
+/// From the model's name, and a dict with the text of each option.
 class CompileOptions {
 public:
-  explicit CompileOptions(const nb::dict &fields) {
-    auto text = [&](const char *name) -> const char * {
-      return texts.emplace_back(fields.get(name, nb::none()));
-    };
-    options = {.struct_size = sizeof options,
-               .name = text("name"),
-               .entry = text("entry"),
-               .argument_types = text("argument_types"),
-               .math = text("math"),
-               .target = text("target"),
-               .cpu = text("cpu"),
-               .conv3d = text("conv3d")};
+  CompileOptions(nb::handle name, const nb::dict &values) {
+    for (auto [option, value] : values)
+      more.push_back({texts.emplace_back(option), texts.emplace_back(value)});
+    options.name = texts.emplace_back(name);
+    options.more = more.data();
+    options.more_count = more.size();
   }
   operator const faltung_compile_options *() const { return &options; }
 
 private:
   std::list<Text> texts;
-  faltung_compile_options options;
+  std::vector<faltung_option> more;
+  faltung_compile_options options = FALTUNG_COMPILE_OPTIONS_INIT;
 };
 
-nb::bytes compile(const nb::bytes &model, const nb::dict &options) {
-  return callForBytes(faltung_compile, model.data(), model.size(), CompileOptions(options));
+void checkOptions(const nb::dict &options) {
+  check(faltung_check_compile_options(CompileOptions(nb::none(), options)));
 }
 
-nb::bytes legalize(const nb::bytes &model, nb::handle profile, const nb::dict &options) {
+nb::bytes compile(const nb::bytes &model, nb::handle name, const nb::dict &options) {
+  return callForBytes(faltung_compile, model.data(), model.size(), CompileOptions(name, options));
+}
+
+nb::bytes legalize(const nb::bytes &model, nb::handle name, nb::handle profile,
+                   const nb::dict &options) {
   return callForBytes(faltung_legalize, model.data(), model.size(), Text(profile),
-                      CompileOptions(options));
+                      CompileOptions(name, options));
 }
 
-nb::bytes inspect(const nb::bytes &artifact, nb::handle weights, int32_t threads,
-                  int64_t memoryLimit) {
-  faltung_load_options options{sizeof options, threads, memoryLimit};
+nb::bytes inspect(const nb::bytes &artifact, nb::handle weights, int32_t threads) {
+  faltung_load_options options = FALTUNG_LOAD_OPTIONS_INIT;
+  options.threads = threads;
   return callForBytes(faltung_inspect, artifact.data(), artifact.size(), Ints(weights), &options);
 }
 
 } // namespace
 
 void defineCompile(nb::module_ &module) {
+  module.def("check_options", checkOptions);
   module.def("compile", compile);
   module.def("legalize", legalize);
   module.def("inspect", inspect);

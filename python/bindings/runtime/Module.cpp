@@ -23,8 +23,18 @@ namespace {
 
 using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
+/// Takes its own from the text of all options, by their keywords.
+LoadOptions readLoadOptions(const nb::dict &texts) {
+  Options options({&threadsOption, &memoryLimitOption}, Options::Spelling::Keyword);
+  for (const Option *option : options.known())
+    if (nb::object text = texts.get(options.spell(*option).c_str(), nb::none()); !text.is_none())
+      options.set(*option, nb::cast<std::string>(text));
+  return loadOptionsOf(options);
+}
+
 struct LoadedModel {
-  LoadedModel(const std::function<Artifact()> &read, const LoadOptions &options) {
+  LoadedModel(const std::function<Artifact()> &read, const nb::dict &texts) {
+    LoadOptions options = readLoadOptions(texts);
     GilRelease release;
     model = std::make_shared<Model>(read(), options);
     for (const Result &result : model->signature().results)
@@ -250,15 +260,16 @@ NB_MODULE(_runtime, module) {
 
   nb::class_<LoadedModel>(module, "Model")
       .def_static("from_file",
-                  [](const nb::bytes &path, int threads, int64_t memoryLimit) {
+                  [](const nb::bytes &path, const nb::dict &options) {
                     std::string name(path.c_str(), path.size());
-                    return LoadedModel([&] { return loadArtifact(name); }, {threads, memoryLimit});
+                    return LoadedModel([&] { return loadArtifact(name); }, options);
                   })
       .def_static("from_bytes",
-                  [](const nb::bytes &bytes, int threads, int64_t memoryLimit) {
+                  [](const nb::bytes &bytes, const nb::dict &options) {
                     auto file = InputFile::fromBytes("the model", {bytes.c_str(), bytes.size()});
-                    return LoadedModel([&] { return readArtifact(file); }, {threads, memoryLimit});
+                    return LoadedModel([&] { return readArtifact(file); }, options);
                   })
+      .def("threads", [](const LoadedModel &loaded) { return loaded.model->threads(); })
       .def("signature", describeSignature)
       .def("stored_weights", listStoredWeights)
       .def("constants", listConstants)

@@ -39,7 +39,7 @@ LogicalResult onEachFunction(ModuleOp module) {
   return success();
 }
 
-// First, and apart from the rest: only its failure is the model's fault.
+// First, and apart from the rest, since it serves every CPU.
 constexpr Step supportStep = Kernel::checkSupport;
 
 constexpr Step fusionSteps[] = {
@@ -62,12 +62,14 @@ constexpr Step fusionSteps[] = {
     Kernel::viewReshapes,
 };
 
-// A plan depends on the layouts, and on what has been fused into the convolution.
-constexpr Step fastPlanStep = {"cpu-plan-convolutions",
-                               "Choose each convolution's algorithm and blocking",
-                               [](ModuleOp module) { return planConvolutions(module, true); }};
+// A plan depends on the layouts, and on what has been fused into the convolution. A method that
+// the module forces may not fit.
+constexpr Step fastPlanStep = {
+    "cpu-plan-convolutions", "Choose each convolution's algorithm and blocking",
+    [](ModuleOp module) { return planConvolutions(module, true); }, /*mayRefuse=*/true};
 constexpr Step strictPlanStep = {"cpu-plan-strict-convolutions", "The same, without Winograd",
-                                 [](ModuleOp module) { return planConvolutions(module, false); }};
+                                 [](ModuleOp module) { return planConvolutions(module, false); },
+                                 /*mayRefuse=*/true};
 
 constexpr Step scheduleSteps[] = {
     // Planning has made the packing of each filter an op, which moves too.

@@ -7,6 +7,7 @@
 #include "support/TransformPass.h"
 #include "targets/ttnn/FuseOps.h"
 #include "targets/ttnn/PlaceTensors.h"
+#include "targets/ttnn/Survey.h"
 #include "targets/ttnn/conversion/ConvertStablehloToTtnn.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 #include "targets/ttnn/preparation/Preparation.h"
@@ -32,6 +33,10 @@ graph::Hoisting hoistingOf(Operation *op) {
 namespace step {
 constexpr Step simplify = {"simplify", "", graph::simplify};
 constexpr Step cancelTransposes = {"cancel-transposes", "", graph::cancelTransposes};
+constexpr Step dropChecks = {"ttnn-drop-checks", "Removes the results that are checks",
+                             ttnn::dropChecks};
+constexpr Step noteNarrowedTypes = {"ttnn-note-narrowed-types", "Gives a note for each 64-bit type",
+                                    ttnn::noteNarrowedTypes};
 constexpr Step foldConstantPooling = {"ttnn-fold-constant-pooling",
                                       "Replaces the pooling of a constant by a fill",
                                       ttnn::foldConstantPooling};
@@ -41,18 +46,20 @@ constexpr Step dissolveReshapes = {"ttnn-dissolve-reshapes",
                                    "Computes between reshapes in the outer shape",
                                    ttnn::dissolveReshapes};
 constexpr Step legalizeTo2d = {"ttnn-legalize", "Rewrites convolutions for the profile ttnn",
-                               [](ModuleOp module) { return legalizeFor("ttnn", module); }};
+                               [](ModuleOp module) { return legalizeFor("ttnn", module); },
+                               /*mayRefuse=*/true};
 constexpr Step legalizeTo3d = {"ttnn-conv3d-legalize", "The same for the profile ttnn-conv3d",
-                               [](ModuleOp module) { return legalizeFor("ttnn-conv3d", module); }};
+                               [](ModuleOp module) { return legalizeFor("ttnn-conv3d", module); },
+                               /*mayRefuse=*/true};
 constexpr Step mergeTransposes = {"ttnn-merge-transposes", "Merges transposes across a reshape",
                                   ttnn::mergeTransposes};
 constexpr Step reorderColumns = {
     "ttnn-reorder-columns", "Moves a transpose of columns into the weights", ttnn::reorderColumns};
 constexpr Step convert = {"convert-stablehlo-to-ttnn", "Converts to the ttnn dialect",
-                          convertStablehloToTtnn};
+                          convertStablehloToTtnn, /*mayRefuse=*/true};
 constexpr Step fuse = {"ttnn-fuse-ops", "Fuses biases and the divisors of pooling", fuseOps};
 constexpr Step place = {"ttnn-place-tensors", "Chooses each tensor's storage and layout",
-                        placeTensors};
+                        placeTensors, /*mayRefuse=*/true};
 constexpr Step hoist = {"ttnn-hoist-constants", "Moves the work on weights into a prepare function",
                         [](ModuleOp module) { return graph::hoistConstants(module, hoistingOf); }};
 } // namespace step
@@ -60,8 +67,10 @@ constexpr Step hoist = {"ttnn-hoist-constants", "Moves the work on weights into 
 } // namespace
 
 void buildPipeline(OpPassManager &passes, Conv3dMode mode) {
+  // The types of what only the checks computed do not matter.
+  addSteps(passes, {step::dropChecks, step::simplify, step::noteNarrowedTypes});
   // A pooling is folded before the profile splits it into steps.
-  addSteps(passes, {step::simplify, step::foldConstantPooling, step::gatherToSlice});
+  addSteps(passes, {step::foldConstantPooling, step::gatherToSlice});
   // Each layer of a channels-first model is wrapped in transposes. They can only cancel once the
   // reshapes and transposes of the model's own norms are gone.
   addSteps(passes, {step::simplify, step::dissolveReshapes, step::cancelTransposes});
@@ -74,9 +83,10 @@ void buildPipeline(OpPassManager &passes, Conv3dMode mode) {
 }
 
 void registerPasses() {
-  registerSteps({step::foldConstantPooling, step::gatherToSlice, step::dissolveReshapes,
-                 step::legalizeTo2d, step::legalizeTo3d, step::mergeTransposes,
-                 step::reorderColumns, step::convert, step::fuse, step::place, step::hoist});
+  registerSteps({step::dropChecks, step::noteNarrowedTypes, step::foldConstantPooling,
+                 step::gatherToSlice, step::dissolveReshapes, step::legalizeTo2d,
+                 step::legalizeTo3d, step::mergeTransposes, step::reorderColumns, step::convert,
+                 step::fuse, step::place, step::hoist});
   PassPipelineRegistration<>(
       "ttnn-pipeline", "Lowers to TTNN, with 3D convolutions as 2D ones",
       [](OpPassManager &passes) { buildPipeline(passes, Conv3dMode::Conv2d); });

@@ -1,21 +1,17 @@
+// What a user should know about a program: where it loses precision, and what tiling costs.
 #pragma once
+
+#include "mlir/IR/BuiltinOps.h"
 
 namespace faltung::ttnn {
 
-/// What a user should know about a lowered module.
-struct Survey {
-  /// The tensor that takes the most memory in tiles. Null if none is tiled.
-  mlir::Value largestTiled;
-  /// Of the tensors that tiling more than doubles: the largest, their number and their bytes.
-  mlir::Value largestInflated;
-  int64_t inflatedCount = 0;
-  double inflatedBytes = 0;
-  /// The casts to bf16 that the library forces.
-  llvm::SmallVector<mlir::Operation *> roundings;
-};
+/// Gives a note for each 64-bit type in a module of StableHLO.
+mlir::LogicalResult noteNarrowedTypes(mlir::ModuleOp module);
 
-Survey survey(mlir::ModuleOp module);
+/// Gives a note for each cast to bf16 that the library forces on a lowered module.
+void noteRoundings(mlir::ModuleOp module);
 
-double tiledBytes(mlir::Value tensor);
+/// Lines on a lowered module's largest tiled tensor, and on those that tiling more than doubles.
+std::vector<std::string> summarizeTiling(mlir::ModuleOp module);
 
 } // namespace faltung::ttnn

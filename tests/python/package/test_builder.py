@@ -182,7 +182,7 @@ def test_c_api_through_ctypes(build_folder):
         library.faltung_error_free(error)
         return message.decode()
 
-    assert "struct_size is too small" in infer()
+    assert "struct_size of a faltung_convolution cannot be 0" in infer()
     library.faltung_convolution_init(ctypes.byref(convolution), ctypes.c_size_t(ctypes.sizeof(convolution)))
     convolution.strides, convolution.padding = ints(2, 2), ints(3, 3, 3, 3)
     assert infer() == "" and list(shape) == [1, 64, 112, 112]

@@ -75,6 +75,54 @@ static void runModel(const faltung_bytes *artifact) {
   faltung_model_free(model);
 }
 
+/* A caller whose header is older or newer than the library's. */
+static void passOtherStructs(const char *model, size_t size) {
+  faltung_bytes *output = NULL;
+  /* Release 0.1.0 has the size and seven strings. What follows them is not to be read. */
+  faltung_compile_options older;
+  memset(&older, 0xff, sizeof(older));
+  memset(&older, 0, 64);
+  older.struct_size = 64;
+  older.conv3d = "native";
+  FAILS(faltung_compile(model, size, &older, &output), "conv3d is for the target 'ttnn'");
+  older.target = "ttnn";
+  SUCCEEDS(faltung_compile(model, size, &older, &output));
+  EXPECT(strstr(faltung_bytes_data(output), "def forward(") != NULL);
+  faltung_bytes_free(output);
+
+  struct {
+    faltung_compile_options known;
+    int64_t later;
+  } newer = {FALTUNG_COMPILE_OPTIONS_INIT, 0};
+  newer.known.struct_size = sizeof(newer);
+  SUCCEEDS(faltung_check_compile_options(&newer.known));
+  newer.later = 1;
+  FAILS(faltung_check_compile_options(&newer.known), "a field that needs a newer release");
+
+  faltung_convolution convolution;
+  int64_t shape[3] = {0};
+  memset(&convolution, 0xff, sizeof(convolution));
+  faltung_convolution_init(&convolution, offsetof(faltung_convolution, padding));
+  convolution.strides = INTS(2);
+  SUCCEEDS(faltung_convolution_infer_shape(&convolution, INTS(1, 1, 8), INTS(3, 1, 2), shape));
+  EXPECT(shape[1] == 3 && shape[2] == 4);
+}
+
+static void passOptionsByName(const char *model, size_t size) {
+  faltung_bytes *artifact = NULL;
+  faltung_compile_options options = FALTUNG_COMPILE_OPTIONS_INIT;
+  options.more_count = 1;
+  FAILS(faltung_check_compile_options(&options), "'more' is null");
+  options.more = &(faltung_option){"memory", "1K"};
+  FAILS(faltung_check_compile_options(&options), "unknown option memory; there are entry, ");
+  options.more = &(faltung_option){"memory-limit", "1K"};
+  FAILS(faltung_compile(model, size, &options, &artifact), "but the memory limit is 1.00 KiB");
+  options.more = &(faltung_option){"memory-limit", "1G"};
+  SUCCEEDS(faltung_compile(model, size, &options, &artifact));
+  runModel(artifact);
+  faltung_bytes_free(artifact);
+}
+
 int main(void) {
   faltung_bytes *text = buildModel(), *artifact = NULL, *report = NULL, *legal = NULL;
   const char *model = faltung_bytes_data(text);
@@ -86,6 +134,8 @@ int main(void) {
   options.math = "strict";
   SUCCEEDS(faltung_compile(model, size, &options, &artifact));
   runModel(artifact);
+  passOtherStructs(model, size);
+  passOptionsByName(model, size);
 
   SUCCEEDS(faltung_inspect(faltung_bytes_data(artifact), faltung_bytes_size(artifact), INTS(1),
                            NULL, &report));

@@ -1,7 +1,6 @@
 #include "driver/Compilation.h"
-#include "driver/CompileCache.h"
-#include "driver/Locations.h"
 #include "support/Invariant.h"
+#include "support/Locations.h"
 #include "support/RunPipeline.h"
 #include "support/TransformPass.h"
 
@@ -89,6 +88,22 @@ TEST(Compilation, TheStepSaysWhoseFaultAFailureIs) {
             ErrorKind::Internal);
 }
 
+TEST(Compilation, AStepThatMayRefuseBlamesTheModel) {
+  Compilation compilation;
+  compilation.read(runtime::InputFile::fromBytes("model", "func.func @main() { return }"));
+  Step step = {"refuse", "", [](mlir::ModuleOp module) -> mlir::LogicalResult {
+                 return mlir::emitError(mlir::UnknownLoc::get(module.getContext()), "no");
+               }};
+  auto runStep = [&] {
+    return runPipeline(compilation.module(),
+                       [&](mlir::OpPassManager &passes) { addSteps(passes, step); });
+  };
+  EXPECT_EQ(failureOf(compilation, ErrorKind::Internal, runStep).first, ErrorKind::Internal);
+  step.mayRefuse = true;
+  EXPECT_EQ(failureOf(compilation, ErrorKind::Internal, runStep),
+            std::pair(ErrorKind::Invalid, std::string("error: no")));
+}
+
 TEST(Locations, AreWordedForTheUser) {
   mlir::MLIRContext context;
   auto describe = [&](llvm::StringRef text) {
@@ -110,15 +125,6 @@ TEST(Locations, AreWordedForTheUser) {
       describe(
           R"x(loc(callsite("inner/mul"("g"("a.py":1:2)) at "jit(f)/outer/jit"("f"("a.py":8:2)))))x"),
       "a.py:1:2 in outer.inner");
-}
-
-TEST(Sizes, HaveBinaryUnits) {
-  EXPECT_EQ(parseByteSize("4096"), 4096);
-  EXPECT_EQ(parseByteSize("512M"), 512 << 20);
-  EXPECT_EQ(parseByteSize("1.5 GiB"), int64_t{3} << 29);
-  EXPECT_EQ(parseByteSize("2kb"), 2048);
-  for (const char *wrong : {"", "G", "-1", "1.2.3", "5X", "5Gx", "99999999P"})
-    EXPECT_FALSE(parseByteSize(wrong)) << wrong;
 }
 
 } // namespace

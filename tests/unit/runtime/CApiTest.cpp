@@ -130,6 +130,22 @@ TEST_F(CApi, RefusesWrongBuffers) {
             "the parameter 'instance' is null");
 }
 
+TEST_F(CApi, TakesTheOptionsThatTheCallerKnows) {
+  auto load = [&](size_t size) {
+    faltung_load_options options{.struct_size = size, .threads = 1, .memory_limit = 2048};
+    faltung_model *other = nullptr;
+    std::string error =
+        take(faltung_model_load_from_memory(bytes.data(), bytes.size(), &options, &other));
+    faltung_model_free(other);
+    return error;
+  };
+  constexpr size_t sizeInFirstRelease = 24;
+  EXPECT_PRED_FORMAT2(IsSubstring, "the memory limit is 2.00 KiB", load(sizeInFirstRelease));
+  EXPECT_EQ(load(offsetof(faltung_load_options, memory_limit)), "");
+  for (size_t impossible : {0, 20, 1 << 20})
+    EXPECT_PRED_FORMAT2(IsSubstring, "faltung_load_options cannot be", load(impossible));
+}
+
 TEST_F(CApi, RefusesWhatCannotRun) {
   faltung_model *other = nullptr;
   EXPECT_EQ(take(faltung_model_load("absent.faltung", nullptr, &other)),

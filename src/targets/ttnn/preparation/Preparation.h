@@ -6,6 +6,9 @@
 
 namespace faltung::ttnn {
 
+/// Removes the results that are checks, with a note for each: a program has no way to fail.
+mlir::LogicalResult dropChecks(mlir::ModuleOp module);
+
 /// Replaces the pooling of a tensor whose elements are one constant by a constant, unless padding
 /// makes the windows differ.
 mlir::LogicalResult foldConstantPooling(mlir::ModuleOp module);

@@ -2,17 +2,21 @@
 // path is cut to the file's name, or to its part from `site-packages` on.
 #pragma once
 
-#include "runtime/Artifact.h"
-
 #include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
 
 namespace faltung {
 
 /// Cuts the path of a location such as "/home/me/vae.py:33:12 in decoder.conv_in".
 std::string withoutAbsolutePath(llvm::StringRef location);
 
-/// Cuts the paths in the layers' locations, the checks' messages and the source. A source that has
-/// any becomes UTF-8 text, and others stay as they are.
-void removeAbsolutePaths(runtime::Artifact &artifact);
+/// Cuts the paths of places within other words, as in torch-xla's "forward(/home/me/net.py:33)". A
+/// name such as "/encoder/conv" is no place.
+std::string cutPlaces(llvm::StringRef text);
+
+/// Cuts the paths in a module's text, or gives nothing if it has none. Lines keep their numbers.
+std::optional<std::string> cutPathsInModule(llvm::StringRef text);
 
 } // namespace faltung

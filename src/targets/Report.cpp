@@ -1,10 +1,10 @@
-#include "driver/Report.h"
+#include "targets/Report.h"
 
-#include "driver/Table.h"
 #include "runtime/CpuFeatures.h"
 #include "runtime/Descriptions.h"
 #include "runtime/Error.h"
 #include "runtime/MemoryEstimate.h"
+#include "support/Table.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,4 +1,4 @@
-#include "driver/Table.h"
+#include "support/Table.h"
 
 #include "runtime/Descriptions.h"
 

@@ -1,4 +1,4 @@
-#include "driver/Locations.h"
+#include "support/Locations.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,9 +1,4 @@
-#include "driver/AbsolutePaths.h"
-
-#include "driver/Compilation.h"
-#include "stablehlo/reading/Exported.h"
-#include "support/DecodeText.h"
-#include "support/FileKind.h"
+#include "support/AbsolutePaths.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -43,22 +38,6 @@ size_t findLineNumber(StringRef text) {
   return StringRef::npos;
 }
 
-/// Cuts the paths of places within other words, as in torch-xla's "forward(/home/me/net.py:33)". A
-/// name such as "/encoder/conv" is no place.
-std::string cutPlaces(StringRef text) {
-  std::string result;
-  while (!text.empty()) {
-    size_t end =
-        text.starts_with("/ ") || !isAbsolute(text) ? StringRef::npos : findLineNumber(text);
-    bool isPlace = end != StringRef::npos;
-    if (!isPlace)
-      end = std::min(text.find_first_of(" ("), text.size() - 1) + 1;
-    result += isPlace ? cut(text.take_front(end)) : text.take_front(end).str();
-    text = text.drop_front(end);
-  }
-  return result;
-}
-
 /// What stands between the quotes of a string of MLIR's.
 std::string unescape(StringRef literal) {
   std::string text;
@@ -81,7 +60,27 @@ size_t findClosingQuote(StringRef text, size_t opening) {
   return end;
 }
 
-/// Nothing if the module's text has no absolute path. Lines keep their numbers.
+} // namespace
+
+std::string withoutAbsolutePath(StringRef location) {
+  size_t end = findLineNumber(location);
+  return cut(location.take_front(end)) + location.substr(end).str();
+}
+
+std::string cutPlaces(StringRef text) {
+  std::string result;
+  while (!text.empty()) {
+    size_t end =
+        text.starts_with("/ ") || !isAbsolute(text) ? StringRef::npos : findLineNumber(text);
+    bool isPlace = end != StringRef::npos;
+    if (!isPlace)
+      end = std::min(text.find_first_of(" ("), text.size() - 1) + 1;
+    result += isPlace ? cut(text.take_front(end)) : text.take_front(end).str();
+    text = text.drop_front(end);
+  }
+  return result;
+}
+
 std::optional<std::string> cutPathsInModule(StringRef text) {
   std::string result;
   llvm::raw_string_ostream stream(result);
@@ -110,53 +109,6 @@ std::optional<std::string> cutPathsInModule(StringRef text) {
     return std::nullopt;
   stream << text.substr(copied);
   return result;
-}
-
-std::optional<std::string> cutPathsInBytecode(std::string_view bytes) {
-  Compilation compilation;
-  compilation.read(runtime::InputFile::fromBytes("model", std::string(bytes)));
-  auto print = [&](mlir::OpPrintingFlags flags) {
-    std::string text;
-    compilation.run(runtime::ErrorKind::Internal, [&] {
-      llvm::raw_string_ostream stream(text);
-      compilation.module().print(stream, flags.enableDebugInfo().assumeVerified());
-      return mlir::success();
-    });
-    return text;
-  };
-  // The constants, which may be most of the model, are printed only if they are needed.
-  if (!cutPathsInModule(print(mlir::OpPrintingFlags().elideLargeElementsAttrs())))
-    return std::nullopt;
-  return cutPathsInModule(print({}));
-}
-
-std::optional<std::string> cutPathsInSource(std::string_view bytes) {
-  if (fileKindOf(bytes) == FileKind::MlirBytecode || stablehlo::unpackExported(bytes))
-    return cutPathsInBytecode(bytes);
-  std::string storage;
-  return cutPathsInModule(decodeText(bytes, storage).value_or(""));
-}
-
-} // namespace
-
-std::string withoutAbsolutePath(StringRef location) {
-  size_t end = findLineNumber(location);
-  return cut(location.take_front(end)) + location.substr(end).str();
-}
-
-void removeAbsolutePaths(runtime::Artifact &artifact) {
-  for (runtime::CodeVariant &variant : artifact.program.variants)
-    for (runtime::Layer &layer : variant.layers)
-      layer.location = withoutAbsolutePath(layer.location);
-  for (runtime::Check &check : artifact.program.signature.checks)
-    check.message = cutPlaces(check.message);
-
-  runtime::Source &source = artifact.source;
-  if (std::optional<std::string> text = cutPathsInSource(source.bytes)) {
-    source.file->requireUnchanged();
-    source.file = runtime::InputFile::fromBytes(source.file->name(), std::move(*text));
-    source.bytes = source.file->bytes();
-  }
 }
 
 } // namespace faltung

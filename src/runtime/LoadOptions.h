@@ -1,0 +1,27 @@
+// What a program may use of the machine.
+#pragma once
+
+#include "runtime/Options.h"
+#include "runtime/Program.h"
+
+namespace faltung::runtime {
+
+extern const Option threadsOption, memoryLimitOption;
+
+struct LoadOptions {
+  /// 0 stands for the CPUs that the process may use.
+  int threads = 0;
+  /// In bytes; 0 stands for what the machine or cgroup has.
+  int64_t memoryLimit = 0;
+};
+
+LoadOptions loadOptionsOf(const Options &options);
+
+/// The number of threads that `options` asks for.
+int threadCountOf(const LoadOptions &options);
+
+/// Throws if any variant would pass the memory limit. The program may be meant for a larger
+/// machine than this one, so only a limit that was given counts.
+void checkGivenMemoryLimit(const Program &program, const LoadOptions &options);
+
+} // namespace faltung::runtime

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "runtime/Artifact.h"
+#include "runtime/Options.h"
+#include "stablehlo/Model.h"
+
+#include "mlir/Pass/PassManager.h"
+
+#include <variant>
+
+namespace faltung {
+
+/// For every target, though some have only one way to take a sum.
+inline constexpr runtime::Option mathOption = {
+    .name = "math", .help = "strict forbids Winograd", .choices = [] {
+      return std::vector<std::string>{"fast", "strict"};
+    }};
+
+/// What a target knows of the compilation that it serves.
+struct Job {
+  runtime::Options options;
+  /// The entry's, before any type was lowered.
+  runtime::Signature signature;
+  stablehlo::Weights weights;
+  std::shared_ptr<const runtime::InputFile> source;
+  /// The name of the file that the user has asked for.
+  std::string outputName;
+};
+
+struct File {
+  using Sink = std::function<void(std::string_view)>;
+  /// Hands over the bytes piece by piece, since they may hold weights.
+  using Writer = std::function<void(const Sink &)>;
+
+  std::string name;
+  /// A compiled model stays data, so that it can run without being written.
+  std::variant<Writer, runtime::Artifact> content;
+};
+
+/// What a target makes of one lowered module.
+struct Code {
+  std::string bytes;
+  /// Lines for the user about it. The cache does not keep them.
+  std::vector<std::string> summary;
+};
+
+using PipelineBuilder = void (*)(mlir::OpPassManager &, const runtime::Options &);
+
+/// A pipeline of `faltung-opt` that starts from a model as it was read.
+struct NamedPipeline {
+  llvm::StringLiteral flag;
+  llvm::StringLiteral summary;
+  /// What follows the graph passes and the support check.
+  PipelineBuilder build;
+};
+
+/// Turns a model into named files. The driver runs the graph passes, and then the four steps below
+/// in their order. Steps report errors and notes as diagnostics; `package` throws runtime::Error.
+struct Target {
+  llvm::StringLiteral name;
+  /// Its own options, which are refused with any other target.
+  llvm::ArrayRef<const runtime::Option *> options;
+  /// The one of those, if any, that lists machines. `buildPipeline` and `emit` run once for each,
+  /// with the option set to it alone.
+  const runtime::Option *machines = nullptr;
+
+  void (*registerDialects)(mlir::DialectRegistry &);
+  /// Gives each of its passes a flag in `faltung-opt`.
+  void (*registerPasses)();
+  llvm::ArrayRef<NamedPipeline> namedPipelines;
+
+  /// Reports all that the target lacks for a simplified module, at once. The signature is empty
+  /// where none has been read.
+  mlir::LogicalResult (*checkSupport)(mlir::ModuleOp, const runtime::Signature &);
+
+  /// Its failure is a bug, except in a step that may refuse (support/TransformPass.h).
+  PipelineBuilder buildPipeline;
+
+  /// Uses up the lowered module.
+  mlir::FailureOr<Code> (*emit)(mlir::ModuleOp, const Job &);
+  /// Whether the code is kept in the compile cache. `emit` then gets a job without weights or an
+  /// output name, which are no part of the key.
+  bool isCached = false;
+
+  /// Joins the code for each machine with the weights. The first file has the job's output name.
+  std::vector<File> (*package)(std::vector<Code>, const Job &);
+  /// Whether that file is a compiled model, for the runtime.
+  bool makesArtifact = false;
+};
+
+} // namespace faltung

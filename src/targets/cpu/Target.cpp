@@ -1,0 +1,107 @@
+#include "targets/cpu/Target.h"
+
+#include "faltung/runtime.h"
+#include "kernel/ir/KernelOps.h"
+#include "runtime/CpuFeatures.h"
+#include "runtime/LoadOptions.h"
+#include "runtime/ProgramEncoding.h"
+#include "support/Invariant.h"
+#include "support/Locations.h"
+#include "support/TransformPass.h"
+#include "targets/cpu/Pipeline.h"
+#include "targets/cpu/codegen/EmitImage.h"
+#include "targets/cpu/machine/CpuDescription.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using faltung::runtime::Options;
+
+namespace faltung::cpu {
+
+constexpr runtime::Option cpuOption = {
+    .name = "cpu",
+    .help = "The CPUs to compile for",
+    .placeholder = "NAME[,NAME...]",
+    .choices = [] { return std::vector<std::string>(getCpuNames().begin(), getCpuNames().end()); },
+    .isList = true,
+    .identify = [](const std::string &name) { return findCpu(name)->fingerprint(); }};
+
+namespace {
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  kernel::KernelDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  tensor::TensorDialect, vector::VectorDialect>();
+  registerCodegenDialects(registry);
+}
+
+template <void (*build)(OpPassManager &, const PipelineOptions &)>
+void buildWithOptions(OpPassManager &passes, const Options &options) {
+  // In `faltung-opt`, a module may name its CPU itself.
+  if (options.isGiven(cpuOption))
+    passes.addPass(createTransformPass(
+        "cpu-set-target", "", [name = llvm::join(options.list(cpuOption), ",")](ModuleOp module) {
+          return setTargetCpu(module, name);
+        }));
+  build(passes, {.fastMath = options.text(mathOption) == "fast"});
+}
+
+FailureOr<Code> emit(ModuleOp module, const Job &job) {
+  FailureOr<runtime::CodeVariant> variant = emitImage(module, describeLocation);
+  if (failed(variant))
+    return failure();
+  invariant(variant->argumentUses.size() == job.signature.arguments.size(),
+            "the code has the arguments of the signature");
+  std::erase_if(variant->features, [&](const std::string &feature) {
+    return !runtime::isKnownFeature(variant->architecture, feature);
+  });
+  return Code{.bytes = runtime::encodeVariant(*variant)};
+}
+
+std::vector<File> package(std::vector<Code> codes, const Job &job) {
+  runtime::Artifact artifact{
+      .program = {.signature = job.signature},
+      .source = {job.source, job.source->bytes(), job.options.text(mathOption), faltung_version()}};
+  for (Code &code : codes)
+    artifact.program.variants.push_back(
+        runtime::decodeVariant(std::exchange(code.bytes, {}), job.signature));
+  runtime::checkGivenMemoryLimit(artifact.program, runtime::loadOptionsOf(job.options));
+  artifact.weights = job.weights.load(job.signature);
+  std::vector<File> files;
+  files.push_back({job.outputName, std::move(artifact)});
+  return files;
+}
+
+constexpr const runtime::Option *ownOptions[] = {&cpuOption};
+
+constexpr NamedPipeline namedPipelines[] = {
+    {"cpu-planning-pipeline", "Takes a model to fused and planned kernels",
+     buildWithOptions<buildPlanningPipeline>},
+    {"cpu-pipeline", "Takes a model to the LLVM dialect", buildWithOptions<buildCpuPipeline>}};
+
+} // namespace
+
+constexpr Target target = {
+    .name = "cpu",
+    .options = ownOptions,
+    .machines = &cpuOption,
+    .registerDialects = registerDialects,
+    .registerPasses = registerPasses,
+    .namedPipelines = namedPipelines,
+    .checkSupport = [](ModuleOp module,
+                       const runtime::Signature &) { return checkSupport(module); },
+    .buildPipeline = buildWithOptions<buildCpuPipeline>,
+    .emit = emit,
+    .isCached = true,
+    .package = package,
+    .makesArtifact = true};
+
+} // namespace faltung::cpu

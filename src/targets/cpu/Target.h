@@ -1,0 +1,11 @@
+#pragma once
+
+#include "targets/Target.h"
+
+namespace faltung::cpu {
+
+/// Gives a compiled model (docs/artifacts.md), with code for each CPU that `cpuOption` lists.
+extern const Target target;
+extern const runtime::Option cpuOption;
+
+} // namespace faltung::cpu

@@ -1,0 +1,92 @@
+#include "targets/ttnn/Target.h"
+
+#include "support/AbsolutePaths.h"
+#include "support/Locations.h"
+#include "targets/ttnn/Pipeline.h"
+#include "targets/ttnn/Survey.h"
+#include "targets/ttnn/emitter/EmitPython.h"
+#include "targets/ttnn/ir/TtnnOps.h"
+
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+
+namespace faltung::ttnn {
+namespace {
+
+constexpr runtime::Option conv3dOption = {
+    .name = "conv3d",
+    .help = "For ttnn: 3D convolutions as 2D ones, or as ttnn.experimental.conv3d",
+    .choices = [] { return std::vector<std::string>{"conv2d", "native"}; }};
+
+constexpr const runtime::Option *ownOptions[] = {&conv3dOption};
+
+/// The graph passes split complex tensors, which would change what the program takes and gives.
+/// What else TTNN lacks shows only when the ops have been rewritten and are converted.
+LogicalResult checkSupport(ModuleOp module, const runtime::Signature &signature) {
+  std::vector<runtime::TensorType> types;
+  types.reserve(signature.arguments.size() + signature.results.size());
+  for (const runtime::Argument &argument : signature.arguments)
+    types.push_back(argument.type);
+  for (const runtime::Result &result : signature.results)
+    types.push_back(result.type);
+  for (const runtime::TensorType &type : types)
+    if (isComplex(type.element))
+      return emitError(module.lookupSymbol(signature.entry)->getLoc())
+             << "@" << signature.entry << " cannot be lowered to TTNN: it takes or gives "
+             << type.str() << "; pass the real and the imaginary part apart";
+  return success();
+}
+
+/// The program looks a weight up under the key that its file has for it, or else under the
+/// argument's recorded name, or else as `arg0`, `arg1`, ...
+std::vector<std::string> argumentNames(const Job &job) {
+  const std::vector<std::string> &keys = job.weights.keys;
+  std::vector<std::string> names;
+  llvm::StringMap<int> uses;
+  for (auto [index, argument] : llvm::enumerate(job.signature.arguments)) {
+    bool hasKey = index < keys.size() && !keys[index].empty();
+    ++uses[names.emplace_back(hasKey ? keys[index] : argument.name)];
+  }
+  for (auto [index, name] : llvm::enumerate(names))
+    if (name.empty() || uses[name] > 1)
+      name = "arg" + std::to_string(index);
+  return names;
+}
+
+std::string describeSavedLocation(Location location) {
+  return withoutAbsolutePath(describeLocation(location));
+}
+
+FailureOr<Code> emit(ModuleOp module, const Job &job) {
+  // The verifiers hold the library's restrictions, and no device is at hand to object.
+  if (failed(verify(module)))
+    return failure();
+  noteRoundings(module);
+  return Code{emitPython(module.lookupSymbol<func::FuncOp>(job.signature.entry),
+                         {argumentNames(job), describeSavedLocation}),
+              summarizeTiling(module)};
+}
+
+std::vector<File> package(std::vector<Code> codes, const Job &job) {
+  return {{job.outputName,
+           [text = std::move(codes.front().bytes)](const File::Sink &write) { write(text); }}};
+}
+
+} // namespace
+
+constexpr Target target = {
+    .name = "ttnn",
+    .options = ownOptions,
+    .registerDialects = [](DialectRegistry &registry) { registry.insert<TtnnDialect>(); },
+    .registerPasses = registerPasses,
+    .checkSupport = checkSupport,
+    .buildPipeline =
+        [](OpPassManager &passes, const runtime::Options &options) {
+          buildPipeline(passes, options.text(conv3dOption) == "native" ? Conv3dMode::Native
+                                                                       : Conv3dMode::Conv2d);
+        },
+    .emit = emit,
+    .package = package};
+
+} // namespace faltung::ttnn
