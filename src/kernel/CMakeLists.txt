@@ -2,6 +2,8 @@ faltung_tablegen(generated ir/KernelOps.td ir/KernelDialect.h.inc -gen-dialect-d
 faltung_tablegen(generated ir/KernelOps.td ir/KernelDialect.cpp.inc -gen-dialect-defs -dialect=kernel)
 faltung_tablegen(generated ir/KernelOps.td ir/KernelAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=kernel)
 faltung_tablegen(generated ir/KernelOps.td ir/KernelAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=kernel)
+faltung_tablegen(generated ir/KernelOps.td ir/KernelInterfaces.h.inc -gen-attr-interface-decls)
+faltung_tablegen(generated ir/KernelOps.td ir/KernelInterfaces.cpp.inc -gen-attr-interface-defs)
 faltung_tablegen(generated ir/KernelOps.td ir/KernelOps.h.inc -gen-op-decls)
 faltung_tablegen(generated ir/KernelOps.td ir/KernelOps.cpp.inc -gen-op-defs)
 faltung_compiler_library(faltung_kernel GENERATED ${generated} LINKS faltung_graph)

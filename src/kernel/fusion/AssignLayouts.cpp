@@ -14,9 +14,9 @@ using namespace mlir;
 namespace faltung::kernel {
 namespace {
 
-bool hasFreeLayout(Operation *op) {
-  return cast<ShapedType>(op->getResult(0).getType()).getNumElements() > 0 &&
-         llvm::all_of(op->getUsers(), [](Operation *user) {
+bool hasFreeLayout(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getNumElements() > 0 &&
+         llvm::all_of(tensor.getUsers(), [](Operation *user) {
            return isa<tensor::ExtractOp>(user) && getScalarRegion(user);
          });
 }
@@ -85,12 +85,16 @@ std::optional<Digits> findDepthToSpace(ConvOp conv, IndexSpace &space, AffineExp
   return digits;
 }
 
+/// A packed filter, and totals that tell channels apart, go by the present numbers.
+bool canRenumberChannels(ConvOp conv) {
+  return !conv.getPacked() && (conv.getTotals().empty() || conv.countBoxes().back() == 1);
+}
+
 /// Renumbers the output channels in the order in which they are stored, so that stores are
 /// contiguous. The filter is packed in that order too, at no cost.
 void sortOutputChannels(ConvOp conv, IndexSpace &space) {
   unsigned channel = space.size() - 1;
-  IndexForm form =
-      space.formOf(space.linearize(conv.getResultMap().getResults(), conv.getType().getShape()));
+  IndexForm form = space.formOf(conv.getResultAddress());
   llvm::sort(form.terms, [](auto &a, auto &b) { return a.scale < b.scale; });
   AffineExpr old = space.constant(0);
   int64_t covered = 1;
@@ -120,7 +124,7 @@ void layOutResult(ConvOp conv, const Policy::Layout &policy) {
   SmallVector<int64_t> shape(conv.getType().getShape());
   IndexSpace space(context, extents);
   IndexSpace readerSpace(context, shape);
-  AffineExpr address = space.linearize(conv.getResultMap().getResults(), shape);
+  AffineExpr address = conv.getResultAddress();
   AffineExpr position = readerSpace.linearize(
       AffineMap::getMultiDimIdentityMap(shape.size(), context).getResults(), shape);
   std::optional<SmallVector<AffineExpr>> point = invertAddress(space, address, extents, position);
@@ -131,7 +135,7 @@ void layOutResult(ConvOp conv, const Policy::Layout &policy) {
   invariant(order.size() == extents.size() && isPermutationVector(order),
             "a layout orders the indices of its convolution");
   std::optional<Digits> digits;
-  if (order.back() == std::ssize(order) - 1)
+  if (order.back() == std::ssize(order) - 1 && canRenumberChannels(conv))
     digits = findDepthToSpace(conv, space, address, policy.minChannelRun);
   SmallVector<AffineExpr> results(
       AffineMap::getMultiDimIdentityMap(extents.size(), context).getResults());
@@ -151,7 +155,7 @@ void layOutResult(ConvOp conv, const Policy::Layout &policy) {
   }
   for (AffineExpr &index : *point)
     index = readerSpace.simplify(index);
-  reshapeTensor(conv, extents, *point);
+  reshapeTensor(conv.getResult(), extents, *point);
   conv.setResultMap(AffineMap::get(space.size(), 0, results, context));
   if (digits)
     sortOutputChannels(conv, space);
@@ -161,12 +165,12 @@ void layOutResult(ConvOp conv, const Policy::Layout &policy) {
 
 LogicalResult assignLayouts(ModuleOp module, const Policy &policy) {
   for (Operation *op : collectOps<Operation *>(module)) {
-    if (!isa<MapOp, ReduceOp, ConvOp>(op) || !hasFreeLayout(op))
-      continue;
-    if (auto conv = dyn_cast<ConvOp>(op))
-      layOutResult(conv, policy.layout);
-    else
+    if (auto conv = dyn_cast<ConvOp>(op)) {
+      if (!conv.getDestination() && hasFreeLayout(conv.getResult()))
+        layOutResult(conv, policy.layout);
+    } else if (isa<MapOp, ReduceOp>(op) && llvm::all_of(op->getResults(), hasFreeLayout)) {
       followReads(op);
+    }
   }
   simplifyKernels(module);
   return success();

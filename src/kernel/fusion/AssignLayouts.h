@@ -11,7 +11,8 @@ namespace faltung::kernel {
 /// they read. So a model in any layout transposes only where it reads its arguments and writes its
 /// results.
 ///
-/// Run it after fusion. Tensors with a use that is no read by a kernel keep their layout.
+/// Run it after fusion. Tensors with a use that is no read by a kernel keep their layout, and so
+/// do a convolution's destination and its totals.
 mlir::LogicalResult assignLayouts(mlir::ModuleOp module, const Policy &policy);
 
 } // namespace faltung::kernel

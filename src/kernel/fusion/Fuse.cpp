@@ -22,6 +22,13 @@ bool isPermutation(MapOp map) {
          invertRead({&map.getBody(), {*reads.begin()}}, getAffineDimExpr(0, map.getContext()));
 }
 
+/// Whether the convolution can move down to `op`, which is beside it.
+bool areTotalsUnusedUntil(ConvOp conv, Operation *op) {
+  return llvm::all_of(conv.getTotals().getUsers(), [&](Operation *user) {
+    return op->isBeforeInBlock(op->getBlock()->findAncestorOpInBlock(*user));
+  });
+}
+
 class Fuser {
 public:
   Fuser(ModuleOp module, const Policy::Fusion &policy)
@@ -163,14 +170,14 @@ private:
 
   /// Moves the map that is a convolution's only reader into its output region.
   bool absorbReader(ConvOp conv) {
-    std::optional<SmallVector<ReadSite>> sites = findReadSites(conv, 1);
+    std::optional<SmallVector<ReadSite>> sites = findReadSites(conv.getResult(), 1);
     auto map = sites && !sites->empty() ? dyn_cast<MapOp>(sites->front().getKernel()) : nullptr;
-    if (!map || weights.isWeight(conv) != weights.isWeight(map))
+    if (!map || conv.getDestination() || !areTotalsUnusedUntil(conv, map) ||
+        weights.isWeight(conv.getResult()) != weights.isWeight(map))
       return false;
     RegionCost cost = costOf(map.getBody());
     IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
-    AffineExpr position =
-        space.linearize(conv.getResultMap().getResults(), conv.getType().getShape());
+    AffineExpr position = conv.getResultAddress();
     std::optional<SmallVector<AffineExpr>> point = invertRead(sites->front(), position);
     if (!point || cost.hasLoop || cost.size + costOf(conv.getOutput()).size > policy.maxRegionSize)
       return false;
@@ -189,9 +196,10 @@ private:
     ValueRange indices = conv.getOutput().getArguments();
     for (auto [argument, index] : llvm::zip(map.getBody().getArguments(), *point))
       argument.replaceAllUsesWith(applyIndex(builder, map.getLoc(), index, indices));
-    conv.getOutput().front().getOperations().splice(yield->getIterator(),
-                                                    map.getBody().front().getOperations());
-    yield->erase();
+    Block &body = map.getBody().front();
+    yield->setOperand(0, body.getTerminator()->getOperand(0));
+    yield->getBlock()->getOperations().splice(yield->getIterator(), body.getOperations(),
+                                              body.begin(), body.getTerminator()->getIterator());
 
     conv.setResultMap(AffineMap::get(space.size(), 0, *point, conv.getContext()));
     conv.getResult().setType(map.getType());

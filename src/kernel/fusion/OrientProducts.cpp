@@ -4,6 +4,7 @@
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
 #include "kernel/ir/KernelOps.h"
+#include "support/Integers.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -12,7 +13,17 @@ using namespace mlir;
 namespace faltung::kernel {
 namespace {
 
-/// Joins the axis with the next one; both are pointwise.
+/// Whether the axis and the next one are pointwise, and totals keep both or combine both whole.
+bool canJoinAxes(ConvOp conv, unsigned first) {
+  if (!llvm::all_of(conv.getGeometry().getAxes().slice(first, 2),
+                    std::mem_fn(&AxisAttr::isPointwise)))
+    return false;
+  if (conv.getTotals().empty())
+    return true;
+  SmallVector<int64_t> boxes = conv.countBoxes();
+  return productOf(conv.getBox()->slice(first, 2)) == 1 || boxes[first] * boxes[first + 1] == 1;
+}
+
 void joinAxes(ConvOp conv, unsigned first) {
   MLIRContext *context = conv.getContext();
   GeometryAttr geometry = conv.getGeometry();
@@ -28,9 +39,15 @@ void joinAxes(ConvOp conv, unsigned first) {
     indices.insert(indices.begin() + first, joined.floorDiv(inner));
     return indices;
   };
-  for (Region &region : conv->getRegions()) {
-    unsigned count = getIndexExtents(region).size() - 1;
-    reindexRegion(region, count, oldIndices(count));
+  for (Region *region : {&conv.getInput(), &conv.getFilter(), &conv.getOutput()}) {
+    unsigned count = getIndexExtents(*region).size() - 1;
+    reindexRegion(*region, count, oldIndices(count));
+  }
+  if (conv.getBox()) {
+    SmallVector<int64_t> box(*conv.getBox());
+    box[first] *= box[first + 1];
+    box.erase(box.begin() + first + 1);
+    conv.setBox(box);
   }
   unsigned count = axes.size() + 2;
   conv.setResultMap(conv.getResultMap().replaceDimsAndSymbols(oldIndices(count), {}, count, 0));
@@ -48,6 +65,9 @@ void swapOperands(ConvOp conv) {
   input.takeBody(conv.getFilter());
   conv.getFilter().takeBody(conv.getInput());
   conv.getInput().takeBody(input);
+  bool wasInputUnsigned = conv.getUnsignedInput();
+  conv.setUnsignedInput(conv.getUnsignedFilter());
+  conv.setUnsignedFilter(wasInputUnsigned);
 
   SmallVector<AffineExpr> swapped = {d(2), d(1), d(0)};
   reindexRegion(conv.getOutput(), 3, swapped);
@@ -79,15 +99,14 @@ LogicalResult orientProducts(ModuleOp module) {
     if (conv.getPlan())
       return;
     for (unsigned axis = conv.getGeometry().getAxes().size() - 1; axis-- > 0;)
-      if (llvm::all_of(conv.getGeometry().getAxes().slice(axis, 2),
-                       std::mem_fn(&AxisAttr::isPointwise)))
+      if (canJoinAxes(conv, axis))
         joinAxes(conv, axis);
 
     auto constancyOf = [&](Region &region) {
       return weights.readsOnlyWeights(region) ? 2 : findInvariantScope(region) != conv ? 1 : 0;
     };
     ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
-    if (axes.size() == 1 && axes.front().isPointwise() &&
+    if (axes.size() == 1 && axes.front().isPointwise() && conv.getTotals().empty() &&
         constancyOf(conv.getInput()) > constancyOf(conv.getFilter()))
       swapOperands(conv);
     simplifyRegions(conv);

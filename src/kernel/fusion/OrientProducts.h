@@ -7,6 +7,7 @@ namespace faltung::kernel {
 /// Joins neighbouring axes that have no window, so that they block well. Then swaps the operands of
 /// a matrix product where that makes the filter the one that changes less often: a weight, or a
 /// value from outside the loop. The filter is packed, and that then happens less often too.
+/// A product with totals is not swapped, since that would transpose them.
 ///
 /// Run it before layouts are assigned.
 mlir::LogicalResult orientProducts(mlir::ModuleOp module);

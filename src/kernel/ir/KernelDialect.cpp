@@ -12,6 +12,7 @@
 using namespace mlir;
 
 #include "kernel/ir/KernelDialect.cpp.inc"
+#include "kernel/ir/KernelInterfaces.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "kernel/ir/KernelAttrs.cpp.inc"

@@ -20,6 +20,7 @@ using UpdateBuilder = llvm::function_ref<void(mlir::OpBuilder &, mlir::Location,
 } // namespace faltung::kernel
 
 #include "kernel/ir/KernelDialect.h.inc"
+#include "kernel/ir/KernelInterfaces.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "kernel/ir/KernelAttrs.h.inc"
@@ -31,6 +32,10 @@ namespace faltung::kernel {
 
 /// Whether the op becomes a kernel: a map, reduce, conv, pack_filter or update.
 bool isKernelOp(mlir::Operation *op);
+
+/// The leading operands of a kernel op that its leading results overwrite: the inits of an update,
+/// or the destination of a convolution.
+mlir::OperandRange getOverwrittenOperands(mlir::Operation *op);
 
 /// The extent of each index that a scalar region of a kernel op takes.
 llvm::SmallVector<int64_t> getIndexExtents(mlir::Region &region);

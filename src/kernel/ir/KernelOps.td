@@ -90,6 +90,14 @@ def Kernel_GeometryAttr : Kernel_Attr<"Geometry", "geometry"> {
   }];
 }
 
+def Kernel_PlanAttrInterface : AttrInterface<"PlanAttrInterface"> {
+  let cppNamespace = Kernel_Dialect.cppNamespace;
+  let description = "How a target computes a convolution. Only that target knows what it holds.";
+  let methods = [InterfaceMethod<
+    "Reports why a `kernel.conv` or `kernel.pack_filter`, valid in all else, cannot follow this plan.",
+    "::mlir::LogicalResult", "verifyUse", (ins "::mlir::Operation *":$op)>];
+}
+
 class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, mnemonic, traits> {
   let hasVerifier = 1;
 }
@@ -123,38 +131,98 @@ def Kernel_ReduceOp : Kernel_Op<"reduce", [Pure]> {
   }];
 }
 
-def Kernel_ConvOp : Kernel_Op<"conv", [Pure]> {
+def Kernel_ConvOp : Kernel_Op<"conv", [Pure, AttrSizedOperandSegments]> {
   let summary = "A convolution of any rank, or a batch of matrix products";
   let description = [{
     `sum[y..., g, o]` adds up `input(x..., g, i) * filter(k..., g, i, o)` over the taps `k` and the
     channels `i`, with `x` as `#kernel.axis` defines it, so zero padding applies after the input region.
-    Both regions yield the type of the sum: f32, f64, i32 or i64. Then `output(y..., g, o, sum)` is the
-    element of the result at `result_map(y..., g, o)`, which must be a bijection.
+    Then `output(y..., g, o, sum)` is the element of the result at `result_map(y..., g, o)`, which
+    reshapes and transposes. Layouts, reversed windows and batch groups are all said by the regions. In
+    a matrix product the rows are axes with a window of one, and the batch is the group.
 
-    Layouts, reversed windows, batch groups and casts are all said by the regions. In a matrix product
-    the rows are axes with a window of one, and the batch is the group.
+    **Types.** Products and sums are those of `sum_type`: f32, f64, i32 or i64. The input and the filter
+    keep their own types, and the target converts them where it likes. Each is a float no wider than the
+    sum, or an integer, which is signed unless `unsigned_input` or `unsigned_filter` is set.
 
-    Planning sets `plan`, and moves the filter region into a `kernel.pack_filter` that gives `packed`.
+    **A destination.** With one, the result is the destination with a slice replaced, and `result_map`
+    gives the place in that slice. The `start` region takes nothing and yields the slice's corner, which
+    is then moved so that the slice fits. A destination need not be copied if it has no other use, inside
+    the regions included.
+
+    **Totals.** The output region yields one more value for each of `kinds`, which are those of
+    `kernel.reduce`. `box` cuts (y..., g, o) into equal boxes. A total combines its values over each
+    box, and holds the boxes in row-major order, under any shape. Only a plan may leave the last box along
+    an index short.
+
+    This writes 4 frames of bf16 behind 2 kept ones, and sums each frame's groups of 8 channels:
+
+    ```mlir
+    %y, %sums = kernel.conv #kernel.geometry<[<input = 6, output = 4, window = 3>, <input = 50, output = 50>],
+                                             groups = 1, inputChannels = 16, outputChannels = 32>
+        in f32 into %frames : tensor<6x50x32xbf16> to affine_map<(t, x, g, o) -> (t, x, o)>
+        totals ["addf"] over [1, 50, 1, 8] : tensor<6x50x32xbf16>, tensor<4x4xf32>
+    input {
+    ^bb0(%t: index, %x: index, %g: index, %i: index):
+      %v = tensor.extract %in[%t, %x, %i] : tensor<6x50x16xbf16>
+      kernel.yield %v : bf16
+    } filter {
+    ^bb0(%kt: index, %kx: index, %g: index, %i: index, %o: index):
+      %v = tensor.extract %w[%kt, %i, %o] : tensor<3x16x32xbf16>
+      kernel.yield %v : bf16
+    } output {
+    ^bb0(%t: index, %x: index, %g: index, %o: index, %sum: f32):
+      %v = arith.truncf %sum : f32 to bf16
+      kernel.yield %v, %sum : bf16, f32
+    } start {
+      %kept = arith.constant 2 : index
+      %zero = arith.constant 0 : index
+      kernel.yield %kept, %zero, %zero : index, index, index
+    }
+    ```
+
+    A target's planning sets `plan`, and moves the filter region into a `kernel.pack_filter` that gives
+    `packed`.
   }];
-  let arguments = (ins Optional<AnyStaticShapeTensor>:$packed, Kernel_GeometryAttr:$geometry,
-                       AffineMapAttr:$result_map, OptionalAttr<DictionaryAttr>:$plan);
-  let results = (outs AnyStaticShapeTensor:$result);
-  let regions = (region SizedRegion<1>:$input, MaxSizedRegion<1>:$filter, SizedRegion<1>:$output);
+  let arguments = (ins
+    Optional<AnyStaticShapeTensor>:$destination, Optional<AnyStaticShapeTensor>:$packed,
+    Kernel_GeometryAttr:$geometry, TypeAttrOf<AnyTypeOf<[F32, F64, I32, I64]>>:$sum_type,
+    AffineMapAttr:$result_map, UnitAttr:$unsigned_input, UnitAttr:$unsigned_filter,
+    OptionalAttr<StrArrayAttr>:$kinds, OptionalAttr<DenseI64ArrayAttr>:$box,
+    OptionalAttr<Kernel_PlanAttrInterface>:$plan);
+  let results = (outs AnyStaticShapeTensor:$result, Variadic<AnyStaticShapeTensor>:$totals);
+  let regions = (region SizedRegion<1>:$input, MaxSizedRegion<1>:$filter, SizedRegion<1>:$output,
+                        MaxSizedRegion<1>:$start);
   let assemblyFormat = [{
-    qualified($geometry) (`packed` $packed^ `:` type($packed))? `to` $result_map attr-dict
-    `:` type($result) `input` $input (`filter` $filter^)? `output` $output
+    qualified($geometry) `in` $sum_type (`packed` $packed^ `:` type($packed))?
+    (`into` $destination^ `:` type($destination))? `to` $result_map (`totals` $kinds^ `over` $box)?
+    attr-dict `:` type($result) (`,` type($totals)^)?
+    `input` $input (`filter` $filter^)? `output` $output (`start` $start^)?
   }];
   let builders = [OpBuilder<(ins "::mlir::RankedTensorType":$type, "GeometryAttr":$geometry,
-      "::mlir::AffineMap":$resultMap, "ElementBuilder":$input, "ElementBuilder":$filter,
-      "ElementBuilder":$output)>];
+      "::mlir::Type":$sumType, "::mlir::AffineMap":$resultMap, "ElementBuilder":$input,
+      "ElementBuilder":$filter, "ElementBuilder":$output)>];
+  let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
-    ::mlir::Type getSumType();
+    ::mlir::RankedTensorType getType() { return getResult().getType(); }
+    /// What the input region yields.
+    ::mlir::Type getInputType();
+    /// The shape that `result_map` fills: the result's own, unless there is a destination.
+    ::llvm::SmallVector<int64_t> getSliceShape();
+    /// The position of an element in the result, before `start` moves it, by (y..., g, o).
+    ::mlir::AffineExpr getResultAddress();
+    ::llvm::SmallVector<::mlir::arith::AtomicRMWKind> getCombiners();
+    /// The number of boxes along each of (y..., g, o). Needs totals.
+    ::llvm::SmallVector<int64_t> countBoxes();
   }];
 }
 
 def Kernel_PackFilterOp : Kernel_Op<"pack_filter", [Pure]> {
-  let summary = "A filter, transformed and laid out in the order that a plan reads it";
-  let arguments = (ins Kernel_GeometryAttr:$geometry, DictionaryAttr:$plan);
+  let summary = "A filter, converted, transformed and laid out as a plan reads it";
+  let description = [{
+    The region and `unsigned_filter` are those of the convolution. The result's type is the plan's choice.
+  }];
+  let arguments = (ins Kernel_GeometryAttr:$geometry, UnitAttr:$unsigned_filter,
+                       Kernel_PlanAttrInterface:$plan);
   let results = (outs AnyStaticShapeTensor:$result);
   let regions = (region SizedRegion<1>:$filter);
   let assemblyFormat = "qualified($geometry) attr-dict `->` type($result) $filter";

@@ -28,6 +28,11 @@ Type sumTypeOf(Operation *op) {
   return result.isInteger(64) ? b.getI64Type() : b.getI32Type();
 }
 
+bool isUnsigned(Value tensor) {
+  Type type = getElementTypeOrSelf(tensor);
+  return type.isUnsignedInteger() || type.isInteger(1);
+}
+
 Value createConv(Lowering &lowering, Operation *op, const Contraction &contraction) {
   ScalarBuilder &b = lowering.builder;
   Type sumType = sumTypeOf(op);
@@ -37,17 +42,20 @@ Value createConv(Lowering &lowering, Operation *op, const Contraction &contracti
   auto resultMap =
       AffineMap::get(contraction.axes.size() + 2, 0, contraction.result, b.getContext());
   auto input = [&](ValueRange indices) {
-    return lowering.readAs(sumType, op->getOperand(0), b.applyAll(contraction.input, indices));
+    return lowering.read(op->getOperand(0), b.applyAll(contraction.input, indices));
   };
   auto filter = [&](ValueRange indices) {
-    return lowering.readAs(sumType, op->getOperand(1), b.applyAll(contraction.filter, indices));
+    return lowering.read(op->getOperand(1), b.applyAll(contraction.filter, indices));
   };
   auto output = [&](ValueRange arguments) {
     return convertScalar(b, arguments.back(), sumType, type.getElementType());
   };
-  return b.make<ConvOp>(cast<RankedTensorType>(toSignless(type)), geometry, resultMap,
-                        lowering.inRegion(input), lowering.inRegion(filter),
-                        lowering.inRegion(output));
+  auto conv = ConvOp::create(b, cast<RankedTensorType>(toSignless(type)), geometry, sumType,
+                             resultMap, lowering.inRegion(input), lowering.inRegion(filter),
+                             lowering.inRegion(output));
+  conv.setUnsignedInput(isUnsigned(op->getOperand(0)));
+  conv.setUnsignedFilter(isUnsigned(op->getOperand(1)));
+  return conv.getResult();
 }
 
 bool sumsNothing(Operation *op) { return llvm::any_of(op->getOperands(), isEmpty); }

@@ -1,3 +1,8 @@
+faltung_tablegen(generated ir/PlanAttr.td ir/CpuDialect.h.inc -gen-dialect-decls -dialect=cpu)
+faltung_tablegen(generated ir/PlanAttr.td ir/CpuDialect.cpp.inc -gen-dialect-defs -dialect=cpu)
+faltung_tablegen(generated ir/PlanAttr.td ir/PlanAttr.h.inc -gen-attrdef-decls -attrdefs-dialect=cpu)
+faltung_tablegen(generated ir/PlanAttr.td ir/PlanAttr.cpp.inc -gen-attrdef-defs -attrdefs-dialect=cpu)
+
 faltung_tablegen(generated schedule/HostOps.td schedule/HostDialect.h.inc -gen-dialect-decls)
 faltung_tablegen(generated schedule/HostOps.td schedule/HostDialect.cpp.inc -gen-dialect-defs)
 faltung_tablegen(generated schedule/HostOps.td schedule/HostEnums.h.inc -gen-enum-decls)

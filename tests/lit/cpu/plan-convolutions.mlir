@@ -5,8 +5,8 @@ module attributes {cpu.target = "x86-64-v3"} {
 // CHECK-LABEL: @wide
 // CHECK: %[[PACKED:.*]] = kernel.pack_filter
 // CHECK: kernel.conv {{.*}} packed %[[PACKED]]
-// FAST-SAME: algorithm = "winograd"
-// STRICT-SAME: algorithm = "direct"
+// FAST-SAME: #cpu.plan<winograd
+// STRICT-SAME: #cpu.plan<direct
 // CHECK-SAME: lanes = 8
 func.func @wide(%x: tensor<1x66x66x64xf32>, %w: tensor<3x3x64x64xf32>) -> tensor<1x64x64x64xf32> {
   %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x66x66x64xf32>, tensor<3x3x64x64xf32>) -> tensor<1x64x64x64xf32>
@@ -14,21 +14,21 @@ func.func @wide(%x: tensor<1x66x66x64xf32>, %w: tensor<3x3x64x64xf32>) -> tensor
 }
 
 // CHECK-LABEL: @integers_are_exact
-// CHECK: kernel.conv {{.*}}algorithm = "direct"
+// CHECK: kernel.conv {{.*}}#cpu.plan<direct
 func.func @integers_are_exact(%x: tensor<1x66x66x64xi32>, %w: tensor<3x3x64x64xi32>) -> tensor<1x64x64x64xi32> {
   %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x66x66x64xi32>, tensor<3x3x64x64xi32>) -> tensor<1x64x64x64xi32>
   return %y : tensor<1x64x64x64xi32>
 }
 
 // CHECK-LABEL: @depthwise
-// CHECK: kernel.conv {{.*}}algorithm = "sliding"
+// CHECK: kernel.conv {{.*}}#cpu.plan<sliding
 func.func @depthwise(%x: tensor<1x66x64xf32>, %w: tensor<3x1x64xf32>) -> tensor<1x64x64xf32> {
   %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 64 : i64} : (tensor<1x66x64xf32>, tensor<3x1x64xf32>) -> tensor<1x64x64xf32>
   return %y : tensor<1x64x64xf32>
 }
 
 // CHECK-LABEL: @depthwise_channels_first
-// CHECK: kernel.conv {{.*}}algorithm = "depthwise"
+// CHECK: kernel.conv {{.*}}#cpu.plan<depthwise
 func.func @depthwise_channels_first(%x: tensor<1x64x66xf32>, %w: tensor<3x1x64xf32>) -> tensor<1x64x64xf32> {
   %y = stablehlo.convolution(%x, %w) dim_numbers = [b, f, 0]x[0, i, o]->[b, f, 0], window = {} {batch_group_count = 1 : i64, feature_group_count = 64 : i64} : (tensor<1x64x66xf32>, tensor<3x1x64xf32>) -> tensor<1x64x64xf32>
   return %y : tensor<1x64x64xf32>
@@ -49,7 +49,7 @@ func.func @padding_needs_a_patch(%x: tensor<1x4096x96xf32>, %w: tensor<1x96x16xf
 }
 
 // CHECK-LABEL: @one_output_channel
-// CHECK: kernel.conv {{.*}}algorithm = "inner-product"
+// CHECK: kernel.conv {{.*}}#cpu.plan<"inner-product"
 func.func @one_output_channel(%x: tensor<4096x256xf32>, %w: tensor<256x1xf32>) -> tensor<4096x1xf32> {
   %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<4096x256xf32>, tensor<256x1xf32>) -> tensor<4096x1xf32>
   return %y : tensor<4096x1xf32>

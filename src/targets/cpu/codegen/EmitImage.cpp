@@ -4,6 +4,7 @@
 #include "targets/cpu/codegen/LinkImage.h"
 #include "targets/cpu/codegen/MachineCode.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
+#include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/schedule/HostOps.h"
 #include "targets/cpu/tile/TileOps.h"
 
@@ -31,7 +32,8 @@ llvm::Error link(std::vector<std::string> objects, const CpuDescription &cpu,
 } // namespace
 
 void registerCodegenDialects(DialectRegistry &registry) {
-  registry.insert<cf::ControlFlowDialect, host::HostDialect, tile::TileDialect, ub::UBDialect>();
+  registry.insert<cf::ControlFlowDialect, CpuDialect, host::HostDialect, tile::TileDialect,
+                  ub::UBDialect>();
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }

@@ -105,7 +105,7 @@ private:
 
   /// The task's part of the input, as if it were the patch.
   StridedView viewInput(Index block) const {
-    PlainInput input = findPlainInput(task.conv).value_or(PlainInput());
+    PlainInput input = *findPlainInput(task.conv);
     Index offset = task.group * input.groupStride + block * plan.inputBlock + input.offset;
     for (auto [axis, step, stride] : llvm::zip(layout.axes, task.firstSteps, input.axisStrides))
       offset = offset + (step * axis.inputPerStep + axis.firstInput) * stride;

@@ -22,7 +22,7 @@ public:
       : task(task), kernel(task.kernel), layout(task.layout), firstChannel(firstChannel),
         channels(channels), extents(layout.collect(&AxisLayout::patch)),
         view(StridedView::dense(patch, kernel.constant(0), extents, layout.pitch)),
-        zero(kernel.zero(kernel::ConvOp(task.conv).getSumType())) {}
+        zero(kernel.zero(task.conv.getSumType())) {}
 
   /// Vectors hold channels.
   void copy() {

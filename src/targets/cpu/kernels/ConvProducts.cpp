@@ -56,8 +56,8 @@ TapRange findTaps(KernelBuilder &kernel, const AxisLayout &layout, Index phase) 
 class ProductEmitter {
 public:
   ProductEmitter(const ConvTask &task, const Products &products)
-      : task(task), kernel(task.kernel), conv(task.conv), layout(task.layout), plan(layout.plan),
-        products(products), type(conv.getSumType()), grid(products.grid) {
+      : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), products(products),
+        type(task.conv.getSumType()), grid(products.grid) {
     for (auto [axis, phase] : llvm::zip(layout.axes, products.phases))
       taps.push_back(findTaps(kernel, axis, phase));
   }
@@ -213,7 +213,6 @@ private:
 
   const ConvTask &task;
   KernelBuilder &kernel;
-  kernel::ConvOp conv;
   const ConvLayout &layout;
   const ConvPlan &plan;
   const Products &products;

@@ -42,7 +42,7 @@ public:
 
   void transposeAlongLastAxis() {
     int64_t lanes = layout.plan.lanes;
-    ChannelStrip strip(kernel, kernel::ConvOp(task.conv).getSumType(), lanes, run);
+    ChannelStrip strip(kernel, task.conv.getSumType(), lanes, run);
     kernel.nest(ArrayRef(counts).drop_back(), [&](ArrayRef<Index> outer) {
       SmallVector<Index> start(outer);
       start.push_back(kernel.constant(0));

@@ -1,9 +1,9 @@
 #include "targets/cpu/kernels/ConvTask.h"
 
 #include "targets/cpu/kernels/EmitRegion.h"
-#include "targets/cpu/planning/ConvOperands.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -22,10 +22,25 @@ SmallVector<Index> regionIndices(const ConvTask &task, ArrayRef<Index> positions
   return indices;
 }
 
+Index findSliceOffset(KernelBuilder &kernel, ConvOp conv) {
+  if (!conv.getDestination())
+    return kernel.constant(0);
+  ArrayRef<int64_t> shape = conv.getType().getShape();
+  SmallVector<Value> wanted =
+      emitRegion(kernel, conv.getStart(), {}, kernel.makeLanes(1, kernel.constant(1)));
+  SmallVector<Index> corner;
+  for (auto [start, whole, size] : llvm::zip_equal(wanted, shape, conv.getSliceShape())) {
+    Value natural = kernel.create<arith::MaxSIOp>(start, kernel.valueOf(kernel.constant(0)));
+    corner.push_back(
+        kernel.minimum(kernel.bind(natural, {0, Interval::unknown().most}), whole - size));
+  }
+  return kernel.name(kernel.space.linearize(corner, shape));
+}
+
 } // namespace
 
-ConvTask::ConvTask(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout)
-    : kernel(kernel), conv(conv), layout(layout) {
+ConvTask::ConvTask(KernelBuilder &kernel, ConvOp conv, const ConvLayout &layout)
+    : kernel(kernel), conv(conv), layout(layout), sliceOffset(findSliceOffset(kernel, conv)) {
   // Neighbouring tasks share the larger of the input and the filter.
   SmallVector<int64_t> extents = layout.collect(&AxisLayout::blocks);
   int64_t inputElements = productOf(conv.getGeometry().getInputExtents());
@@ -41,6 +56,7 @@ ConvTask::ConvTask(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout 
     firstSteps.push_back(block * size);
   firstOutput = outputBlock * layout.plan.outputBlock;
   outputs = countInBlock(layout.outputChannels, layout.plan.outputBlock, outputBlock);
+  clearTotals(*this);
 }
 
 Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
@@ -63,20 +79,28 @@ SmallVector<Index> ConvTask::findFirstResults(ArrayRef<Index> place) const {
   return first;
 }
 
+SmallVector<Index> ConvTask::findFirstOutput() const {
+  SmallVector<Index> positions;
+  for (auto [axis, step] : llvm::zip(layout.axes, firstSteps))
+    positions.push_back(step * axis.tile * axis.phases);
+  return regionIndices(*this, positions, conv.getGeometry().getOutputExtents(), firstOutput);
+}
+
 Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes &lanes) const {
-  kernel::ConvOp op = conv;
   SmallVector<Index> indices =
-      regionIndices(*this, positions, op.getGeometry().getInputExtents(), channel);
-  return emitRegion(kernel, op.getInput(), indices, lanes).front();
+      regionIndices(*this, positions, conv.getGeometry().getInputExtents(), channel);
+  return kernel.convertFactor(emitRegion(kernel, conv.getInput(), indices, lanes).front(),
+                              conv.getSumType(), conv.getUnsignedInput());
 }
 
 void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
                            const Lanes &lanes) const {
-  kernel::ConvOp op = conv;
   SmallVector<Index> indices =
-      regionIndices(*this, positions, op.getGeometry().getOutputExtents(), firstOutput + inBlock);
-  kernel.store(emitRegion(kernel, op.getOutput(), indices, lanes, sum).front(), kernel.bufferOf(op),
-               getResultAddress(op).replaceDims(indices), lanes);
+      regionIndices(*this, positions, conv.getGeometry().getOutputExtents(), firstOutput + inBlock);
+  SmallVector<Value> values = emitRegion(kernel, conv.getOutput(), indices, lanes, sum);
+  kernel.store(values.front(), kernel.bufferOf(conv.getResult()),
+               conv.getResultAddress().replaceDims(indices) + sliceOffset, lanes);
+  addToTotals(*this, indices, ArrayRef(values).drop_front(), lanes);
 }
 
 } // namespace faltung::cpu

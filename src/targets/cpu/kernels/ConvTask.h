@@ -7,7 +7,7 @@ namespace faltung::cpu {
 
 /// What all parts know of the task.
 struct ConvTask {
-  /// Finds the task's place.
+  /// Finds the task's place, and starts its totals.
   ConvTask(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout);
 
   /// The size of a block of channels, the last being smaller, in a form that shows whole vectors.
@@ -17,15 +17,22 @@ struct ConvTask {
   /// The position of the first result of the Winograd tile at `place` in the block.
   llvm::SmallVector<Index> findFirstResults(llvm::ArrayRef<Index> place) const;
 
-  /// The input region's value. `positions` must be inside the input.
+  /// The indices of the task's first output: (y..., group, output channel).
+  llvm::SmallVector<Index> findFirstOutput() const;
+
+  /// The input region's value, in the sum's type. `positions` must be inside the input.
   mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
-  /// Applies the output region to the sum for one of the task's channels, and stores the result.
+  /// Applies the output region to the sum for one of the task's channels, stores the result, and
+  /// adds to the totals. This must happen once for each output.
   void writeResult(llvm::ArrayRef<Index> positions, Index inBlock, mlir::Value sum,
                    const Lanes &lanes) const;
 
   KernelBuilder &kernel;
-  kernel::ConvOp conv;
+  /// An op's accessors are not const.
+  mutable kernel::ConvOp conv;
   const ConvLayout &layout;
+  /// Where the slice starts in the destination.
+  Index sliceOffset;
   Index group;
   /// The task's output channels: their block, the first, and how many.
   Index outputBlock;
@@ -34,6 +41,13 @@ struct ConvTask {
   /// Its first step along each axis.
   llvm::SmallVector<Index> firstSteps;
 };
+
+/// Each box of the totals lies within one task, which combines its values in a fixed order. So they
+/// do not depend on the number of threads. This sets the task's boxes to the identity.
+void clearTotals(const ConvTask &task);
+/// Combines the output region's values at `indices` into the totals.
+void addToTotals(const ConvTask &task, llvm::ArrayRef<Index> indices, mlir::ValueRange values,
+                 const Lanes &lanes);
 
 /// Evaluates the input region into the patch, for `channels` channels from `firstChannel` on, with
 /// zeros for padding. After this the kernel needs no bounds tests and knows no layouts.

@@ -15,8 +15,8 @@ struct KernelFrame {
   /// The worker's own `memref<?xi8>`, aligned to 64 bytes and not initialised.
   mlir::Value scratch;
   /// A flat `memref<NxT>` for each result of the op and each tensor that it takes or captures, with
-  /// i8 standing for i1. The results of a `kernel.update` already hold its inits, which need no
-  /// entry.
+  /// i8 standing for i1. Operands that it overwrites need no entry, and their results hold
+  /// them already.
   llvm::DenseMap<mlir::Value, mlir::Value> buffers;
 };
 

@@ -8,17 +8,17 @@
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 
-Index KernelBuilder::bind(Value value, kernel::Interval range) {
+Index KernelBuilder::bind(Value value, Interval range) {
   dimensions.push_back(value);
   return space.simplify(space.addDimension(range));
 }
 
 Index KernelBuilder::bindNumber(Value number, int64_t extent) {
-  return bind(create<arith::IndexCastOp>(builder.getIndexType(), number),
-              kernel::Interval::below(extent));
+  return bind(create<arith::IndexCastOp>(builder.getIndexType(), number), Interval::below(extent));
 }
 
 Index KernelBuilder::name(Index index) {
@@ -27,13 +27,13 @@ Index KernelBuilder::name(Index index) {
 }
 
 Index KernelBuilder::assume(Index index, int64_t extent) {
-  if (kernel::Interval range = space.rangeOf(index); range.least >= 0 && range.most < extent)
+  if (Interval range = space.rangeOf(index); range.least >= 0 && range.most < extent)
     return index;
-  return bind(valueOf(index), kernel::Interval::below(extent));
+  return bind(valueOf(index), Interval::below(extent));
 }
 
 Index KernelBuilder::minimum(Index index, int64_t limit) {
-  kernel::Interval range = space.rangeOf(index);
+  Interval range = space.rangeOf(index);
   if (range.least >= limit)
     return constant(limit);
   if (range.most <= limit)
@@ -43,7 +43,7 @@ Index KernelBuilder::minimum(Index index, int64_t limit) {
 }
 
 SmallVector<Index> KernelBuilder::splitTask(ArrayRef<int64_t> extents) {
-  Index task = bind(frame.task, kernel::Interval::below(productOf(extents)));
+  Index task = bind(frame.task, Interval::below(productOf(extents)));
   return llvm::map_to_vector(space.delinearize(task, extents), [&](Index i) { return name(i); });
 }
 
@@ -54,7 +54,7 @@ Value KernelBuilder::constantLike(Value like, int64_t value) {
   return create<arith::ConstantOp>(attribute);
 }
 
-Value KernelBuilder::valueOf(const kernel::Digit &digit) {
+Value KernelBuilder::valueOf(const Digit &digit) {
   auto dimension = dyn_cast<AffineDimExpr>(digit.source);
   Value value = dimension ? dimensions[dimension.getPosition()] : valueOf(digit.source);
   bool isNatural = space.rangeOf(digit.source).least >= 0;
@@ -71,7 +71,7 @@ Value KernelBuilder::valueOf(const kernel::Digit &digit) {
   return create<arith::RemUIOp>(value, modulus);
 }
 
-Value KernelBuilder::valueOf(const kernel::IndexForm &form) {
+Value KernelBuilder::valueOf(const IndexForm &form) {
   Value scalar;
   Value vector;
   auto add = [&](Value &sum, Value term) { sum = sum ? create<arith::AddIOp>(sum, term) : term; };
@@ -98,7 +98,7 @@ bool KernelBuilder::variesByLane(Index index) const {
 }
 
 Value KernelBuilder::isWithin(Index index, int64_t size, Value also) {
-  kernel::Interval range = space.rangeOf(index);
+  Interval range = space.rangeOf(index);
   if (range.least >= 0 && range.most < size)
     return also;
   Value test =
@@ -113,7 +113,7 @@ KernelBuilder::Values KernelBuilder::fold(ArrayRef<Index> counts, ValueRange ini
     if (point.size() == counts.size())
       return body(point, carried);
     Index count = counts[point.size()];
-    kernel::Interval range = space.rangeOf(count);
+    Interval range = space.rangeOf(count);
     if (range.most < 1)
       return carried;
     if (range.least == 1 && range.most == 1) {
@@ -126,7 +126,7 @@ KernelBuilder::Values KernelBuilder::fold(ArrayRef<Index> counts, ValueRange ini
       loop->setAttr("loop_annotation", loopAnnotation);
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(loop.getBody());
-    point.push_back(bind(loop.getInductionVar(), kernel::Interval::below(range.most)));
+    point.push_back(bind(loop.getInductionVar(), Interval::below(range.most)));
     create<scf::YieldOp>(self(self, loop.getRegionIterArgs()));
     return loop.getResults();
   };
@@ -201,7 +201,7 @@ KernelBuilder::Values KernelBuilder::branch(Value condition, function_ref<Values
 
 KernelBuilder::Values KernelBuilder::withLanes(int64_t count, Index remaining,
                                                function_ref<Values(const Lanes &)> body) {
-  kernel::Interval range = space.rangeOf(remaining);
+  Interval range = space.rangeOf(remaining);
   auto masked = [&] { return body(makeLanes(count, remaining)); };
   if (count == 1 || range.least >= count || range.most < count)
     return masked();
@@ -213,12 +213,12 @@ KernelBuilder::Values KernelBuilder::withLanes(int64_t count, Index remaining,
 Lanes KernelBuilder::makeLanes(int64_t count, Index remaining) {
   if (count == 1)
     return {1, constant(0), nullptr};
-  kernel::Interval range = space.rangeOf(remaining);
+  Interval range = space.rangeOf(remaining);
   auto numbers = DenseIntElementsAttr::get(VectorType::get({count}, builder.getIndexType()),
                                            llvm::to_vector(llvm::seq<int64_t>(count)));
   Lanes lanes{count,
               bind(create<arith::ConstantOp>(numbers),
-                   kernel::Interval::below(std::clamp<int64_t>(range.most, 1, count))),
+                   Interval::below(std::clamp<int64_t>(range.most, 1, count))),
               nullptr};
   if (range.least < count)
     lanes.mask = create<vector::CreateMaskOp>(VectorType::get({count}, builder.getI1Type()),

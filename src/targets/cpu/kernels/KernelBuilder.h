@@ -83,6 +83,8 @@ public:
   /// Replaces what is in the lanes that are not in use.
   mlir::Value fillUnused(mlir::Value value, const Lanes &lanes, mlir::Value filler);
   mlir::Value zero(mlir::Type type);
+  /// Converts an input or a weight to the type of its products, as `kernel.conv` defines it.
+  mlir::Value convertFactor(mlir::Value value, mlir::Type element, bool isUnsigned);
 
   mlir::Value bufferOf(mlir::Value tensor) const { return frame.buffers.lookup(tensor); }
   /// Sets a piece of the worker's scratch memory aside.

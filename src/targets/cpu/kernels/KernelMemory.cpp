@@ -7,11 +7,28 @@
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 
 Value KernelBuilder::zero(Type type) {
   return create<arith::ConstantOp>(builder.getZeroAttr(type));
+}
+
+Value KernelBuilder::convertFactor(Value value, Type element, bool isUnsigned) {
+  Type from = getElementTypeOrSelf(value);
+  if (from == element)
+    return value;
+  auto vector = dyn_cast<VectorType>(value.getType());
+  Type to = vector ? vector.clone(element) : element;
+  if (isa<FloatType>(from))
+    return create<arith::ExtFOp>(to, value);
+  if (isa<FloatType>(element))
+    return isUnsigned ? Value(create<arith::UIToFPOp>(to, value))
+                      : create<arith::SIToFPOp>(to, value);
+  if (from.getIntOrFloatBitWidth() > element.getIntOrFloatBitWidth())
+    return create<arith::TruncIOp>(to, value);
+  return isUnsigned ? Value(create<arith::ExtUIOp>(to, value)) : create<arith::ExtSIOp>(to, value);
 }
 
 Value KernelBuilder::spread(Value value, int64_t lanes) {
@@ -33,9 +50,9 @@ Value KernelBuilder::maskOf(const Lanes &lanes) {
 }
 
 KernelBuilder::Access KernelBuilder::accessOf(Index address, const Lanes &lanes) {
-  kernel::IndexForm shared = space.formOf(address);
-  kernel::IndexForm own;
-  llvm::erase_if(shared.terms, [&](const kernel::IndexForm::Term &term) {
+  IndexForm shared = space.formOf(address);
+  IndexForm own;
+  llvm::erase_if(shared.terms, [&](const IndexForm::Term &term) {
     if (!variesByLane(term.digit.source))
       return false;
     own.terms.push_back(term);
@@ -46,7 +63,7 @@ KernelBuilder::Access KernelBuilder::accessOf(Index address, const Lanes &lanes)
   if (offsets == lanes.index)
     return {base, nullptr};
   Value vector = spread(valueOf(own), lanes.count);
-  kernel::Interval range = space.rangeOf(offsets);
+  Interval range = space.rangeOf(offsets);
   if (range.least >= INT32_MIN && range.most <= INT32_MAX)
     vector =
         create<arith::IndexCastOp>(VectorType::get({lanes.count}, builder.getI32Type()), vector);
@@ -90,7 +107,7 @@ Value KernelBuilder::allocate(Type type, int64_t elements) {
   constexpr int64_t cacheLine = 64;
   Value view = create<memref::ViewOp>(MemRefType::get({elements}, type), frame.scratch,
                                       valueOf(constant(scratchBytes)), ValueRange());
-  scratchBytes += roundUp(elements * kernel::getStorageBytes(type), cacheLine);
+  scratchBytes += roundUp(elements * getStorageBytes(type), cacheLine);
   return view;
 }
 

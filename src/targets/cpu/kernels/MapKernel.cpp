@@ -3,17 +3,17 @@
 #include "targets/cpu/kernels/ParallelLoops.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 
-int64_t generateMap(KernelBuilder &kernel, kernel::MapOp map, int64_t vectorBytes) {
+int64_t generateMap(KernelBuilder &kernel, MapOp map, int64_t vectorBytes) {
   if (map.getType().getNumElements() == 0)
     return 0;
   Region &body = map.getBody();
-  int64_t elementBytes =
-      std::max<int64_t>(kernel::getStorageBytes(map.getType().getElementType()), 4);
+  int64_t elementBytes = std::max<int64_t>(getStorageBytes(map.getType().getElementType()), 4);
   int64_t lanes = isVectorizable(body) ? vectorBytes / elementBytes : 1;
-  LoopNest nest{kernel::findLoops(body)};
+  LoopNest nest{findLoops(body)};
   nest.joinInnerLoops(body, lanes);
   SmallVector<int64_t> extents = nest.getExtents();
   lanes = fitLanes(extents.back(), lanes);
@@ -41,7 +41,7 @@ int64_t generateMap(KernelBuilder &kernel, kernel::MapOp map, int64_t vectorByte
   return emitParallelLoops(kernel, ordered, laneLoop, lanes, countInstructions(body), emitPoint);
 }
 
-int64_t generateUpdate(KernelBuilder &kernel, kernel::UpdateOp update) {
+int64_t generateUpdate(KernelBuilder &kernel, UpdateOp update) {
   if (productOf(update.getGrid()) == 0)
     return 0;
   auto buffers =

@@ -4,6 +4,7 @@
 #include "targets/cpu/kernels/TransformTile.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 /// A task packs one panel of one block of input channels. What is past the last channel is zero.
 class PackGenerator {
 public:
-  PackGenerator(KernelBuilder &kernel, kernel::PackFilterOp pack, const ConvLayout &layout)
+  PackGenerator(KernelBuilder &kernel, PackFilterOp pack, const ConvLayout &layout)
       : kernel(kernel), pack(pack), layout(layout), plan(layout.plan), transformer(kernel, layout),
         type(pack.getType().getElementType()), lanes(std::min(plan.lanes, plan.columns)),
         tileTaps(layout.collect(&AxisLayout::tileTaps)), packed(kernel.bufferOf(pack)) {}
@@ -65,6 +66,7 @@ private:
         indices.append({layout.isDepthwise() ? channel : group, input,
                         layout.isDepthwise() ? kernel.constant(0) : channel});
         Value value = emitRegion(kernel, pack.getFilter(), indices, used).front();
+        value = kernel.convertFactor(value, type, pack.getUnsignedFilter());
         return kernel.fillUnused(value, used, kernel.zero(type));
       });
     };
@@ -74,7 +76,7 @@ private:
   }
 
   KernelBuilder &kernel;
-  kernel::PackFilterOp pack;
+  PackFilterOp pack;
   const ConvLayout &layout;
   const ConvPlan &plan;
   TileTransformer transformer;
@@ -86,8 +88,7 @@ private:
 
 } // namespace
 
-int64_t generatePackFilter(KernelBuilder &kernel, kernel::PackFilterOp pack,
-                           const ConvLayout &layout) {
+int64_t generatePackFilter(KernelBuilder &kernel, PackFilterOp pack, const ConvLayout &layout) {
   return PackGenerator(kernel, pack, layout).generate();
 }
 

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -17,24 +18,23 @@ constexpr int64_t instructionsPerTask = 16384;
 
 SmallVector<int64_t> LoopNest::getExtents() const {
   size_t inner = std::min(joined, loops.size());
-  SmallVector<int64_t> extents = kernel::extentsOf(ArrayRef(loops).drop_back(inner));
-  extents.push_back(productOf(kernel::extentsOf(ArrayRef(loops).take_back(inner))));
+  SmallVector<int64_t> extents = extentsOf(ArrayRef(loops).drop_back(inner));
+  extents.push_back(productOf(extentsOf(ArrayRef(loops).take_back(inner))));
   return extents;
 }
 
-void LoopNest::addIndices(kernel::IndexSpace &space, ArrayRef<Index> point,
+void LoopNest::addIndices(IndexSpace &space, ArrayRef<Index> point,
                           MutableArrayRef<Index> indices) const {
   SmallVector<Index> values(point.drop_back());
-  llvm::append_range(
-      values,
-      space.delinearize(point.back(), kernel::extentsOf(ArrayRef(loops).take_back(joined))));
+  llvm::append_range(values,
+                     space.delinearize(point.back(), extentsOf(ArrayRef(loops).take_back(joined))));
   for (auto [loop, value] : llvm::zip_equal(loops, values))
     indices[loop.index] = indices[loop.index] + value * loop.scale;
 }
 
 void LoopNest::joinInnerLoops(Region &region, int64_t lanes) {
-  kernel::RegionIndices indices(region);
-  kernel::IndexSpace &space = indices.getSpace();
+  RegionIndices indices(region);
+  IndexSpace &space = indices.getSpace();
   SmallVector<AffineExpr> used;
   region.walk([&](Operation *op) {
     if (auto read = dyn_cast<tensor::ExtractOp>(op))
@@ -44,13 +44,13 @@ void LoopNest::joinInnerLoops(Region &region, int64_t lanes) {
         if (operand.getType().isIndex())
           used.push_back(indices.exprOf(operand));
   });
-  auto strideAlong = [&](AffineExpr expr, const kernel::IndexLoop &loop) -> std::optional<int64_t> {
+  auto strideAlong = [&](AffineExpr expr, const IndexLoop &loop) -> std::optional<int64_t> {
     std::optional<int64_t> stride = space.strideOf(expr, space.dimension(loop.index));
     return stride ? std::optional(*stride * loop.scale) : std::nullopt;
   };
   while (joined < loops.size() && getExtents().back() % lanes != 0) {
-    const kernel::IndexLoop &inner = loops[loops.size() - joined];
-    const kernel::IndexLoop &outer = loops[loops.size() - joined - 1];
+    const IndexLoop &inner = loops[loops.size() - joined];
+    const IndexLoop &outer = loops[loops.size() - joined - 1];
     auto continues = [&](AffineExpr expr) {
       std::optional<int64_t> stride = strideAlong(expr, inner);
       return stride && strideAlong(expr, outer) == *stride * inner.extent;
@@ -66,10 +66,10 @@ int64_t fitLanes(int64_t extent, int64_t most) {
 }
 
 int64_t countInstructions(Region &region) {
-  int64_t count = kernel::costOf(region).isExpensive ? 16 : 1;
+  int64_t count = costOf(region).isExpensive ? 16 : 1;
   region.walk([&](Operation *op) {
     if (!isa<affine::AffineApplyOp, arith::ConstantOp>(op))
-      count += std::clamp<int64_t>(kernel::repetitionsOf(op), 1, instructionsPerTask);
+      count += std::clamp<int64_t>(repetitionsOf(op), 1, instructionsPerTask);
   });
   return count;
 }
@@ -96,8 +96,7 @@ int64_t emitParallelLoops(KernelBuilder &kernel, ArrayRef<int64_t> extents, size
   kernel.nest(counts, [&](ArrayRef<Index> steps) {
     SmallVector<Index> point;
     for (auto [place, piece, step, total] : llvm::zip(task, pieces, steps, trips))
-      point.push_back(
-          kernel.bind(kernel.valueOf(place * piece + step), kernel::Interval::below(total)));
+      point.push_back(kernel.bind(kernel.valueOf(place * piece + step), Interval::below(total)));
     Index first = point[laneLoop] * lanes;
     kernel.withLanes(lanes, extents[laneLoop] - first, [&](const Lanes &used) {
       point[laneLoop] = first + used.index;

@@ -6,6 +6,7 @@
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -17,11 +18,11 @@ constexpr int64_t accumulatorVectors = 8;
 
 class ReduceGenerator {
 public:
-  ReduceGenerator(KernelBuilder &kernel, kernel::ReduceOp reduce, int64_t vectorBytes)
+  ReduceGenerator(KernelBuilder &kernel, ReduceOp reduce, int64_t vectorBytes)
       : kernel(kernel), reduce(reduce), body(reduce.getBody()), kinds(reduce.getCombiners()) {
-    for (const kernel::IndexLoop &loop : kernel::findLoops(body))
+    for (const IndexLoop &loop : findLoops(body))
       (loop.index < reduce.getShape().size() ? kept : reduced).loops.push_back(loop);
-    kernel::sortByReadStride(reduced.loops);
+    sortByReadStride(reduced.loops);
 
     // Lanes go along whichever of the two innermost loops is the closer to contiguous.
     auto strideOf = [](const LoopNest &nest) {
@@ -31,7 +32,7 @@ public:
     reducesLanes = kept.loops.empty() || strideOf(reduced) < strideOf(kept);
     int64_t bytes = 0;
     for (Type type : reduce.getResultTypes())
-      bytes += std::max<int64_t>(kernel::getStorageBytes(getElementTypeOrSelf(type)), 4);
+      bytes += std::max<int64_t>(getStorageBytes(getElementTypeOrSelf(type)), 4);
     int64_t native = isVectorizable(body) ? std::max<int64_t>(vectorBytes / 4, 1) : 1;
     LoopNest &nest = reducesLanes ? reduced : kept;
     nest.joinInnerLoops(body, native);
@@ -92,7 +93,7 @@ private:
   }
 
   KernelBuilder &kernel;
-  kernel::ReduceOp reduce;
+  ReduceOp reduce;
   Region &body;
   SmallVector<arith::AtomicRMWKind> kinds;
   LoopNest kept;
@@ -118,7 +119,7 @@ Value combineLanes(KernelBuilder &kernel, arith::AtomicRMWKind kind, Value value
   return kernel.create<vector::ExtractOp>(value, int64_t{0});
 }
 
-int64_t generateReduce(KernelBuilder &kernel, kernel::ReduceOp reduce, int64_t vectorBytes) {
+int64_t generateReduce(KernelBuilder &kernel, ReduceOp reduce, int64_t vectorBytes) {
   return productOf(reduce.getShape()) == 0
              ? 0
              : ReduceGenerator(kernel, reduce, vectorBytes).generate();

@@ -19,7 +19,7 @@ public:
       : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), list(list),
         patch(StridedView::dense(patch, kernel.constant(0), layout.collect(&AxisLayout::patch),
                                  layout.pitch)),
-        packed(kernel.bufferOf(kernel::ConvOp(task.conv).getPacked())) {}
+        packed(kernel.bufferOf(task.conv.getPacked())) {}
 
   void emit(Index slab, Index channels, Value continues) {
     int64_t parts = divideUp(layout.plainPanelElements, maxPartElements);

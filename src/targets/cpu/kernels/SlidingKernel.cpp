@@ -10,6 +10,7 @@
 #include <map>
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -18,15 +19,13 @@ using Values = KernelBuilder::Values;
 
 class SlidingGenerator {
 public:
-  SlidingGenerator(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout)
+  SlidingGenerator(KernelBuilder &kernel, ConvOp conv, const ConvLayout &layout)
       : kernel(kernel), layout(layout), plan(layout.plan), task(kernel, conv, layout),
         last(layout.axes.back().axis), packed(kernel.bufferOf(conv.getPacked())),
         rowType(VectorType::get({1, plan.columns}, conv.getSumType())) {}
 
   void generate() {
-    SmallVector<Index> counts;
-    for (auto [axis, step] : llvm::zip(layout.axes, task.firstSteps))
-      counts.push_back(kernel.minimum(axis.steps - step, axis.block));
+    SmallVector<Index> counts = task.countSteps();
     counts.back() = kernel.name(counts.back().ceilDiv(plan.rows));
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       SmallVector<Index> first;
@@ -62,7 +61,7 @@ private:
     });
   }
 
-  static Index inputPosition(kernel::AxisAttr axis, Index output, Index tap) {
+  static Index inputPosition(AxisAttr axis, Index output, Index tap) {
     return output * axis.getStride() + tap * axis.getWindowDilation() - axis.getPadding();
   }
 
@@ -123,14 +122,14 @@ private:
   const ConvLayout &layout;
   const ConvPlan &plan;
   ConvTask task;
-  kernel::AxisAttr last;
+  AxisAttr last;
   Value packed;
   VectorType rowType;
 };
 
 } // namespace
 
-int64_t generateSlidingConv(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout) {
+int64_t generateSlidingConv(KernelBuilder &kernel, ConvOp conv, const ConvLayout &layout) {
   SlidingGenerator(kernel, conv, layout).generate();
   return layout.tasks;
 }

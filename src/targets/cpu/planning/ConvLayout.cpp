@@ -123,6 +123,15 @@ ResultWalk ConvLayout::chooseResultWalk(MemoryOrder order) const {
                                                                    : ResultWalk::Gathered;
 }
 
+SmallVector<int64_t> ConvLayout::getTaskBox() const {
+  SmallVector<int64_t> box;
+  for (const AxisLayout &axis : axes)
+    box.push_back(std::min(axis.block * axis.tile * axis.phases, axis.axis.getOutput()));
+  int64_t channels = std::min(plan.outputBlock, outputChannels);
+  box.append({isDepthwise() ? channels : 1, isDepthwise() ? 1 : channels});
+  return box;
+}
+
 SmallVector<int64_t, 4> ConvLayout::collect(int64_t AxisLayout::*size) const {
   SmallVector<int64_t, 4> sizes;
   for (const AxisLayout &axis : axes)

@@ -72,6 +72,8 @@ struct ConvLayout {
   ResultWalk chooseResultWalk(MemoryOrder order) const;
   /// How many results along the last axis are written together.
   int64_t resultRun() const { return isWinograd() ? plan.tile.back() : plan.block.back(); }
+  /// The outputs of one task, along each of (y..., group, output channel).
+  llvm::SmallVector<int64_t> getTaskBox() const;
 
   const ConvPlan &plan;
   llvm::SmallVector<AxisLayout, 4> axes;

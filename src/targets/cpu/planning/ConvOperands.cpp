@@ -4,24 +4,24 @@
 #include "kernel/indexing/RegionIndices.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
 
 /// The index along which the kernel's vectors go.
-unsigned channelIndexOf(kernel::GeometryAttr geometry) {
+unsigned channelIndexOf(GeometryAttr geometry) {
   return geometry.getAxes().size() + (geometry.isDepthwise() ? 0 : 1);
 }
 
-MemoryOrder orderOf(kernel::GeometryAttr geometry,
-                    function_ref<bool(unsigned index)> isContiguous) {
+MemoryOrder orderOf(GeometryAttr geometry, function_ref<bool(unsigned index)> isContiguous) {
   if (isContiguous(channelIndexOf(geometry)))
     return MemoryOrder::ChannelsLast;
   return isContiguous(geometry.getAxes().size() - 1) ? MemoryOrder::PositionsLast
                                                      : MemoryOrder::Other;
 }
 
-bool staysInside(kernel::AxisAttr axis) {
+bool staysInside(AxisAttr axis) {
   int64_t last = (axis.getOutput() - 1) * axis.getStride() +
                  (axis.getWindow() - 1) * axis.getWindowDilation() - axis.getPadding();
   return axis.getInputDilation() == 1 && axis.getPadding() <= 0 && last < axis.getInput();
@@ -29,35 +29,35 @@ bool staysInside(kernel::AxisAttr axis) {
 
 } // namespace
 
-MemoryOrder findInputOrder(kernel::ConvOp conv) {
-  SmallVector<kernel::IndexLoop> loops = kernel::findLoops(conv.getInput());
+MemoryOrder findInputOrder(ConvOp conv) {
+  SmallVector<IndexLoop> loops = findLoops(conv.getInput());
   return orderOf(conv.getGeometry(), [&](unsigned index) {
-    return llvm::any_of(loops, [&](const kernel::IndexLoop &loop) {
+    return llvm::any_of(loops, [&](const IndexLoop &loop) {
       return loop.index == index && loop.scale == 1 && loop.readStride == 1;
     });
   });
 }
 
-MemoryOrder findResultOrder(kernel::ConvOp conv) {
-  kernel::IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
-  kernel::IndexForm address = space.formOf(getResultAddress(conv));
+MemoryOrder findResultOrder(ConvOp conv) {
+  IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
+  IndexForm address = space.formOf(conv.getResultAddress());
   return orderOf(conv.getGeometry(), [&](unsigned index) {
-    return llvm::any_of(address.terms, [&](const kernel::IndexForm::Term &term) {
+    return llvm::any_of(address.terms, [&](const IndexForm::Term &term) {
       return term.digit.source == space.dimension(index) && term.digit.divisor == 1 &&
              term.scale == 1;
     });
   });
 }
 
-std::optional<PlainInput> findPlainInput(kernel::ConvOp conv) {
-  ArrayRef<kernel::AxisAttr> axes = conv.getGeometry().getAxes();
+std::optional<PlainInput> findPlainInput(ConvOp conv) {
+  ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
   Value element = conv.getInput().front().getTerminator()->getOperand(0);
   auto read = element.getDefiningOp<tensor::ExtractOp>();
-  if (!read || !llvm::all_of(axes, staysInside))
+  if (!read || read.getType() != conv.getSumType() || !llvm::all_of(axes, staysInside))
     return std::nullopt;
 
-  kernel::RegionIndices indices(conv.getInput());
-  kernel::IndexForm address = indices.getSpace().formOf(indices.addressOf(read));
+  RegionIndices indices(conv.getInput());
+  IndexForm address = indices.getSpace().formOf(indices.addressOf(read));
   SmallVector<int64_t> strides(indices.getExtents().size());
   for (const auto &[digit, scale] : address.terms) {
     auto index = dyn_cast<AffineDimExpr>(digit.source);
@@ -69,11 +69,6 @@ std::optional<PlainInput> findPlainInput(kernel::ConvOp conv) {
     return std::nullopt;
   int64_t groupStride = strides.pop_back_val();
   return PlainInput{read.getTensor(), address.offset, strides, groupStride};
-}
-
-AffineExpr getResultAddress(kernel::ConvOp conv) {
-  kernel::IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
-  return space.linearize(conv.getResultMap().getResults(), conv.getType().getShape());
 }
 
 } // namespace faltung::cpu

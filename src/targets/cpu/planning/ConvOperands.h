@@ -12,8 +12,8 @@ enum class MemoryOrder : uint8_t { ChannelsLast, PositionsLast, Other };
 MemoryOrder findInputOrder(kernel::ConvOp conv);
 MemoryOrder findResultOrder(kernel::ConvOp conv);
 
-/// An input that products can read where it is: its region only picks an element, channels are
-/// contiguous, and no window reaches into padding.
+/// An input that products can read where it is: its region only picks an element of the sum's
+/// type, channels are contiguous, and no window reaches into padding.
 struct PlainInput {
   mlir::Value tensor;
   int64_t offset = 0;
@@ -22,8 +22,5 @@ struct PlainInput {
 };
 
 std::optional<PlainInput> findPlainInput(kernel::ConvOp conv);
-
-/// The position of the element in the result, as an expression of (y..., group, output channel).
-mlir::AffineExpr getResultAddress(kernel::ConvOp conv);
 
 } // namespace faltung::cpu

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 
+#include <optional>
 #include <string>
 
 namespace faltung::cpu {
@@ -19,9 +21,13 @@ enum class Algorithm : uint8_t {
   Sliding
 };
 
+llvm::StringRef stringifyAlgorithm(Algorithm algorithm);
+std::optional<Algorithm> symbolizeAlgorithm(llvm::StringRef name);
+
 /// How a convolution is computed. A task takes a block of positions and output channels; for each
 /// block of input channels it copies the patch of the input that it needs into its scratch memory,
 /// and adds products to its sums, `rows` by `columns` at a time in registers.
+/// `ir/VerifyPlan.cpp` says which plans are valid.
 struct ConvPlan {
   Algorithm algorithm = Algorithm::Direct;
   /// For each axis, the outputs in a Winograd tile; 1 where the axis is summed directly.
@@ -53,9 +59,7 @@ struct ConvPlan {
   /// The same for the transformed input and the sums.
   bool streamsScratch = false;
 
-  mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context) const;
-  /// Null if the attribute is no plan for that many axes.
-  static std::optional<ConvPlan> fromAttribute(mlir::DictionaryAttr attribute, size_t axes);
+  bool operator==(const ConvPlan &) const = default;
 
   /// For people: "winograd 2x4x4, 6x64", or "direct, 6x16, reads in place".
   std::string describe() const;

@@ -4,21 +4,26 @@
 #include "kernel/fusion/OrientProducts.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
-#include "kernel/indexing/IndexSpace.h"
+#include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
+#include "targets/cpu/planning/SplitTotals.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
 
+/// A load, the combining instruction and a store.
+constexpr int64_t instructionsPerTotal = 3;
+
 int64_t instructionsOf(Region &region) {
-  kernel::RegionCost cost = kernel::costOf(region);
+  RegionCost cost = costOf(region);
   return cost.reads + cost.arithmetic + (cost.isExpensive ? 16 : 0);
 }
 
@@ -42,6 +47,20 @@ LogicalResult checkMethod(Location loc, const ConvProblem &problem, const CpuDes
                         << "'";
 }
 
+/// The filter is widened as it is packed, so that the products need not do that.
+void packFilter(ConvOp conv, const ConvPlan &plan) {
+  OpBuilder builder(findInvariantScope(conv.getFilter()));
+  auto attribute = cast<PlanAttrInterface>(PlanAttr::get(conv.getContext(), plan));
+  auto type = RankedTensorType::get({ConvLayout(conv.getGeometry(), plan).storedElements},
+                                    conv.getSumType());
+  auto pack = PackFilterOp::create(builder, conv.getLoc(), type, conv.getGeometry(),
+                                   conv.getUnsignedFilter(), attribute);
+  pack.getFilter().takeBody(conv.getFilter());
+  conv.setUnsignedFilter(false);
+  conv.getPackedMutable().assign(pack.getResult());
+  conv.setPlanAttr(attribute);
+}
+
 } // namespace
 
 LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
@@ -50,20 +69,22 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
   if (failed(cpu) || failed(method))
     return failure();
   graph::WeightAnalysis weights(module);
-  DenseMap<kernel::GeometryAttr, SmallVector<std::pair<ConvProblem, ConvPlan>, 0>> plans;
-  for (kernel::ConvOp conv : kernel::collectOps<kernel::ConvOp>(module)) {
+  DenseMap<GeometryAttr, SmallVector<std::pair<ConvProblem, ConvPlan>, 0>> plans;
+  for (ConvOp conv : collectOps<ConvOp>(module)) {
     if (conv.getPlan())
       continue;
     Type type = conv.getSumType();
     ConvProblem problem{.geometry = conv.getGeometry(),
-                        .elementBytes = kernel::getStorageBytes(type),
-                        .inputInstructions = instructionsOf(conv.getInput()),
-                        .outputInstructions = instructionsOf(conv.getOutput()),
+                        .elementBytes = getStorageBytes(type),
+                        .inputInstructions =
+                            instructionsOf(conv.getInput()) + (conv.getInputType() == type ? 0 : 1),
+                        .outputInstructions = instructionsOf(conv.getOutput()) +
+                                              instructionsPerTotal * std::ssize(conv.getTotals()),
                         .inputOrder = findInputOrder(conv),
                         .resultOrder = findResultOrder(conv),
                         .isInputPlain = findPlainInput(conv).has_value(),
                         .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
-                                            kernel::findInvariantScope(conv.getFilter()) != conv,
+                                            findInvariantScope(conv.getFilter()) != conv,
                         .allowsWinograd = allowWinograd && type.isF32(),
                         .method = *method};
     if (failed(checkMethod(conv.getLoc(), problem, *cpu)))
@@ -73,14 +94,8 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
     if (entry == known.end())
       entry = &known.emplace_back(problem, choosePlan(problem, *cpu));
 
-    OpBuilder builder(kernel::findInvariantScope(conv.getFilter()));
-    DictionaryAttr plan = entry->second.toAttribute(conv.getContext());
-    int64_t elements = ConvLayout(problem.geometry, entry->second).storedElements;
-    auto pack = kernel::PackFilterOp::create(
-        builder, conv.getLoc(), RankedTensorType::get({elements}, type), problem.geometry, plan);
-    pack.getFilter().takeBody(conv.getFilter());
-    conv.getPackedMutable().assign(pack.getResult());
-    conv.setPlanAttr(plan);
+    packFilter(conv, entry->second);
+    splitTotals(conv, ConvLayout(problem.geometry, entry->second).getTaskBox());
   }
   return success();
 }

@@ -88,7 +88,7 @@ LogicalResult spreadGatheredReads(ModuleOp module) {
     if (!region || !isa<MapOp, ReduceOp, ConvOp>(region->getParentOp()))
       continue;
     auto conv = dyn_cast<ConvOp>(region->getParentOp());
-    if (conv && region == &conv.getFilter())
+    if (conv && region != &conv.getInput() && region != &conv.getOutput())
       continue;
     if (std::optional<unsigned> lane = laneIndexOf(*region))
       spread(read, *region, *lane);

@@ -58,7 +58,7 @@ LogicalResult generate(func::FuncOp kernel, const CpuDescription &cpu) {
 
   KernelFrame frame;
   SmallVector<Value> tensors(
-      old.getArguments().drop_front(isa<kernel::UpdateOp>(op) ? op->getNumOperands() : 0));
+      old.getArguments().drop_front(kernel::getOverwrittenOperands(op).size()));
   llvm::append_range(tensors, op->getResults());
   for (Value tensor : tensors)
     frame.buffers[tensor] = body->addArgument(getBufferType(tensor.getType()), loc);

@@ -116,7 +116,7 @@ private:
     if (!callee->hasAttr(host::kernelAttributeName))
       return call.emitOpError("should have been inlined");
 
-    size_t inits = isa<kernel::UpdateOp>(callee.front().front()) ? call.getNumResults() : 0;
+    size_t inits = kernel::getOverwrittenOperands(&callee.front().front()).size();
     SmallVector<Storage *> inputs =
         llvm::map_to_vector(call.getOperands(), [&](Value input) { return lookup(input); });
     SmallVector<Storage *> buffers(llvm::drop_begin(inputs, inits));

@@ -64,7 +64,7 @@ func::FuncOp createKernel(Operation *op, ValueRange inputs, size_t number) {
   kernel->setAttr(host::kernelAttributeName, builder.getUnitAttr());
   builder.setInsertionPointToStart(kernel.addEntryBlock());
 
-  // An operand that is also captured takes two arguments, since an update overwrites the first.
+  // An operand that is also captured takes two arguments, since the op may overwrite the first.
   unsigned operands = op->getNumOperands();
   IRMapping mapping;
   mapping.map(inputs.drop_front(operands), kernel.getArguments().drop_front(operands));

@@ -12,7 +12,8 @@ namespace faltung::cpu {
 ///
 /// - Intermediate tensors share an arena by their lifetimes. A view takes no memory.
 /// - A kernel writes straight into the result, or the loop's slot, that its tensor ends in.
-/// - A `kernel.update` and a loop overwrite their initial tensors if nothing else needs them.
+/// - A `kernel.update` and a loop overwrite their initial tensors, and a convolution its
+///   destination, if nothing else needs them.
 /// - Everywhere else there is a `host.copy`. Arguments and constants are never written.
 mlir::LogicalResult planMemory(mlir::ModuleOp module);
 

@@ -17,7 +17,7 @@ func.func @main(%x: tensor<4xf32>, %w: tensor<4xf32> {faltung.argument_type = "p
     %n = arith.negf %v : f32
     kernel.yield %n : f32
   }
-  %packed = kernel.pack_filter #kernel.geometry<[#kernel.axis<input = 1, output = 1>], groups = 1, inputChannels = 4, outputChannels = 1> {plan = {}} -> tensor<64xf32> {
+  %packed = kernel.pack_filter #kernel.geometry<[#kernel.axis<input = 1, output = 1>], groups = 1, inputChannels = 4, outputChannels = 1> {plan = #cpu.plan<direct, tile = [1], block = [1], input_block = 4, output_block = 16, columns = 16, lanes = 16>} -> tensor<64xf32> {
   ^bb0(%k: index, %g: index, %i: index, %o: index):
     %v = tensor.extract %negated[%i] : tensor<4xf32>
     kernel.yield %v : f32

@@ -1,0 +1,116 @@
+#include "targets/cpu/ir/PlanAttr.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+using Sizes = SmallVector<int64_t, 4>;
+
+template <typename T>
+using Field = std::pair<StringLiteral, T ConvPlan::*>;
+
+constexpr Field<Sizes> lists[] = {{"tile", &ConvPlan::tile}, {"block", &ConvPlan::block}};
+
+constexpr Field<int64_t> sizes[] = {
+    {"input_block", &ConvPlan::inputBlock},
+    {"output_block", &ConvPlan::outputBlock},
+    {"rows", &ConvPlan::rows},
+    {"columns", &ConvPlan::columns},
+    {"direct_rows", &ConvPlan::directRows},
+    {"lanes", &ConvPlan::lanes},
+    {"unroll", &ConvPlan::unroll},
+};
+
+constexpr Field<bool> flags[] = {
+    {"planar_patch", &ConvPlan::hasPlanarPatch},
+    {"reads_in_place", &ConvPlan::readsInPlace},
+    {"writes_from_registers", &ConvPlan::writesFromRegisters},
+    {"transforms_filter_late", &ConvPlan::transformsFilterLate},
+    {"streams_filter", &ConvPlan::streamsFilter},
+    {"streams_scratch", &ConvPlan::streamsScratch},
+};
+
+template <typename T, size_t count>
+T *findField(ConvPlan &plan, const Field<T> (&fields)[count], StringRef name) {
+  const auto *field = llvm::find_if(fields, [&](auto &known) { return known.first == name; });
+  return field == std::end(fields) ? nullptr : &(plan.*field->second);
+}
+
+ParseResult parseSize(AsmParser &parser, int64_t &size) {
+  SMLoc loc = parser.getCurrentLocation();
+  if (parser.parseInteger(size))
+    return failure();
+  return size < 1 ? parser.emitError(loc, "the sizes of a plan are positive")
+                  : ParseResult::success();
+}
+
+ParseResult parseField(AsmParser &parser, ConvPlan &plan) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef name;
+  if (parser.parseKeyword(&name))
+    return failure();
+  if (bool *flag = findField(plan, flags, name)) {
+    *flag = true;
+    return success();
+  }
+  if (int64_t *size = findField(plan, sizes, name))
+    return failure(parser.parseEqual() || parseSize(parser, *size));
+  if (Sizes *list = findField(plan, lists, name))
+    return failure(parser.parseEqual() ||
+                   parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+                     return parseSize(parser, list->emplace_back());
+                   }));
+  return parser.emitError(loc) << "a plan has no field '" << name << "'";
+}
+
+} // namespace
+
+static llvm::hash_code hash_value(const ConvPlan &plan) {
+  return llvm::hash_combine(plan.algorithm, ArrayRef(plan.tile), ArrayRef(plan.block),
+                            plan.inputBlock, plan.outputBlock);
+}
+
+Attribute PlanAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  std::string name;
+  if (parser.parseLess() || parser.parseKeywordOrString(&name))
+    return {};
+  std::optional<Algorithm> algorithm = symbolizeAlgorithm(name);
+  if (!algorithm) {
+    parser.emitError(loc) << "there is no algorithm '" << name << "'";
+    return {};
+  }
+  ConvPlan plan{.algorithm = *algorithm};
+  while (succeeded(parser.parseOptionalComma()))
+    if (parseField(parser, plan))
+      return {};
+  return parser.parseGreater() ? Attribute() : get(parser.getContext(), plan);
+}
+
+void PlanAttr::print(AsmPrinter &printer) const {
+  const ConvPlan &plan = getPlan();
+  printer << '<';
+  printer.printKeywordOrString(stringifyAlgorithm(plan.algorithm));
+  for (auto [name, member] : lists)
+    printer << ", " << name << " = [" << ArrayRef(plan.*member) << ']';
+  for (auto [name, member] : sizes)
+    if (plan.*member != 1)
+      printer << ", " << name << " = " << plan.*member;
+  for (auto [name, member] : flags)
+    if (plan.*member)
+      printer << ", " << name;
+  printer << '>';
+}
+
+} // namespace faltung::cpu
+
+#include "targets/cpu/ir/CpuDialect.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "targets/cpu/ir/PlanAttr.cpp.inc"
+
+void faltung::cpu::CpuDialect::initialize() { addAttributes<PlanAttr>(); }

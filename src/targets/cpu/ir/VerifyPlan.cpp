@@ -1,0 +1,176 @@
+// What the generators assume of a plan. Whether it is a good one is the planner's matter.
+#include "support/Integers.h"
+#include "targets/cpu/ir/PlanAttr.h"
+#include "targets/cpu/planning/ConvLayout.h"
+#include "targets/cpu/planning/WinogradTransforms.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+/// The code for a register tile is written out, so its size is bounded.
+constexpr int64_t maxWrittenOut = 32;
+constexpr int64_t maxLanes = 16;
+
+/// Reports the first rule that is broken.
+class PlanVerifier {
+public:
+  PlanVerifier(Operation *op, kernel::GeometryAttr geometry, const ConvPlan &plan)
+      : op(op), geometry(geometry), plan(plan) {}
+
+  LogicalResult verify(ShapedType packed) {
+    checkAlgorithm();
+    checkTiles();
+    checkRegisters();
+    checkChannelBlocks();
+    checkFlags();
+    // Only now is it safe to derive sizes.
+    if (isBroken)
+      return failure();
+    checkBlocks();
+    if (isBroken)
+      return failure();
+    ConvLayout layout(geometry, plan);
+    require(layout.inputBlocks == 1 || (layout.phases == 1 && !plan.writesFromRegisters),
+            "a dilated input and writes_from_registers need one block of input channels");
+    checkPacked(layout, packed);
+    if (auto conv = dyn_cast<kernel::ConvOp>(op))
+      checkConv(layout, conv, packed);
+    return failure(isBroken);
+  }
+
+private:
+  template <typename... Parts>
+  void require(bool holds, Parts &&...parts) {
+    if (!holds && !std::exchange(isBroken, true))
+      (op->emitOpError("cannot follow its plan: ") << ... << parts);
+  }
+
+  bool is(Algorithm algorithm) const { return plan.algorithm == algorithm; }
+
+  void checkAlgorithm() {
+    require(geometry.isDepthwise() == (is(Algorithm::Depthwise) || is(Algorithm::Sliding)),
+            "the depthwise and the sliding algorithm, and no other, are for groups of one channel");
+    if (is(Algorithm::Winograd) || is(Algorithm::Sliding))
+      for (kernel::AxisAttr axis : geometry.getAxes())
+        require(axis.getInputDilation() == 1, "the ", stringifyAlgorithm(plan.algorithm),
+                " algorithm takes no dilated input");
+  }
+
+  void checkTiles() {
+    size_t axes = geometry.getAxes().size();
+    require(plan.tile.size() == axes && plan.block.size() == axes,
+            "tile and block need a size for each of the ", axes, " axes");
+    require(is(Algorithm::Winograd) == llvm::any_of(plan.tile, [](int64_t n) { return n > 1; }),
+            "the winograd algorithm, and no other, has a tile of more than one output");
+    for (auto [axis, tile] : llvm::zip(geometry.getAxes(), plan.tile)) {
+      if (tile == 1)
+        continue;
+      require(axis.getWindow() > 1 && axis.getStride() == 1 && axis.getWindowDilation() == 1,
+              "a tile needs a window with no stride or dilation, unlike ", axis);
+      require(tile <= maxWinogradPoints - axis.getWindow() + 1, "a tile of ", tile,
+              " and a window of ", axis.getWindow(), " take more than ", maxWinogradPoints,
+              " points");
+    }
+  }
+
+  void checkRegisters() {
+    require(plan.lanes >= 2 && plan.lanes <= maxLanes && llvm::isPowerOf2_64(plan.lanes),
+            "lanes must be a power of two from 2 to ", maxLanes, ", not ", plan.lanes);
+    int64_t vectors = is(Algorithm::InnerProduct) ? plan.outputBlock : plan.columns / plan.lanes;
+    require(std::max({plan.rows, plan.directRows, plan.unroll, vectors}) <= maxWrittenOut,
+            "rows, direct_rows, unroll and the vectors of a row are at most ", maxWrittenOut);
+    if (is(Algorithm::InnerProduct))
+      require(plan.columns == 1, "an inner product has one column");
+    else if (is(Algorithm::Sliding))
+      require(plan.columns == plan.lanes, "the sliding algorithm has as many columns as lanes");
+    else
+      require(plan.columns % plan.lanes == 0, "columns must be a multiple of lanes");
+  }
+
+  void checkChannelBlocks() {
+    int64_t inputs = geometry.getInputChannels();
+    int64_t outputs = geometry.isDepthwise() ? geometry.getGroups() : geometry.getOutputChannels();
+    if (isBroken)
+      return;
+    bool needsWholeVectors = is(Algorithm::Winograd) || is(Algorithm::InnerProduct);
+    int64_t most = geometry.isDepthwise() ? 1 : roundUp(inputs, plan.lanes);
+    require(plan.inputBlock <= most, "input_block is more than ", most);
+    require(plan.inputBlock % plan.lanes == 0 || (plan.inputBlock == inputs && !needsWholeVectors),
+            "input_block must be a multiple of lanes");
+    require(plan.outputBlock <= roundUp(outputs, plan.columns), "output_block is more than ",
+            roundUp(outputs, plan.columns));
+    require(plan.outputBlock % plan.columns == 0, "output_block must be a multiple of columns");
+    require(!is(Algorithm::InnerProduct) || plan.outputBlock == outputs,
+            "an inner product has one block of output channels");
+    require(plan.inputBlock % plan.unroll == 0 && inputs % plan.unroll == 0,
+            "unroll must divide input_block and the input channels");
+  }
+
+  void checkFlags() {
+    require(is(Algorithm::Winograd) ||
+                (!plan.transformsFilterLate && !plan.streamsScratch && plan.directRows == 1),
+            "transforms_filter_late, streams_scratch and direct_rows are for winograd");
+    require(is(Algorithm::Direct) ||
+                (!plan.readsInPlace && !plan.hasPlanarPatch && !plan.writesFromRegisters),
+            "reads_in_place, planar_patch and writes_from_registers are for direct");
+    require(is(Algorithm::Direct) || is(Algorithm::Winograd) || plan.unroll == 1,
+            "unroll is for direct and winograd");
+    require(!plan.readsInPlace || !plan.hasPlanarPatch, "reads_in_place leaves no planar_patch");
+    if (plan.hasPlanarPatch)
+      for (kernel::AxisAttr axis : geometry.getAxes())
+        require(axis.getWindowDilation() == 1 && axis.getStride() <= axis.getWindow(),
+                "planar_patch needs windows that leave no gaps, unlike ", axis);
+  }
+
+  void checkBlocks() {
+    for (auto [position, axis, tile, block] :
+         llvm::enumerate(geometry.getAxes(), plan.tile, plan.block)) {
+      int64_t run = is(Algorithm::Sliding) && position + 1 == plan.block.size() ? plan.rows : 1;
+      int64_t most = roundUp(AxisLayout(axis, tile, 1).steps, run);
+      require(block <= most, "the block of axis ", position, " is more than ", most);
+      require(block % run == 0, "the last block of the sliding algorithm is a multiple of rows");
+    }
+  }
+
+  void checkPacked(const ConvLayout &layout, ShapedType packed) {
+    Type type = packed.getElementType();
+    require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
+    require(type.isF32() || type.isF64() || type.isSignlessInteger(32) ||
+                type.isSignlessInteger(64),
+            "a filter is not packed as ", type);
+    require(packed.getShape() == ArrayRef(layout.storedElements), "the packed filter has ",
+            layout.storedElements, " elements in one axis, unlike ", packed);
+  }
+
+  void checkConv(const ConvLayout &layout, kernel::ConvOp conv, ShapedType packed) {
+    require(packed.getElementType() == conv.getSumType(), "the packed filter has the sum's type ",
+            conv.getSumType(), ", unlike ", packed);
+    require(!plan.readsInPlace || findPlainInput(conv),
+            "reads_in_place needs an input of the sum's type, channels last and with no padding");
+    if (!conv.getBox())
+      return;
+    SmallVector<int64_t> task = layout.getTaskBox();
+    require(llvm::equal(*conv.getBox(), task,
+                        [](int64_t size, int64_t whole) { return size == 1 || size == whole; }),
+            "the box of its totals must be 1 or the task's along each index, and a task has [",
+            task, "]");
+  }
+
+  Operation *op;
+  kernel::GeometryAttr geometry;
+  const ConvPlan &plan;
+  bool isBroken = false;
+};
+
+} // namespace
+
+LogicalResult PlanAttr::verifyUse(Operation *op) const {
+  if (auto pack = dyn_cast<kernel::PackFilterOp>(op))
+    return PlanVerifier(op, pack.getGeometry(), getPlan()).verify(pack.getType());
+  auto conv = cast<kernel::ConvOp>(op);
+  return PlanVerifier(op, conv.getGeometry(), getPlan()).verify(conv.getPacked().getType());
+}
+
+} // namespace faltung::cpu
