@@ -3,6 +3,7 @@
 #include "kernel/fusion/AssignLayouts.h"
 #include "kernel/fusion/Fuse.h"
 #include "kernel/fusion/FuseMoments.h"
+#include "kernel/fusion/FuseUpdates.h"
 #include "kernel/fusion/OrientProducts.h"
 #include "kernel/fusion/ViewReshapes.h"
 #include "kernel/lowering/CheckSupport.h"
@@ -39,6 +40,9 @@ public:
                                          withPolicy<kernel::assignLayouts>};
   static constexpr Step viewReshapes = {"kernel-view-reshapes", "Turn copies in order into views",
                                         kernel::viewReshapes};
+  static constexpr Step fuseUpdates = {"kernel-fuse-updates",
+                                       "Let a convolution write the slice that it updates",
+                                       kernel::fuseUpdates};
 };
 
 } // namespace faltung::kernel

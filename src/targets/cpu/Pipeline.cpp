@@ -60,6 +60,8 @@ constexpr Step fusionSteps[] = {
      spreadGatheredReads},
     // The passes above see through maps, but not through views.
     Kernel::viewReshapes,
+    // This goes by the layouts, and by which tensors share their memory.
+    Kernel::fuseUpdates,
 };
 
 // A plan depends on the layouts, and on what has been fused into the convolution. A method that

@@ -4,6 +4,7 @@
 //
 // IMPORTS is the length of the import table, and each result file already has its size. Every
 // buffer starts as NaNs and ends at a page that faults, so a kernel cannot overrun one unnoticed.
+// With BACKWARDS in the environment, the tasks of each kernel run last to first.
 #include "runtime/Abi.h"
 
 #include <dlfcn.h>
@@ -42,8 +43,9 @@ static void *allocateBlock(const char *bytes) {
 static int32_t runInOrder(FaltungHost *host, FaltungKernel kernel, void *const *buffers,
                           int64_t tasks, int64_t layer) {
   (void)host, (void)layer;
+  int backwards = getenv("BACKWARDS") != NULL;
   for (int64_t task = 0; task < tasks; ++task)
-    kernel(buffers, task, scratch);
+    kernel(buffers, backwards ? tasks - 1 - task : task, scratch);
   return FALTUNG_ABI_OK;
 }
 

@@ -5,14 +5,13 @@ import platform
 import random
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from assembly import innermost_loops
 from convolution_cases import Axis, Convolution, draw_convolution, module_of
+from images import build_runner, call, run_image
 
-HERE = Path(__file__).parent
 LAYERS = {
     "pointwise": Convolution([Axis(12, 1)] * 2, inputs=128, outputs=128),
     "strided": Convolution([Axis(24, 3, 2, 1, 1)] * 2, inputs=64, outputs=128),
@@ -39,25 +38,14 @@ def draw_problem(random_cases):
 
 def run_between_guards(command, module, cpu, arguments, like, emulator=()):
     """Runs a module's image in run_image.c. Its results are f32, in the shapes of `like`."""
-
-    def run(*line):
-        line = list(map(str, line))
-        return subprocess.run(line, cwd=command.folder, stdout=subprocess.PIPE, text=True, check=True).stdout
-
     command("compile", command.write("model.mlir", module), "--cpu", cpu, "-o", "model.faltung")
     memory = json.loads(command("inspect", "model.faltung", "--json", "--threads", 1).stdout)["memory"]
     artifact = (command.folder / "model.faltung").read_bytes()
     image = command.write("image.so", artifact[artifact.index(b"\x7fELF") :])
-    table = re.search(r"faltung_imports B \w+ (\w+)", run("llvm-nm-22", "-DP", image))
+    table = re.search(r"faltung_imports B \w+ (\w+)", call(command.folder, "llvm-nm-22", "-DP", image))
     sizes = [int(table[1], 16) // 8 if table else 0, memory["arena"], memory["scratch"]]
-
-    target = "aarch64-linux-gnu" if cpu == "aarch64" else "x86_64-linux-gnu"
-    source = ["-I", HERE.parents[2] / "src", HERE / "run_image.c"]
-    run("clang-22", f"--target={target}", "-fuse-ld=lld", *source, "-o", "run_image")
-    inputs = [command.write(f"x{i}", array.tobytes()) for i, array in enumerate(arguments)]
-    outputs = [command.write(f"y{i}", bytes(4 * array.size)) for i, array in enumerate(like)]
-    run(*emulator, "./run_image", image, *sizes, *inputs, "--", *outputs)
-    return [np.fromfile(path, np.float32).reshape(y.shape) for path, y in zip(outputs, like, strict=True)]
+    runner = [*emulator, build_runner(command.folder, cpu)]
+    return run_image(runner, image, sizes, arguments, [y.astype(np.float32) for y in like])
 
 
 def test_convolutions_stay_inside_their_buffers(command, assert_close, runnable_cpu):

@@ -1,0 +1,153 @@
+#include "kernel/fusion/FuseUpdates.h"
+
+#include "graph/WeightAnalysis.h"
+#include "kernel/fusion/ScalarRegion.h"
+#include "kernel/fusion/SimplifyRegions.h"
+#include "kernel/indexing/RegionIndices.h"
+#include "kernel/ir/KernelOps.h"
+#include "support/Integers.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace faltung::kernel {
+namespace {
+
+/// An update that copies all of a tensor, in order, into a slice of its init.
+struct SliceCopy {
+  UpdateOp update;
+  memref::StoreOp store;
+  /// The indices of the grid and of the loops around the store. All start at zero.
+  SmallVector<Value> point;
+  SmallVector<int64_t> shape;
+};
+
+/// The update's only access to memory, if it is a store that always runs.
+memref::StoreOp findSoleStore(UpdateOp update) {
+  if (update.getNumResults() != 1 || !update.getBody().getArguments().back().hasOneUse())
+    return nullptr;
+  auto store = dyn_cast<memref::StoreOp>(*update.getBody().getArguments().back().user_begin());
+  for (Operation *op = store ? store->getParentOp() : update; op != update; op = op->getParentOp())
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        !loop || rangeOfLoopIndex(loop.getInductionVar()).least != 0 || loop.getConstantStep() != 1)
+      return nullptr;
+  return store;
+}
+
+std::optional<SliceCopy> findSliceCopy(tensor::ExtractOp read) {
+  auto update = read->getParentOfType<UpdateOp>();
+  memref::StoreOp store = update ? findSoleStore(update) : nullptr;
+  if (!store || store.getValue() != read.getResult())
+    return std::nullopt;
+
+  SliceCopy copy{update, store, ValueRange(update.getBody().getArguments().drop_back()), {}};
+  for (Operation *op = store->getParentOp(); op != update; op = op->getParentOp())
+    copy.point.insert(copy.point.begin() + update.getGrid().size(),
+                      cast<scf::ForOp>(op).getInductionVar());
+  RegionIndices indices(update.getBody());
+  IndexSpace &space = indices.getSpace();
+  auto point = llvm::map_to_vector(copy.point, [&](Value index) { return indices.exprOf(index); });
+  auto extents =
+      llvm::map_to_vector(point, [&](AffineExpr i) { return space.rangeOf(i).most + 1; });
+  AffineExpr position = space.linearize(point, extents);
+  if (indices.addressOf(read) != position || llvm::is_contained(update.getGrid(), 0) ||
+      productOf(extents) != read.getTensor().getType().getNumElements())
+    return std::nullopt;
+
+  // Each index of the store is one of the point's, or none, plus a start that is the same for all.
+  auto isFixed = [&](const IndexForm::Term &term) {
+    OpBuilder unused(read);
+    return isa<AffineDimExpr>(term.digit.source) &&
+           dependsOnlyOn(indices.materialize(unused, read.getLoc(), term.digit.source),
+                         [](Value leaf) { return isa<RankedTensorType>(leaf.getType()); });
+  };
+  SmallVector<AffineExpr> inSlice;
+  for (Value index : store.getIndices()) {
+    IndexForm form = space.formOf(indices.exprOf(index));
+    llvm::erase_if(form.terms, isFixed);
+    inSlice.push_back(space.exprOf({form.terms, 0}));
+    if (inSlice.back() != 0 && !llvm::is_contained(point, inSlice.back()))
+      return std::nullopt;
+    copy.shape.push_back(space.rangeOf(inSlice.back()).most + 1);
+  }
+  if (space.linearize(inSlice, copy.shape) != position)
+    return std::nullopt;
+  return copy;
+}
+
+Value findViewed(Value tensor) {
+  auto view = tensor.getDefiningOp<ViewOp>();
+  return view ? findViewed(view.getSource()) : tensor;
+}
+
+/// The convolution takes the update's place. If it read the destination, or what is overwritten
+/// meanwhile, that would have to be copied; so only the making of the update's inputs may be
+/// between.
+bool movesAtNoCost(ConvOp conv, UpdateOp update) {
+  Value destination = findViewed(update.getInits().front());
+  auto isHarmless = [&](Operation &op) {
+    auto map = dyn_cast<MapOp>(op);
+    return isa<arith::ConstantOp, ViewOp>(op) ||
+           (map && (map.getResult() == destination || map.getType().getNumElements() == 1));
+  };
+  auto isOther = [&](Value tensor) { return findViewed(tensor) != destination; };
+  return conv->getBlock() == update->getBlock() &&
+         std::all_of(std::next(conv->getIterator()), update->getIterator(), isHarmless) &&
+         llvm::all_of(conv->getRegions(),
+                      [&](Region &region) { return readsOnly(region, isOther); });
+}
+
+/// The digit of (y..., group, output channel) along which elements are neighbours.
+std::optional<Digit> findContiguousDigit(IndexSpace &space, AffineExpr address) {
+  for (const auto &[digit, scale] : space.formOf(address).terms)
+    if (scale == 1)
+      return digit;
+  return std::nullopt;
+}
+
+void writeIntoSlice(ConvOp conv, SliceCopy &copy, ArrayRef<AffineExpr> place) {
+  OpBuilder builder(conv.getContext());
+  builder.createBlock(&conv.getStart());
+  Location loc = copy.update.getLoc();
+  IRMapping atCorner;
+  for (Value index : copy.point)
+    atCorner.map(index, arith::ConstantIndexOp::create(builder, loc, 0).getResult());
+  YieldOp::create(builder, loc, llvm::map_to_vector(copy.store.getIndices(), [&](Value index) {
+                    return cloneExpression(builder, index, atCorner);
+                  }));
+
+  Value destination = copy.update.getInits().front();
+  conv->moveBefore(copy.update);
+  copy.update.getResult(0).replaceAllUsesWith(conv.getResult());
+  copy.update.erase();
+  conv.getDestinationMutable().assign(destination);
+  conv.getResult().setType(cast<RankedTensorType>(destination.getType()));
+  conv.setResultMap(AffineMap::get(conv.getResultMap().getNumDims(), 0, place, conv.getContext()));
+  simplifyRegions(conv);
+}
+
+} // namespace
+
+LogicalResult fuseUpdates(ModuleOp module) {
+  graph::WeightAnalysis weights(module);
+  for (ConvOp conv : collectOps<ConvOp>(module)) {
+    if (conv.getDestination() || !conv->hasOneUse() || weights.isWeight(conv.getResult()))
+      continue;
+    auto read = dyn_cast<tensor::ExtractOp>(*conv->user_begin());
+    std::optional<SliceCopy> copy =
+        read && read.getTensor() == conv.getResult() ? findSliceCopy(read) : std::nullopt;
+    if (!copy || !movesAtNoCost(conv, copy->update))
+      continue;
+    IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
+    SmallVector<AffineExpr> place = space.delinearize(conv.getResultAddress(), copy->shape);
+    AffineExpr address = space.linearize(place, copy->store.getMemRefType().getShape());
+    if (findContiguousDigit(space, address) == findContiguousDigit(space, conv.getResultAddress()))
+      writeIntoSlice(conv, *copy, place);
+  }
+  return success();
+}
+
+} // namespace faltung::kernel
