@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-# A `faltung_value`, the code of its element type, and its shape.
-_Added = tuple[int, int, tuple[int, ...]]
-
 class Builder:
     def set_location(self, file: str | None, line: int, scope: str | None) -> None: ...
     def check(self, condition: int, message: str, kind: str, /) -> None: ...
     def mark_constant(self, argument: int, /) -> None: ...
     def finish(self, results: list[int], names: list[str | None], /) -> bytes: ...
-    def __getattr__(self, op: str) -> Callable[..., _Added]:
-        """Each `faltung_builder_OP` that gives a value. A list or bytes stand for a pointer and a count."""
+    def __getattr__(self, op: str) -> Callable[..., Any]:
+        """Each `faltung_builder_OP` that gives values. A list or bytes stand for a pointer and a count.
+
+        A value comes as a tuple of its `faltung_value`, the code of its element type, and its shape.
+        """
 
 def convolution_infer_shape(
     convolution: dict[str, Any], input_shape: Iterable[int], filter_shape: Iterable[int], /

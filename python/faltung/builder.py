@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import native
 from .element_types import FLOATS, NAMES, describe, name_of, to_storage
 from .errors import Error
+from .recipes import Recipes
 
 Axes = Iterable[int]
 Padding = Iterable[tuple[int, int]]
@@ -108,7 +109,7 @@ class Convolution:
         return vars(self) | {"padding": _pairs(self.padding), "element_type": _result_code(self.dtype)}
 
 
-class Builder:
+class Builder(Recipes):
     """A graph under construction. Ops mean what the StableHLO specification says.
 
     Each call checks its op and infers the result's type. A mistake raises `faltung.Error` with the caller's
@@ -273,15 +274,24 @@ class Builder:
         return self._add("convolution", [x, filter], Convolution(**attributes)._struct())
 
     def _add(self, name: str, operands: Sequence[Value], *attributes: Any) -> Value:
+        return self._value(*self._call(name, operands, attributes))
+
+    def _add_pair(self, name: str, operands: Sequence[Value], *attributes: Any) -> tuple[Value, Value]:
+        first, second = self._call(name, operands, attributes)
+        return self._value(*first), self._value(*second)
+
+    def _call(self, name: str, operands: Sequence[Value], attributes: Sequence[Any]) -> Any:
         self._send_location()
-        handle, code, shape = getattr(self._native, name)(*self._handles(operands), *attributes)
+        return getattr(self._native, name)(*self._handles(operands), *attributes)
+
+    def _value(self, handle: int, code: int, shape: tuple[int, ...]) -> Value:
         return Value(self, handle, NAMES[code], shape)
 
     def _location(self) -> Location:
         if self._fixed_location:
             return self._fixed_location
         frame: FrameType = sys._getframe(1)
-        while frame.f_globals is globals() and frame.f_back:
+        while frame.f_globals.get("__name__") in (__name__, Recipes.__module__) and frame.f_back:
             frame = frame.f_back
         return Location(frame.f_code.co_filename, frame.f_lineno)
 

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(faltung_compiler_objects OBJECT ${sources})
 faltung_use_mlir(faltung_compiler_objects)
-target_link_libraries(faltung_compiler_objects PUBLIC faltung_driver)
+target_link_libraries(faltung_compiler_objects PUBLIC faltung_driver faltung_recipes)
 
 add_library(faltung_compiler SHARED)
 target_link_libraries(faltung_compiler PRIVATE faltung_compiler_objects faltung_runtime_objects)

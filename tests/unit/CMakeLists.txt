@@ -25,5 +25,8 @@ add_test(NAME compiler COMMAND faltung-compiler-tests)
 add_executable(faltung-builder-test api/BuilderTest.c)
 target_link_libraries(faltung-builder-test PRIVATE faltung_compiler)
 add_test(NAME builder COMMAND faltung-builder-test)
-set_tests_properties(builder compiler PROPERTIES
+add_executable(faltung-recipes-test api/RecipesTest.c)
+target_link_libraries(faltung-recipes-test PRIVATE faltung_compiler)
+add_test(NAME recipes COMMAND faltung-recipes-test)
+set_tests_properties(builder recipes compiler PROPERTIES
                      ENVIRONMENT "FALTUNG_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;FALTUNG_VERIFY=1")

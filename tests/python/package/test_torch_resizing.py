@@ -43,6 +43,17 @@ def test_nearest(rank, mode):
     )
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_nearest_where_the_last_bit_of_a_position_decides(dtype):
+    """PyTorch's two kernels differ from each other at these lengths, or from exact arithmetic."""
+    calls = []
+    for mode, length, size in [("nearest-exact", 2, 41), ("nearest-exact", 18, 369), ("nearest", 2, 82)]:
+        image = torch.arange(4 * 2 * length, dtype=dtype).view(1, 4, 2, length)
+        resize = partial(F.interpolate, size=(130, size), mode=mode)
+        calls += [(resize, image), (resize, image.contiguous(memory_format=torch.channels_last))]
+    assert_calls_match(calls)
+
+
 @pytest.mark.parametrize("rank", [1, 3])
 def test_linear(rank):
     assert_calls_match(random_calls(rank, rank, LINEAR[rank]))

@@ -1,0 +1,110 @@
+/* Layers that the builder of faltung/compiler.h makes from several ops. They follow that header's
+ * conventions: a call that fails leaves the graph and its results as they were.
+ *
+ * Structs, lists and strings are the caller's, and are only read during the call. A struct starts
+ * with its own size, and zero in any other field stands for the default:
+ *
+ *   faltung_pooling pooling = {.struct_size = sizeof pooling, .sizes = {(int64_t[]){3, 3}, 2}};
+ *
+ * `axes` ascend, with one for each of `sizes`. By default they are the operand's last ones.
+ */
+#ifndef FALTUNG_RECIPES_H
+#define FALTUNG_RECIPES_H
+
+#include "faltung/compiler.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Padding */
+
+/* Pads with the operand's own elements. `mode` is "edge", "reflect" or "circular". `low` and `high`
+ * have an amount for each axis, which may exceed its length. Negative amounts remove elements,
+ * after the positive ones have been added. */
+FALTUNG_API faltung_error *faltung_builder_pad_by_mode(faltung_builder *builder,
+                                                       faltung_value operand, faltung_ints low,
+                                                       faltung_ints high, const char *mode,
+                                                       faltung_value *result);
+
+/* Resizing */
+
+typedef struct faltung_resizing {
+  size_t struct_size;
+  /* The result's length along each of `axes`. */
+  faltung_ints sizes;
+  faltung_ints axes;
+  /* For each of `sizes`, the factor that it was rounded from; by default size / length. */
+  const double *scales;
+  size_t scale_count;
+  /* "nearest", the default, takes any type. "linear", "cubic", "lanczos" and "area" take floats and
+   * FALTUNG_U8. */
+  const char *filter;
+  /* Where result i lies in the operand, with a step of 1 / scale:
+   *   "half_pixel"              (i + 0.5) * step - 0.5, the default
+   *   "asymmetric"              i * step
+   *   "half_pixel_for_nearest"  (i + 0.5) * step
+   *   "align_corners"           as "asymmetric", with the step (length - 1) / (size - 1)
+   *   "half_pixel_corner_step"  as "half_pixel", with that step */
+  const char *coordinates;
+  /* How "nearest" rounds a position: "half_up", the default, or "floor". */
+  const char *rounding;
+  /* Not 0 widens "linear" and "cubic" as an axis shrinks, which "lanczos" always does. */
+  int32_t antialias;
+  /* Not 0 computes positions and weights in f32 also where they would be in f64: for FALTUNG_F64,
+   * and for sums of FALTUNG_U8. */
+  int32_t f32_positions;
+} faltung_resizing;
+
+FALTUNG_API faltung_error *faltung_builder_resize(faltung_builder *builder, faltung_value operand,
+                                                  const faltung_resizing *resizing,
+                                                  faltung_value *result);
+
+/* Pooling. Where `indices` is not NULL, it receives the places of the maxima, as 64-bit row-major
+ * positions among the pooled axes. Of equal elements that is the first, but of NaNs the last. */
+
+typedef struct faltung_pooling {
+  size_t struct_size;
+  /* The window's size along each of `axes`. */
+  faltung_ints sizes;
+  faltung_ints axes;
+  /* By default 1. */
+  faltung_ints strides;
+  /* A pair (low, high) for each of `axes`. Each amount is less than the window's span. */
+  faltung_ints padding;
+  faltung_ints dilations;
+  /* Not 0 keeps a last window that overhangs the padding, unless it starts past the operand. */
+  int32_t ceil_mode;
+  /* Not 0 makes an average count the padding among its elements. It never counts an overhang. */
+  int32_t count_padding;
+  /* What an average divides by; by default the number of its elements. */
+  int64_t divisor;
+} faltung_pooling;
+
+FALTUNG_API faltung_error *faltung_builder_max_pool(faltung_builder *builder, faltung_value operand,
+                                                    const faltung_pooling *pooling,
+                                                    faltung_value *indices, faltung_value *result);
+
+FALTUNG_API faltung_error *faltung_builder_average_pool(faltung_builder *builder,
+                                                        faltung_value operand,
+                                                        const faltung_pooling *pooling,
+                                                        faltung_value *result);
+
+/* In adaptive pooling, `sizes` are the result's. Result i covers the elements from
+ * i * length / size, rounded down, to before (i + 1) * length / size, rounded up. */
+
+FALTUNG_API faltung_error *faltung_builder_adaptive_max_pool(faltung_builder *builder,
+                                                             faltung_value operand,
+                                                             faltung_ints sizes, faltung_ints axes,
+                                                             faltung_value *indices,
+                                                             faltung_value *result);
+
+FALTUNG_API faltung_error *
+faltung_builder_adaptive_average_pool(faltung_builder *builder, faltung_value operand,
+                                      faltung_ints sizes, faltung_ints axes, faltung_value *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
