@@ -1,10 +1,8 @@
 #include "driver/WriteFile.h"
 
 #include "driver/Compilation.h"
-#include "stablehlo/reading/Exported.h"
 #include "support/AbsolutePaths.h"
 #include "support/DecodeText.h"
-#include "support/FileKind.h"
 
 namespace faltung {
 namespace {
@@ -19,10 +17,9 @@ std::optional<std::string> cutPathsInBytecode(std::string_view bytes) {
 }
 
 std::optional<std::string> cutPathsInSource(std::string_view bytes) {
-  if (fileKindOf(bytes) == FileKind::MlirBytecode || stablehlo::unpackExported(bytes))
-    return cutPathsInBytecode(bytes);
   std::string storage;
-  return cutPathsInModule(decodeText(bytes, storage).value_or(""));
+  std::optional<std::string_view> text = decodeText(bytes, storage);
+  return text ? cutPathsInModule(*text) : cutPathsInBytecode(bytes);
 }
 
 void removeAbsolutePaths(runtime::Artifact &artifact) {

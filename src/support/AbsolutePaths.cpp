@@ -1,5 +1,7 @@
 #include "support/AbsolutePaths.h"
 
+#include "support/MlirTokens.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -53,13 +55,6 @@ std::string unescape(StringRef literal) {
   return text;
 }
 
-size_t findClosingQuote(StringRef text, size_t opening) {
-  size_t end = text.find('"', opening + 1);
-  while (end != StringRef::npos && (end - text.take_front(end).rtrim('\\').size()) % 2 == 1)
-    end = text.find('"', end + 1);
-  return end;
-}
-
 } // namespace
 
 std::string withoutAbsolutePath(StringRef location) {
@@ -84,30 +79,22 @@ std::string cutPlaces(StringRef text) {
 std::optional<std::string> cutPathsInModule(StringRef text) {
   std::string result;
   llvm::raw_string_ostream stream(result);
-  size_t copied = 0;
-  for (size_t at = 0; (at = text.find_first_of("\"/", at)) != StringRef::npos;) {
-    if (text[at] == '/') {
-      at = text.substr(at).starts_with("//") ? text.find_first_of("\r\n", at) : at + 1;
+  const char *copied = text.begin();
+  for (StringRef rest = text, literal; !(literal = takeToken(rest)).empty();) {
+    if (!literal.consume_front("\"") || !literal.consume_back("\"") ||
+        !(literal.contains('/') || literal.contains('\\')))
       continue;
-    }
-    size_t start = at + 1, end = findClosingQuote(text, at);
-    if (end == StringRef::npos)
-      break;
-    at = end + 1;
-    StringRef literal = text.slice(start, end);
-    if (!literal.contains('/') && !literal.contains('\\'))
-      continue;
-    bool isFileName = at + 1 < text.size() && text[at] == ':' && llvm::isDigit(text[at + 1]);
+    bool isFileName = rest.size() > 1 && rest[0] == ':' && llvm::isDigit(rest[1]);
     std::string before = unescape(literal), after = isFileName ? cut(before) : cutPlaces(before);
     if (after == before)
       continue;
-    stream << text.slice(copied, start);
+    stream << StringRef(copied, literal.begin() - copied);
     llvm::printEscapedString(after, stream);
-    copied = end;
+    copied = literal.end();
   }
-  if (copied == 0)
+  if (copied == text.begin())
     return std::nullopt;
-  stream << text.substr(copied);
+  stream << StringRef(copied, text.end() - copied);
   return result;
 }
 

@@ -1,7 +1,7 @@
 #include "stablehlo/reading/CheckText.h"
 
 #include "stablehlo/Limits.h"
-#include "stablehlo/reading/Tokens.h"
+#include "support/MlirTokens.h"
 
 #include "mlir/IR/Diagnostics.h"
 

@@ -1,7 +1,7 @@
 #include "stablehlo/reading/RespellText.h"
 
 #include "stablehlo/reading/StoredAttributes.h"
-#include "stablehlo/reading/Tokens.h"
+#include "support/MlirTokens.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Diagnostics.h"

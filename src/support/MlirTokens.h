@@ -1,9 +1,9 @@
-// For the little that must be done to a text before MLIR parses it. MLIR's own lexer is private.
+// For the little that is done to a module's text without parsing it. MLIR's own lexer is private.
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
 
-namespace faltung::stablehlo {
+namespace faltung {
 
 /// Takes the next token from `text`, passing over white space and comments. A token is a string
 /// with its quotes, a word or number with its sigil (`%`, `@`, `#`, `!` or `^`), an arrow, or any
@@ -13,4 +13,4 @@ llvm::StringRef takeToken(llvm::StringRef &text);
 /// The bracket that closes `token`, or '\0' if that is not an opening one.
 char closerOf(llvm::StringRef token);
 
-} // namespace faltung::stablehlo
+} // namespace faltung

@@ -1,10 +1,10 @@
-#include "stablehlo/reading/Tokens.h"
+#include "support/MlirTokens.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;
 
-namespace faltung::stablehlo {
+namespace faltung {
 
 static bool isInWord(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
 
@@ -39,4 +39,4 @@ char closerOf(StringRef token) {
   return token == "(" ? ')' : token == "[" ? ']' : token == "{" ? '}' : token == "<" ? '>' : '\0';
 }
 
-} // namespace faltung::stablehlo
+} // namespace faltung
