@@ -1,5 +1,7 @@
 #include "kernel/indexing/IndexSpace.h"
 
+#include "support/Invariant.h"
+
 #include "support/SortStably.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -74,6 +76,7 @@ IndexForm IndexSpace::parse(AffineExpr expr) {
   if (auto value = dyn_cast<AffineConstantExpr>(expr))
     return {{}, value.getValue()};
   if (auto dimension = dyn_cast<AffineDimExpr>(expr)) {
+    invariant(dimension.getPosition() < size(), "an index uses only the dimensions of its space");
     Interval range = ranges[dimension.getPosition()];
     return range.isPoint() ? IndexForm{{}, range.least} : IndexForm{{{{expr}, 1}}, 0};
   }
@@ -200,6 +203,7 @@ std::optional<IndexSpace::Division> IndexSpace::divideExactly(const IndexForm &f
 }
 
 IndexSpace::Division IndexSpace::divide(const IndexForm &form, int64_t divisor) {
+  invariant(divisor > 0, "an index is divided only by a positive constant");
   for (bool splitDigits : {false, true})
     if (std::optional<Division> exact = divideExactly(form, divisor, splitDigits))
       return *exact;

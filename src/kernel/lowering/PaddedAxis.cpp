@@ -1,5 +1,7 @@
 #include "kernel/lowering/PaddedAxis.h"
 
+#include "support/Invariant.h"
+
 using namespace mlir;
 
 namespace faltung::kernel {
@@ -10,6 +12,7 @@ Values branchOnPadding(ScalarBuilder &b, ArrayRef<PaddedAxis> axes, ArrayRef<Aff
   if (axes.empty())
     return inside({});
   const PaddedAxis &axis = axes.front();
+  invariant(axis.size > 0, "a tensor that is read through padding has elements");
   AffineExpr dilated = positions.front() - axis.low;
   Value offset = b.apply(dilated, dimensions);
   Value isInside;

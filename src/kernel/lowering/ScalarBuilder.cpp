@@ -1,5 +1,7 @@
 #include "kernel/lowering/ScalarBuilder.h"
 
+#include "support/Invariant.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -139,6 +141,7 @@ AffineExpr linearize(MLIRContext *context, ArrayRef<AffineExpr> indices, ArrayRe
 SmallVector<AffineExpr> delinearize(AffineExpr position, ArrayRef<int64_t> shape) {
   SmallVector<AffineExpr> indices;
   const int64_t count = ShapedType::getNumElements(shape);
+  invariant(count > 0, "a shape in which there is a position has elements");
   int64_t stride = count;
   for (int64_t size : shape) {
     bool isOutermost = stride == count;

@@ -3,6 +3,7 @@
 #include "kernel/ir/KernelOps.h"
 
 #include <gtest/gtest.h>
+#include <set>
 
 using namespace faltung;
 using namespace faltung::cpu;
@@ -26,6 +27,21 @@ TEST(ChoosePlan, TransformsLessWhereThatCostsMore) {
   EXPECT_GT(countPoints(1), countPoints(20));
   EXPECT_GT(countPoints(20), 1);
   EXPECT_EQ(countPoints(1000), 1);
+}
+
+TEST(ChoosePlan, ListsEveryMethodThatFitsWithItsEstimate) {
+  mlir::MLIRContext context;
+  context.loadDialect<kernel::KernelDialect>();
+  auto axis = kernel::AxisAttr::get(&context, 48, 48, 3, 1, 1, 1, 1);
+  ConvProblem problem{.geometry = kernel::GeometryAttr::get(&context, 1, 32, 32, {axis, axis})};
+  CpuDescription cpu = *findCpu("x86-64-v3");
+  std::set<std::string> methods;
+  for (const auto &[plan, cycles] : listPlans(problem, cpu)) {
+    methods.insert(plan.describeMethod());
+    EXPECT_EQ(cycles, estimateCycles(problem, ConvLayout(problem.geometry, plan), cpu));
+  }
+  EXPECT_EQ(methods,
+            (std::set<std::string>{"direct", "direct, writes from registers", "winograd"}));
 }
 
 } // namespace

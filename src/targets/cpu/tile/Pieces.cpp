@@ -1,5 +1,6 @@
 #include "targets/cpu/tile/Pieces.h"
 
+#include "support/Invariant.h"
 #include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -55,12 +56,14 @@ SmallVector<Box> Pieces::getBoxes(Value original) const {
 Value Pieces::getSlice(OpBuilder &builder, Location loc, Value original, ValueRange current,
                        Box box) const {
   Shape shape = getPieceShape(original);
+  Box inPiece = {box.row % shape.rows, box.column % shape.columns, box.rows, box.columns};
+  invariant(inPiece.row + box.rows <= shape.rows && inPiece.column + box.columns <= shape.columns,
+            "a slice lies within one piece");
   int64_t perRow = llvm::divideCeilSigned(getShape(original.getType()).columns, shape.columns);
   Value piece = current[box.row / shape.rows * perRow + box.column / shape.columns];
   if (box.getType(piece.getType()) == piece.getType())
     return piece;
-  return extractBox(builder, loc, piece,
-                    {box.row % shape.rows, box.column % shape.columns, box.rows, box.columns});
+  return extractBox(builder, loc, piece, inPiece);
 }
 
 SmallVector<Type> Pieces::getPartTypes(Value original) const {
