@@ -10,8 +10,7 @@ struct PipelineOptions {
   bool fastMath = true;
 };
 
-/// Reports every op and type of simplified StableHLO that this target lacks. A failure after this
-/// is a bug of the compiler.
+/// Reports every op and type of simplified StableHLO that this target lacks.
 mlir::LogicalResult checkSupport(mlir::ModuleOp module);
 
 /// From simplified StableHLO that has passed the support check to planned ops of the `kernel`

@@ -66,6 +66,13 @@ def test_the_planner_finds_the_algorithms_by_itself(command):
     assert chosen == [method.split(",")[0] for method, cases in CASES.items() for _ in cases]
 
 
+def test_a_method_that_does_not_fit_is_refused(command):
+    model = command.write("model.mlir", module_of(CASES["inner-product"], method="winograd"))
+    error = command("inspect", model, "--cpu", "x86-64-v2", status=1).stderr
+    assert "cpu.method is 'winograd', but on x86-64-v2" in error
+    assert error.endswith("this convolution can only take 'direct', 'inner-product'\n")
+
+
 def test_strict_math_keeps_a_nan_in_its_window(run_module):
     case = Convolution([padded(32)] * 2, inputs=64, outputs=64)
     x, w = (np.ones(shape, np.float32) for shape in case.shapes[:2])
