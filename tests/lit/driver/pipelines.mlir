@@ -2,6 +2,8 @@
 // RUN: faltung-opt %s --cpu-planning-pipeline='cpu=x86-64-v2 math=strict' | FileCheck %s --check-prefix PLANNED
 // RUN: faltung-opt %s --cpu-pipeline='entry=square cpu=x86-64-v2' | FileCheck %s --check-prefix LLVM
 // RUN: not faltung-opt %s --graph-pipeline='entry=main' 2>&1 | FileCheck %s --check-prefix ABSENT
+// RUN: not faltung-opt %s --cpu-pipeline=math=loose 2>&1 | FileCheck %s --check-prefix OPTION
+// OPTION: math must be 'fast' or 'strict', not 'loose'
 
 // GRAPH: func @forward(%[[X:.*]]: tensor<8xf32> {faltung.argument_type = "constant"},
 // GRAPH-SAME: tensor<8xf32> {faltung.argument_type = "parameter"})

@@ -39,6 +39,10 @@ def test_all_that_changes_the_code_is_in_the_key(command, cache):
     for variant in variants:
         command.inspect(*variant)
     command.inspect(DENSE, "--threads", 7)
+    command.inspect(DENSE, "--memory-limit", "1G", "--math", "fast", "--cpu", "native", "--entry", "main")
+    command("compile", "model.mlir", "--target", "cpu", "--conv3d", "conv2d", "-o", "m.faltung")
+    refused = command("compile", "model.mlir", "--memory-limit", "1K", "-o", "m.faltung", status=1)
+    assert "but the memory limit is 1.00 KiB" in refused.stderr
     assert len(entries_of(cache)) == len(variants)
 
 

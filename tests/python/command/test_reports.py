@@ -24,7 +24,11 @@ def test_help_has_the_shared_options_and_an_example(command, subcommand):
 
 @pytest.mark.parametrize(
     "words",
-    ["", "walk m", "run", "run m n", "compile m"]
+    ["", "walk m", "run", "run m n", "compile m", "run m --target ttnn"]
+    + [
+        f"compile m -o n --{option}"
+        for option in ("target gpu", "conv3d native", "target ttnn --cpu aarch64")
+    ]
     + [f"run m --{option}" for option in ("threads 0", "threads 2x", "math loose", "memory-limit much")]
     + [f"run m --{option}" for option in ("cpu z80", "shape x", "shape x=1xx2", "tolerance -1", "fast")],
 )

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from functools import partial
 
 import faltung
 import numpy as np
@@ -82,6 +83,21 @@ def test_mistakes_are_exceptions(model, tmp_path):
         faltung.load(tmp_path / "absent")
     with pytest.raises(MemoryError, match="limit"):
         faltung.compile(AFFINE, memory_limit="1K")
+
+
+def test_options_are_those_of_the_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("FALTUNG_CACHE_DIR", str(tmp_path / "cache"))
+    faltung.compile(AFFINE, no_cache=True, memory_limit=2**30, cpu=None).save(tmp_path / "model.faltung")
+    assert not (tmp_path / "cache").exists()
+    with pytest.raises(TypeError, match=r"unknown option thread; there are .*threads, memory_limit"):
+        faltung.compile(AFFINE, thread=None)
+    # The first compilation of a function is its first call, and mistakes do not wait for that.
+    with pytest.raises(faltung.Error, match="conv3d is for the target 'ttnn', not 'cpu'"):
+        faltung.compile(lambda x: x, conv3d="native")
+    for take in (partial(faltung.compile, AFFINE), partial(faltung.load, tmp_path / "model.faltung")):
+        with pytest.raises(faltung.Error, match=r"^memory_limit must be a size such as .*, not 'much'"):
+            take(memory_limit="much")
+        take(memory_limit="1.5 GiB")
 
 
 def two_layers():
