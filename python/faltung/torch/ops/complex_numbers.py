@@ -188,7 +188,8 @@ _SHARED: Sequence[str] = """
     view_copy permute_copy repeat_interleave take put masked_fill masked_scatter diagonal_scatter lerp
     index_put _unsafe_index_put index_add index_copy index_fill scatter scatter_add constant_pad_nd
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
-    sum mean prod cumsum cumprod matmul mm bmm mv dot addmm addmv addbmm baddbmm linear convolution
+    _pad_circular sum mean prod cumsum cumprod matmul mm bmm mv dot addmm addmv addbmm baddbmm linear
+    convolution
 """.split()  # noqa: SIM905
 # A view as another type, and scatters that combine otherwise than by adding.
 _UNSHARED = ("dtype", "reduce", "value_reduce")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...builder import Value
+from ...errors import UnsupportedError
 from .table import Site, aten, lowers
 
 
@@ -29,6 +30,9 @@ def _pad_by_mode(mode: str, site: Site, x: Value, padding: Sequence[int]) -> Val
 @lowers(aten._pad_circular.default)
 def wrap(site: Site, x: Value, padding: Sequence[int]) -> Value:
     """Unlike the other modes, this one first removes what negative amounts ask for."""
+    for length, low, high in zip(x.shape, *_amounts(x, padding), strict=True):
+        if max(low, high) > length + min(low, high, 0):
+            raise UnsupportedError("it wraps more elements than remain, so PyTorch's result is undefined")
     x = _pad_by_mode("circular", site, x, [min(amount, 0) for amount in padding])
     return _pad_by_mode("circular", site, x, [max(amount, 0) for amount in padding])
 
