@@ -1,6 +1,6 @@
 #include "graph/MergeChunks.h"
 
-#include "graph/ChunkAxes.h"
+#include "graph/axes/Passage.h"
 #include "stablehlo/TensorBuilder.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "stablehlo/ops/SlicingOps.h"
@@ -25,7 +25,9 @@ struct Group {
   SmallVector<Value> parts;
   int64_t axis;
   Kind kind = Kind::Unmergeable;
-  /// For an op, the group of each operand, or null if the chunks share that operand.
+  /// For an op, how the axis passes the first chunk's, and the group of each operand, or null if
+  /// the chunks share that operand.
+  Passage passage;
   SmallVector<Group *> operands;
   Value merged;
 
@@ -87,6 +89,16 @@ bool areAdjacentSlices(ArrayRef<Operation *> ops, int64_t axis) {
          });
 }
 
+/// Whether joining the operands of `op`, along the dimensions that `way` names, joins its results.
+bool joinsBy(Operation *op, const Passage &way) {
+  auto isSameDimension = [](const std::optional<Reach> &own, const std::optional<Reach> &other) {
+    return own && other ? own->axis == other->axis && own->axis.runs == 1 : !own && !other;
+  };
+  return llvm::any_of(findPassages(op, way.axis), [&](const Passage &passage) {
+    return passage.isSeparable && llvm::equal(passage.operands, way.operands, isSameDimension);
+  });
+}
+
 /// Finds out whether some operands of a concatenation can be computed as one, and computes them so.
 class Merger {
 public:
@@ -144,18 +156,21 @@ private:
       return Group::Kind::Unmergeable;
     if (areAdjacentSlices(ops, group.axis))
       return Group::Kind::Slices;
-    for (const OperandAxes &axes : findOperandAxes(ops, group.axis))
-      if (matchOperands(group, ops, axes))
+    for (const Passage &way : findPassages(ops.front(), {group.axis}))
+      if (llvm::all_of(ops, [&](Operation *op) { return joinsBy(op, way); }) &&
+          matchOperands(group, ops, way))
         return Group::Kind::Op;
     return Group::Kind::Unmergeable;
   }
 
-  bool matchOperands(Group &group, ArrayRef<Operation *> ops, const OperandAxes &axes) {
+  bool matchOperands(Group &group, ArrayRef<Operation *> ops, const Passage &way) {
+    group.passage = way;
     group.operands.clear();
-    for (size_t i = 0; i < axes.size(); ++i) {
+    for (size_t i = 0; i < way.operands.size(); ++i) {
       auto parts = llvm::map_to_vector(ops, [&](Operation *op) { return op->getOperand(i); });
-      group.operands.push_back(axes[i] ? match(parts, *axes[i]) : nullptr);
-      if (axes[i] ? !group.operands.back() : !llvm::all_equal(parts))
+      const std::optional<Reach> &reach = way.operands[i];
+      group.operands.push_back(reach ? match(parts, reach->axis.dimension) : nullptr);
+      if (reach ? !group.operands.back() : !llvm::all_equal(parts))
         return false;
     }
     return true;
@@ -169,22 +184,18 @@ private:
     TensorBuilder tensors(builder, first.getLoc());
     if (group.kind == Group::Kind::Splat)
       return group.merged = tensors.constant(splatOf(first).resizeSplat(type));
+    if (group.kind == Group::Kind::Slices) {
+      auto slice = first.getDefiningOp<SliceOp>();
+      return group.merged = tensors.slice(slice.getOperand(), slice.getStartIndices(),
+                                          type.getShape(), slice.getStrides());
+    }
 
     SmallVector<Value> operands(first.getDefiningOp()->getOperands());
     for (auto [operand, chunked] : llvm::zip(operands, group.operands))
       if (chunked)
         operand = build(builder, *chunked);
-    if (auto slice = first.getDefiningOp<SliceOp>()) {
-      Shape steps(slice.getStrides());
-      if (group.kind == Group::Kind::Op)
-        steps[group.axis] = 1;
-      return group.merged =
-                 tensors.slice(operands.front(), slice.getStartIndices(), type.getShape(), steps);
-    }
-    Operation *op = builder.clone(*first.getDefiningOp());
-    op->setOperands(operands);
-    op->getResult(0).setType(type);
-    return group.merged = op->getResult(0);
+    Range all{0, type.getDimSize(group.axis)};
+    return group.merged = group.passage.build(tensors, all, operands).front();
   }
 
   std::deque<Group> groups;

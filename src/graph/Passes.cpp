@@ -12,6 +12,7 @@
 #include "graph/Simplify.h"
 #include "graph/SlabAttention.h"
 #include "graph/SpecializeShapes.h"
+#include "graph/axes/PushSlices.h"
 #include "support/TransformPass.h"
 
 namespace faltung::graph {
@@ -33,6 +34,9 @@ void registerPasses() {
                     simplify);
   registerTransform("inline-calls", "Inlines calls and composites into the public functions",
                     inlineCalls);
+  registerTransform("push-slices", "Computes only the range that a returned slice takes",
+                    pushSlices);
+  registerTransform("list-axis-rules", "Prints the ops that an axis can pass", listAxisRules);
   registerTransform("slab-attention", "Computes attention in slabs of queries", slabAttention);
   registerTransform("specialize-shapes", "Makes every shape static, given those of the arguments",
                     specializeShapes);

@@ -112,14 +112,14 @@ def run_module(command):
 
 @pytest.fixture(scope="session")
 def run_xla():
-    """run_xla(module, inputs) gives XLA's list of results."""
+    """run_xla(module, inputs, **xla_flags) gives XLA's list of results."""
     import jax
     from jax.extend.backend import get_backend, get_compile_options
 
-    def run(module, inputs=()):
-        backend = get_backend("cpu")
+    def run(module, inputs=(), **flags):
+        backend, options = get_backend("cpu"), get_compile_options(1, 1, env_options_overrides=flags)
         with jax.enable_x64(True):
-            program = backend.compile_and_load(module, backend.devices()[:1], get_compile_options(1, 1))
+            program = backend.compile_and_load(module, backend.devices()[:1], options)
             return [np.asarray(y) for y in program.execute([jax.device_put(x) for x in inputs])]
 
     return run
