@@ -10,12 +10,32 @@
 #include "runtime/ProgramEncoding.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
+#include "support/Invariant.h"
 #include "support/RunPipeline.h"
 
 using namespace mlir;
 using faltung::runtime::ErrorKind;
 
 namespace faltung {
+namespace {
+
+/// Holds a reader to the signature. An argument that the user has made an input loses its value.
+stablehlo::Weights heldToSignature(stablehlo::Weights weights) {
+  weights.load = [load = std::move(weights.load)](const runtime::Signature &signature) {
+    runtime::ArgumentValues values = load(signature);
+    invariant(values.size() == signature.arguments.size(),
+              "weights have a place for each argument");
+    for (auto [value, argument] : llvm::zip(values, signature.arguments)) {
+      if (!argument.isWeight())
+        value.reset();
+      invariant(!value || value->type() == argument.type, "a weight has its argument's type");
+    }
+    return values;
+  };
+  return weights;
+}
+
+} // namespace
 
 Compilation::Compilation(runtime::Options options, MessageSink warn, MessageSink showProgress)
     : options(std::move(options)), target(chooseTarget(this->options)), warn(std::move(warn)),
@@ -186,7 +206,7 @@ Compiled Compilation::findOrGenerate() {
 
 Output Compilation::compile(const std::string &outputName) {
   Job job{.options = options,
-          .weights = model.weights,
+          .weights = heldToSignature(model.weights),
           .source = model.source,
           .outputName = outputName};
   Compiled compiled = target.isCached ? findOrGenerate() : generate(job);
@@ -195,6 +215,8 @@ Output Compilation::compile(const std::string &outputName) {
   for (const Code &code : compiled.codes)
     llvm::append_range(output.summary, code.summary);
   output.files = target.package(std::move(compiled.codes), job);
+  invariant(!output.files.empty() && output.files.front().name == outputName,
+            "a target's first file is the one that was asked for");
   return output;
 }
 

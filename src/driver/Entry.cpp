@@ -2,11 +2,13 @@
 
 #include "graph/ArgumentTypes.h"
 #include "runtime/Descriptions.h"
+#include "stablehlo/Model.h"
 #include "stablehlo/Types.h"
 
 #include "mlir/IR/SymbolTable.h"
 
 using namespace mlir;
+using faltung::stablehlo::checkAttribute;
 
 namespace faltung {
 namespace {
@@ -37,8 +39,6 @@ std::string nameOfResult(func::FuncOp function, unsigned index) {
       return name.str();
   return "";
 }
-
-constexpr llvm::StringLiteral checkAttribute = "faltung.check";
 
 FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index) {
   auto refuse = [&] {

@@ -10,12 +10,15 @@
 
 namespace faltung::stablehlo {
 
+/// Marks a result of the entry as a check, and holds its message (docs/runtime.md).
+inline constexpr llvm::StringLiteral checkAttribute = "faltung.check";
+
 /// Values for arguments of a model's entry that are parameters or constants, by their position.
 struct Weights {
   /// What the user's file calls each, where that is known.
   std::vector<std::string> keys;
-  /// Gives those that there are, which may be none. It can be costly, so only what needs the values
-  /// calls it.
+  /// Gives a place for each argument, which is empty where there is no value. It can be costly, so
+  /// only what needs the values calls it.
   std::function<runtime::ArgumentValues(const runtime::Signature &)> load =
       [](const runtime::Signature &signature) {
         return runtime::ArgumentValues(signature.arguments.size());

@@ -136,3 +136,12 @@ def test_the_check_of_bindings_can_fail(arguments, keywords):
     wheel_facts.check_binding("reshape", [x, [1, 2]], {})
     with pytest.raises(AssertionError, match=r"no binding of ttnn\.reshape"):
         wheel_facts.check_binding("reshape", [x, *arguments], keywords)
+
+
+def test_a_complex_signature_is_refused_as_the_user_wrote_it(command):
+    module = """func.func @main(%x: tensor<2xcomplex<f32>>) -> tensor<2xf32> {
+      %0 = stablehlo.real %x : (tensor<2xcomplex<f32>>) -> tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }"""
+    done = command("compile", command.write("m.mlir", module), "--target", "ttnn", "-o", "m.py", status=1)
+    assert "@main cannot be lowered to TTNN: it takes or gives complex<f32>[2]" in done.stderr

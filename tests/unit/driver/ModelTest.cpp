@@ -53,8 +53,7 @@ protected:
 
   std::string compile(const Floats &weights, const std::string &offset) {
     generatedCode = false;
-    Compilation compilation(defaultOptions(), {},
-                            [&](const std::string &) { generatedCode = true; });
+    Compilation compilation(options, {}, [&](const std::string &) { generatedCode = true; });
     compilation.adopt(readAffine(weights, offset, compilation.context()));
     compilation.selectEntry();
     std::string bytes;
@@ -71,6 +70,7 @@ protected:
     return y;
   }
 
+  Options options = defaultOptions();
   llvm::SmallString<64> cache;
   bool generatedCode = false;
 };
@@ -86,6 +86,12 @@ TEST_F(ModelWithWeights, StoresThemOnceBesideASourceThatCompilesAgain) {
   again.read(InputFile::fromBytes("source", source));
   again.selectEntry();
   EXPECT_TRUE(again.signature().arguments.at(1).isWeight());
+}
+
+TEST_F(ModelWithWeights, StoresNoneForAnArgumentThatIsMadeAnInput) {
+  options.set(argumentTypesOption, "main=_,input");
+  EXPECT_FALSE(
+      readArtifact(InputFile::fromBytes("saved", compile({1, 2, 3, 4}, "0.5"))).weights[1]);
 }
 
 TEST_F(ModelWithWeights, NeedsOtherCodeOnlyForAnotherModule) {

@@ -1,5 +1,7 @@
 #include "targets/ttnn/preparation/Preparation.h"
 
+#include "stablehlo/Model.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 using namespace mlir;
@@ -10,7 +12,8 @@ LogicalResult dropChecks(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>()) {
     llvm::BitVector checks(function.getNumResults());
     for (unsigned index : llvm::seq(function.getNumResults()))
-      if (auto message = function.getResultAttrOfType<StringAttr>(index, "faltung.check")) {
+      if (auto message =
+              function.getResultAttrOfType<StringAttr>(index, stablehlo::checkAttribute)) {
         checks.set(index);
         emitRemark(UnknownLoc::get(module.getContext()))
             << "a TTNN program leaves out this check: " << message.getValue();
