@@ -76,9 +76,10 @@ void registerPipeline(StringRef flag, StringRef summary,
 } // namespace
 
 void buildSpecializationPipeline(OpPassManager &passes) {
-  add(passes, "normalize-argument-types", graph::normalizeArgumentTypes);
-  // A dynamic model has its own way of inlining, so this comes first.
+  // First, since a module is not valid between giving its arguments their shapes and this pass. A
+  // dynamic model also has its own way of inlining.
   add(passes, "specialize-shapes", graph::specializeShapes);
+  add(passes, "normalize-argument-types", graph::normalizeArgumentTypes);
   add(passes, "inline-calls", graph::inlineCalls);
 }
 

@@ -6,7 +6,7 @@
 namespace faltung::graph {
 
 /// Gives an argument the static `shape`. Fails with a message if that contradicts its type or is
-/// over the limits.
+/// over the limits. The module is valid again only after `specializeShapes`.
 mlir::LogicalResult setArgumentShape(mlir::func::FuncOp function, unsigned index,
                                      llvm::ArrayRef<int64_t> shape);
 
