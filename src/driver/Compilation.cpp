@@ -1,10 +1,10 @@
 #include "driver/Compilation.h"
 
 #include "driver/Entry.h"
-#include "driver/Pipelines.h"
 #include "driver/Registration.h"
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
+#include "graph/Pipeline.h"
 #include "graph/SpecializeShapes.h"
 #include "runtime/Descriptions.h"
 #include "runtime/ProgramEncoding.h"
@@ -115,8 +115,8 @@ runtime::Signature Compilation::signature() {
   run(ErrorKind::Invalid, [&] {
     result = readSignature(module().lookupSymbol<func::FuncOp>(entryName));
     // The model is refused, so its other faults are reported in the same go.
-    if (failed(result) && succeeded(runPipeline(module(), buildSpecializationPipeline)) &&
-        succeeded(runPipeline(module(), buildSimplificationPipeline)))
+    if (failed(result) && succeeded(runPipeline(module(), graph::buildSpecializationPipeline)) &&
+        succeeded(runPipeline(module(), graph::buildSimplificationPipeline)))
       (void)target.checkSupport(module(), {});
     return LogicalResult(result);
   });
@@ -151,10 +151,11 @@ void Compilation::setArgumentShape(size_t argument, const std::vector<int64_t> &
 
 runtime::Signature Compilation::simplify() {
   progress("simplifying the graph");
-  run(ErrorKind::Invalid, [&] { return runPipeline(module(), buildSpecializationPipeline); });
+  run(ErrorKind::Invalid,
+      [&] { return runPipeline(module(), graph::buildSpecializationPipeline); });
   runtime::Signature result = signature();
   run(ErrorKind::Invalid, [&] {
-    return success(succeeded(runPipeline(module(), buildSimplificationPipeline)) &&
+    return success(succeeded(runPipeline(module(), graph::buildSimplificationPipeline)) &&
                    succeeded(target.checkSupport(module(), result)));
   });
   return result;

@@ -4,12 +4,7 @@
 #include "driver/Entry.h"
 #include "driver/Targets.h"
 #include "graph/ArgumentTypes.h"
-#include "graph/Expand.h"
-#include "graph/FoldPadding.h"
-#include "graph/InlineCalls.h"
-#include "graph/MergeChunks.h"
-#include "graph/Simplify.h"
-#include "graph/SpecializeShapes.h"
+#include "graph/Pipeline.h"
 #include "support/TransformPass.h"
 
 #include "mlir/Pass/PassOptions.h"
@@ -65,8 +60,8 @@ void registerPipeline(StringRef flag, StringRef summary,
     add(passes, "select-entry", [entry = flags.values.text(entryOption)](ModuleOp module) {
       return selectEntry(module, entry);
     });
-    buildSpecializationPipeline(passes);
-    buildSimplificationPipeline(passes);
+    graph::buildSpecializationPipeline(passes);
+    graph::buildSimplificationPipeline(passes);
     buildRest(passes, flags.values);
     return success();
   };
@@ -74,25 +69,6 @@ void registerPipeline(StringRef flag, StringRef summary,
 }
 
 } // namespace
-
-void buildSpecializationPipeline(OpPassManager &passes) {
-  // First, since a module is not valid between giving its arguments their shapes and this pass. A
-  // dynamic model also has its own way of inlining.
-  add(passes, "specialize-shapes", graph::specializeShapes);
-  add(passes, "normalize-argument-types", graph::normalizeArgumentTypes);
-  add(passes, "inline-calls", graph::inlineCalls);
-}
-
-void buildSimplificationPipeline(OpPassManager &passes) {
-  add(passes, "expand", graph::expand);
-  // Expansions leave broadcasts and reshapes that cancel.
-  add(passes, "simplify", graph::simplify);
-  // Simplifying has turned negative padding into slices.
-  add(passes, "fold-padding", graph::foldPadding);
-  // Chunks are recognised by the operands that they share, which simplifying has made the same.
-  add(passes, "merge-chunks", graph::mergeChunks);
-  add(passes, "simplify", graph::simplify);
-}
 
 void registerPipelines() {
   registerPipeline("graph-pipeline", "Takes a model to simplified StableHLO",

@@ -3,7 +3,7 @@
 #include "conv/Passes.h"
 #include "driver/Pipelines.h"
 #include "driver/Targets.h"
-#include "graph/Passes.h"
+#include "graph/Pipeline.h"
 #include "stablehlo/Dialect.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,15 +1,13 @@
 // Rewrites that say an op in terms of simpler ones, so that a target has fewer to lower. Each
 // leaves alone what it cannot expand, ops with dynamic shapes among it, for the target to report.
+// Calls must be inlined. Pipeline.cpp has their order.
 #pragma once
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace faltung::graph {
 
-/// Runs all of the rewrites below and erases what they leave unused. Calls must be inlined.
-mlir::LogicalResult expand(mlir::ModuleOp module);
-
-/// Whether `inlineCalls` and `expand` remove the ordinary uses of an op.
+/// Whether `inlineCalls` and these rewrites remove the ordinary uses of an op.
 bool isExpanded(mlir::OperationName op);
 
 /// Removes what means nothing on one device: sharding annotations and optimisation barriers.

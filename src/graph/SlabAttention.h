@@ -13,7 +13,7 @@ namespace faltung::graph {
 ///     %y = dot(%p, %v)                   %y = dynamic_update_slice(%y, dot(softmax(%s), %v), %row)
 ///                                      }
 ///
-/// Each element is computed by the same ops as before. Shapes must be static and calls inlined.
+/// Each element is computed by the same ops as before. Dynamic shapes and calls end a chain.
 mlir::LogicalResult slabAttention(mlir::ModuleOp module);
 
 } // namespace faltung::graph

@@ -66,6 +66,10 @@ bool Passage::isOneToOne() const {
 SmallVector<Value> Passage::build(TensorBuilder &b, Range range, ValueRange pieces) const {
   invariant(range.size() > 0 && pieces.size() == operands.size(),
             "a piece has positions, and is built from a piece of each operand");
+  for (auto [operand, reach, piece] : llvm::zip_equal(op->getOperands(), operands, pieces))
+    invariant(reach ? isSeparable || reach->axis.lengthIn(piece) == reach->of(range).size()
+                    : piece.getType() == operand.getType(),
+              "the piece of an operand is as long as its reach");
   return findRule(op->getName())->build({b, *this, range, pieces});
 }
 

@@ -11,6 +11,7 @@ from jax.extend.core import Primitive
 from jax.extend.mlir import ir
 from jax.interpreters import mlir
 
+# Each generator of cases, once with each of its seeds.
 GENERATORS = []
 
 
@@ -28,7 +29,7 @@ class Case:
 
 def cases(count):
     def register(generator):
-        GENERATORS.extend([generator] * count)
+        GENERATORS.extend((generator, seed) for seed in range(count))
         return generator
 
     return register
@@ -249,7 +250,7 @@ def reduce_window(draw):
     return Case(lambda x: lax.reduce_window(x, *combiner, *attributes), [draw.array(shape)], reads=reads)
 
 
-@cases(4)
+@cases(10)
 def select_and_scatter(draw):
     x = draw.distinct([draw.between(2, 6), 4, draw.between(2, 6)])
 
@@ -260,14 +261,14 @@ def select_and_scatter(draw):
     return Case(unpool, [x, draw.array(x[:, ::2].shape)], barriers=[1])
 
 
-@cases(6)
+@cases(12)
 def sort(draw):
     shape = draw.shape(2, 3)
     d = draw.between(0, len(shape) - 1)
     return Case(lambda *both: lax.sort(both, d)[1], [draw.array(shape), draw.array(shape)], barriers=[d])
 
 
-@cases(4)
+@cases(12)
 def top_k(draw):
     shape, result = draw.shape(2, 3), draw.between(0, 1)
     return Case(lambda x: lax.top_k(x, 2)[result], [draw.distinct(shape)], barriers=[len(shape) - 1])
@@ -325,13 +326,13 @@ def _window_within(draw):
     return shape, [shape[0], *sizes], list(draw.indices(len(shape), 2)), moving
 
 
-@cases(6)
+@cases(10)
 def dynamic_slice(draw):
     shape, sizes, start, moving = _window_within(draw)
     return Case(lambda x, *start: lax.dynamic_slice(x, start, sizes), [draw.array(shape), *start], moving)
 
 
-@cases(6)
+@cases(10)
 def dynamic_update_slice(draw):
     shape, sizes, start, moving = _window_within(draw)
     operands = [draw.array(shape), draw.array(sizes), *start]
@@ -366,7 +367,7 @@ class Addressing:
         self.numbers = [tuple(dimensions) for dimensions in lists]
 
 
-@cases(16)
+@cases(30)
 def gather(draw):
     a = Addressing(draw)
     numbers = lax.GatherDimensionNumbers(*a.numbers)
@@ -378,7 +379,7 @@ def gather(draw):
     )
 
 
-@cases(12)
+@cases(20)
 def scatter(draw):
     a = Addressing(draw)
     numbers = lax.ScatterDimensionNumbers(*a.numbers)

@@ -106,7 +106,7 @@ def push(opt, run_xla):
 
 @pytest.fixture(scope="module")
 def cuts(push):
-    return push([draw_cut(generator, seed) for seed, generator in enumerate(GENERATORS)])
+    return push([draw_cut(generator, seed) for generator, seed in GENERATORS])
 
 
 def test_a_piece_equals_the_slice_of_the_whole(cuts):

@@ -1,8 +1,0 @@
-#pragma once
-
-namespace faltung::graph {
-
-/// Makes each graph transformation available to `faltung-opt`.
-void registerPasses();
-
-} // namespace faltung::graph
