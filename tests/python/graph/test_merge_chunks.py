@@ -31,8 +31,13 @@ INDEPENDENT = [
     (lambda x: jnp.einsum("bij,bkj->bik", x, x), 0),
     (lambda x: lax.dot_general(x, WEIGHTS[0], (((1,), (0,)), ((), ()))), 0),
     (lambda x: lax.dot_general(WEIGHTS[0], x, (((0,), (1,)), ((), ()))), 1),
+    (lambda x: lax.sort(x, 2) * lax.broadcasted_iota(np.float32, x.shape, 2), 0),
+    (lambda x: lax.conv(x.transpose(2, 1, 0), WEIGHTS[:, :, :1], (1,), "VALID"), 2),
 ]
 DEPENDENT = [
+    (lambda x: lax.sort(x, 0), 0),
+    (lambda x: lax.conv(x.transpose(2, 1, 0), WEIGHTS, (1,), "SAME"), 2),
+    (lambda x: jnp.tanh(x).reshape(2, -1, 6), 1),
     (lambda x: x - x.mean(0), 0),
     (lambda x: lax.rev(jnp.tanh(x), (0,)), 0),
     (lambda x: jnp.tanh(x) * lax.broadcasted_iota(np.float32, x.shape, 0), 0),
