@@ -17,6 +17,30 @@
 extern "C" {
 #endif
 
+/* NumPy's functions of arrays */
+
+/* Broadcasts the operand, whose axes become the last ones of `shape`. */
+FALTUNG_API faltung_error *faltung_builder_expand(faltung_builder *builder, faltung_value operand,
+                                                  faltung_ints shape, faltung_value *result);
+
+/* A constant that holds the identity of "add", "multiply", "maximum" or "minimum" throughout. */
+FALTUNG_API faltung_error *faltung_builder_identity(faltung_builder *builder, const char *combiner,
+                                                    faltung_element_type element_type,
+                                                    faltung_ints shape, faltung_value *result);
+
+/* The result has the operand's type, so that of integers is rounded towards zero. */
+FALTUNG_API faltung_error *faltung_builder_mean(faltung_builder *builder, faltung_value operand,
+                                                faltung_ints axes, faltung_value *result);
+
+/* Replaces `axis` by the axes of `indices`, which are clamped to it. */
+FALTUNG_API faltung_error *faltung_builder_take(faltung_builder *builder, faltung_value operand,
+                                                faltung_value indices, int64_t axis,
+                                                faltung_value *result);
+
+/* The axes before the last two broadcast. Floats narrower than FALTUNG_F32 give that type. */
+FALTUNG_API faltung_error *faltung_builder_matmul(faltung_builder *builder, faltung_value left,
+                                                  faltung_value right, faltung_value *result);
+
 /* Padding */
 
 /* Pads with the operand's own elements. `mode` is "edge", "reflect" or "circular". `low` and `high`
@@ -102,6 +126,86 @@ FALTUNG_API faltung_error *faltung_builder_adaptive_max_pool(faltung_builder *bu
 FALTUNG_API faltung_error *
 faltung_builder_adaptive_average_pool(faltung_builder *builder, faltung_value operand,
                                       faltung_ints sizes, faltung_ints axes, faltung_value *result);
+
+/* Norms, softmax and attention take floats. They are computed in at least FALTUNG_F32, and the
+ * result has the first operand's type. */
+
+/* What a norm has found. These stay in the type that they are computed in, and lack the axes that
+ * they are of. */
+typedef struct faltung_statistics {
+  faltung_value mean;
+  faltung_value variance;
+  /* 1 / sqrt(variance + epsilon) */
+  faltung_value inverse_deviation;
+} faltung_statistics;
+
+/* A norm ends by multiplying with `weight` and adding `bias`. Either may be 0 for none, and
+ * `statistics` may be NULL. In the first four norms, axis 1 counts channels, and the other operands
+ * have an element for each. */
+
+FALTUNG_API faltung_error *faltung_builder_batch_norm(faltung_builder *builder,
+                                                      faltung_value operand, faltung_value mean,
+                                                      faltung_value variance, faltung_value weight,
+                                                      faltung_value bias, double epsilon,
+                                                      faltung_value *result);
+
+/* Over each channel of the whole batch. */
+FALTUNG_API faltung_error *
+faltung_builder_batch_norm_training(faltung_builder *builder, faltung_value operand,
+                                    faltung_value weight, faltung_value bias, double epsilon,
+                                    faltung_statistics *statistics, faltung_value *result);
+
+/* Over each channel of each example. */
+FALTUNG_API faltung_error *
+faltung_builder_instance_norm(faltung_builder *builder, faltung_value operand, faltung_value weight,
+                              faltung_value bias, double epsilon, faltung_statistics *statistics,
+                              faltung_value *result);
+
+/* Over each of `groups` runs of channels of each example. */
+FALTUNG_API faltung_error *
+faltung_builder_group_norm(faltung_builder *builder, faltung_value operand, faltung_value weight,
+                           faltung_value bias, int64_t groups, double epsilon,
+                           faltung_statistics *statistics, faltung_value *result);
+
+/* These two are over `axis` and all that follow. `weight` and `bias` broadcast to the operand. */
+
+FALTUNG_API faltung_error *
+faltung_builder_layer_norm(faltung_builder *builder, faltung_value operand, faltung_value weight,
+                           faltung_value bias, int64_t axis, double epsilon,
+                           faltung_statistics *statistics, faltung_value *result);
+
+FALTUNG_API faltung_error *faltung_builder_rms_norm(faltung_builder *builder, faltung_value operand,
+                                                    faltung_value weight, int64_t axis,
+                                                    double epsilon, faltung_value *result);
+
+/* These two are over all of `axes` together. */
+
+FALTUNG_API faltung_error *faltung_builder_softmax(faltung_builder *builder, faltung_value operand,
+                                                   faltung_ints axes, faltung_value *result);
+
+FALTUNG_API faltung_error *faltung_builder_log_softmax(faltung_builder *builder,
+                                                       faltung_value operand, faltung_ints axes,
+                                                       faltung_value *result);
+
+typedef struct faltung_attention {
+  size_t struct_size;
+  /* Broadcasts to the scores: booleans that say which count, or numbers that are added. A query
+   * for which none counts gives zeros. */
+  faltung_value mask;
+  /* Not 0 lets query i see only the keys up to i. */
+  int32_t is_causal;
+  /* Not 0 puts `scale` in the place of 1 / sqrt(features). */
+  int32_t has_scale;
+  double scale;
+} faltung_attention;
+
+/* softmax(scale * query * key^T) * value. The last two axes of each are positions and features, and
+ * those before them broadcast. The third from the end counts heads: with fewer in `key` or `value`,
+ * each serves a run of the query's. `options` may be NULL. */
+FALTUNG_API faltung_error *faltung_builder_attention(faltung_builder *builder, faltung_value query,
+                                                     faltung_value key, faltung_value value,
+                                                     const faltung_attention *options,
+                                                     faltung_value *result);
 
 #ifdef __cplusplus
 }

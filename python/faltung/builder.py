@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import native
-from .element_types import FLOATS, NAMES, describe, name_of, to_storage
+from .element_types import FLOATS, NAMES, code_of, describe, name_of, to_storage
 from .errors import Error
 from .recipes import Recipes
 
@@ -149,11 +149,11 @@ class Builder(Recipes):
         self._native.check(self._handle_of(condition), message, kind)
 
     def input(self, dtype: DTypeLike, shape: Axes, name: str | None = None) -> Value:
-        return self._add("argument", [], name, 0, _code(dtype), shape)
+        return self._add("argument", [], name, 0, code_of(dtype), shape)
 
     def parameter(self, dtype: DTypeLike, shape: Axes, name: str | None = None) -> Value:
         """An argument that holds a weight. Work on weights alone is done once."""
-        return self._add("argument", [], name, 1, _code(dtype), shape)
+        return self._add("argument", [], name, 1, code_of(dtype), shape)
 
     def mark_constant(self, argument: Value) -> None:
         """Makes an argument a weight that a checkpoint for the model need not hold."""
@@ -166,10 +166,10 @@ class Builder(Recipes):
         name = name_of(array.dtype if dtype is None else dtype)
         with np.errstate(over="ignore"):
             data = to_storage(array, name).tobytes()
-        return self._add("constant", [], _code(name), array.shape if shape is None else shape, data)
+        return self._add("constant", [], code_of(name), array.shape if shape is None else shape, data)
 
     def iota(self, dtype: DTypeLike, shape: Axes, axis: int = 0) -> Value:
-        return self._add("iota", [], _code(dtype), shape, axis)
+        return self._add("iota", [], code_of(dtype), shape, axis)
 
     def elementwise(self, op: str, *operands: Operand) -> Value:
         """An op without attributes by its name, such as "maximum", "erf" or "select".
@@ -183,12 +183,12 @@ class Builder(Recipes):
         return self._add("compare", self._spread_numbers((left, right)), direction)
 
     def convert(self, x: Value, dtype: DTypeLike) -> Value:
-        return x if x.dtype == name_of(dtype) else self._add("convert", [x], _code(dtype))
+        return self._add("convert", [x], code_of(dtype))
 
     def bitcast(self, x: Value, dtype: DTypeLike, shape: Axes | None = None) -> Value:
         """A type of another width needs `shape`: a narrower one adds a last axis, a wider removes it."""
         self._handle_of(x)
-        return self._add("bitcast", [x], _code(dtype), x.shape if shape is None else shape)
+        return self._add("bitcast", [x], code_of(dtype), x.shape if shape is None else shape)
 
     def broadcast(self, x: Value, shape: Axes, axes: Axes) -> Value:
         """`axes` has, for each axis of `x`, the axis of `shape` that it becomes."""
@@ -274,11 +274,12 @@ class Builder(Recipes):
         return self._add("convolution", [x, filter], Convolution(**attributes)._struct())
 
     def _add(self, name: str, operands: Sequence[Value], *attributes: Any) -> Value:
-        return self._value(*self._call(name, operands, attributes))
+        handle, code, shape = self._call(name, operands, attributes)
+        # An op that would do nothing is left out.
+        return operands[0] if operands and handle == operands[0].handle else self._value(handle, code, shape)
 
-    def _add_pair(self, name: str, operands: Sequence[Value], *attributes: Any) -> tuple[Value, Value]:
-        first, second = self._call(name, operands, attributes)
-        return self._value(*first), self._value(*second)
+    def _add_several(self, name: str, operands: Sequence[Value], *attributes: Any) -> tuple[Value, ...]:
+        return tuple(self._value(*result) for result in self._call(name, operands, attributes))
 
     def _call(self, name: str, operands: Sequence[Value], attributes: Sequence[Any]) -> Any:
         self._send_location()
@@ -307,6 +308,9 @@ class Builder(Recipes):
             )
         return value.handle
 
+    def _optional(self, value: Value | None) -> int:
+        return 0 if value is None else self._handle_of(value)
+
     def _handles(self, values: Iterable[Value]) -> list[int]:
         return [self._handle_of(value) for value in values]
 
@@ -326,12 +330,8 @@ class Builder(Recipes):
         return [self._as_value(operand, values[-1].dtype, values[-1].shape) for operand in operands]
 
 
-def _code(dtype: DTypeLike) -> int:
-    return NAMES.index(name_of(dtype))
-
-
 def _result_code(dtype: DTypeLike | None) -> int:
-    return -1 if dtype is None else _code(dtype)
+    return -1 if dtype is None else code_of(dtype)
 
 
 def _pairs(padding: Padding) -> list[int]:

@@ -33,6 +33,11 @@ BY_NUMPY_NAME = {numpy_name: name for name, numpy_name in _NUMPY_NAMES.items()}
 FLOATS = frozenset({"f16", "bf16", "f32", "f64"})
 
 
+def code_of(dtype: DTypeLike) -> int:
+    """Its `faltung_element_type`."""
+    return NAMES.index(name_of(dtype))
+
+
 def name_of(dtype: DTypeLike) -> str:
     """Takes a name such as "f32", or a NumPy type. Two raw bytes are bf16, as NumPy saves it."""
     if isinstance(dtype, str) and dtype in _NUMPY_NAMES:

@@ -3,14 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numpy.typing import DTypeLike
+
+from .element_types import code_of
 
 if TYPE_CHECKING:
     from .builder import Axes, Padding, Value
 
 
+class Normalized(NamedTuple):
+    """A norm's result and statistics. Those are in at least f32, and lack the axes that they are of."""
+
+    result: Value
+    mean: Value
+    variance: Value
+    inverse_deviation: Value
+
+
 class Recipes:
-    """A part of `Builder`. `axes` ascend, with one for each of `sizes`, and are by default the last ones."""
+    """A part of `Builder`. Beside `sizes`, `axes` ascend, with one for each, and are by default the last."""
+
+    def expand(self, x: Value, shape: Axes) -> Value:
+        """NumPy's `broadcast_to`."""
+        return self._add("expand", [x], shape)
+
+    def identity(self, combiner: str, dtype: DTypeLike, shape: Axes = ()) -> Value:
+        """A constant that holds the identity of "add", "multiply", "maximum" or "minimum"."""
+        return self._add("identity", [], combiner, code_of(dtype), shape)
+
+    def mean(self, x: Value, axes: Axes) -> Value:
+        return self._add("mean", [x], axes)
+
+    def take(self, x: Value, indices: Value, axis: int) -> Value:
+        """Replaces `axis` by the axes of `indices`, which are clamped to it."""
+        return self._add("take", [x, indices], axis)
+
+    def matmul(self, left: Value, right: Value) -> Value:
+        """As in NumPy, but f16 and bf16 give f32."""
+        return self._add("matmul", [left, right])
 
     def pad_by_mode(self, x: Value, low: Axes, high: Axes, mode: str) -> Value:
         """Pads with `x`'s own elements. `mode` is "edge", "reflect" or "circular"."""
@@ -48,7 +80,8 @@ class Recipes:
 
     def max_pool_with_indices(self, x: Value, sizes: Axes, **window: Any) -> tuple[Value, Value]:
         """Also gives each maximum's row-major position (i64) among the pooled axes."""
-        return self._add_pair("max_pool_with_indices", [x], _pooling(sizes, False, 0, **window))
+        maxima, indices = self._add_several("max_pool_with_indices", [x], _pooling(sizes, False, 0, **window))
+        return maxima, indices
 
     def average_pool(
         self, x: Value, sizes: Axes, *, count_padding: bool = False, divisor: int = 0, **window: Any
@@ -58,16 +91,92 @@ class Recipes:
 
     def adaptive_max_pool(self, x: Value, sizes: Axes, *, axes: Axes = ()) -> tuple[Value, Value]:
         """The maxima and their indices. `sizes` are the result's."""
-        return self._add_pair("adaptive_max_pool", [x], sizes, axes)
+        maxima, indices = self._add_several("adaptive_max_pool", [x], sizes, axes)
+        return maxima, indices
 
     def adaptive_average_pool(self, x: Value, sizes: Axes, *, axes: Axes = ()) -> Value:
         """`sizes` are the result's."""
         return self._add("adaptive_average_pool", [x], sizes, axes)
 
+    def batch_norm(
+        self,
+        x: Value,
+        mean: Value,
+        variance: Value,
+        weight: Value | None = None,
+        bias: Value | None = None,
+        epsilon: float = 1e-5,
+    ) -> Value:
+        """Here and in the next three, axis 1 counts channels, and other operands have an element for each."""
+        return self._add("batch_norm", [x, mean, variance], *map(self._optional, (weight, bias)), epsilon)
+
+    def batch_norm_training(
+        self, x: Value, weight: Value | None = None, bias: Value | None = None, epsilon: float = 1e-5
+    ) -> Normalized:
+        return self._normalize("batch_norm_training", x, weight, bias, epsilon)
+
+    def instance_norm(
+        self, x: Value, weight: Value | None = None, bias: Value | None = None, epsilon: float = 1e-5
+    ) -> Normalized:
+        return self._normalize("instance_norm", x, weight, bias, epsilon)
+
+    def group_norm(
+        self,
+        x: Value,
+        groups: int,
+        weight: Value | None = None,
+        bias: Value | None = None,
+        epsilon: float = 1e-5,
+    ) -> Normalized:
+        return self._normalize("group_norm", x, weight, bias, groups, epsilon)
+
+    def layer_norm(
+        self,
+        x: Value,
+        axis: int,
+        weight: Value | None = None,
+        bias: Value | None = None,
+        epsilon: float = 1e-5,
+    ) -> Normalized:
+        """Over `axis` and all that follow. `weight` and `bias` broadcast to `x`."""
+        return self._normalize("layer_norm", x, weight, bias, axis, epsilon)
+
+    def rms_norm(self, x: Value, axis: int, weight: Value | None = None, epsilon: float = 1e-5) -> Value:
+        """Over `axis` and all that follow. `weight` broadcasts to `x`."""
+        return self._add("rms_norm", [x], self._optional(weight), axis, epsilon)
+
+    def softmax(self, x: Value, axes: Axes) -> Value:
+        return self._add("softmax", [x], axes)
+
+    def log_softmax(self, x: Value, axes: Axes) -> Value:
+        return self._add("log_softmax", [x], axes)
+
+    def attention(
+        self,
+        query: Value,
+        key: Value,
+        value: Value,
+        *,
+        mask: Value | None = None,
+        is_causal: bool = False,
+        scale: float | None = None,
+    ) -> Value:
+        """Each operand is [..., heads, positions, features]. `mask` holds booleans, or numbers to add."""
+        options = {"mask": self._optional(mask), "is_causal": is_causal, "scale": scale}
+        return self._add("attention", [query, key, value], options)
+
+    def _normalize(
+        self, name: str, x: Value, weight: Value | None, bias: Value | None, *more: float
+    ) -> Normalized:
+        return Normalized(*self._add_several(name, [x], *map(self._optional, (weight, bias)), *more))
+
+    def _optional(self, value: Value | None) -> int:
+        raise NotImplementedError
+
     def _add(self, name: str, operands: Sequence[Value], *attributes: Any) -> Value:
         raise NotImplementedError
 
-    def _add_pair(self, name: str, operands: Sequence[Value], *attributes: Any) -> tuple[Value, Value]:
+    def _add_several(self, name: str, operands: Sequence[Value], *attributes: Any) -> tuple[Value, ...]:
         raise NotImplementedError
 
 

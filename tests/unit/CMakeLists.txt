@@ -28,5 +28,8 @@ add_test(NAME builder COMMAND faltung-builder-test)
 add_executable(faltung-recipes-test api/RecipesTest.c)
 target_link_libraries(faltung-recipes-test PRIVATE faltung_compiler)
 add_test(NAME recipes COMMAND faltung-recipes-test)
-set_tests_properties(builder recipes compiler PROPERTIES
+add_executable(faltung-norms-test api/NormsTest.c)
+target_link_libraries(faltung-norms-test PRIVATE faltung_compiler)
+add_test(NAME norms COMMAND faltung-norms-test)
+set_tests_properties(builder recipes norms compiler PROPERTIES
                      ENVIRONMENT "FALTUNG_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;FALTUNG_VERIFY=1")

@@ -19,6 +19,22 @@ struct Builder {
     check(function(handle.get(), arguments..., &value));
     return describe(value);
   }
+
+  /// The same, where `given` has Python's values for the parameters after the builder, and `places`
+  /// are for any further results.
+  template <typename... Parameters, typename... Places>
+  nb::tuple addFrom(const nb::args &given,
+                    faltung_error *(*function)(faltung_builder *, Parameters...),
+                    Places... places) {
+    return [&]<size_t... I>(std::index_sequence<I...>) {
+      if (given.size() != sizeof...(I))
+        throw nb::next_overload();
+      return add(function,
+                 Argument<std::tuple_element_t<I, std::tuple<Parameters...>>>(given[I])...,
+                 places...);
+    }(std::make_index_sequence<sizeof...(Parameters) - sizeof...(Places) - 1>());
+  }
+
   nb::tuple describe(faltung_value value) const;
 
   std::unique_ptr<faltung_builder, decltype(&faltung_builder_free)> handle;
@@ -29,14 +45,9 @@ struct Builder {
 template <typename... Parameters>
 void defineOp(nb::class_<Builder> &builder, const char *name,
               faltung_error *(*function)(faltung_builder *, Parameters...)) {
-  [&]<size_t... I>(std::index_sequence<I...>) {
-    builder.def(name, [function](Builder &self, const nb::args &given) {
-      if (given.size() != sizeof...(I))
-        throw nb::next_overload();
-      return self.add(function,
-                      Argument<std::tuple_element_t<I, std::tuple<Parameters...>>>(given[I])...);
-    });
-  }(std::make_index_sequence<sizeof...(Parameters) - 1>());
+  builder.def(name, [function](Builder &self, const nb::args &given) {
+    return self.addFrom(given, function);
+  });
 }
 
 } // namespace faltung::python

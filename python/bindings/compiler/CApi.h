@@ -27,6 +27,17 @@ private:
   T value;
 };
 
+/// Anything with `__float__`.
+template <>
+class Argument<double> {
+public:
+  explicit Argument(nb::handle number) : value(nb::float_(number)) {}
+  operator double() const { return value; }
+
+private:
+  double value;
+};
+
 /// Any iterable of integers.
 template <>
 class Argument<faltung_ints> {

@@ -6,7 +6,9 @@ namespace faltung::python {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is nanobind's.
 NB_MODULE(_compiler, module) {
   nb::set_leak_warnings(false);
-  defineRecipes(defineBuilder(module));
+  nb::class_<Builder> builder = defineBuilder(module);
+  defineRecipes(builder);
+  defineNorms(builder);
   defineCompile(module);
 }
 

@@ -1,4 +1,4 @@
-// faltung/recipes.h, for recipes.py.
+// The array functions, padding, resizing and pooling of faltung/recipes.h, for recipes.py.
 #include "faltung/recipes.h"
 #include "Parts.h"
 
@@ -74,6 +74,11 @@ nb::tuple addWithIndices(Builder &self, Function function, const Arguments &...a
 } // namespace
 
 void defineRecipes(nb::class_<Builder> builder) {
+  defineOp(builder, "expand", faltung_builder_expand);
+  defineOp(builder, "identity", faltung_builder_identity);
+  defineOp(builder, "mean", faltung_builder_mean);
+  defineOp(builder, "take", faltung_builder_take);
+  defineOp(builder, "matmul", faltung_builder_matmul);
   defineOp(builder, "pad_by_mode", faltung_builder_pad_by_mode);
   defineOp(builder, "resize", faltung_builder_resize);
   defineOp(builder, "average_pool", faltung_builder_average_pool);

@@ -47,8 +47,8 @@ Tensor reduce(Tensor x, StringRef combiner, ArrayRef<int64_t> axes) {
 }
 
 Tensor mean(Tensor x, ArrayRef<int64_t> axes) {
-  Tensor total = sum(x, axes);
-  return total / countAlong(x, axes);
+  Tensor total = sum(widen(x), axes);
+  return convert(total / countAlong(x, axes), x.elementType());
 }
 
 Tensor take(Tensor x, int64_t axis, Tensor indices) {

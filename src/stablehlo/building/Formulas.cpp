@@ -45,11 +45,23 @@ Shape broadcastShapes(const TensorBuilder &b, StringRef subject, ArrayRef<int64_
 Tensor expand(Tensor x, ArrayRef<int64_t> shape) {
   if (x.shape() == shape)
     return x;
+  requireExpandable("broadcast", x, shape);
   int64_t rank = std::ssize(shape);
-  if (rank < x.rank())
-    x.builder().fail("broadcast: " + describe(x.getType()) + " cannot get the lower rank " +
-                     Twine(rank));
   return x.builder().broadcast(x, shape, llvm::to_vector(llvm::seq(rank - x.rank(), rank)));
+}
+
+void requireFloats(StringRef subject, Tensor x) {
+  if (!isa<FloatType>(x.elementType()))
+    x.builder().fail(subject + ": takes floats, but got " + describe(x.getType()));
+}
+
+void requireExpandable(StringRef subject, Tensor x, ArrayRef<int64_t> shape) {
+  auto fits = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
+  if (x.rank() > std::ssize(shape) ||
+      !std::ranges::equal(x.shape(), shape.take_back(x.rank()), fits))
+    x.builder().require(subject, [&](const Constraints &check) -> LogicalResult {
+      return check.fail() << x.getType() << " does not broadcast to " << shape;
+    });
 }
 
 Type widened(Type element) {

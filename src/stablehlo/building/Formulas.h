@@ -24,6 +24,10 @@ Shape broadcastShapes(const TensorBuilder &b, llvm::StringRef subject, llvm::Arr
 /// Broadcasts `x`, whose axes become the last ones of `shape`.
 Tensor expand(Tensor x, llvm::ArrayRef<int64_t> shape);
 
+/// These report a mistake of `subject`, which is clearer than that of an op further on.
+void requireFloats(llvm::StringRef subject, Tensor x);
+void requireExpandable(llvm::StringRef subject, Tensor x, llvm::ArrayRef<int64_t> shape);
+
 /// A constant with the shape and type of `x`.
 inline Tensor fullLike(Tensor x, Number value) {
   return x.builder().full(value, x.shape(), x.elementType());

@@ -62,22 +62,11 @@ int main(void) {
   for (int i = 0; i < resultCount; ++i)
     results[i] = (faltung_buffer){got[i], lengths[i] * sizeof(float)};
 
-  faltung_bytes *text = buildModel(), *artifact = NULL;
-  faltung_model *model = NULL;
-  faltung_instance *instance = NULL;
-  SUCCEEDS(faltung_compile(faltung_bytes_data(text), faltung_bytes_size(text), NULL, &artifact));
-  SUCCEEDS(faltung_model_load_from_memory(faltung_bytes_data(artifact),
-                                          faltung_bytes_size(artifact), NULL, &model));
-  SUCCEEDS(faltung_model_bind(model, NULL, 0, NULL, &instance));
-  SUCCEEDS(faltung_instance_run(instance, &(faltung_buffer){x, sizeof x}, 1, results, resultCount,
-                                NULL));
+  faltung_bytes *text = buildModel();
+  runOnce(text, (faltung_buffer){x, sizeof x}, results, resultCount);
   for (int i = 0; i < resultCount; ++i)
     for (size_t j = 0; j < lengths[i]; ++j)
       EXPECT(got[i][j] == wanted[i][j]);
-
-  faltung_instance_free(instance);
-  faltung_model_free(model);
-  faltung_bytes_free(artifact);
   faltung_bytes_free(text);
   return failures > 0;
 }

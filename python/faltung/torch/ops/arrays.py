@@ -1,4 +1,4 @@
-"""NumPy-like operations on a builder's values, from which rules are written."""
+"""Short spellings of the builder's calls, and PyTorch's conventions for types and axes."""
 
 from __future__ import annotations
 
@@ -41,19 +41,13 @@ def select(condition: Value, on_true: Operand, on_false: Operand) -> Value:
 
 
 def extreme(dtype: str, lowest: bool) -> float:
-    """The identity of maximum, or of minimum."""
+    """The lowest or the highest number of a type."""
     if dtype in FLOATS:
         return -math.inf if lowest else math.inf
     if dtype == "i1":
         return not lowest
     limits = np.iinfo(numpy_dtype(dtype))
     return limits.min if lowest else limits.max
-
-
-def identity_of(combiner: str, dtype: str) -> float:
-    if combiner in ("maximum", "minimum"):
-        return extreme(dtype, lowest=combiner == "maximum")
-    return {"add": 0, "multiply": 1}[combiner]
 
 
 def promote(site: Site, operand: Operand, dtype: str | None = None) -> Value:
@@ -65,7 +59,7 @@ def promote(site: Site, operand: Operand, dtype: str | None = None) -> Value:
 
 
 def expand(x: Value, shape: Sequence[int]) -> Value:
-    return x if x.shape == tuple(shape) else spread(x, shape, range(len(shape) - x.rank, len(shape)))
+    return x.builder.expand(x, shape)
 
 
 def spread(x: Value, shape: Sequence[int], axes: Iterable[int]) -> Value:
@@ -84,7 +78,7 @@ def spread_table(table: NDArray[Any], like: Value, axes: Iterable[int], dtype: s
 
 
 def reshape(x: Value, shape: Sequence[int]) -> Value:
-    return x if x.shape == tuple(shape) else x.builder.reshape(x, shape)
+    return x.builder.reshape(x, shape)
 
 
 def flatten(x: Value) -> Value:
@@ -97,7 +91,7 @@ def at_least_vector(x: Value) -> Value:
 
 
 def transpose(x: Value, permutation: Sequence[int]) -> Value:
-    return x if list(permutation) == list(range(x.rank)) else x.builder.transpose(x, permutation)
+    return x.builder.transpose(x, permutation)
 
 
 def move_axes(x: Value, count: int, destination: int) -> Value:
@@ -111,23 +105,19 @@ def replaced(entries: Sequence[int], axis: int, *replacements: int) -> tuple[int
 
 
 def slice_axis(x: Value, axis: int, start: int, stop: int, step: int = 1) -> Value:
-    if (start, stop, step) == (0, x.shape[axis], 1):
-        return x
     starts, steps = replaced([0] * x.rank, axis, start), replaced([1] * x.rank, axis, step)
     return x.builder.slice(x, starts, replaced(x.shape, axis, stop), steps)
 
 
 def concatenate(parts: Sequence[Value], axis: int) -> Value:
-    filled = [part for part in parts if part.shape[axis] > 0] or [parts[0]]
-    return filled[0] if len(filled) == 1 else filled[0].builder.concatenate(filled, axis)
+    return parts[0].builder.concatenate(parts, axis)
 
 
 def take(x: Value, axis: int, indices: Value | NDArray[Any]) -> Value:
     """Replaces `axis` by the axes of `indices`."""
     if not isinstance(indices, Value):
         indices = x.builder.constant(indices, "i32" if x.shape[axis] < 2**31 else "i64")
-    gathered = x.builder.gather(x, reshape(indices, (*indices.shape, 1)), [axis])
-    return move_axes(gathered, indices.rank, axis)
+    return x.builder.take(x, indices, axis)
 
 
 def sum_of(x: Value, axes: Sequence[int]) -> Value:
@@ -135,11 +125,11 @@ def sum_of(x: Value, axes: Sequence[int]) -> Value:
 
 
 def mean_of(x: Value, axes: Sequence[int]) -> Value:
-    return sum_of(x, axes) / math.prod(x.shape[axis] for axis in axes)
+    return x.builder.mean(x, axes)
 
 
 def extreme_of(x: Value, axes: Sequence[int], combiner: str = "maximum") -> Value:
-    return x.builder.reduce(x, combiner, axes, identity_of(combiner, x.dtype)) if axes else x
+    return x.builder.reduce(x, combiner, axes, x.builder.identity(combiner, x.dtype)) if axes else x
 
 
 def axes_of(x: Value, dims: int | Sequence[int] | None) -> list[int]:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import torch
-
 from ...builder import Value
-from .arrays import expand, per_axis, promote, reshape, spread, transpose, wide, widen
+from .arrays import per_axis, promote, reshape, spread, transpose, wide, widen
 from .table import Site, aten, lowers
 
 
@@ -70,20 +68,9 @@ def linear(site: Site, x: Value, weight: Value, bias: Value | None = None) -> Va
     return product if bias is None else product + promote(site, bias)
 
 
-def batched_product(left: Value, right: Value, right_axis: int) -> Value:
-    """Sums over the last axis of `left` and one of the last two of `right`. The axes before broadcast."""
-    batch = tuple(torch.broadcast_shapes(left.shape[:-2], right.shape[:-2]))
-    left, right = expand(left, batch + left.shape[-2:]), expand(right, batch + right.shape[-2:])
-    summed, shared = ([left.rank - 1], [right.rank + right_axis]), range(len(batch))
-    return left.builder.dot_general(left, right, summed, (shared, shared), dtype=wide(left.dtype))
-
-
 @lowers(aten.matmul.default, aten.mm.default, aten.bmm.default, aten.mv.default, aten.dot.default)
 def matmul(site: Site, left: Value, right: Value) -> Value:
-    if right.rank > 2 and left.rank > 1:
-        return batched_product(left, right, -2)
-    summed = [left.rank - 1], [max(right.rank - 2, 0)]
-    return site.builder.dot_general(left, right, summed, dtype=wide(left.dtype))
+    return site.builder.matmul(left, right)
 
 
 @lowers(aten.addmm.default, aten.addmv.default, aten.baddbmm.default, aten.addbmm.default)

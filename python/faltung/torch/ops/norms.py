@@ -1,31 +1,16 @@
-"""Normalisation. Statistics are written in the form that the CPU target computes in one pass."""
+"""Normalisation."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from ...builder import Value
 from ...errors import UnsupportedError
-from .arrays import apply, cast, mean_of, reshape, spread, spread_over, widen
+from .arrays import reshape
 from .table import Site, aten, lowers
-
-
-def _standardize(x: Value, axes: Sequence[int], eps: float) -> tuple[Value, Value, Value]:
-    """Also gives the mean, and the reciprocal of the standard deviation."""
-    mean = mean_of(x, axes)
-    deviation = x - spread_over(mean, x, axes)
-    scale = apply("rsqrt", mean_of(deviation * deviation, axes) + eps)
-    return deviation * spread_over(scale, x, axes), mean, scale
-
-
-def _affine(x: Value, weight: Value | None, bias: Value | None, axes: Iterable[int]) -> Value:
-    if weight is not None:
-        x *= spread(cast(weight, x.dtype), x.shape, axes)
-    return x if bias is None else x + spread(cast(bias, x.dtype), x.shape, axes)
 
 
 @lowers(aten._native_batch_norm_legit_no_training.default)
@@ -39,12 +24,7 @@ def batch_norm(
     momentum: float,
     eps: float,
 ) -> tuple[Value, None, None]:
-    x = widen(x)
-    scale = apply("rsqrt", cast(var, x.dtype) + eps)
-    if weight is not None:
-        scale *= cast(weight, x.dtype)
-    offset = cast(mean, x.dtype) * scale
-    return _affine(x, scale, -offset if bias is None else cast(bias, x.dtype) - offset, [1]), None, None
+    return site.builder.batch_norm(x, mean, var, weight, bias, eps), None, None
 
 
 @lowers(aten._native_batch_norm_legit.no_stats)
@@ -57,8 +37,8 @@ def batch_norm_without_statistics(
     momentum: float,
     eps: float,
 ) -> tuple[Value, Value, Value]:
-    standard, mean, scale = _standardize(widen(x), [0, *range(2, x.rank)], eps)
-    return _affine(standard, weight, bias, [1]), mean, scale
+    norm = site.builder.batch_norm_training(x, weight, bias, eps)
+    return norm.result, norm.mean, norm.inverse_deviation
 
 
 @lowers(aten._native_batch_norm_legit_functional.default)
@@ -76,8 +56,7 @@ def group_norm(
     eps: float = 1e-5,
     cudnn_enabled: bool = True,
 ) -> Value:
-    batch, channels, *space = x.shape
-    return native_group_norm(site, x, weight, bias, batch, channels, math.prod(space), groups, eps)[0]
+    return site.builder.group_norm(x, groups, weight, bias, eps).result
 
 
 @lowers(aten.layer_norm.default)
@@ -90,18 +69,16 @@ def layer_norm(
     eps: float = 1e-5,
     cudnn_enable: bool = True,
 ) -> Value:
-    axes = range(x.rank - len(shape), x.rank)
-    return _affine(_standardize(widen(x), axes, eps)[0], weight, bias, axes)
+    return site.builder.layer_norm(x, x.rank - len(shape), weight, bias, eps).result
 
 
 @lowers(aten.native_layer_norm.default)
 def native_layer_norm(
     site: Site, x: Value, shape: Sequence[int], weight: Value | None, bias: Value | None, eps: float
 ) -> tuple[Value, ...]:
-    axes = range(x.rank - len(shape), x.rank)
-    standard, *statistics = _standardize(widen(x), axes, eps)
-    kept = [*x.shape[: axes.start], *[1] * len(shape)]
-    return _affine(standard, weight, bias, axes), *(reshape(statistic, kept) for statistic in statistics)
+    axis = x.rank - len(shape)
+    norm, kept = site.builder.layer_norm(x, axis, weight, bias, eps), [*x.shape[:axis], *[1] * len(shape)]
+    return norm.result, reshape(norm.mean, kept), reshape(norm.inverse_deviation, kept)
 
 
 @lowers(aten.native_group_norm.default)
@@ -116,16 +93,14 @@ def native_group_norm(
     groups: int,
     eps: float,
 ) -> tuple[Value, Value, Value]:
-    grouped = reshape(widen(x), [n, groups, c // groups, *x.shape[2:]])
-    standard, mean, scale = _standardize(grouped, range(2, grouped.rank), eps)
-    return _affine(reshape(standard, x.shape), weight, bias, [1]), mean, scale
+    norm = site.builder.group_norm(x, groups, weight, bias, eps)
+    return norm.result, norm.mean, norm.inverse_deviation
 
 
 @lowers(aten.rms_norm.default)
 def rms_norm(
     site: Site, x: Value, shape: Sequence[int], weight: Value | None = None, eps: float | None = None
 ) -> Value:
-    x, axes = widen(x), range(x.rank - len(shape), x.rank)
     if eps is None:
         eps = torch.finfo(torch.float64 if x.dtype == "f64" else torch.float32).eps
-    return _affine(x * spread_over(apply("rsqrt", mean_of(x * x, axes) + eps), x, axes), weight, None, axes)
+    return site.builder.rms_norm(x, x.rank - len(shape), weight, eps)

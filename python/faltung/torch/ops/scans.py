@@ -7,13 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ...builder import Value
+from ...builder import Operand, Value
 from .arrays import (
     apply,
     at_least_vector,
     axes_of,
     compare,
-    identity_of,
     replaced,
     reshape,
     select,
@@ -25,7 +24,7 @@ from .conversions import convert
 from .table import Site, aten, lowers
 
 
-def _doubling(x: Value, axis: int, combine: Callable[[Value, Value], Value], identity: float) -> Value:
+def _doubling(x: Value, axis: int, combine: Callable[[Value, Value], Value], identity: Operand) -> Value:
     """Each step doubles the number of elements that have been combined."""
     size, zeros = x.shape[axis], [0] * x.rank
     for shift in (1 << step for step in range(max(size - 1, 0).bit_length())):
@@ -35,7 +34,7 @@ def _doubling(x: Value, axis: int, combine: Callable[[Value, Value], Value], ide
 
 
 def scan(x: Value, axis: int, combiner: str) -> Value:
-    return _doubling(x, axis, partial(apply, combiner), identity_of(combiner, x.dtype))
+    return _doubling(x, axis, partial(apply, combiner), x.builder.identity(combiner, x.dtype))
 
 
 def _accumulate(combiner: str, site: Site, x: Value, dim: int, dtype: Any = None) -> Value:

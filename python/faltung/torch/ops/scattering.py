@@ -15,7 +15,6 @@ from .arrays import (
     compare,
     expand,
     flatten,
-    identity_of,
     move_axes,
     replaced,
     reshape,
@@ -56,8 +55,7 @@ def write_at(
     if combiner in ("add", "multiply"):
         x, updates = widen(x), widen(updates)
     if not include_self:
-        identity = identity_of(combiner, x.dtype)
-        x = builder.scatter(x, coordinates, builder.constant(identity, x.dtype, updates.shape), axes)
+        x = builder.scatter(x, coordinates, builder.identity(combiner, x.dtype, updates.shape), axes)
     result = builder.scatter(x, coordinates, updates, axes, combiner)
     if reduce != "mean":
         return result
