@@ -17,11 +17,25 @@ LogicalResult checkText(StringRef text, StringRef name, MLIRContext &context) {
   };
 
   SmallVector<char> closers;
-  for (StringRef rest = text, token; !(token = takeToken(rest)).empty();) {
+  // The depth outside the attribute or type of a dialect that the token is in.
+  std::optional<size_t> outsideDialect;
+  StringRef previous = text.take_front(0);
+  for (StringRef rest = text, token; !rest.empty(); previous = token) {
+    token = takeToken(rest);
+    // MLIR finds the end of those without regard to comments, so one could hide any nesting.
+    StringRef gap(previous.end(), token.begin() - previous.end());
+    if (outsideDialect && gap.find_first_of("()[]{}<>\"") != StringRef::npos)
+      return refuse(gap.ltrim()) << "a comment inside an attribute or a type may not have brackets "
+                                    "or quotes; move it outside";
+    if (!outsideDialect && token == "<" && (previous.starts_with('#') || previous.starts_with('!')))
+      outsideDialect = closers.size();
+
     if (char closer = closerOf(token))
       closers.push_back(closer);
-    else if (!closers.empty() && token.front() == closers.back())
+    else if (!closers.empty() && token.starts_with(closers.back()))
       closers.pop_back();
+    if (outsideDialect == closers.size())
+      outsideDialect.reset();
 
     if (closers.size() > maxNesting)
       return refuse(token) << "brackets are nested more than " << maxNesting << " levels deep";

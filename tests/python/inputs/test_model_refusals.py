@@ -52,6 +52,10 @@ CASES = {
     "nested types": (taking("\ntuple<" * 100_000), r"nested more than 512"),
     "nested lists": ("#a = dense<" + "\n[" * 100_000, r"model0\.mlir:513:1.*nested more than 512"),
     "nested after a backslash": (r'#a = ["\\", ' + "\n[" * 100_000, r"nested more than 512"),
+    "nested behind a comment": (
+        "#a = [#x.y<a // b>, " + "[" * 100_000,
+        r"1:14.*a comment inside an attribute",
+    ),
     "nested aliases": (aliases(50_000, 1), r"nested more than 512"),
     "multiplying aliases": (aliases(60, 2), r"more than 16777216 parts"),
     "affine map": ("#m = affine_map<(d) -> (\n" + "-\n" * 100_000 + "d)>", r"affine_map is not part"),
