@@ -44,6 +44,7 @@ lint: build
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
+	$(PYTHON) scripts/check_layers.py
 	shellcheck .ci/run scripts/*.sh
 	$(PYTHON) scripts/tidy.py $(TIDY_FLAGS)
 

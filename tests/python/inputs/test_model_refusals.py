@@ -53,7 +53,7 @@ CASES = {
     "nested lists": ("#a = dense<" + "\n[" * 100_000, r"model0\.mlir:513:1.*nested more than 512"),
     "nested after a backslash": (r'#a = ["\\", ' + "\n[" * 100_000, r"nested more than 512"),
     "nested behind a comment": (
-        "#a = [#x.y<a // b>, " + "[" * 100_000,
+        "#a = [#x.y<a // b>, " + "[" * 600,
         r"1:14.*a comment inside an attribute",
     ),
     "nested aliases": (aliases(50_000, 1), r"nested more than 512"),
