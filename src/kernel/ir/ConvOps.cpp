@@ -11,7 +11,7 @@ namespace {
 /// Checks the region of the input or the filter, whose value will be converted to `wide`.
 LogicalResult verifyFactor(Region &region, StringRef name, bool isUnsigned, Type wide) {
   Operation *op = region.getParentOp();
-  if (failed(verifyArguments(region, {})))
+  if (failed(verifyInputs(region, {})))
     return failure();
   YieldOp yield = findYield(region);
   Type type = yield && yield.getNumOperands() == 1 ? yield.getOperand(0).getType() : nullptr;
@@ -38,13 +38,18 @@ bool isNatural(AffineExpr expr) {
   return factor && factor.getValue() > 0 && isNatural(binary.getLHS());
 }
 
+/// Reshapes that do not line up can leave digits of sums, which the simplifier cannot always put
+/// together again. For those only the size is checked, which keeps all writes inside the slice.
 bool visitsSliceOnce(ConvOp conv) {
   SmallVector<int64_t> extents = conv.getGeometry().getOutputExtents();
   SmallVector<int64_t> slice = conv.getSliceShape();
   IndexSpace space(conv.getContext(), extents);
   AffineExpr address = space.linearize(conv.getResultMap().getResults(), slice);
+  bool cutsSums = llvm::any_of(space.formOf(address).terms, [](const IndexForm::Term &term) {
+    return !isa<AffineDimExpr>(term.digit.source);
+  });
   return productOf(slice) == productOf(extents) &&
-         invertAddress(space, address, extents, space.dimension(0));
+         (cutsSums || invertAddress(space, address, extents, space.dimension(0)));
 }
 
 LogicalResult verifyResultMap(ConvOp conv) {

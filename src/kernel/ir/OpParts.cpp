@@ -1,6 +1,8 @@
 #include "kernel/ir/OpParts.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -24,18 +26,24 @@ void addElementRegion(OpBuilder &builder, OperationState &state, size_t indices,
   });
 }
 
-LogicalResult verifyArguments(Region &region, TypeRange others) {
+LogicalResult verifyInputs(Region &region, TypeRange others) {
   Operation *op = region.getParentOp();
   SmallVector<Type> expected(getIndexExtents(region).size(), IndexType::get(op->getContext()));
   llvm::append_range(expected, others);
   if (!llvm::equal(region.getArgumentTypes(), expected))
     return op->emitOpError() << "region " << region.getRegionNumber() << " must take (" << expected
                              << ")";
+  SetVector<Value> captures;
+  getUsedValuesDefinedAbove(region, region, captures);
+  for (Value capture : captures)
+    if (!isa<RankedTensorType>(capture.getType()))
+      return op->emitOpError() << "captures a value of type " << capture.getType()
+                               << ", but a kernel takes only tensors";
   return success();
 }
 
 LogicalResult verifyRegion(Region &region, TypeRange others, TypeRange yielded) {
-  if (failed(verifyArguments(region, others)))
+  if (failed(verifyInputs(region, others)))
     return failure();
   if (YieldOp yield = findYield(region); !yield || !llvm::equal(yield.getOperandTypes(), yielded))
     return region.getParentOp()->emitOpError()

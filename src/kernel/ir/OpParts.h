@@ -11,8 +11,8 @@ void addRegion(mlir::OpBuilder &builder, mlir::OperationState &state, size_t ind
 void addElementRegion(mlir::OpBuilder &builder, mlir::OperationState &state, size_t indices,
                       mlir::TypeRange others, ElementBuilder element);
 
-/// Checks that the region takes its indices and then `others`.
-mlir::LogicalResult verifyArguments(mlir::Region &region, mlir::TypeRange others);
+/// Checks that the region takes its indices and then `others`, and captures only tensors.
+mlir::LogicalResult verifyInputs(mlir::Region &region, mlir::TypeRange others);
 /// The same, and what it yields.
 mlir::LogicalResult verifyRegion(mlir::Region &region, mlir::TypeRange others,
                                  mlir::TypeRange yielded);

@@ -123,3 +123,17 @@ def test_a_loop_writes_each_slab_where_it_belongs(command, assert_close):
     assert_close(got[1:], np.concatenate([case.reference(frames[i : i + 1], weights) for i in range(2)]))
     names = [layer["name"] for layer in command.inspect(module)["layers"]]
     assert not [name for name in names if name.startswith(("update", f"copy of {got.nbytes} "))]
+
+
+def test_operands_keep_their_signs_when_they_are_swapped(run_module):
+    """The weight is on the left, so it becomes the filter."""
+    module = """func.func @main(%u: tensor<9x20xui8>, %s: tensor<20x7xi8>) -> (tensor<9x7xi32>, tensor<9x7xf32>) {
+      %0 = stablehlo.dot %u, %s : (tensor<9x20xui8>, tensor<20x7xi8>) -> tensor<9x7xi32>
+      %1 = stablehlo.dot %u, %s : (tensor<9x20xui8>, tensor<20x7xi8>) -> tensor<9x7xf32>
+      return %0, %1 : tensor<9x7xi32>, tensor<9x7xf32>
+    }"""
+    numbers = np.random.default_rng(0)
+    u, s = numbers.integers(0, 256, (9, 20), np.uint8), numbers.integers(-128, 128, (20, 7), np.int8)
+    for types in ("parameter,input", "input,parameter"):
+        for got in run_module(module, [u, s], "--argument-types", f"main={types}"):
+            np.testing.assert_array_equal(got, u.astype(np.int64) @ s)

@@ -86,7 +86,7 @@ public:
   /// Converts an input or a weight to the type of its products, as `kernel.conv` defines it.
   mlir::Value convertFactor(mlir::Value value, mlir::Type element, bool isUnsigned);
 
-  mlir::Value bufferOf(mlir::Value tensor) const { return frame.buffers.lookup(tensor); }
+  mlir::Value bufferOf(mlir::Value tensor) const;
   /// Sets a piece of the worker's scratch memory aside.
   mlir::Value allocate(mlir::Type type, int64_t elements);
   int64_t getScratchBytes() const { return scratchBytes; }

@@ -1,5 +1,6 @@
 // The loads, stores and scratch memory of KernelBuilder.
 #include "kernel/ir/KernelOps.h"
+#include "support/Invariant.h"
 #include "targets/cpu/kernels/KernelBuilder.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -101,6 +102,12 @@ void KernelBuilder::store(Value value, Value buffer, Index address, const Lanes 
     create<vector::MaskedStoreOp>(buffer, base, lanes.mask, value);
   else
     create<vector::StoreOp>(value, buffer, base);
+}
+
+Value KernelBuilder::bufferOf(Value tensor) const {
+  Value buffer = frame.buffers.lookup(tensor);
+  invariant(buffer, "a kernel is given each tensor that it reads or writes");
+  return buffer;
 }
 
 Value KernelBuilder::allocate(Type type, int64_t elements) {

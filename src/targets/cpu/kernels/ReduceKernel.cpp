@@ -1,3 +1,4 @@
+#include "support/Invariant.h"
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/kernels/ParallelLoops.h"
@@ -108,6 +109,7 @@ Value combineLanes(KernelBuilder &kernel, arith::AtomicRMWKind kind, Value value
   auto type = dyn_cast<VectorType>(value.getType());
   if (!type)
     return value;
+  invariant(llvm::isPowerOf2_64(type.getNumElements()), "lanes can be halved down to one");
   for (int64_t half = type.getNumElements() / 2; half > 0; half /= 2) {
     auto part = [&](int64_t first) -> Value {
       return kernel.create<vector::ShuffleOp>(value, value,

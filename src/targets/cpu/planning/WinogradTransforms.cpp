@@ -1,5 +1,7 @@
 #include "targets/cpu/planning/WinogradTransforms.h"
 
+#include "support/Invariant.h"
+
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -87,6 +89,8 @@ const WinogradTransforms &getWinogradTransforms(int64_t tile, int64_t window) {
         all[m][r] = derive(m, r);
     return all;
   }();
+  invariant(tile >= 2 && window >= 2 && tile + window - 1 <= maxWinogradPoints,
+            "a tile and its window have Winograd transforms");
   return table[tile][window];
 }
 

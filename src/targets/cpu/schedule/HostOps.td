@@ -41,6 +41,7 @@ def Host_CopyOp : Host_Op<"copy"> {
   let summary = "Copies bytes between places that do not overlap";
   let arguments = (ins I64Attr:$bytes, Host_PlaceAttr:$from, Host_PlaceAttr:$to);
   let assemblyFormat = "$bytes `from` $from `to` $to attr-dict";
+  let hasVerifier = 1;
 }
 
 def Host_LoadOp : Host_Op<"load"> {

@@ -112,11 +112,6 @@ LogicalResult outlineKernels(ModuleOp module) {
     getUsedValuesDefinedAbove(op->getRegions(), captures);
     SmallVector<Value> inputs = op->getOperands();
     llvm::append_range(inputs, captures);
-    for (Value input : inputs)
-      if (!isa<RankedTensorType>(input.getType()))
-        return op->emitOpError() << "captures a value of type " << input.getType()
-                                 << ", but a kernel takes only tensors";
-
     func::FuncOp &kernel = kernels[Structure(op, captures.getArrayRef()).words];
     if (!kernel) {
       kernel = createKernel(op, inputs, kernels.size() - 1);
