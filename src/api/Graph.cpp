@@ -1,7 +1,9 @@
 #include "api/Graph.h"
 
+#include "graph/ArgumentTypes.h"
 #include "graph/FoldPadding.h"
 #include "stablehlo/Dialect.h"
+#include "stablehlo/Model.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
@@ -129,7 +131,7 @@ Type Graph::optionalElementType(int32_t code) {
 Value Graph::addArgument(StringRef name, Type type, bool isWeight) {
   NamedAttrList attributes;
   if (isWeight)
-    attributes.set("faltung.argument_type", builder.getStringAttr("parameter"));
+    attributes.set(graph::argumentTypeAttributeName, builder.getStringAttr("parameter"));
   argumentAttributes.push_back(attributes.getDictionary(&context));
   Location place = name.empty() ? Location(builder.getUnknownLoc())
                                 : Location(NameLoc::get(builder.getStringAttr(name)));
@@ -141,7 +143,7 @@ void Graph::markConstant(Value argument) {
   if (!found)
     fail("mark_constant: the value is not an argument");
   argumentAttributes[found.getArgNumber()] = builder.getDictionaryAttr(
-      builder.getNamedAttr("faltung.argument_type", builder.getStringAttr("constant")));
+      builder.getNamedAttr(graph::argumentTypeAttributeName, builder.getStringAttr("constant")));
 }
 
 void Graph::addCheck(Value condition, StringRef message, StringRef kind) {
@@ -151,7 +153,7 @@ void Graph::addCheck(Value condition, StringRef message, StringRef kind) {
   if (kind != "index" && kind != "value")
     fail("check: the kind is '" + kind + "', but must be index or value");
   NamedAttrList attributes;
-  attributes.set("faltung.check", builder.getStringAttr(placeOfCheck(b.loc) + message));
+  attributes.set(stablehlo::checkAttribute, builder.getStringAttr(placeOfCheck(b.loc) + message));
   attributes.set("faltung.check_kind", builder.getStringAttr(kind));
   checks.emplace_back(condition, attributes.getDictionary(&context));
 }

@@ -74,13 +74,6 @@ unsigned kindsComparedAs(ComparisonType type) {
 
 } // namespace
 
-void CompareOp::build(OpBuilder &builder, OperationState &state, Value lhs, Value rhs,
-                      ComparisonDirection direction, ComparisonType type) {
-  build(builder, state, lhs, rhs, direction,
-        type == ComparisonType::NOTYPE ? nullptr
-                                       : ComparisonTypeAttr::get(builder.getContext(), type));
-}
-
 Inferred CompareOp::inferTypes(const Constraints &check, Adaptor op) {
   ComparisonType type = op.getCompareType().value_or(ComparisonType::NOTYPE);
   if (!isTensorOf(op.getLhs().getType(), kindsComparedAs(type)))

@@ -34,9 +34,6 @@ def CompareOp : StableHLO_Op<"compare", [Pointwise, ShapeRule<>]> {
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, ComparisonDirectionAttr:$comparison_direction,
                        OptionalAttr<ComparisonTypeAttr>:$compare_type);
   let results = (outs Tensor:$result);
-  let builders = [
-    OpBuilder<(ins "::mlir::Value":$lhs, "::mlir::Value":$rhs, "ComparisonDirection":$direction,
-                   CArg<"ComparisonType", "ComparisonType::NOTYPE">:$type)>];
   let assemblyFormat = "$comparison_direction `,` $lhs `,` $rhs (`,` $compare_type^)?" # typeSuffix;
 }
 

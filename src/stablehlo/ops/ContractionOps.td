@@ -42,12 +42,6 @@ def DotGeneralOp : ContractionOp<"dot_general"> {
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, DotDimensionNumbersAttr:$dot_dimension_numbers,
                        OptionalAttr<PrecisionConfigAttr>:$precision_config,
                        OptionalAttr<DotAlgorithmAttr>:$algorithm);
-  let builders = [
-    OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$lhs, "::mlir::Value":$rhs,
-                   "DotDimensionNumbersAttr":$dimensions,
-                   CArg<"::mlir::ArrayAttr", "{}">:$precision), [{
-      build($_builder, $_state, type, lhs, rhs, dimensions, precision, DotAlgorithmAttr());
-    }]>];
   let assemblyFormat = [{
     $lhs `,` $rhs `,` custom<DotOptions>($dot_dimension_numbers, $precision_config, $algorithm)
   }] # typeSuffix;

@@ -8,11 +8,6 @@ using namespace mlir;
 
 namespace faltung::stablehlo {
 
-void ConvertOp::build(OpBuilder &, OperationState &state, Value operand, Type elementType) {
-  state.addOperands(operand);
-  state.addTypes(tensorTypeOf(operand).clone(elementType));
-}
-
 LogicalResult BitcastConvertOp::verify() {
   Constraints check(*this);
   RankedTensorType narrow = getOperand().getType(), wide = getType();

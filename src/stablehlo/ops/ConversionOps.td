@@ -3,7 +3,6 @@ include "stablehlo/ops/Base.td"
 def ConvertOp : StableHLO_CompactOp<"convert", [Pointwise]> {
   let arguments = (ins Tensor:$operand);
   let results = (outs Tensor:$result);
-  let builders = [OpBuilder<(ins "::mlir::Value":$operand, "::mlir::Type":$elementType)>];
 }
 
 def BitcastConvertOp : StableHLO_Op<"bitcast_convert", [Pure]> {
