@@ -90,6 +90,16 @@ def test_a_mistake_names_its_line_and_changes_nothing(message):
     assert faltung.compile(b.finish(-x))(np.ones(x.shape, np.float32)).sum() == -20
 
 
+def test_the_text_has_only_the_movement_that_is_needed():
+    b = faltung.Builder()
+    x = b.input("f32", (2, 3))
+    turned = b.transpose(x, (1, 0))
+    assert b.reshape(x, (2, 3)) is x
+    assert "stablehlo." not in b.finish(b.transpose(turned, (1, 0)))
+    # What one text leaves out is still there for the next.
+    assert "stablehlo.transpose" in b.finish(turned)
+
+
 def test_results_have_names_and_checks_follow_them():
     b = faltung.Builder()
     x = b.input("f32", ())
@@ -140,9 +150,18 @@ def test_random_calls_give_an_error_or_a_valid_graph():
         lambda: b.reduce_window(x(), "add", axes(), strides=axes(), dilations=axes()),
         lambda: b.dot_general(x(), x(), (axes(), axes()), (axes(), axes())),
         lambda: b.convolution(x(), x(), strides=axes(), input_layout=axes(), feature_groups=rng.randrange(3)),
+        lambda: b.expand(x(), axes()),
+        lambda: b.mean(x(), axes()),
+        lambda: b.take(x(), x(), rng.randrange(-1, 3)),
+        lambda: b.matmul(x(), x()),
+        lambda: b.softmax(x(), axes()),
+        lambda: b.batch_norm(x(), x(), x()),
+        lambda: b.group_norm(x(), rng.choice([-1, 0, 1, 2, 2**62]), rng.choice([None, x()])).result,
+        lambda: b.layer_norm(x(), rng.randrange(-1, 4), rng.choice([None, x()])).variance,
+        lambda: b.attention(x(), *[x()] * 2, mask=rng.choice([None, x()]), is_causal=rng.random() < 0.5),
     ]
     refused = 0
-    for _ in range(6000):
+    for _ in range(9000):
         try:
             if max((value := rng.choice(calls)()).shape, default=0) < 9:
                 values.append(value)
