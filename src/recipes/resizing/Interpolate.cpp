@@ -1,6 +1,7 @@
 #include "recipes/resizing/Interpolate.h"
 
 #include "stablehlo/building/Arrays.h"
+#include "support/Invariant.h"
 
 #include <cmath>
 
@@ -29,6 +30,9 @@ TapTable tabulate(const Arguments &check, const Resizing &resizing, const Resize
   TapTable table;
   for (int64_t result : llvm::seq(axis.size)) {
     Taps taps = tapsOf(resizing, axis, result);
+    invariant(!taps.weights.empty() && taps.first >= 0 &&
+                  taps.first + std::ssize(taps.weights) <= axis.length,
+              "a result of a resizing has taps, and all are within the axis");
     table.tapCount = std::max<int64_t>(table.tapCount, std::ssize(taps.weights));
     table.peak = std::max(table.peak, taps.peak);
     check.requireRoomFor({table.tapCount, axis.size});
