@@ -60,6 +60,7 @@ nb::tuple inferShape(nb::handle convolution, nb::handle inputShape, nb::handle f
 
 nb::bytes finish(Builder &self, const Values &results, const nb::list &names) {
   std::vector<Text> texts;
+  texts.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i)
     texts.emplace_back(names[i]);
   std::vector<const char *> pointers(texts.begin(), texts.end());

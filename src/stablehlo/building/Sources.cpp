@@ -22,15 +22,19 @@ APFloat floatOf(Number value, Type type) {
   return result;
 }
 
-APInt integerOf(const TensorBuilder &b, Number value, Type type) {
-  int bits = static_cast<int>(bitWidthOf(type));
+/// A function from a number to an integer of `type`. Tables call it millions of times.
+auto toIntegerOf(const TensorBuilder &b, Type type) {
+  unsigned bits = bitWidthOf(type);
   bool isSigned = kindOf(type) == ElementKind::Signed;
-  Number end = std::ldexp(Number{1}, isSigned ? bits - 1 : bits);
-  if (value != std::trunc(value) || value < (isSigned ? -end : 0) || value >= end)
-    b.fail(
-        llvm::formatv("{0} is not a value of {1}", llvm::format("%.15Lg", value), describe(type)));
-  return {static_cast<unsigned>(bits),
-          isSigned ? static_cast<int64_t>(value) : static_cast<uint64_t>(value), isSigned};
+  Number end = std::ldexp(Number{1}, static_cast<int>(isSigned ? bits - 1 : bits));
+  return [=, &b](Number value) {
+    bool isInRange = value >= (isSigned ? -end : 0) && value < end;
+    auto magnitude = isInRange ? static_cast<uint64_t>(std::abs(value)) : 0;
+    if (magnitude != std::abs(value))
+      b.fail(llvm::formatv("{0} is not a value of {1}", llvm::format("%.15Lg", value),
+                           describe(type)));
+    return APInt(bits, value < 0 ? -magnitude : magnitude, isSigned);
+  };
 }
 
 /// `values` has every element, or one for all.
@@ -41,7 +45,7 @@ DenseElementsAttr elementsOf(const TensorBuilder &b, ArrayRef<T> values, RankedT
   };
   Type element = type.getElementType();
   if (isa<IntegerType>(element))
-    return converted([&](Number value) { return integerOf(b, value, element); });
+    return converted(toIntegerOf(b, element));
   if (isa<FloatType>(element))
     return converted([&](Number value) { return floatOf(value, element); });
   auto complex = dyn_cast<ComplexType>(element);
