@@ -6,6 +6,7 @@
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
 #include "support/Integers.h"
+#include "support/Invariant.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -83,9 +84,9 @@ Value findViewed(Value tensor) {
   return view ? findViewed(view.getSource()) : tensor;
 }
 
-/// The convolution takes the update's place. If it read the destination, or what is overwritten
-/// meanwhile, that would have to be copied; so only the making of the update's inputs may be
-/// between.
+/// The convolution moves down to the update. If it then read the destination, or a tensor that an
+/// op in between overwrites, that would need a copy. So only scalars and the destination are made
+/// there.
 bool movesAtNoCost(ConvOp conv, UpdateOp update) {
   Value destination = findViewed(update.getInits().front());
   auto isHarmless = [&](Operation &op) {
@@ -126,6 +127,7 @@ void writeIntoSlice(ConvOp conv, SliceCopy &copy, ArrayRef<AffineExpr> place) {
   conv.getDestinationMutable().assign(destination);
   conv.getResult().setType(cast<RankedTensorType>(destination.getType()));
   conv.setResultMap(AffineMap::get(conv.getResultMap().getNumDims(), 0, place, conv.getContext()));
+  invariant(conv.getSliceShape() == copy.shape, "the result map fills the slice that was updated");
   simplifyRegions(conv);
 }
 

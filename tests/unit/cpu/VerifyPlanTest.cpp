@@ -33,7 +33,7 @@ public:
 
 private:
   MLIRContext *context;
-  std::mt19937 random{7};
+  std::mt19937 random{7}; // NOLINT(bugprone-random-generator-seed)
 };
 
 // Or a model would be refused for a plan that its user never wrote.
