@@ -127,7 +127,8 @@ def test_a_loop_writes_each_slab_where_it_belongs(command, assert_close):
 
 def test_operands_keep_their_signs_when_they_are_swapped(run_module):
     """The weight is on the left, so it becomes the filter."""
-    module = """func.func @main(%u: tensor<9x20xui8>, %s: tensor<20x7xi8>) -> (tensor<9x7xi32>, tensor<9x7xf32>) {
+    module = """func.func @main(%u: tensor<9x20xui8>, %s: tensor<20x7xi8>)
+        -> (tensor<9x7xi32>, tensor<9x7xf32>) {
       %0 = stablehlo.dot %u, %s : (tensor<9x20xui8>, tensor<20x7xi8>) -> tensor<9x7xi32>
       %1 = stablehlo.dot %u, %s : (tensor<9x20xui8>, tensor<20x7xi8>) -> tensor<9x7xf32>
       return %0, %1 : tensor<9x7xi32>, tensor<9x7xf32>
