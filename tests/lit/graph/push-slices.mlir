@@ -47,3 +47,15 @@ func.func @no_taps(%x: tensor<1x1x4xf32>, %w: tensor<1x1x0xf32>) -> tensor<1x1x2
   %piece = stablehlo.slice %y [0:1, 0:1, 0:2] : (tensor<1x1x5xf32>) -> tensor<1x1x2xf32>
   return %piece : tensor<1x1x2xf32>
 }
+
+// bf16 has no 257, and would round once for the start and once for the sum.
+// CHECK-LABEL: func @iota_counts_in_integers
+// CHECK-DAG: %[[COUNT:.*]] = stablehlo.iota dim = 0 : tensor<4xi32>
+// CHECK-DAG: %[[START:.*]] = stablehlo.constant dense<257> : tensor<4xi32>
+// CHECK: %[[SUM:.*]] = stablehlo.add %[[COUNT]], %[[START]]
+// CHECK-NEXT: stablehlo.convert %[[SUM]] : (tensor<4xi32>) -> tensor<4xbf16>
+func.func @iota_counts_in_integers() -> tensor<4xbf16> {
+  %all = stablehlo.iota dim = 0 : tensor<600xbf16>
+  %piece = stablehlo.slice %all [257:261] : (tensor<600xbf16>) -> tensor<4xbf16>
+  return %piece : tensor<4xbf16>
+}

@@ -153,8 +153,7 @@ def constant(draw):
 
 @cases(8)
 def iota(draw):
-    """bf16 cannot count to 600."""
-    shape, dtype = [600, *draw.shape(0, 1)], draw.pick([np.int32, np.float32, jnp.bfloat16])
+    shape, dtype = draw.shape(1, 2), draw.pick([np.int32, np.float32, jnp.bfloat16])
     dimension = draw.between(0, len(shape) - 1)
     return Case(lambda: lax.broadcasted_iota(dtype, shape, dimension), [])
 
