@@ -26,7 +26,7 @@ def work_without_input(module):
     from_input, independent, layers = {"%arg0"}, [], 0
     for op in re.split(r"\n(?=    %)", body):
         result, *used = re.findall(r"%\w+", op)
-        is_layer = " = cpu." in op.split("\n")[0]
+        is_layer = " = kernel." in op.split("\n")[0]
         layers += is_layer
         if from_input.intersection(used):
             from_input.add(result)
