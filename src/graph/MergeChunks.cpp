@@ -2,6 +2,8 @@
 
 #include "graph/axes/Passage.h"
 #include "stablehlo/TensorBuilder.h"
+#include "stablehlo/ops/ContractionOps.h"
+#include "stablehlo/ops/ReductionOps.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "stablehlo/ops/SlicingOps.h"
 
@@ -17,6 +19,8 @@ namespace {
 
 /// Bounds the recursion, and the time that one concatenation can take.
 constexpr size_t mostGroups = 512;
+/// No tensor of so few elements is the reason for chunks.
+constexpr int64_t fewElements = int64_t{1} << 19;
 
 /// Values, one of each chunk, whose concatenation along `axis` is wanted.
 struct Group {
@@ -36,6 +40,13 @@ struct Group {
     for (Value part : llvm::drop_begin(parts))
       shape[axis] += shapeOf(part)[axis];
     return shape;
+  }
+
+  int64_t elements() const { return productOf(mergedShape()); }
+
+  template <typename... Ops>
+  bool is() const {
+    return isa<Ops...>(parts.front().getDefiningOp());
   }
 };
 
@@ -108,18 +119,12 @@ public:
 
   /// Whether the chunks' own computations would be left unused.
   bool repeatsNoWork(ConcatenateOp concatenation) const {
-    SetVector<Group *> used;
-    used.insert(root);
     SetVector<Operation *> replaced;
-    for (size_t i = 0; i < used.size(); ++i) {
-      for (Group *operand : used[i]->operands)
-        if (operand)
-          used.insert(operand);
+    for (Group *group : usedGroups())
       // A broadcast of what the chunks share costs nothing.
-      if (llvm::any_of(used[i]->operands, [](Group *operand) { return operand != nullptr; }))
-        for (Value part : used[i]->parts)
+      if (llvm::any_of(group->operands, [](Group *operand) { return operand != nullptr; }))
+        for (Value part : group->parts)
           replaced.insert(part.getDefiningOp());
-    }
     return llvm::all_of(replaced, [&](Operation *op) {
       return llvm::all_of(op->getUsers(), [&](Operation *user) {
         return user == concatenation || replaced.contains(user);
@@ -127,9 +132,37 @@ public:
     });
   }
 
+  /// Whether a product would be larger than all that the chunks take and give. Fusion cannot keep
+  /// it out of memory, so such chunks do save some.
+  bool inflatesMemory() const {
+    SetVector<Group *> used = usedGroups();
+    int64_t bound = std::max(fewElements, root->elements());
+    for (Group *group : used)
+      if (group->kind == Group::Kind::Slices)
+        bound = std::max(bound, group->elements());
+    auto isLarge = [&](Group *group) { return group && group->elements() > bound; };
+    // These are the scores of an attention, which `slabAttention` cuts again, and better.
+    bool reducesLarge = llvm::any_of(used, [&](Group *group) {
+      return group->is<ReduceOp>() && llvm::any_of(group->operands, isLarge);
+    });
+    return llvm::any_of(llvm::make_filter_range(used, isLarge), [&](Group *group) {
+      return group->is<ConvolutionOp, DotOp>() || (group->is<DotGeneralOp>() && !reducesLarge);
+    });
+  }
+
   Value build(OpBuilder &builder) { return build(builder, *root); }
 
 private:
+  SetVector<Group *> usedGroups() const {
+    SetVector<Group *> used;
+    used.insert(root);
+    for (size_t i = 0; i < used.size(); ++i)
+      for (Group *operand : used[i]->operands)
+        if (operand)
+          used.insert(operand);
+    return used;
+  }
+
   /// Null if the parts cannot be merged.
   Group *match(ValueRange parts, int64_t axis) {
     SmallVector<Group *, 1> known = groupsByFirstPart.lookup(parts.front());
@@ -214,7 +247,8 @@ void mergeOperands(ConcatenateOp concatenation) {
       ++end;
     OperandRange run = chunks.slice(start, end - start);
     if (run.size() > 1) {
-      if (Merger merger(run, axis); merger.isPossible() && merger.repeatsNoWork(concatenation)) {
+      if (Merger merger(run, axis);
+          merger.isPossible() && merger.repeatsNoWork(concatenation) && !merger.inflatesMemory()) {
         operands.push_back(merger.build(builder));
         continue;
       }

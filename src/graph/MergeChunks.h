@@ -11,8 +11,9 @@ namespace faltung::graph {
 ///   concatenate(f(x[0:8]), f(x[8:11]))  ->  f(x[0:11])
 ///
 /// Every op of `f` must be separable along the chunked axis (axes/Passage.h), and no work is
-/// repeated: chunks whose intermediate results have other users stay. Needs equal ops to have been
-/// merged by `simplify`, and leaves unused ops for it to remove.
+/// repeated: chunks whose intermediate results have other users stay. So do chunks that keep a wide
+/// hidden layer out of memory. Needs equal ops to have been merged by `simplify`, and leaves unused
+/// ops for it to remove.
 mlir::LogicalResult mergeChunks(mlir::ModuleOp module);
 
 } // namespace faltung::graph

@@ -73,3 +73,31 @@ def test_independent_chunks_are_merged(index, build_folder):
     assert "[3:6" in text
     assert "[3:6" not in merged
     assert "[6:7" not in merged
+
+
+def pointwise(x, width):
+    return lax.conv(x.T[None], jnp.ones((width, x.shape[1], 1)), (1,), "VALID")[0].T
+
+
+def linear(x, width):
+    return x @ jnp.ones((x.shape[1], width))
+
+
+@pytest.mark.parametrize(
+    ("function", "is_merged"),
+    [
+        (lambda x: pointwise(jnp.tanh(pointwise(x, 256)), 32), False),
+        (lambda x: pointwise(jnp.tanh(pointwise(x, 32)), 32), True),
+        (lambda x: linear(lax.sort(linear(x, 256), 1), 32), False),
+        (lambda x: linear(jnp.tanh(linear(x, 256)), 256), True),
+        (lambda x: linear(jax.nn.softmax(linear(x, 4096)), 32), True),
+    ],
+    ids=["wide convolution", "narrow convolution", "wide product", "wide result", "attention"],
+)
+def test_chunks_stay_where_they_save_memory(function, is_merged, build_folder):
+    model = jax.jit(lambda x: jnp.concatenate([function(part) for part in jnp.split(x, 4)]))
+    text = model.lower(jax.ShapeDtypeStruct((32768, 32), np.float32)).as_text()
+    merged = subprocess.check_output(
+        [build_folder / "bin/faltung-opt", "--graph-pipeline"], input=text, text=True
+    )
+    assert ("stablehlo.concatenate" not in merged) == is_merged
