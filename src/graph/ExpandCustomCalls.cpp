@@ -1,10 +1,9 @@
 #include "graph/Expand.h"
 
+#include "stablehlo/building/CreateOp.h"
 #include "stablehlo/ops/CallOps.h"
 #include "stablehlo/ops/ChloOps.h"
 #include "stablehlo/ops/ControlFlowOps.h"
-
-#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 
@@ -39,11 +38,12 @@ LogicalResult expandCall(stablehlo::CustomCallOp call) {
   auto tuple = call.getNumResults() == 1 ? dyn_cast<TupleType>(call.getType(0)) : TupleType();
   state->addOperands(call.getInputs());
   state->addTypes(tuple ? TypeRange(tuple.getTypes()) : TypeRange(call.getResultTypes()));
-  OpBuilder builder(call);
-  Operation *op = builder.create(*state);
   // A custom call may have any types, so the reader could not check these.
-  if (failed(verify(op)))
+  OwningOpRef<Operation *> checked = stablehlo::createOp(*state);
+  if (!checked)
     return failure();
+  OpBuilder builder(call);
+  Operation *op = builder.insert(checked.release());
   call->replaceAllUsesWith(
       tuple ? stablehlo::TupleOp::create(builder, call.getLoc(), op->getResults()) : op);
   call.erase();

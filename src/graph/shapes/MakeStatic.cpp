@@ -3,6 +3,7 @@
 #include "graph/shapes/EvaluateSizes.h"
 #include "stablehlo/Limits.h"
 #include "stablehlo/Ops.h"
+#include "stablehlo/TensorBuilder.h"
 #include "stablehlo/building/CreateOp.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -131,14 +132,10 @@ LogicalResult replaceSlice(RealDynamicSliceOp op) {
         .list("strides", op.getStrides())
         .replace();
   OpBuilder builder(op);
+  TensorBuilder b(builder, op.getLoc());
   SmallVector<Value> operands = {op.getOperand()};
-  for (int64_t axis = 0; axis < std::ssize(*sizes); ++axis) {
-    Type element = getElementTypeOrSelf(starts);
-    Value start = SliceOp::create(builder, op.getLoc(), RankedTensorType::get({1}, element), starts,
-                                  ArrayRef(axis), {axis + 1}, {1});
-    operands.push_back(
-        ReshapeOp::create(builder, op.getLoc(), RankedTensorType::get({}, element), start));
-  }
+  for (int64_t axis : llvm::seq(std::ssize(*sizes)))
+    operands.push_back(b.reshape(b.sliceAxis(starts, 0, axis, 1), {}));
   return twin<DynamicSliceOp>(op, operands).list("slice_sizes", *sizes).replace();
 }
 
