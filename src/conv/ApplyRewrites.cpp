@@ -76,8 +76,7 @@ void inheritAttributes(Operation *from, Operation *to) {
       to->setDiscardableAttr(attribute.getName(), attribute.getValue());
 }
 
-LogicalResult rewriteFully(ConvolutionOp root, RewritePolicy policy,
-                           std::vector<RewriteRecord> &records) {
+LogicalResult rewriteFully(ConvolutionOp root, RewritePolicy policy, Records &records) {
   std::string subject = describe(root);
   Location loc = root.getLoc();
   size_t firstRecord = records.size();
@@ -122,18 +121,10 @@ LogicalResult rewriteFully(ConvolutionOp root, RewritePolicy policy,
 
 } // namespace
 
-FailureOr<std::vector<RewriteRecord>> applyRewrites(ModuleOp module, RewritePolicy policy) {
-  SmallVector<ConvolutionOp> convolutions;
-  module.walk([&](ConvolutionOp op) { convolutions.push_back(op); });
-  std::vector<RewriteRecord> records;
-  bool allDone = true;
-  for (ConvolutionOp op : convolutions)
-    allDone &= succeeded(rewriteFully(op, policy, records));
-  if (!allDone)
-    return failure();
-  if (!records.empty())
-    eraseUnusedMovement(module);
-  return records;
+FailureOr<Records> applyRewrites(ModuleOp module, RewritePolicy policy) {
+  return rewriteEach<ConvolutionOp>(module, [&](ConvolutionOp op, Records &records) {
+    return rewriteFully(op, policy, records);
+  });
 }
 
 } // namespace faltung::conv

@@ -16,13 +16,29 @@ struct RewriteRecord {
   double flopsAfter = 0;
 };
 
+using Records = std::vector<RewriteRecord>;
+
+/// Calls `rewrite` for each `Op`, which it may replace. It goes on after a failure, so that all
+/// are reported.
+template <typename Op>
+mlir::FailureOr<Records>
+rewriteEach(mlir::ModuleOp module, llvm::function_ref<mlir::LogicalResult(Op, Records &)> rewrite) {
+  Records records;
+  bool allDone = true;
+  module.walk([&](Op op) { allDone &= succeeded(rewrite(op, records)); });
+  if (!allDone)
+    return mlir::failure();
+  if (!records.empty())
+    stablehlo::eraseUnusedMovement(module);
+  return records;
+}
+
 /// The next rewrite for a layer, whose shapes may be dynamic, or none if it is to stay.
 using RewritePolicy = llvm::function_ref<std::optional<Rewrite>(const Layer &)>;
 
 /// Rewrites each convolution, and those that it becomes, until `policy` asks for no more. A
 /// rewrite's obstacles are removed before it. Fails, naming all of them, if convolutions that need
 /// a rewrite have dynamic shapes or quantised types.
-mlir::FailureOr<std::vector<RewriteRecord>> applyRewrites(mlir::ModuleOp module,
-                                                          RewritePolicy policy);
+mlir::FailureOr<Records> applyRewrites(mlir::ModuleOp module, RewritePolicy policy);
 
 } // namespace faltung::conv

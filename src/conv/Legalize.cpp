@@ -58,7 +58,7 @@ std::optional<Rewrite> nextRewrite(const Layer &layer, const Profile &profile) {
 
 } // namespace
 
-FailureOr<std::vector<RewriteRecord>> legalize(ModuleOp module, const Profile &profile) {
+FailureOr<Records> legalize(ModuleOp module, const Profile &profile) {
   bool allKnown = true;
   module.walk([&](DynamicConvOp op) {
     allKnown = false;
@@ -68,9 +68,8 @@ FailureOr<std::vector<RewriteRecord>> legalize(ModuleOp module, const Profile &p
   });
   auto records =
       applyRewrites(module, [&](const Layer &layer) { return nextRewrite(layer, profile); });
-  auto poolings = profile.pooling
-                      ? legalizePooling(module, *profile.pooling)
-                      : FailureOr<std::vector<RewriteRecord>>(std::vector<RewriteRecord>());
+  auto poolings =
+      profile.pooling ? legalizePooling(module, *profile.pooling) : FailureOr<Records>(Records());
   if (!allKnown || failed(records) || failed(poolings))
     return failure();
   llvm::append_range(*records, *poolings);

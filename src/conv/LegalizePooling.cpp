@@ -77,35 +77,28 @@ bool isIn(const Pooling &pooling, const ActivationLayout &layout) {
 
 } // namespace
 
-FailureOr<std::vector<RewriteRecord>> legalizePooling(ModuleOp module,
-                                                      const ActivationLayout &layout) {
-  std::vector<RewriteRecord> records;
-  bool allDone = true;
-  module.walk([&](ReduceWindowOp op) {
-    std::optional<Pooling> pooling = Pooling::of(op);
-    if (!pooling || isIn(*pooling, layout))
-      return;
-    RewriteRecord record{op.getLoc(), "pooling " + stablehlo::describe(pooling->input.getType()),
-                         "legalize-pooling", 1, flopsOf(op)};
-    if (!hasStaticShapes(op)) {
-      allDone = false;
-      emitError(op.getLoc()) << record.subject << " needs another rank or layout, but its shape is "
-                             << "dynamic; give the shapes of the arguments, as with --shape";
-      return;
-    }
-    OpBuilder builder(op);
-    TensorBuilder b(builder, op.getLoc());
-    Value result = op.getResult(0);
-    result.replaceAllUsesWith(
-        poolInSteps(b, *pooling, getElementTypeOrSelf(result), layout, record.flopsAfter));
-    op.erase();
-    records.push_back(record);
-  });
-  if (!allDone)
-    return failure();
-  if (!records.empty())
-    eraseUnusedMovement(module);
-  return records;
+FailureOr<Records> legalizePooling(ModuleOp module, const ActivationLayout &layout) {
+  return rewriteEach<ReduceWindowOp>(
+      module, [&](ReduceWindowOp op, Records &records) -> LogicalResult {
+        std::optional<Pooling> pooling = Pooling::of(op);
+        if (!pooling || isIn(*pooling, layout))
+          return success();
+        RewriteRecord record{op.getLoc(),
+                             "pooling " + stablehlo::describe(pooling->input.getType()),
+                             "legalize-pooling", 1, flopsOf(op)};
+        if (!hasStaticShapes(op))
+          return emitError(op.getLoc())
+                 << record.subject << " needs another rank or layout, but its shape is "
+                 << "dynamic; give the shapes of the arguments, as with --shape";
+        OpBuilder builder(op);
+        TensorBuilder b(builder, op.getLoc());
+        Value result = op.getResult(0);
+        result.replaceAllUsesWith(
+            poolInSteps(b, *pooling, getElementTypeOrSelf(result), layout, record.flopsAfter));
+        op.erase();
+        records.push_back(record);
+        return success();
+      });
 }
 
 } // namespace faltung::conv
