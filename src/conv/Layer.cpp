@@ -45,15 +45,9 @@ bool Layer::isPointwise() const {
 
 Type Layer::partialSumType() const { return widened(elementType); }
 
-void Layer::padInput(TensorBuilder &b, int64_t axis, int64_t low, int64_t high) {
-  lhs = b.padAxis(lhs, input.spatial[axis], low, high);
-  window[axis].padLow -= low;
-  window[axis].padHigh -= high;
-}
-
 void Layer::fitInput(TensorBuilder &b, int64_t axis, int64_t length) {
-  int64_t low = window[axis].padLow;
-  padInput(b, axis, low, length - low - inputSize(axis));
+  int64_t low = std::exchange(window[axis].padLow, 0);
+  lhs = b.padAxis(lhs, input.spatial[axis], low, length - low - inputSize(axis));
   window[axis].padHigh = 0;
 }
 

@@ -28,10 +28,6 @@ struct Layer : stablehlo::Convolution {
   /// The type in which several partial results are added: f32 for the narrower floats.
   mlir::Type partialSumType() const;
 
-  /// Pads or crops the input itself along a spatial axis that is not dilated, and takes the amounts
-  /// off the window's padding.
-  void padInput(TensorBuilder &b, int64_t axis, int64_t low, int64_t high);
-
   /// Leaves a spatial axis that is not dilated with no padding, and `length` input elements.
   void fitInput(TensorBuilder &b, int64_t axis, int64_t length);
 

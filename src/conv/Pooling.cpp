@@ -10,6 +10,10 @@ using namespace faltung::stablehlo;
 
 namespace faltung::conv {
 
+StringRef nameOf(Combiner combiner) {
+  return combiner == Combiner::Sum ? "add" : combiner == Combiner::Max ? "maximum" : "minimum";
+}
+
 Operation *soleStepOf(Region &body) {
   Block &block = body.front();
   Operation *returned = block.getTerminator();
@@ -47,10 +51,7 @@ std::optional<Pooling> Pooling::of(ReduceWindowOp op) {
 }
 
 Value Pooling::emit(TensorBuilder &b) const {
-  StringRef name = combiner == Combiner::Sum   ? "add"
-                   : combiner == Combiner::Max ? "maximum"
-                                               : "minimum";
-  return b.reduceWindow(input, init, name, window);
+  return b.reduceWindow(input, init, nameOf(combiner), window);
 }
 
 } // namespace faltung::conv

@@ -8,6 +8,9 @@ namespace faltung::conv {
 
 enum class Combiner { Max, Min, Sum };
 
+/// What `TensorBuilder` calls it.
+llvm::StringRef nameOf(Combiner combiner);
+
 /// The op of a reduction's body that only applies one op to its two arguments. Null for others.
 mlir::Operation *soleStepOf(mlir::Region &body);
 

@@ -173,15 +173,6 @@ Value Convolution::create(TensorBuilder &b, Value inputValue, Value filterValue,
                        elementType, precision);
 }
 
-double Convolution::flops(ArrayRef<int64_t> inputShape, ArrayRef<int64_t> filterShape) const {
-  double count = 2.0 * static_cast<double>(filterShape[filter.inputFeature]);
-  for (int64_t size : inferShape({}, inputShape, filterShape).value_or(Shape{0}))
-    count *= static_cast<double>(size);
-  for (auto [axis, filterAxis] : llvm::zip_equal(window, filter.spatial))
-    count *= static_cast<double>(filterShape[filterAxis]) / static_cast<double>(axis.inputDilation);
-  return count;
-}
-
 Inferred ConvolutionOp::inferTypes(const Constraints &check, Adaptor op) {
   FailureOr<Convolution> conv = readConvolution(check, op, op.getPaddingAttr());
   FailureOr<Shape> shape = failed(conv) ? FailureOr<Shape>() : inferForOperands(check, *conv);

@@ -64,10 +64,6 @@ struct Convolution {
   mlir::Value create(TensorBuilder &b, mlir::Value input, mlir::Value filter,
                      mlir::Type elementType = {}) const;
 
-  /// Twice the multiplications of the direct algorithm. Taps on padding count; taps on the holes
-  /// of a dilated input do not. The shapes must be static and valid.
-  double flops(llvm::ArrayRef<int64_t> inputShape, llvm::ArrayRef<int64_t> filterShape) const;
-
   bool operator==(const Convolution &) const = default;
 };
 

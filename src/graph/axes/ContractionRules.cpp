@@ -1,6 +1,7 @@
 // Convolutions and matrix products.
 #include "graph/axes/Rules.h"
 #include "stablehlo/Convolution.h"
+#include "stablehlo/building/Arrays.h"
 
 using namespace mlir;
 using namespace faltung::stablehlo;
@@ -15,10 +16,10 @@ Passages throughProduct(Operation *op, Axis axis, DotDimensionNumbersAttr number
   int64_t free = axis.dimension - std::ssize(leftBatch);
   if (free < 0)
     return {alongEach(op, axis, {leftBatch[axis.dimension], rightBatch[axis.dimension]})};
-  Shape left = dimensionsBut(op->getOperand(0), leftBatch, numbers.getLhsContractingDimensions());
+  Shape left = otherAxes(op->getOperand(0), leftBatch, numbers.getLhsContractingDimensions());
   if (free < std::ssize(left))
     return {alongEach(op, axis, {left[free], whole})};
-  Shape right = dimensionsBut(op->getOperand(1), rightBatch, numbers.getRhsContractingDimensions());
+  Shape right = otherAxes(op->getOperand(1), rightBatch, numbers.getRhsContractingDimensions());
   return {alongEach(op, axis, {whole, right[free - std::ssize(left)]})};
 }
 

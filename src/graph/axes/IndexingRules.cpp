@@ -1,6 +1,7 @@
 // Ops that address a tensor by the values of another. An axis passes if those values cannot move
 // anything along it.
 #include "graph/axes/Rules.h"
+#include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/SlicingOps.h"
 
 using namespace mlir;
@@ -31,15 +32,15 @@ Passages throughDynamicUpdateSlice(DynamicUpdateSliceOp op, Axis axis) {
 Passages throughGather(GatherOp op, Axis axis) {
   GatherDimensionNumbersAttr numbers = op.getDimensionNumbers();
   if (std::optional<int64_t> offset = indexOf(numbers.getOffsetDims(), axis.dimension)) {
-    int64_t source = dimensionsBut(op.getOperand(), numbers.getCollapsedSliceDims(),
-                                   numbers.getOperandBatchingDims())[*offset];
+    int64_t source = otherAxes(op.getOperand(), numbers.getCollapsedSliceDims(),
+                               numbers.getOperandBatchingDims())[*offset];
     int64_t rest = shapeOf(op.getOperand())[source] - op.getSliceSizes()[source];
     if (rest > 0 && llvm::is_contained(numbers.getStartIndexMap(), source))
       return {};
     return {alongEach(op, axis, {source, whole}, {.padHigh = -rest})};
   }
-  int64_t batch = *indexOf(dimensionsBut(op, numbers.getOffsetDims()), axis.dimension);
-  int64_t ofIndices = dimensionsBut(op.getStartIndices(), numbers.getIndexVectorDim())[batch];
+  int64_t batch = *indexOf(otherAxes(op, numbers.getOffsetDims()), axis.dimension);
+  int64_t ofIndices = otherAxes(op.getStartIndices(), numbers.getIndexVectorDim())[batch];
   if (std::optional<int64_t> shared = indexOf(numbers.getStartIndicesBatchingDims(), ofIndices))
     return {alongEach(op, axis, {numbers.getOperandBatchingDims()[*shared], ofIndices})};
   return {alongEach(op, axis, {whole, ofIndices})};
@@ -82,10 +83,10 @@ Passages throughScatter(ScatterOp op, Axis axis) {
   if (std::optional<int64_t> shared = indexOf(numbers.getInputBatchingDims(), d)) {
     int64_t ofIndices = numbers.getScatterIndicesBatchingDims()[*shared];
     int64_t batch = ofIndices - (ofIndices > numbers.getIndexVectorDim());
-    return passage(ofIndices, dimensionsBut(updates, numbers.getUpdateWindowDims())[batch]);
+    return passage(ofIndices, otherAxes(updates, numbers.getUpdateWindowDims())[batch]);
   }
-  std::optional<int64_t> window = indexOf(
-      dimensionsBut(input, numbers.getInsertedWindowDims(), numbers.getInputBatchingDims()), d);
+  std::optional<int64_t> window =
+      indexOf(otherAxes(input, numbers.getInsertedWindowDims(), numbers.getInputBatchingDims()), d);
   if (!window || llvm::is_contained(numbers.getScatterDimsToOperandDims(), d))
     return {};
   int64_t ofUpdates = numbers.getUpdateWindowDims()[*window];

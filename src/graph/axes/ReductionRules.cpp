@@ -1,5 +1,6 @@
 // Ops that combine or order the elements of a row or a window.
 #include "graph/axes/Rules.h"
+#include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/ChloOps.h"
 #include "stablehlo/ops/ReductionOps.h"
 
@@ -10,7 +11,7 @@ namespace faltung::graph {
 namespace {
 
 Passages throughReduce(ReduceOp op, Axis axis) {
-  return {along(op, axis, dimensionsBut(op->getOperand(0), op.getDimensions())[axis.dimension])};
+  return {along(op, axis, otherAxes(op->getOperand(0), op.getDimensions())[axis.dimension])};
 }
 
 Passages throughReduceWindow(ReduceWindowOp op, Axis axis) {

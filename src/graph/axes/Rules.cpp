@@ -68,12 +68,4 @@ std::optional<int64_t> indexOf(ArrayRef<int64_t> dimensions, int64_t dimension) 
   return found == dimensions.end() ? std::nullopt : std::optional(found - dimensions.begin());
 }
 
-Shape dimensionsBut(Value tensor, ArrayRef<int64_t> some, ArrayRef<int64_t> others) {
-  Shape dimensions;
-  for (int64_t dimension : llvm::seq(std::ssize(shapeOf(tensor))))
-    if (!llvm::is_contained(some, dimension) && !llvm::is_contained(others, dimension))
-      dimensions.push_back(dimension);
-  return dimensions;
-}
-
 } // namespace faltung::graph

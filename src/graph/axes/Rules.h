@@ -71,10 +71,6 @@ Passage along(mlir::Operation *op, Axis axis, int64_t dimension,
 
 std::optional<int64_t> indexOf(llvm::ArrayRef<int64_t> dimensions, int64_t dimension);
 
-/// The tensor's dimensions that are in neither list.
-stablehlo::Shape dimensionsBut(mlir::Value tensor, llvm::ArrayRef<int64_t> some,
-                               llvm::ArrayRef<int64_t> others = {});
-
 /// The axes of `to` that cut its elements as `axis` cuts those of `from`, the longest first.
 llvm::SmallVector<Axis> findReshapedAxes(mlir::Value from, Axis axis, mlir::Value to);
 

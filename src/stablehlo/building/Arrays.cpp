@@ -6,9 +6,11 @@ using namespace mlir;
 
 namespace faltung::stablehlo {
 
-Shape otherAxes(Tensor x, ArrayRef<int64_t> axes) {
-  Shape others = axesBetween(0, x.rank());
-  llvm::erase_if(others, [&](int64_t axis) { return llvm::is_contained(axes, axis); });
+Shape otherAxes(Value x, ArrayRef<int64_t> axes, ArrayRef<int64_t> more) {
+  Shape others = axesBetween(0, std::ssize(shapeOf(x)));
+  llvm::erase_if(others, [&](int64_t axis) {
+    return llvm::is_contained(axes, axis) || llvm::is_contained(more, axis);
+  });
   return others;
 }
 

@@ -10,8 +10,8 @@ inline Shape axesBetween(int64_t first, int64_t end) {
   return llvm::to_vector<6>(llvm::seq(first, std::max(first, end)));
 }
 
-/// The axes of `x` that are not among `axes`.
-Shape otherAxes(Tensor x, llvm::ArrayRef<int64_t> axes);
+/// The axes of `x` that are in neither list.
+Shape otherAxes(mlir::Value x, llvm::ArrayRef<int64_t> axes, llvm::ArrayRef<int64_t> more = {});
 
 /// How many elements of `x` a reduction of `axes` combines.
 int64_t countAlong(Tensor x, llvm::ArrayRef<int64_t> axes);

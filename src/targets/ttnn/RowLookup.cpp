@@ -1,6 +1,6 @@
 #include "targets/ttnn/RowLookup.h"
 
-#include "stablehlo/TensorBuilder.h"
+#include "stablehlo/building/Arrays.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -24,10 +24,7 @@ std::optional<RowLookup> RowLookup::of(stablehlo::GatherOp op) {
       lookup.tableOrder.push_back(axis);
   }
 
-  stablehlo::Shape batchFirst;
-  for (int64_t axis : llvm::seq<int64_t>(std::ssize(result)))
-    if (!llvm::is_contained(axes.getOffsetDims(), axis))
-      batchFirst.push_back(axis);
+  stablehlo::Shape batchFirst = stablehlo::otherAxes(op, axes.getOffsetDims());
   llvm::append_range(batchFirst, axes.getOffsetDims());
   lookup.rowsShape = stablehlo::Shape(applyPermutation(result, batchFirst));
   lookup.resultOrder = stablehlo::Shape(invertPermutationVector(batchFirst));

@@ -111,7 +111,6 @@ TEST_F(Building, ConvolutionSurvivesARoundTrip) {
   EXPECT_EQ(describe(result.getType()), "f32[1,6,4,6]");
   EXPECT_TRUE(Convolution::of(result.getDefiningOp<ConvolutionOp>()) == conv);
   // Each result sums 2 features of 3 x 2 taps, and half of those fall on holes.
-  EXPECT_EQ(conv.flops({1, 9, 5, 4}, {6, 2, 3, 2}), 2 * (6 * 4 * 6) * 6);
 }
 
 } // namespace

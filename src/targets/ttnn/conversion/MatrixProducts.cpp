@@ -1,3 +1,4 @@
+#include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/ContractionOps.h"
 #include "targets/ttnn/conversion/Lowering.h"
 
@@ -15,10 +16,7 @@ Refusal checkDot(stablehlo::DotGeneralOp op) {
 /// An operand as [1, batch, rows, columns], with the summed axes as its columns or as its rows.
 Value asMatrices(Converter &c, Value x, ArrayRef<int64_t> batch, ArrayRef<int64_t> summed,
                  bool sumsColumns) {
-  Shape free, order(batch), shape{1};
-  for (int64_t axis : llvm::seq<int64_t>(std::ssize(shapeOf(x))))
-    if (!llvm::is_contained(batch, axis) && !llvm::is_contained(summed, axis))
-      free.push_back(axis);
+  Shape free = stablehlo::otherAxes(x, batch, summed), order(batch), shape{1};
   ArrayRef<int64_t> rows = summed, columns = free;
   if (sumsColumns)
     std::swap(rows, columns);

@@ -1,7 +1,7 @@
 #include "conv/Pooling.h"
 #include "graph/Permutable.h"
 #include "graph/Simplify.h"
-#include "stablehlo/TensorBuilder.h"
+#include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/ConstantOps.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "stablehlo/ops/SlicingOps.h"
@@ -54,17 +54,8 @@ bool isSeparable(ReduceOp op) {
 }
 
 Value reduceLike(TensorBuilder &b, ReduceOp model, Value x, ArrayRef<int64_t> axes) {
-  if (axes.empty())
-    return x;
-  Shape shape;
-  for (auto [axis, size] : llvm::enumerate(shapeOf(x)))
-    if (!llvm::is_contained(axes, int64_t(axis)))
-      shape.push_back(size);
-  auto reduce = cast<ReduceOp>(b.builder.clone(*model));
-  reduce->setOperand(0, x);
-  reduce.setDimensions(axes);
-  reduce.getResult(0).setType(RankedTensorType::get(shape, getElementTypeOrSelf(x)));
-  return reduce.getResult(0);
+  StringRef combiner = nameOf(*conv::combinerOf(model.getBody()));
+  return axes.empty() ? x : b.reduce(x, model.getInitValues().front(), combiner, axes);
 }
 
 /// Connected ops that get their data from reshapes and broadcasts, and give it to reshapes and
@@ -176,19 +167,17 @@ private:
       return b.reshape(x, shape);
     if (DenseElementsAttr splat = splatOf(x))
       return b.broadcast(b.constant(splat), shape, {});
-    auto widen = [&](Value small, ArrayRef<int64_t> sizes) {
-      return b.broadcast(small, sizes, llvm::to_vector(llvm::seq<int64_t>(std::ssize(sizes))));
-    };
     Shape compact(from.size(), 1), varying = varyingSizes(broadcast);
     for (auto [axis, size] :
          llvm::zip_equal(broadcast.getBroadcastDimensions(), shapeOf(broadcast.getOperand())))
       compact[axis] = size;
     Regrouping regrouping = regroupingOf(x);
-    Value small = b.broadcast(broadcast.getOperand(), compact, broadcast.getBroadcastDimensions());
+    Tensor small = b.broadcast(broadcast.getOperand(), compact, broadcast.getBroadcastDimensions());
     small =
         b.reshape(small, regrouping.sizes([&](const Factor &f) { return varies(broadcast, f); }));
-    small = widen(small, regrouping.sizes([&](const Factor &f) { return varying[f.toAxis] != 1; }));
-    return widen(b.reshape(small, varying), shape);
+    small =
+        expand(small, regrouping.sizes([&](const Factor &f) { return varying[f.toAxis] != 1; }));
+    return expand(b.reshape(small, varying), shape);
   }
 
   Value move(TensorBuilder &b, Operation *op) const {

@@ -63,9 +63,7 @@ LogicalResult foldConstantPooling(ModuleOp module) {
     OpBuilder builder(op);
     TensorBuilder b(builder, op.getLoc());
     Value result = op.getResult(0);
-    Type element = getElementTypeOrSelf(result);
-    Attribute scalar = builder.getFloatAttr(element, *value);
-    Value fill = b.constant(DenseElementsAttr::get(RankedTensorType::get({}, element), scalar));
+    Value fill = b.full(*value, {}, getElementTypeOrSelf(result));
     result.replaceAllUsesWith(b.broadcast(fill, shapeOf(result), {}));
     op.erase();
   });

@@ -1,4 +1,4 @@
-#include "stablehlo/TensorBuilder.h"
+#include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "targets/ttnn/preparation/Preparation.h"
 #include "targets/ttnn/preparation/Regrouping.h"
@@ -14,7 +14,7 @@ static void merge(TransposeOp first, ReshapeOp reshape, TransposeOp second) {
     return;
   // The factors, in the order in which they lie before the first and after the second transpose.
   ArrayRef<Regrouping::Factor> factors = regrouping->factors;
-  auto before = llvm::to_vector(llvm::seq<int64_t>(std::ssize(factors))), after = before;
+  Shape before = axesBetween(0, std::ssize(factors)), after = before;
   llvm::sort(before, [&](int64_t a, int64_t b) {
     return std::pair(first.getPermutation()[factors[a].fromAxis], a) <
            std::pair(first.getPermutation()[factors[b].fromAxis], b);

@@ -1,4 +1,4 @@
-#include "stablehlo/TensorBuilder.h"
+#include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/BinaryOps.h"
 #include "stablehlo/ops/ContractionOps.h"
 #include "stablehlo/ops/ShapeOps.h"
@@ -24,9 +24,9 @@ SmallVector<ColumnSource> findColumnSources(Value y) {
   SmallVector<ColumnSource> sources;
   if (auto add = y.getDefiningOp<AddOp>(); add && y.hasOneUse()) {
     unsigned side = add.getRhs().getDefiningOp<BroadcastInDimOp>() ? 1 : 0;
-    if (!add->getOperand(side).getDefiningOp<BroadcastInDimOp>())
-      return {};
     auto broadcast = add->getOperand(side).getDefiningOp<BroadcastInDimOp>();
+    if (!broadcast)
+      return {};
     ArrayRef<int64_t> places = broadcast.getBroadcastDimensions();
     int64_t axis = llvm::find(places, std::ssize(shapeOf(y)) - 1) - places.begin();
     if (!broadcast->hasOneUse() || !hasStaticShapes(broadcast) || axis == std::ssize(places) ||
@@ -54,7 +54,7 @@ void reorder(ReshapeOp reshape, TransposeOp transpose) {
   while (first > 0 && productOf(split.drop_front(first)) < columns)
     --first;
   // Moves the axes of the columns into the order in which the transpose takes them.
-  auto order = llvm::to_vector(llvm::seq(first));
+  Shape order = axesBetween(0, first);
   llvm::copy_if(transpose.getPermutation(), std::back_inserter(order),
                 [&](int64_t axis) { return axis >= first; });
   if (productOf(split.drop_front(first)) != columns || isIdentityPermutation(order))
@@ -63,8 +63,8 @@ void reorder(ReshapeOp reshape, TransposeOp transpose) {
   for (auto [operand, axis] : sources) {
     OpBuilder builder(operand->getOwner());
     TensorBuilder b(builder, operand->getOwner()->getLoc());
-    Value x = b.reshapeAxes(operand->get(), axis, 1, split.drop_front(first));
-    auto own = llvm::to_vector(llvm::seq<int64_t>(std::ssize(shapeOf(x))));
+    Tensor x = b.reshapeAxes(operand->get(), axis, 1, split.drop_front(first));
+    Shape own = axesBetween(0, x.rank());
     for (auto [i, moved] : llvm::enumerate(ArrayRef(order).drop_front(first)))
       own[axis + i] = axis + moved - first;
     operand->set(b.reshape(b.transpose(x, own), shapeOf(operand->get())));
