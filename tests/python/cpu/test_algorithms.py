@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from convolution_cases import Axis, Convolution, method_of, module_of
+from ml_dtypes import bfloat16
 
 
 def padded(size, taps=3, **window):
@@ -80,3 +81,12 @@ def test_strict_math_keeps_a_nan_in_its_window(run_module):
     (y,) = run_module(module_of([case]), [x, w], "--math", "strict")
     assert np.isnan(y[0, 9:12, 9:12]).all()
     assert np.isnan(y).sum() == 9 * 64
+
+
+def test_a_narrow_result_with_one_channel_to_spare(run_module, assert_close):
+    """The last vector of each position stores a single bf16, which must leave the next position alone."""
+    axes = [padded(16), padded(20), padded(20)]
+    case = Convolution(axes, inputs=33, outputs=33, element="bf16", result_element="bf16")
+    x, w = (np.random.default_rng(0).standard_normal(shape).astype(bfloat16) for shape in case.shapes[:2])
+    (y,) = run_module(module_of([case]), [x, w])
+    assert_close(y.view(bfloat16), case.reference(x, w))

@@ -3,6 +3,7 @@
 #include "runtime/Abi.h"
 #include "support/FatalErrors.h"
 #include "targets/cpu/codegen/PinLoads.h"
+#include "targets/cpu/codegen/ScalarizeLoneStores.h"
 #include "targets/cpu/codegen/WeighLoops.h"
 #include "targets/cpu/schedule/HostOps.h"
 
@@ -75,6 +76,7 @@ public:
       return llvm::unwrap(error);
     for (llvm::Function &function : *module) {
       weighLoops(function);
+      scalarizeLoneStores(function);
       if (cpu.architecture() == "x86_64")
         pinLoads(function);
     }
