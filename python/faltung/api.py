@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from .compiler import Exported, Profile, Source, compile_source, legalize_source
 from .errors import Error, FileError
 from .executable import Executable, Path
 from .frameworks import Positions, compile_callable, source_of_callable
 from .model import Model, Weights
-from .options import Options, OptionValue
+from .options import Keywords, Options
 
 if TYPE_CHECKING:
     from .jax.function import CompiledFunction
@@ -27,7 +27,7 @@ def compile(
     weights: Weights | None = None,
     entry: str | None = None,
     argument_types: str | None = None,
-    **options: OptionValue,
+    **options: Unpack[Keywords],
 ) -> Any:
     """Compiles a model for inference, and returns something to call as the model.
 
@@ -35,7 +35,15 @@ def compile(
     a path.
     `examples` and `kwargs` are the arguments of one call. `parameters` is as for `jit`. `weights`, `entry`
     and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python.
-    `options` are those of the command, such as `threads`, `math`, `memory_limit`, `cpu` and `conv3d`.
+
+    `options` are those of the command:
+
+        threads=4               by default the CPUs that the process may use
+        math="strict"           forbids Winograd, which "fast", the default, may use
+        memory_limit="8G"       or in bytes; by default what the machine or cgroup has
+        cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
+        conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
+        no_cache=True           neither reads nor writes the compile cache
     """
     checked = Options.from_keywords(options, target)
     if not _is_stablehlo(model) and (weights or entry or argument_types):
@@ -57,7 +65,7 @@ def jit(
     parameters: Positions = (),
     static_argnums: Positions = (),
     static_argnames: str | Iterable[str] = (),
-    **options: OptionValue,
+    **options: Unpack[Keywords],
 ) -> CompiledFunction:
     """Compiles a JAX function when it is called, as `jax.jit` does.
 

@@ -51,7 +51,3 @@ def compile_source(source: Source, options: Options) -> bytes:
 def legalize_source(source: Source, profile: Profile) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
     return native.compiler.legalize(source.content, source.name, spelled, _reading(source)).decode()
-
-
-def inspect_artifact(artifact: bytes, weights: list[int], threads: int) -> str:
-    return native.compiler.inspect(artifact, weights, threads).decode(errors="replace")

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from . import _runtime
-from .compiler import Source, compile_source, inspect_artifact
+from . import _runtime, native
+from .compiler import Source, compile_source
 from .element_types import describe
 from .options import Options
 
@@ -29,9 +29,9 @@ class TensorInfo(NamedTuple):
 class Executable:
     def __init__(self, artifact: bytes | Path, options: Options) -> None:
         if isinstance(artifact, bytes):
-            self._model = _runtime.Model.from_bytes(artifact, dict(options.texts))
+            self._model = _runtime.Model.from_bytes(artifact, options.texts)
         else:
-            self._model = _runtime.Model.from_file(os.fsencode(artifact), dict(options.texts))
+            self._model = _runtime.Model.from_file(os.fsencode(artifact), options.texts)
         self._options = options
         self.arguments, self.results = (
             [TensorInfo(*row) for row in rows] for rows in self._model.signature()
@@ -56,7 +56,8 @@ class Executable:
         if weights is None:
             weights = (i for i, info in enumerate(self.arguments) if info.is_weight)
         stored = [*self._model.stored_weights(), *weights]
-        return inspect_artifact(self._model.serialize(with_weights=False), stored, self._model.threads())
+        artifact = self._model.serialize(with_weights=False)
+        return native.compiler.inspect(artifact, stored, self._model.threads()).decode(errors="replace")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Executable, (self._model.serialize(with_weights=True), self._options)

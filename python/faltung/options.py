@@ -1,42 +1,46 @@
-"""The keywords that every way of compiling takes. The compiler declares them, and reads their text."""
+"""The keywords that every way of compiling takes. The compiler checks their values, as text."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypedDict
 
 from . import native
-from .errors import Error
 
-OptionValue = str | int | float | bool | None
+
+class Keywords(TypedDict, total=False):
+    """The command's options, with the same meanings. None stands for the default."""
+
+    threads: int | None
+    math: str | None
+    memory_limit: int | str | None
+    cpu: str | None
+    conv3d: str | None
+    no_cache: bool | None
 
 
 @dataclass(frozen=True)
 class Options:
-    """Those of the command, with the same meanings. None stands for the default."""
-
-    texts: Mapping[str, str | None]
+    texts: dict[str, str | None]
 
     @classmethod
-    def from_keywords(cls, keywords: Mapping[str, OptionValue], target: str | None = None) -> Options:
+    def from_keywords(cls, keywords: Mapping[str, object], target: str | None = None) -> Options:
         """Checks them at once, though the first compilation may come much later."""
-        if misplaced := sorted(keywords.keys() & {"target", "entry", "argument_types"}):
-            raise TypeError(f"only faltung.compile takes {', '.join(misplaced)}")
-        try:
-            native.compiler.check_options(dict.fromkeys(keywords))
-        except Error as unknown_name:
-            raise TypeError(str(unknown_name)) from None
+        known = Keywords.__annotations__
+        if unknown := sorted(keywords.keys() - known):
+            raise TypeError(f"unknown option {', '.join(unknown)}; there are {', '.join(known)}")
         options = cls.unchecked(**keywords, target=target)
-        native.compiler.check_options(dict(options.texts))
+        native.compiler.check_options(options.texts)
         return options
 
     @classmethod
-    def unchecked(cls, **keywords: OptionValue) -> Options:
+    def unchecked(cls, **keywords: object) -> Options:
         """For the runtime, which checks its own without loading the compiler."""
         return cls({name: _text_of(value) for name, value in keywords.items()})
 
 
-def _text_of(value: OptionValue) -> str | None:
+def _text_of(value: object) -> str | None:
     if isinstance(value, bool):
         return str(value).lower()
     return None if value is None else str(value)

@@ -1,5 +1,6 @@
 """Models from StableHLO and from files, called with NumPy arrays."""
 
+import inspect
 import os
 import pickle
 import resource
@@ -89,7 +90,7 @@ def test_options_are_those_of_the_compiler(tmp_path, monkeypatch):
     monkeypatch.setenv("FALTUNG_CACHE_DIR", str(tmp_path / "cache"))
     faltung.compile(AFFINE, no_cache=True, memory_limit=2**30, cpu=None).save(tmp_path / "model.faltung")
     assert not (tmp_path / "cache").exists()
-    with pytest.raises(TypeError, match=r"unknown option thread; there are .*threads, memory_limit"):
+    with pytest.raises(TypeError, match=r"unknown option thread; there are threads, math, memory_limit"):
         faltung.compile(AFFINE, thread=None)
     # The first compilation of a function is its first call, and mistakes do not wait for that.
     with pytest.raises(faltung.Error, match="conv3d is for the target 'ttnn', not 'cpu'"):
@@ -98,6 +99,18 @@ def test_options_are_those_of_the_compiler(tmp_path, monkeypatch):
         with pytest.raises(faltung.Error, match=r"^memory_limit must be a size such as .*, not 'much'"):
             take(memory_limit="much")
         take(memory_limit="1.5 GiB")
+
+
+def test_the_typed_keywords_are_all_of_the_compilers_options():
+    with pytest.raises(faltung.Error) as listing:
+        faltung.native.compiler.check_options({"?": None})
+    options = set(str(listing.value).split("there are ")[1].split(", "))
+    keywords = faltung.options.Keywords.__annotations__.keys()
+    assert options - inspect.signature(faltung.compile).parameters.keys() == keywords
+    assert all(f"{name}=" in faltung.compile.__doc__ for name in keywords)
+    for name in ("memory-limit", "entry"):
+        with pytest.raises(TypeError, match=f"unknown option {name}"):
+            faltung.options.Options.from_keywords({name: "1G"})
 
 
 def two_layers():
