@@ -38,14 +38,18 @@ std::string formatLine(const Diagnostic &diagnostic, bool withLocation) {
   return place + nameOf(diagnostic.getSeverity()).str() + ": " + message;
 }
 
-} // namespace
-
+/// Words a diagnostic and its notes for the user:
+///
+///   vae.py:33:12: error: convolution in decoder.conv_in: padding has 3 pairs, but ...
+///   note: input f32[1,1,224,224], filter f32[1,1,10,10]
 std::string formatDiagnostic(const Diagnostic &diagnostic) {
   std::string text = formatLine(diagnostic, /*withLocation=*/true);
   for (const Diagnostic &note : diagnostic.getNotes())
     text += "\n" + formatLine(note, note.getLocation() != diagnostic.getLocation());
   return text;
 }
+
+} // namespace
 
 void runWithDiagnostics(MLIRContext &context, const MessageSink &warn, runtime::ErrorKind kind,
                         function_ref<LogicalResult()> step) {

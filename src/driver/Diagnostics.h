@@ -17,12 +17,6 @@ public:
   using Error::Error;
 };
 
-/// Words a diagnostic and its notes for the user:
-///
-///   vae.py:33:12: error: convolution in decoder.conv_in: padding has 3 pairs, but ...
-///   note: input f32[1,1,224,224], filter f32[1,1,10,10]
-std::string formatDiagnostic(const mlir::Diagnostic &diagnostic);
-
 /// Runs `step`, passing its warnings to `warn`. If it fails, throws a DiagnosticError with every
 /// distinct error that it reported. It has the given kind, or Invalid if they are all refusals.
 void runWithDiagnostics(mlir::MLIRContext &context, const MessageSink &warn,
