@@ -121,8 +121,8 @@ Expected<Profile> parseProfile(StringRef bytes, const Twine &name) try {
 
 } // namespace
 
-bool isBuiltInProfile(StringRef name) {
-  return is_contained(make_first_range(builtInProfiles), name);
+SmallVector<StringRef> builtInProfileNames() {
+  return to_vector_of<StringRef>(make_first_range(builtInProfiles));
 }
 
 Expected<Profile> loadProfile(StringRef nameOrPath) {
@@ -134,8 +134,7 @@ Expected<Profile> loadProfile(StringRef nameOrPath) {
       return parseProfile(text, name);
   auto file = MemoryBuffer::getFile(nameOrPath);
   if (!file)
-    return createStringError(name + " is neither built in (" +
-                             join(make_first_range(builtInProfiles), ", ") +
+    return createStringError(name + " is neither built in (" + join(builtInProfileNames(), ", ") +
                              ") nor a file that can be read: " + file.getError().message());
   return parseProfile((*file)->getBuffer(), name);
 }

@@ -33,6 +33,6 @@ struct Profile {
 /// with a brace is read as the JSON itself.
 llvm::Expected<Profile> loadProfile(llvm::StringRef nameOrPath);
 
-bool isBuiltInProfile(llvm::StringRef name);
+llvm::SmallVector<llvm::StringRef> builtInProfileNames();
 
 } // namespace faltung::conv

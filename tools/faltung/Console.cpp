@@ -76,6 +76,10 @@ void printMessage(const std::string &text) {
   std::fprintf(stderr, "%s\n", text.c_str());
 }
 
+void printBeside(const std::string &output, const std::string &line) {
+  output == "-" || output == "/dev/stdout" ? printMessage(line) : printResult(line + "\n");
+}
+
 void showStatus(const std::string &status) { StatusLine::get().set(status); }
 
 } // namespace faltung::tool

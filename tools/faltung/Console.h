@@ -11,6 +11,9 @@ void printResult(const std::string &text);
 /// Adds a newline.
 void printMessage(const std::string &text);
 
+/// Prints a line of results, unless the file `output` is standard output: then it is a message.
+void printBeside(const std::string &output, const std::string &line);
+
 /// Shows what the command is doing, on one line, if standard error is a terminal and the work has
 /// taken more than a second. An empty status hides the line.
 void showStatus(const std::string &status);

@@ -11,6 +11,8 @@
 #include "tensor_files/Elements.h"
 #include "tensor_files/RandomTensor.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace faltung::runtime;
 using namespace faltung::tensor_files;
 
@@ -21,11 +23,6 @@ struct LegalizeOptions : ModelOptions {
   std::string profile;
   std::string output;
   bool verify = false;
-
-  /// When the model goes to standard output, nothing else may.
-  void report(const std::string &line) const {
-    output == "-" ? printMessage(line) : printResult(line + "\n");
-  }
 };
 
 /// Vectors are made positive, since a batch norm takes the root of one.
@@ -83,16 +80,17 @@ void verify(const std::shared_ptr<const InputFile> &original,
           "values with --input and --weights");
     double error = relativeError(got, want), limit = defaultTolerance(want.type().element);
     allMatch &= error <= limit;
-    options.report(llvm::formatv("result{0} {1} the original's: error {2:e1}, tolerance {3:e1}",
-                                 index, error <= limit ? "matches" : "differs from", error, limit));
+    printBeside(options.output,
+                llvm::formatv("result{0} {1} the original's: error {2:e1}, tolerance {3:e1}", index,
+                              error <= limit ? "matches" : "differs from", error, limit));
   }
   if (!allMatch)
     throw Error("the rewritten model's results differ from the original's; nothing is written");
 }
 
 void run(const LegalizeOptions &options) {
-  protectInputs(options.output, options, Replacing::Nothing,
-                {conv::isBuiltInProfile(options.profile) ? "" : options.profile});
+  bool isBuiltIn = llvm::is_contained(conv::builtInProfileNames(), options.profile);
+  protectInputs(options.output, options, Replacing::Nothing, {isBuiltIn ? "" : options.profile});
   OutputFile output(options.output);
   std::shared_ptr<const InputFile> source = sourceOf(openFile(options));
   Compilation compilation(options.settings, printMessage);
@@ -107,7 +105,7 @@ void run(const LegalizeOptions &options) {
   showStatus("rewriting");
   Legalization result = legalize(compilation, options.profile);
   for (const std::string &line : result.report)
-    options.report(line);
+    printBeside(options.output, line);
   if (options.verify)
     verify(source, InputFile::fromBytes(options.output, result.text), options);
   output.write(result.text);
@@ -122,7 +120,7 @@ void addLegalizeCommand(CommandLine &commandLine) {
       commandLine.add("legalize", "Rewrite a model to the convolutions that a back end accepts");
   options->declare(command);
   command.required("--profile", "NAME|FILE", options->profile,
-                   "conv2d, conv2d-ohwi, conv2d-plain, matmul, ttnn, ttnn-conv3d, or a JSON file");
+                   llvm::join(conv::builtInProfileNames(), ", ") + ", or a JSON file");
   command.required("-o,--output", "FILE", options->output, "The StableHLO to write");
   command.flag("--verify", options->verify,
                "Run both versions on the CPU, on seeded values for what is not given");

@@ -117,10 +117,8 @@ void run(const RunOptions &options) {
   }
   bool matches =
       !expectations || expectations->check(execution.results(), options.tolerance, report);
-  if (options.output != "-" && options.output != "/dev/stdout")
-    printResult(report);
-  else if (!report.empty())
-    printMessage(report.substr(0, report.size() - 1));
+  if (!report.empty())
+    printBeside(options.output, report.substr(0, report.size() - 1));
   if (!matches)
     throw Error("the results differ from " + options.expect +
                 (output ? "; nothing is written" : ""));
