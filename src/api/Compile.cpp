@@ -4,7 +4,6 @@
 #include "driver/Legalization.h"
 #include "driver/WriteFile.h"
 #include "runtime/CallerStruct.h"
-#include "support/Invariant.h"
 #include "targets/Report.h"
 
 using namespace faltung;
@@ -67,11 +66,7 @@ faltung_error *faltung_compile(const void *model, size_t size,
     Compilation compilation(request.options, warn);
     compilation.read(fileOf(model, size, request.modelName));
     compilation.selectEntry();
-    std::vector<File> files = compilation.compile().files;
-    invariant(files.size() == 1, "a model that is given as bytes becomes one file");
-    std::string bytes;
-    writeFile(std::move(files.front()), [&](std::string_view piece) { bytes += piece; });
-    return bytes;
+    return contentOf(std::move(compilation.compile().files.front()));
   });
 }
 

@@ -7,11 +7,14 @@
 #include "graph/Pipeline.h"
 #include "graph/SpecializeShapes.h"
 #include "runtime/Descriptions.h"
+#include "runtime/LoadOptions.h"
 #include "runtime/ProgramEncoding.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
 #include "support/Invariant.h"
 #include "support/RunPipeline.h"
+
+#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 using faltung::runtime::ErrorKind;
@@ -35,10 +38,30 @@ stablehlo::Weights heldToSignature(stablehlo::Weights weights) {
   return weights;
 }
 
+/// No file may be lost for want of a place of its own.
+void checkNames(ArrayRef<File> files, const std::string &outputName, const Target &target) {
+  invariant(!files.empty() && files.front().name == outputName,
+            "a target's first file is the one that was asked for");
+  std::string writes = "the target '" + target.name.str() + "' writes ";
+  if (outputName == "-" && files.size() > 1)
+    throw runtime::Error(writes + std::to_string(files.size()) +
+                         " files, and so needs `faltung compile` with a file's name after -o");
+  llvm::StringSet<> names;
+  for (const File &file : files)
+    if (!names.insert(file.name).second)
+      throw runtime::Error(writes + "another file as " + file.name +
+                           "; choose another name for the output");
+}
+
 } // namespace
 
-Compilation::Compilation(runtime::Options options, MessageSink warn, MessageSink showProgress)
-    : options(std::move(options)), target(chooseTarget(this->options)), warn(std::move(warn)),
+Compilation::Compilation(const runtime::Options &options, MessageSink warn,
+                         MessageSink showProgress)
+    : Compilation(chooseTarget(options), options, std::move(warn), std::move(showProgress)) {}
+
+Compilation::Compilation(const Target &target, runtime::Options options, MessageSink warn,
+                         MessageSink showProgress)
+    : options(std::move(options)), target(target), warn(std::move(warn)),
       showProgress(std::move(showProgress)) {
   DialectRegistry registry;
   registerDialects(registry);
@@ -189,23 +212,33 @@ Compiled Compilation::generate(Job job) {
 
 Compiled Compilation::findOrGenerate() {
   // The signature holds all that was changed since the source was read. Locations may name the
-  // file.
-  std::string key =
-      CompileCache::keyOf({model.source->bytes(), model.source->name(),
-                           runtime::encodeSignature(signature()), options.cacheKey()});
+  // file. Whoever asks for verification must not get code that has had none.
+  std::string key = CompileCache::keyOf({model.source->bytes(), model.source->name(),
+                                         runtime::encodeSignature(signature()), options.cacheKey(),
+                                         verifiesEachPass() ? "verified" : ""});
   // Or the code would be cached under another model's bytes.
   model.source->requireUnchanged();
   std::optional<CompileCache> cache =
       options.flag(noCacheOption) ? std::nullopt : CompileCache::fromEnvironment(warn);
   if (std::optional<Compiled> found = cache ? cache->find(key, warn) : std::nullopt)
     return std::move(*found);
-  Compiled compiled = generate({.options = options, .source = model.source});
+  // The target sees only what the key covers, so that its code cannot go stale.
+  Job job{.options = options, .source = model.source};
+  for (const runtime::Option *option : options.known())
+    if (!option->changesCode)
+      job.options.reset(*option);
+  Compiled compiled = generate(std::move(job));
   if (cache)
     cache->store(key, compiled, warn);
   return compiled;
 }
 
 Output Compilation::compile(const std::string &outputName) {
+  for (const runtime::Option *option : {&runtime::threadsOption, &runtime::memoryLimitOption})
+    if (!target.makesArtifact && options.isGiven(*option) && warn)
+      warn("note: " + options.spell(*option) +
+           " is ignored, since Faltung's runtime does not run " + "what the target '" +
+           target.name.str() + "' writes");
   Job job{.options = options,
           .weights = heldToSignature(model.weights),
           .source = model.source,
@@ -216,8 +249,7 @@ Output Compilation::compile(const std::string &outputName) {
   for (const Code &code : compiled.codes)
     llvm::append_range(output.summary, code.summary);
   output.files = target.package(std::move(compiled.codes), job);
-  invariant(!output.files.empty() && output.files.front().name == outputName,
-            "a target's first file is the one that was asked for");
+  checkNames(output.files, outputName, target);
   return output;
 }
 

@@ -21,8 +21,11 @@ struct Output {
 class Compilation {
 public:
   /// `showProgress` is told what the compiler is starting on, such as "simplifying the graph".
-  explicit Compilation(runtime::Options options = defaultOptions(), MessageSink warn = {},
+  explicit Compilation(const runtime::Options &options = defaultOptions(), MessageSink warn = {},
                        MessageSink showProgress = {});
+  /// For a target that need not be in the list.
+  Compilation(const Target &target, runtime::Options options, MessageSink warn = {},
+              MessageSink showProgress = {});
   ~Compilation();
 
   mlir::MLIRContext &context() { return *ownContext; }
@@ -47,8 +50,8 @@ public:
   void setArgumentShape(size_t argument, const std::vector<int64_t> &shape);
 
   /// Generates code, or finds it in the cache, and joins it with the weights. The module is used
-  /// up.
-  Output compile(const std::string &outputName = "");
+  /// up. The name "-" stands for a stream of bytes, for which several files are an error.
+  Output compile(const std::string &outputName = "-");
 
   /// The module's text, with locations.
   std::string print(mlir::OpPrintingFlags flags = {});

@@ -4,6 +4,8 @@
 #include "support/AbsolutePaths.h"
 #include "support/DecodeText.h"
 
+#include <deque>
+
 namespace faltung {
 namespace {
 
@@ -37,8 +39,6 @@ void removeAbsolutePaths(runtime::Artifact &artifact) {
   }
 }
 
-} // namespace
-
 void writeFile(File file, const File::Sink &write) {
   if (auto *artifact = std::get_if<runtime::Artifact>(&file.content)) {
     removeAbsolutePaths(*artifact);
@@ -46,6 +46,26 @@ void writeFile(File file, const File::Sink &write) {
   } else {
     std::get<File::Writer>(file.content)(write);
   }
+}
+
+} // namespace
+
+std::string contentOf(File file) {
+  std::string bytes;
+  writeFile(std::move(file), [&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+void saveFiles(std::vector<File> files, runtime::OutputFile &first) {
+  std::deque<runtime::OutputFile> others;
+  for (File &file : files) {
+    runtime::OutputFile &output = &file == &files.front() ? first : others.emplace_back(file.name);
+    writeFile(std::move(file), [&](std::string_view piece) { output.write(piece); });
+  }
+  // The first may refer to the others.
+  for (runtime::OutputFile &other : others)
+    other.commit();
+  first.commit();
 }
 
 } // namespace faltung

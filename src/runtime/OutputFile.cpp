@@ -26,7 +26,7 @@ std::string folderOf(const std::string &path) {
   return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
 }
 
-/// The temporary names in use, for a signal handler. A command has two at most.
+/// The temporary names in use, for a signal handler, which leaves any beyond these behind.
 std::array<std::atomic<const char *>, 8> temporaries;
 
 void replaceTemporary(const char *from, const char *to) {

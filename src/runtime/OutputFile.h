@@ -20,6 +20,8 @@ public:
   ~OutputFile();
 
   const std::string &name() const { return fileName; }
+  /// Whether it is written directly, and so has no folder for other files.
+  bool isStream() const { return destination.empty(); }
   void write(std::string_view bytes) const { file.write(bytes, fileName); }
   void commit();
 

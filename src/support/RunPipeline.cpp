@@ -25,12 +25,12 @@ struct VerifyEachPass : PassInstrumentation {
   }
 };
 
+} // namespace
+
 bool verifiesEachPass() {
   const char *value = std::getenv("FALTUNG_VERIFY");
   return value && StringRef(value) == "1";
 }
-
-} // namespace
 
 LogicalResult runPipeline(ModuleOp module, function_ref<void(OpPassManager &)> build) {
   PassManager passes(module.getContext());

@@ -5,9 +5,11 @@
 
 namespace faltung {
 
+/// Whether the environment variable FALTUNG_VERIFY is 1.
+bool verifiesEachPass();
+
 /// Runs the passes that `build` adds. The module must be valid, and is trusted to stay so unless
-/// the environment variable FALTUNG_VERIFY is 1. A pass that leaves invalid IR is then an internal
-/// error.
+/// `verifiesEachPass`. A pass that leaves invalid IR is then an internal error.
 mlir::LogicalResult runPipeline(mlir::ModuleOp module,
                                 llvm::function_ref<void(mlir::OpPassManager &)> build);
 

@@ -23,7 +23,7 @@ struct Job {
   runtime::Signature signature;
   stablehlo::Weights weights;
   std::shared_ptr<const runtime::InputFile> source;
-  /// The name of the file that the user has asked for.
+  /// The name of the file that the user has asked for, or "-" for a stream of bytes.
   std::string outputName;
 };
 
@@ -78,11 +78,12 @@ struct Target {
 
   /// Uses up the lowered module.
   mlir::FailureOr<Code> (*emit)(mlir::ModuleOp, const Job &);
-  /// Whether the code is kept in the compile cache. `emit` then gets a job without weights or an
-  /// output name, which are no part of the key.
+  /// Whether the code is kept in the compile cache. The steps above then see no weights, no output
+  /// name and no option that is not in the key. What they tell the user is not told again.
   bool isCached = false;
 
-  /// Joins the code for each machine with the weights. The first file has the job's output name.
+  /// Joins the code for each machine with the weights. The first file has the job's output name,
+  /// and others go beside it.
   std::vector<File> (*package)(std::vector<Code>, const Job &);
   /// Whether that file is a compiled model, for the runtime.
   bool makesArtifact = false;

@@ -6,8 +6,6 @@
 #include "runtime/Descriptions.h"
 #include "runtime/LoadOptions.h"
 
-#include <deque>
-
 using namespace faltung::runtime;
 
 namespace faltung::tool {
@@ -35,8 +33,8 @@ Output rebind(const std::shared_ptr<const InputFile> &file, const CompileCommand
   return {.files = {{options.output, std::move(artifact)}}};
 }
 
-Output compileSource(const std::shared_ptr<const InputFile> &source,
-                     const CompileCommandOptions &options) {
+Output compileSource(const std::shared_ptr<const InputFile> &source, const ModelOptions &options,
+                     const OutputFile &destination) {
   Compilation compilation(options.settings, printMessage, showStatus);
   tensor_files::Binding binding = readAndBind(compilation, source, options, Needed::WholeWeights);
   stablehlo::Weights &weights = compilation.weights();
@@ -44,34 +42,26 @@ Output compileSource(const std::shared_ptr<const InputFile> &source,
   for (size_t index : binding.weightArguments())
     weights.keys[index] = binding.entryOf(index)->name;
   weights.load = [binding](const Signature &signature) { return loadWeights(binding, signature); };
-  return compilation.compile(options.output);
+  return compilation.compile(destination.isStream() ? "-" : destination.name());
 }
 
 void compile(const CompileCommandOptions &options) {
   bool makesArtifact = chooseTarget(options.settings).makesArtifact;
-  std::deque<OutputFile> destinations;
-  auto addDestination = [&](const std::string &path) {
-    protectInputs(path, options, makesArtifact ? Replacing::CompiledModel : Replacing::Nothing);
-    destinations.emplace_back(path);
-  };
+  protectInputs(options.output, options,
+                makesArtifact ? Replacing::CompiledModel : Replacing::Nothing);
   // A path that cannot be written is found out before the work, not after it.
-  addDestination(options.output);
+  OutputFile destination(options.output);
   std::shared_ptr<const InputFile> model = openFile(options);
   Output output = makesArtifact && isArtifact(model->bytes())
                       ? rebind(model, options)
-                      : compileSource(sourceOf(model), options);
+                      : compileSource(sourceOf(model), options, destination);
 
-  showStatus("writing the model");
-  for (File &file : output.files) {
-    if (&file != &output.files.front())
-      addDestination(file.name);
-    writeFile(std::move(file), [&](std::string_view bytes) { destinations.back().write(bytes); });
-  }
+  for (const File &other : llvm::drop_begin(output.files))
+    protectInputs(other.name, options, Replacing::Nothing);
   for (const std::string &line : output.summary)
-    options.output == "-" ? printMessage(line) : printResult(line + "\n");
-  // The first may refer to the others.
-  for (OutputFile &destination : llvm::reverse(destinations))
-    destination.commit();
+    printBeside(options.output, line);
+  showStatus("writing the model");
+  saveFiles(std::move(output.files), destination);
 }
 
 } // namespace

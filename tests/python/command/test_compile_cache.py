@@ -46,6 +46,12 @@ def test_all_that_changes_the_code_is_in_the_key(command, cache):
     assert len(entries_of(cache)) == len(variants)
 
 
+def test_code_that_was_not_verified_is_not_taken_for_verified(command, cache):
+    for verify in ("0", "", "1"):
+        command("inspect", command.write("model.mlir", DENSE), env={"FALTUNG_VERIFY": verify})
+    assert len(entries_of(cache)) == 2
+
+
 def test_a_damaged_entry_is_compiled_again(command, cache, assert_close):
     _, _, want = save_dense(command)
     result_of(command, *RUN)

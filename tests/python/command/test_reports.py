@@ -107,3 +107,20 @@ def test_bench(command):
         3840e-9 / layer["seconds"] / report["peak_gflops_per_second"]
     )
     assert " of 5 calls" in command(*bench).stdout
+
+
+def test_an_option_that_a_target_ignores_gets_a_note(command):
+    words = ("compile", command.write("model.mlir", DENSE), "-o", "out")
+    limits = ("--memory-limit", "1G", "--threads", 2)
+    notes = command(*words, *limits, "--target", "ttnn").stderr
+    assert "note: --memory-limit is ignored" in notes and "note: --threads is ignored" in notes
+    assert command(*words, "--target", "ttnn").stderr == command(*words, *limits).stderr == ""
+
+
+@pytest.mark.parametrize("words", [("compile", "--target", "ttnn"), ("legalize", "--profile", "conv2d")])
+@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+def test_a_report_stays_out_of_a_file_on_standard_output(command, words, output):
+    model = command.write("model.mlir", DENSE)
+    report = command(*words, model, "-o", "out").stdout
+    done = command(*words, model, "-o", output)
+    assert report and (done.stdout, done.stderr) == ((command.folder / "out").read_text(), report)

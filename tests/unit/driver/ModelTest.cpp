@@ -56,9 +56,7 @@ protected:
     Compilation compilation(options, {}, [&](const std::string &) { generatedCode = true; });
     compilation.adopt(readAffine(weights, offset, compilation.context()));
     compilation.selectEntry();
-    std::string bytes;
-    writeFile(compilation.compile().files.at(0), [&](std::string_view piece) { bytes += piece; });
-    return bytes;
+    return contentOf(compilation.compile().files.at(0));
   }
 
   static Floats runOnOnes(const std::string &artifact) {
