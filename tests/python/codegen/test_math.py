@@ -102,3 +102,21 @@ def test_relu_keeps_nan_and_gives_a_positive_zero(run_module, runnable_cpu):
     (y,) = run_module(module, [x], "--cpu", runnable_cpu)
     np.testing.assert_array_equal(y, np.array([np.nan, 0, 0, 0, 1e-45, 0, np.inf, 2], np.float32))
     assert not np.signbit(y[1:]).any()
+
+
+@pytest.mark.parametrize("columns", [9, 17, 33])
+def test_a_narrowed_lane_leaves_its_neighbours_alone(run_module, runnable_cpu, columns):
+    """Each row ends in a vector with one lane in use, and the next row may be written already."""
+    targets = {"i8": np.int8, "i16": np.int16, "bf16": ml_dtypes.bfloat16}
+    source, rows = f"tensor<{columns}x64xi32>", f"tensor<64x{columns}xi32>"
+    types = [f"tensor<64x{columns}x{name}>" for name in targets]
+    body = "".join(
+        f"""%t{i} = stablehlo.transpose %x, dims = [1, 0] : ({source}) -> {rows}
+        %y{i} = stablehlo.convert %t{i} : ({rows}) -> {result}\n"""
+        for i, result in enumerate(types)
+    )
+    results = ", ".join(types)
+    module = f"func.func @main(%x: {source}) -> ({results}) {{ {body} return %y0, %y1, %y2 : {results} }}"
+    x = np.random.default_rng(0).integers(1, 100, (columns, 64), np.int32)
+    for got, narrow in zip(run_module(module, [x], "--cpu", runnable_cpu), targets.values(), strict=True):
+        assert_identical(got, x.T.astype(narrow))
