@@ -16,10 +16,6 @@ using namespace mlir;
 namespace faltung::tile {
 namespace {
 
-template <typename Op>
-using Adaptor = typename OpConversionPattern<Op>::OneToNOpAdaptor;
-using Rewriter = ConversionPatternRewriter;
-
 Value getIndex(OpBuilder &builder, Location loc, int64_t value) {
   return arith::ConstantIndexOp::create(builder, loc, value);
 }
@@ -209,18 +205,9 @@ LogicalResult convertTileToVector(Operation *root, bool hasMaskedMemoryOps) {
     return failure();
 
   Rows rows(root, hasMaskedMemoryOps);
-  RewritePatternSet patterns(root->getContext());
-  addPartPattern(patterns, rows, lowerCreate);
-  addPartPattern(patterns, rows, lowerCreateRows);
-  addPartPattern(patterns, rows, lowerAdvance);
-  addPartPattern(patterns, rows, lowerLoad);
-  addPartPattern(patterns, rows, lowerStore);
-  addPartPattern(patterns, rows, lowerPrefetch);
-  addPartPattern(patterns, rows, lowerMac);
-  addPartPattern(patterns, rows, lowerBroadcast);
-  addPartPattern(patterns, rows, lowerExtractSlice);
-  addPartPattern(patterns, rows, lowerInsertSlice);
-  return convertToParts(root, rows, std::move(patterns));
+  return convertToParts(root, rows, lowerCreate, lowerCreateRows, lowerAdvance, lowerLoad,
+                        lowerStore, lowerPrefetch, lowerMac, lowerBroadcast, lowerExtractSlice,
+                        lowerInsertSlice);
 }
 
 } // namespace faltung::tile

@@ -20,7 +20,7 @@ public:
         joinTargets(joinTargets), pending(pending) {}
 
   LogicalResult matchAndRewrite(Operation *op, ArrayRef<ValueRange> current,
-                                ConversionPatternRewriter &rewriter) const override {
+                                Rewriter &rewriter) const override {
     pending.erase(op);
     if (isElementwise(op) && partition.isSplit(op->getResult(0))) {
       repeatForEachPart(op, current, rewriter);
@@ -49,8 +49,7 @@ private:
                                     : SmallVector<Type>{value.getType()};
   }
 
-  void repeatForEachPart(Operation *op, ArrayRef<ValueRange> current,
-                         ConversionPatternRewriter &rewriter) const {
+  void repeatForEachPart(Operation *op, ArrayRef<ValueRange> current, Rewriter &rewriter) const {
     Value result = op->getResult(0);
     SmallVector<Type> types = partition.getPartTypes(result);
     SmallVector<SmallVector<Value>> operands;
@@ -99,7 +98,7 @@ private:
     }
   }
 
-  void rebuild(Operation *op, ValueRange operands, ConversionPatternRewriter &rewriter) const {
+  void rebuild(Operation *op, ValueRange operands, Rewriter &rewriter) const {
     OperationState state(op->getLoc(), op->getName(), operands, {}, op->getAttrs());
     for (Value result : op->getResults())
       state.addTypes(getTypes(result));
@@ -119,7 +118,7 @@ private:
     rewriter.replaceOpWithMultiple(op, replacements);
   }
 
-  void convertBlocks(Operation *op, ConversionPatternRewriter &rewriter) const {
+  void convertBlocks(Operation *op, Rewriter &rewriter) const {
     for (Region &region : op->getRegions()) {
       for (Block &block : llvm::make_early_inc_range(region)) {
         if (llvm::none_of(block.getArguments(), [&](Value v) { return partition.isSplit(v); }))

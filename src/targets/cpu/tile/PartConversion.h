@@ -33,19 +33,22 @@ public:
   }
 };
 
+template <typename Op>
+using Adaptor = typename mlir::OpConversionPattern<Op>::OneToNOpAdaptor;
+using Rewriter = mlir::ConversionPatternRewriter;
+
 /// A pattern that is a function, which replaces or erases its op.
 template <typename Op, typename P>
 class PartPattern : public mlir::OpConversionPattern<Op> {
 public:
-  using Adaptor = typename mlir::OpConversionPattern<Op>::OneToNOpAdaptor;
-  using Function = void (*)(Op, Adaptor, mlir::ConversionPatternRewriter &, const P &);
+  using Function = void (*)(Op, Adaptor<Op>, Rewriter &, const P &);
 
   PartPattern(mlir::MLIRContext *context, const P &partition, Function function)
       : mlir::OpConversionPattern<Op>(context, /*benefit=*/2), partition(partition),
         function(function) {}
 
-  mlir::LogicalResult matchAndRewrite(Op op, Adaptor adaptor,
-                                      mlir::ConversionPatternRewriter &rewriter) const override {
+  mlir::LogicalResult matchAndRewrite(Op op, Adaptor<Op> adaptor,
+                                      Rewriter &rewriter) const override {
     if (op->getNumResults() == 1 && !partition.isSplit(op->getResult(0)))
       return mlir::failure();
     function(op, adaptor, rewriter, partition);
@@ -56,12 +59,6 @@ private:
   const P &partition;
   Function function;
 };
-
-template <typename Op, typename Adaptor, typename P>
-void addPartPattern(mlir::RewritePatternSet &patterns, const P &partition,
-                    void (*function)(Op, Adaptor, mlir::ConversionPatternRewriter &, const P &)) {
-  patterns.add<PartPattern<Op, P>>(patterns.getContext(), partition, function);
-}
 
 /// The value of an operand that is never split, or null if it is an absent optional one.
 inline mlir::Value getUnsplit(mlir::ValueRange current) {
@@ -76,5 +73,14 @@ bool isElementwise(mlir::Operation *op);
 /// reachable.
 mlir::LogicalResult convertToParts(mlir::Operation *root, const Partition &partition,
                                    mlir::RewritePatternSet patterns);
+
+/// The same with a pattern for each function.
+template <typename P, typename... Ops>
+mlir::LogicalResult convertToParts(mlir::Operation *root, const P &partition,
+                                   void (*...functions)(Ops, Adaptor<Ops>, Rewriter &, const P &)) {
+  mlir::RewritePatternSet patterns(root->getContext());
+  (patterns.add<PartPattern<Ops, P>>(root->getContext(), partition, functions), ...);
+  return convertToParts(root, partition, std::move(patterns));
+}
 
 } // namespace faltung::tile

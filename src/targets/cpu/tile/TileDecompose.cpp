@@ -12,10 +12,6 @@ using namespace mlir;
 namespace faltung::tile {
 namespace {
 
-template <typename Op>
-using Adaptor = typename OpConversionPattern<Op>::OneToNOpAdaptor;
-using Rewriter = ConversionPatternRewriter;
-
 void replaceByPieces(Operation *op, Rewriter &rewriter, const Pieces &pieces,
                      function_ref<Value(Box, Type)> makePiece) {
   Value result = op->getResult(0);
@@ -151,16 +147,8 @@ LogicalResult decomposeTiles(Operation *root, NativeShape nativeShape) {
   if (failed(checkTilesAreTraceable(root, "split", [&](Value v) { return pieces.isSplit(v); })))
     return failure();
 
-  RewritePatternSet patterns(root->getContext());
-  addPartPattern(patterns, pieces, splitCreate);
-  addPartPattern(patterns, pieces, splitCreateRows);
-  addPartPattern(patterns, pieces, splitAdvance);
-  addPartPattern(patterns, pieces, splitLoad);
-  addPartPattern(patterns, pieces, splitStore);
-  addPartPattern(patterns, pieces, splitPrefetch);
-  addPartPattern(patterns, pieces, splitMac);
-  addPartPattern(patterns, pieces, splitBroadcast);
-  return convertToParts(root, pieces, std::move(patterns));
+  return convertToParts(root, pieces, splitCreate, splitCreateRows, splitAdvance, splitLoad,
+                        splitStore, splitPrefetch, splitMac, splitBroadcast);
 }
 
 LogicalResult decomposeTilesToRegisters(Operation *root, int64_t vectorBytes) {
