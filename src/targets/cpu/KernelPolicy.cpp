@@ -3,12 +3,13 @@
 #include "support/Integers.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
 
 /// A convolution fills its patch again for each block of output channels.
-double countInputPasses(kernel::GeometryAttr geometry) {
+double countInputPasses(GeometryAttr geometry) {
   constexpr int64_t usualBlock = 256;
   return static_cast<double>(divideUp(geometry.getOutputChannels(), usualBlock));
 }
@@ -16,7 +17,7 @@ double countInputPasses(kernel::GeometryAttr geometry) {
 /// Channels are last, because vectors hold channels. A batch of wide matrix products is stored one
 /// matrix after the other: the kernels that follow then share out the matrices among threads in the
 /// same way, and each finds its own in its cache.
-SmallVector<int64_t> orderResult(kernel::GeometryAttr geometry) {
+SmallVector<int64_t> orderResult(GeometryAttr geometry) {
   if (geometry.getAxes().size() == 1 && geometry.getGroups() > 1 &&
       geometry.getOutputChannels() > 128)
     return {1, 0, 2};
@@ -25,7 +26,7 @@ SmallVector<int64_t> orderResult(kernel::GeometryAttr geometry) {
 
 } // namespace
 
-constexpr kernel::Policy kernelPolicy = {
+constexpr Policy kernelPolicy = {
     .name = "CPU",
     .lowering = {.maxWindowedScan = 16},
     .fusion =

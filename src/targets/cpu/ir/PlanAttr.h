@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernel/ir/KernelOps.h"
-#include "targets/cpu/planning/ConvPlan.h"
+#include "targets/cpu/ir/ConvPlan.h"
 
 #include "targets/cpu/ir/CpuDialect.h.inc"
 

@@ -5,6 +5,7 @@
 #include "targets/cpu/planning/WinogradTransforms.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -16,7 +17,7 @@ constexpr int64_t maxLanes = 16;
 /// Reports the first rule that is broken.
 class PlanVerifier {
 public:
-  PlanVerifier(Operation *op, kernel::GeometryAttr geometry, const ConvPlan &plan)
+  PlanVerifier(Operation *op, GeometryAttr geometry, const ConvPlan &plan)
       : op(op), geometry(geometry), plan(plan) {}
 
   LogicalResult verify(ShapedType packed) {
@@ -35,7 +36,7 @@ public:
     require(layout.inputBlocks == 1 || (layout.phases == 1 && !plan.writesFromRegisters),
             "a dilated input and writes_from_registers need one block of input channels");
     checkPacked(layout, packed);
-    if (auto conv = dyn_cast<kernel::ConvOp>(op))
+    if (auto conv = dyn_cast<ConvOp>(op))
       checkConv(layout, conv, packed);
     return failure(isBroken);
   }
@@ -53,7 +54,7 @@ private:
     require(geometry.isDepthwise() == (is(Algorithm::Depthwise) || is(Algorithm::Sliding)),
             "the depthwise and the sliding algorithm, and no other, are for groups of one channel");
     if (is(Algorithm::Winograd) || is(Algorithm::Sliding))
-      for (kernel::AxisAttr axis : geometry.getAxes())
+      for (AxisAttr axis : geometry.getAxes())
         require(axis.getInputDilation() == 1, "the ", stringifyAlgorithm(plan.algorithm),
                 " algorithm takes no dilated input");
   }
@@ -119,7 +120,7 @@ private:
             "unroll is for direct and winograd");
     require(!plan.readsInPlace || !plan.hasPlanarPatch, "reads_in_place leaves no planar_patch");
     if (plan.hasPlanarPatch)
-      for (kernel::AxisAttr axis : geometry.getAxes())
+      for (AxisAttr axis : geometry.getAxes())
         require(axis.getWindowDilation() == 1 && axis.getStride() <= axis.getWindow(),
                 "planar_patch needs windows that leave no gaps, unlike ", axis);
   }
@@ -144,7 +145,7 @@ private:
             layout.storedElements, " elements in one axis, unlike ", packed);
   }
 
-  void checkConv(const ConvLayout &layout, kernel::ConvOp conv, ShapedType packed) {
+  void checkConv(const ConvLayout &layout, ConvOp conv, ShapedType packed) {
     require(packed.getElementType() == conv.getSumType(), "the packed filter has the sum's type ",
             conv.getSumType(), ", unlike ", packed);
     require(!plan.readsInPlace || findPlainInput(conv),
@@ -159,7 +160,7 @@ private:
   }
 
   Operation *op;
-  kernel::GeometryAttr geometry;
+  GeometryAttr geometry;
   const ConvPlan &plan;
   bool isBroken = false;
 };
@@ -167,9 +168,9 @@ private:
 } // namespace
 
 LogicalResult PlanAttr::verifyUse(Operation *op) const {
-  if (auto pack = dyn_cast<kernel::PackFilterOp>(op))
+  if (auto pack = dyn_cast<PackFilterOp>(op))
     return PlanVerifier(op, pack.getGeometry(), getPlan()).verify(pack.getType());
-  auto conv = cast<kernel::ConvOp>(op);
+  auto conv = cast<ConvOp>(op);
   return PlanVerifier(op, conv.getGeometry(), getPlan()).verify(conv.getPacked().getType());
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -32,7 +33,7 @@ std::optional<int64_t> findRowStride(ArrayRef<AxisLayout> axes, int64_t pitch) {
 
 } // namespace
 
-AxisLayout::AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, bool allowsPatchPerTap)
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block, bool allowsPatchPerTap)
     : axis(axis), tile(tile), block(block) {
   int64_t gap = axis.getInputDilation();
   int64_t window = axis.getWindow();
@@ -58,7 +59,7 @@ AxisLayout::AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, bool 
   gridPerTap = isPatchPerTap ? block : inputPerTap;
 }
 
-ConvLayout::ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan) : plan(plan) {
+ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan) {
   groups = isDepthwise() ? 1 : geometry.getGroups();
   inputChannels = geometry.getInputChannels();
   outputChannels = isDepthwise() ? geometry.getGroups() : geometry.getOutputChannels();

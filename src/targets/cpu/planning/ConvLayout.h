@@ -1,7 +1,7 @@
 #pragma once
 
+#include "targets/cpu/ir/ConvPlan.h"
 #include "targets/cpu/planning/ConvOperands.h"
-#include "targets/cpu/planning/ConvPlan.h"
 
 namespace faltung::cpu {
 

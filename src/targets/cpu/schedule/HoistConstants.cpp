@@ -4,14 +4,15 @@
 #include "kernel/ir/KernelOps.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 
 LogicalResult hoistConstants(ModuleOp module) {
   return graph::hoistConstants(module, [](Operation *op) {
-    if (isa<kernel::PackFilterOp>(op))
+    if (isa<PackFilterOp>(op))
       return graph::Hoisting::Always;
-    return isa<kernel::ViewOp>(op) ? graph::Hoisting::Never : graph::Hoisting::UnlessInflating;
+    return isa<ViewOp>(op) ? graph::Hoisting::Never : graph::Hoisting::UnlessInflating;
   });
 }
 

@@ -12,6 +12,7 @@
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -55,8 +56,8 @@ private:
       now = timeline.getStart(&op);
       LogicalResult emitted =
           llvm::TypeSwitch<Operation *, LogicalResult>(&op)
-              .Case<arith::ConstantOp, kernel::ViewOp, func::CallOp, tensor::ExtractOp,
-                    scf::WhileOp>([&](auto known) { return emit(known); })
+              .Case<arith::ConstantOp, ViewOp, func::CallOp, tensor::ExtractOp, scf::WhileOp>(
+                  [&](auto known) { return emit(known); })
               .Case<scf::IfOp, scf::IndexSwitchOp>([&](Operation *) { return emitBranch(&op); })
               .Default([&](Operation *) { return emitScalar(&op); });
       if (failed(emitted))
@@ -84,7 +85,7 @@ private:
     return success();
   }
 
-  LogicalResult emit(kernel::ViewOp op) {
+  LogicalResult emit(ViewOp op) {
     assign(op, lookup(op.getSource()));
     return success();
   }
@@ -116,7 +117,7 @@ private:
     if (!callee->hasAttr(host::kernelAttributeName))
       return call.emitOpError("should have been inlined");
 
-    size_t inits = kernel::getOverwrittenOperands(&callee.front().front()).size();
+    size_t inits = getOverwrittenOperands(&callee.front().front()).size();
     SmallVector<Storage *> inputs =
         llvm::map_to_vector(call.getOperands(), [&](Value input) { return lookup(input); });
     SmallVector<Storage *> buffers(llvm::drop_begin(inputs, inits));

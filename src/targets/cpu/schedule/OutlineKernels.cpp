@@ -10,6 +10,7 @@
 #include <map>
 
 using namespace mlir;
+using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -83,7 +84,7 @@ void expandLargeSplat(arith::ConstantOp constant) {
   auto fill = [&](OpBuilder &body, Location loc, ValueRange) -> Value {
     return arith::ConstantOp::create(body, loc, cast<TypedAttr>(splat.getSplatValue<Attribute>()));
   };
-  constant->replaceAllUsesWith(kernel::MapOp::create(builder, constant.getLoc(), type, fill));
+  constant->replaceAllUsesWith(MapOp::create(builder, constant.getLoc(), type, fill));
   constant.erase();
 }
 
@@ -99,10 +100,10 @@ LogicalResult outlineKernels(ModuleOp module) {
 
   SmallVector<Operation *> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (kernel::isKernelOp(op))
+    if (isKernelOp(op))
       ops.push_back(op);
-    return kernel::isKernelOp(op) || op->hasAttr(host::kernelAttributeName) ? WalkResult::skip()
-                                                                            : WalkResult::advance();
+    return isKernelOp(op) || op->hasAttr(host::kernelAttributeName) ? WalkResult::skip()
+                                                                    : WalkResult::advance();
   });
 
   SymbolTable symbols(module);

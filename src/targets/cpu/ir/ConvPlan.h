@@ -27,7 +27,7 @@ std::optional<Algorithm> symbolizeAlgorithm(llvm::StringRef name);
 /// How a convolution is computed. A task takes a block of positions and output channels; for each
 /// block of input channels it copies the patch of the input that it needs into its scratch memory,
 /// and adds products to its sums, `rows` by `columns` at a time in registers.
-/// `ir/VerifyPlan.cpp` says which plans are valid.
+/// `VerifyPlan.cpp` says which plans are valid.
 struct ConvPlan {
   Algorithm algorithm = Algorithm::Direct;
   /// For each axis, the outputs in a Winograd tile; 1 where the axis is summed directly.

@@ -1,4 +1,4 @@
-#include "targets/cpu/planning/ConvPlan.h"
+#include "targets/cpu/ir/ConvPlan.h"
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/Support/FormatVariadic.h"
