@@ -48,7 +48,7 @@ void ChannelStrip::clear() const {
 }
 
 void ChannelStrip::transposeInto(const StridedView &vectors) const {
-  Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
+  Lanes all = kernel.allLanes(lanes);
   kernel.loop(divideUp(positions, lanes), [&](Index square) {
     SmallVector<Value> rows;
     for (int64_t channel = 0; channel < lanes; ++channel)
@@ -64,7 +64,7 @@ void ChannelStrip::transposeInto(const StridedView &vectors) const {
 }
 
 void ChannelStrip::transposeFrom(const StridedView &vectors) const {
-  Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
+  Lanes all = kernel.allLanes(lanes);
   kernel.loop(divideUp(positions, lanes), [&](Index square) {
     SmallVector<Value> rows;
     for (int64_t row = 0; row < lanes; ++row) {

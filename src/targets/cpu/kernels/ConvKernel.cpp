@@ -12,7 +12,6 @@
 // registers.
 #include "targets/cpu/kernels/ConvTask.h"
 #include "targets/cpu/kernels/FilterSummary.h"
-#include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
 #include "targets/cpu/planning/ConvOperands.h"
 
@@ -23,11 +22,11 @@ namespace {
 
 class ConvGenerator {
 public:
-  ConvGenerator(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout)
-      : kernel(kernel), layout(layout), plan(layout.plan), task(kernel, conv, layout),
-        transformer(kernel, layout), packed(kernel.bufferOf(conv.getPacked())),
+  explicit ConvGenerator(const ConvTask &task)
+      : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
+        transformer(kernel, layout), packed(kernel.bufferOf(task.conv.getPacked())),
         points(layout.collect(&AxisLayout::points)) {
-    Type type = conv.getSumType();
+    Type type = task.conv.getSumType();
     if (!plan.readsInPlace)
       grid = kernel.allocate(type, layout.points * layout.gridPlane);
     if (!plan.writesFromRegisters)
@@ -94,8 +93,7 @@ private:
   Value isZero(Index index, arith::CmpIPredicate predicate) {
     if (kernel.space.simplify(index) == 0)
       return nullptr;
-    return kernel.create<arith::CmpIOp>(predicate, kernel.valueOf(index),
-                                        kernel.valueOf(kernel.constant(0)));
+    return kernel.compare(predicate, index, 0);
   }
 
   StridedView viewGrid() const {
@@ -245,10 +243,10 @@ private:
     });
   }
 
+  const ConvTask &task;
   KernelBuilder &kernel;
   const ConvLayout &layout;
   const ConvPlan &plan;
-  ConvTask task;
   TileTransformer transformer;
   Value packed;
   SmallVector<int64_t> points;
@@ -262,9 +260,6 @@ private:
 
 } // namespace
 
-int64_t generateConv(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout) {
-  ConvGenerator(kernel, conv, layout).generate();
-  return layout.tasks;
-}
+void emitConv(const ConvTask &task) { ConvGenerator(task).generate(); }
 
 } // namespace faltung::cpu

@@ -30,7 +30,7 @@ public:
     // vector, a store runs into the next positions, which are written after it.
     int64_t lanes = layout.pitch <= 3 ? 1 : fitLanes(layout.pitch, layout.plan.lanes);
     bool needsZeros = layout.isWinograd() || layout.plan.algorithm == Algorithm::InnerProduct;
-    Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
+    Lanes all = kernel.allLanes(lanes);
     kernel.nest(extents, [&](ArrayRef<Index> point) {
       Place place = locate(point);
       auto read = [&] {
@@ -114,7 +114,7 @@ private:
                function_ref<void(Value, Index, const Lanes &)> store) {
     int64_t lanes = layout.plan.lanes;
     const AxisLayout &last = layout.axes.back();
-    Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
+    Lanes all = kernel.allLanes(lanes);
     Index start = inputPosition(last, task.firstSteps.back(), kernel.constant(0));
     Index skipped = -kernel.minimum(start, 0);
     Index length = kernel.name(kernel.minimum(last.axis.getInput() - start, last.patch) - skipped);

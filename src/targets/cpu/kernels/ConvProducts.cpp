@@ -3,7 +3,6 @@
 #include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/tile/TileOps.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -13,8 +12,6 @@ using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
-
-using Values = KernelBuilder::Values;
 
 /// The taps of one axis that meet elements of the input: `count` of them, `tapStep` apart.
 struct TapRange {
@@ -75,9 +72,8 @@ private:
   /// The rows of a register tile at the first tap and channel.
   Value createRows(Index rowTile, int64_t columns) {
     if (layout.rowStride)
-      return kernel.create<tile::CreateOp>(
-          grid.buffer, kernel.valueOf(grid.offset + rowTile * plan.rows * *layout.rowStride),
-          plan.rows, columns, *layout.rowStride, 1, /*decompose=*/true);
+      return kernel.tileAt(grid.buffer, grid.offset + rowTile * plan.rows * *layout.rowStride,
+                           plan.rows, columns, *layout.rowStride);
     Values offsets;
     for (int64_t row = 0; row < plan.rows; ++row) {
       Index number = kernel.name(kernel.minimum(rowTile * plan.rows + row, layout.rows - 1));
@@ -94,21 +90,18 @@ private:
   }
 
   Value createSums(Index rowTile) {
-    return kernel.create<tile::CreateOp>(
-        products.sums, kernel.valueOf(products.sumsOffset + rowTile * plan.rows * layout.sumPitch),
-        plan.rows, plan.columns, layout.sumPitch, 1, /*decompose=*/true);
+    return kernel.tileAt(products.sums, products.sumsOffset + rowTile * plan.rows * layout.sumPitch,
+                         plan.rows, plan.columns, layout.sumPitch);
   }
 
   Value loadRows(Value rows, Index distance) {
-    return kernel.create<tile::LoadOp>(kernel.create<tile::AdvanceOp>(
-        rows, kernel.valueOf(kernel.constant(0)), kernel.valueOf(distance)));
+    return kernel.create<tile::LoadOp>(kernel.advance(rows, distance));
   }
 
   /// One row of the filter, repeated `rows` times.
   Value loadFilter(Index offset, int64_t rows, int64_t columns) {
-    return kernel.create<tile::LoadOp>(kernel.create<tile::CreateOp>(
-        products.filter, kernel.valueOf(products.filterOffset + offset), rows, columns, 0, 1,
-        /*decompose=*/true));
+    return kernel.create<tile::LoadOp>(
+        kernel.tileAt(products.filter, products.filterOffset + offset, rows, columns));
   }
 
   /// Runs over the taps and over the channels, `stride` at a time. The body is given the distance
@@ -135,13 +128,8 @@ private:
   Value startSum(Type sumType, function_ref<Value()> load) {
     if (!products.continues)
       return kernel.zero(sumType);
-    auto branch = kernel.create<scf::IfOp>(sumType, products.continues, /*withElseRegion=*/true);
-    OpBuilder::InsertionGuard guard(kernel.builder);
-    kernel.builder.setInsertionPointToStart(branch.thenBlock());
-    kernel.create<scf::YieldOp>(load());
-    kernel.builder.setInsertionPointToStart(branch.elseBlock());
-    kernel.create<scf::YieldOp>(kernel.zero(sumType));
-    return branch.getResult(0);
+    auto zero = [&] { return Values{kernel.zero(sumType)}; };
+    return kernel.branch(products.continues, [&] { return Values{load()}; }, zero).front();
   }
 
   /// Spreads the prefetches evenly over all steps of all row tiles.
@@ -196,7 +184,7 @@ private:
       return sums;
     };
     auto add = isa<IntegerType>(type) ? arith::AtomicRMWKind::addi : arith::AtomicRMWKind::addf;
-    Lanes one = kernel.makeLanes(1, kernel.constant(1));
+    Lanes one = kernel.allLanes(1);
     for (auto [output, sums] : llvm::enumerate(sumOverTaps(plan.lanes, zeros, step))) {
       for (int64_t row = 0; row < plan.rows; ++row) {
         Index address = products.sumsOffset + (rowTile * plan.rows + row) * plan.outputBlock +

@@ -127,7 +127,7 @@ void emitRegisterResults(const ConvTask &task, const Products &products, Index r
           Value sum = kernel.create<vector::ExtractStridedSliceOp>(
               channels, ArrayRef(column), ArrayRef(plan.lanes), ArrayRef<int64_t>{1});
           task.writeResult(positions, inBlock + used.index, sum, used);
-          return KernelBuilder::Values();
+          return Values();
         };
         kernel.when(
             inLastPanel > 0 ? Value() : kernel.isWithin(remaining - 1, layout.outputChannels), [&] {

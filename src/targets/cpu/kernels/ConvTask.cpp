@@ -26,8 +26,7 @@ Index findSliceOffset(KernelBuilder &kernel, ConvOp conv) {
   if (!conv.getDestination())
     return kernel.constant(0);
   ArrayRef<int64_t> shape = conv.getType().getShape();
-  SmallVector<Value> wanted =
-      emitRegion(kernel, conv.getStart(), {}, kernel.makeLanes(1, kernel.constant(1)));
+  SmallVector<Value> wanted = emitRegion(kernel, conv.getStart(), {}, kernel.allLanes(1));
   SmallVector<Index> corner;
   for (auto [start, whole, size] : llvm::zip_equal(wanted, shape, conv.getSliceShape())) {
     Value natural = kernel.create<arith::MaxSIOp>(start, kernel.valueOf(kernel.constant(0)));

@@ -42,6 +42,10 @@ struct ConvTask {
   llvm::SmallVector<Index> firstSteps;
 };
 
+/// The whole of a task, by the sliding algorithm or by any other.
+void emitSlidingConv(const ConvTask &task);
+void emitConv(const ConvTask &task);
+
 /// Each box of the totals lies within one task, which combines its values in a fixed order. So they
 /// do not depend on the number of threads. This sets the task's boxes to the identity.
 void clearTotals(const ConvTask &task);

@@ -34,7 +34,7 @@ void clearTotals(const ConvTask &task) {
                        *task.conv.getBox()))
     counts.push_back(size == 1 ? kernel.minimum(extent - start, most) : kernel.constant(1));
 
-  Lanes one = kernel.makeLanes(1, kernel.constant(1));
+  Lanes one = kernel.allLanes(1);
   kernel.nest(counts, [&](ArrayRef<Index> point) {
     SmallVector<Index> indices;
     for (auto [start, step] : llvm::zip_equal(first, point))
@@ -53,7 +53,7 @@ void addToTotals(const ConvTask &task, ArrayRef<Index> indices, ValueRange value
   // The lanes go along one index, so they have a box each or all the same one.
   Index box = findBox(task, indices);
   bool isShared = !kernel.variesByLane(box);
-  Lanes boxes = isShared ? kernel.makeLanes(1, kernel.constant(1)) : lanes;
+  Lanes boxes = isShared ? kernel.allLanes(1) : lanes;
   for (auto [total, kind, value] :
        llvm::zip_equal(task.conv.getTotals(), task.conv.getCombiners(), values)) {
     Value term = kernel.spread(value, lanes.count);

@@ -17,8 +17,6 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-using Values = KernelBuilder::Values;
-
 bool isVector(Value value) { return isa<VectorType>(value.getType()); }
 
 class RegionEmitter {
@@ -123,9 +121,7 @@ private:
     Index vectors = kernel.space.simplify(difference.floorDiv(lanes.count));
     if (!kernel.variesByLane(difference) || kernel.variesByLane(vectors))
       return false;
-    values.map(compare.getResult(),
-               kernel.create<arith::CmpIOp>(compare.getPredicate(), kernel.valueOf(vectors),
-                                            kernel.valueOf(kernel.constant(0))));
+    values.map(compare.getResult(), kernel.compare(compare.getPredicate(), vectors, 0));
     return true;
   }
 

@@ -9,8 +9,7 @@ bool isVectorizable(mlir::Region &region);
 
 /// Evaluates a scalar region at `indices`, in each of the lanes. What is the same in all lanes
 /// stays a scalar, in the results too. `others` are the region's further arguments.
-KernelBuilder::Values emitRegion(KernelBuilder &kernel, mlir::Region &region,
-                                 llvm::ArrayRef<Index> indices, const Lanes &lanes,
-                                 mlir::ValueRange others = {});
+Values emitRegion(KernelBuilder &kernel, mlir::Region &region, llvm::ArrayRef<Index> indices,
+                  const Lanes &lanes, mlir::ValueRange others = {});
 
 } // namespace faltung::cpu

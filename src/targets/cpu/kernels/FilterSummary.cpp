@@ -9,8 +9,6 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-using Values = KernelBuilder::Values;
-
 /// With inputs below `largestInput` of WinogradGuard.cpp, this leaves a factor of 2^48 for the
 /// transforms and the length of the sum.
 constexpr float largestWeight = 0x1p24F;
@@ -39,7 +37,7 @@ Value magnitudeBits(KernelBuilder &kernel, Value value) {
 void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab,
                        Index panel) {
   const ConvPlan &plan = layout.plan;
-  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Lanes all = kernel.allLanes(plan.lanes);
   // Adding this rounds a small number to a whole one.
   Value rounder = kernel.spread(
       kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)), plan.lanes);
@@ -65,7 +63,7 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pa
 Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed,
                       Index firstSlab) {
   const ConvPlan &plan = layout.plan;
-  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Lanes all = kernel.allLanes(plan.lanes);
   Value zeros = splat(kernel, 0, plan.lanes);
   // A channel of whole numbers must be all zero.
   auto findExcess = [&](ArrayRef<Index> at, ValueRange excess) -> Values {

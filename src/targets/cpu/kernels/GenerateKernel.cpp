@@ -1,6 +1,7 @@
 #include "targets/cpu/kernels/GenerateKernel.h"
 
 #include "targets/cpu/ir/PlanAttr.h"
+#include "targets/cpu/kernels/ConvTask.h"
 #include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/machine/CpuDescription.h"
 
@@ -58,9 +59,9 @@ FailureOr<KernelLaunch> generateKernel(OpBuilder &builder, Operation *op, const 
     FailureOr<ConvLayout> layout = findLayout(conv, conv.getGeometry(), conv.getPlanAttr());
     if (failed(layout))
       return failure();
-    launch.tasks = layout->plan.algorithm == Algorithm::Sliding
-                       ? generateSlidingConv(kernel, conv, *layout)
-                       : generateConv(kernel, conv, *layout);
+    auto emit = layout->plan.algorithm == Algorithm::Sliding ? emitSlidingConv : emitConv;
+    emit(ConvTask(kernel, conv, *layout));
+    launch.tasks = layout->tasks;
     launch.algorithm = describe(conv.getGeometry(), layout->plan);
     launch.flops = countFlops(conv.getGeometry());
   }

@@ -1,4 +1,5 @@
-// One generator for each kernel op. Each emits a task and says how many there are.
+// One generator for each kernel op but the convolution, whose are in ConvTask.h. Each emits a task
+// and says how many there are.
 #pragma once
 
 #include "kernel/ir/KernelOps.h"
@@ -10,8 +11,6 @@ namespace faltung::cpu {
 int64_t generateMap(KernelBuilder &kernel, kernel::MapOp map, int64_t vectorBytes);
 int64_t generateReduce(KernelBuilder &kernel, kernel::ReduceOp reduce, int64_t vectorBytes);
 int64_t generateUpdate(KernelBuilder &kernel, kernel::UpdateOp update);
-int64_t generateConv(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout);
-int64_t generateSlidingConv(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout);
 int64_t generatePackFilter(KernelBuilder &kernel, kernel::PackFilterOp pack,
                            const ConvLayout &layout);
 

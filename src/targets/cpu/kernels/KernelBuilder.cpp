@@ -1,7 +1,6 @@
 // Indices and control flow. Memory accesses are in KernelMemory.cpp.
 #include "targets/cpu/kernels/KernelBuilder.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -97,17 +96,20 @@ bool KernelBuilder::variesByLane(Index index) const {
   return varies;
 }
 
+Value KernelBuilder::compare(arith::CmpIPredicate predicate, Index index, int64_t bound) {
+  return create<arith::CmpIOp>(predicate, valueOf(index), valueOf(constant(bound)));
+}
+
 Value KernelBuilder::isWithin(Index index, int64_t size, Value also) {
   Interval range = space.rangeOf(index);
   if (range.least >= 0 && range.most < size)
     return also;
-  Value test =
-      create<arith::CmpIOp>(arith::CmpIPredicate::ult, valueOf(index), valueOf(constant(size)));
+  Value test = compare(arith::CmpIPredicate::ult, index, size);
   return also ? create<arith::AndIOp>(also, test) : test;
 }
 
-KernelBuilder::Values KernelBuilder::fold(ArrayRef<Index> counts, ValueRange initial,
-                                          function_ref<Values(ArrayRef<Index>, ValueRange)> body) {
+Values KernelBuilder::fold(ArrayRef<Index> counts, ValueRange initial,
+                           function_ref<Values(ArrayRef<Index>, ValueRange)> body) {
   SmallVector<Index> point;
   auto enter = [&](auto &self, ValueRange carried) -> Values {
     if (point.size() == counts.size())
@@ -172,8 +174,8 @@ void KernelBuilder::when(Value condition, function_ref<void()> then,
   }
 }
 
-KernelBuilder::Values KernelBuilder::branch(Value condition, function_ref<Values()> then,
-                                            function_ref<Values()> otherwise) {
+Values KernelBuilder::branch(Value condition, function_ref<Values()> then,
+                             function_ref<Values()> otherwise) {
   if (!condition)
     return then();
   std::array<Block *, 2> blocks = {new Block(), new Block()};
@@ -199,15 +201,14 @@ KernelBuilder::Values KernelBuilder::branch(Value condition, function_ref<Values
   return op.getResults();
 }
 
-KernelBuilder::Values KernelBuilder::withLanes(int64_t count, Index remaining,
-                                               function_ref<Values(const Lanes &)> body) {
+Values KernelBuilder::withLanes(int64_t count, Index remaining,
+                                function_ref<Values(const Lanes &)> body) {
   Interval range = space.rangeOf(remaining);
   auto masked = [&] { return body(makeLanes(count, remaining)); };
   if (count == 1 || range.least >= count || range.most < count)
     return masked();
-  Value isFull = create<arith::CmpIOp>(arith::CmpIPredicate::sge, valueOf(remaining),
-                                       valueOf(constant(count)));
-  return branch(isFull, [&] { return body(makeLanes(count, constant(count))); }, masked);
+  Value isFull = compare(arith::CmpIPredicate::sge, remaining, count);
+  return branch(isFull, [&] { return body(allLanes(count)); }, masked);
 }
 
 Lanes KernelBuilder::makeLanes(int64_t count, Index remaining) {

@@ -3,11 +3,14 @@
 #include "kernel/indexing/IndexSpace.h"
 #include "targets/cpu/kernels/GenerateKernel.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 namespace faltung::cpu {
 
 /// An index of a kernel, as an expression of its loops. Generators compute with these; code is only
 /// emitted where one is used, after it has been simplified with what is known of the loops' ranges.
 using Index = mlir::AffineExpr;
+using Values = llvm::SmallVector<mlir::Value>;
 
 /// Neighbouring elements that are handled at once. One lane is a scalar.
 struct Lanes {
@@ -21,8 +24,6 @@ struct Lanes {
 /// Emits the loops, index arithmetic and memory accesses of a kernel.
 class KernelBuilder {
 public:
-  using Values = llvm::SmallVector<mlir::Value>;
-
   KernelBuilder(mlir::OpBuilder &builder, mlir::Location loc, const KernelFrame &frame)
       : builder(builder), loc(loc), frame(frame), space(builder.getContext()) {}
 
@@ -47,6 +48,7 @@ public:
   /// A vector if the index differs between lanes.
   mlir::Value valueOf(Index index) { return valueOf(space.formOf(index)); }
   bool variesByLane(Index index) const;
+  mlir::Value compare(mlir::arith::CmpIPredicate predicate, Index index, int64_t bound);
   /// Whether `0 <= index < size`, and `also` holds. Null stands for true.
   mlir::Value isWithin(Index index, int64_t size, mlir::Value also = {});
 
@@ -69,7 +71,9 @@ public:
 
   /// `count` lanes, of which no more than `remaining` are in use.
   Lanes makeLanes(int64_t count, Index remaining);
-  /// The same for a body that is worth a second copy without masks, for when all lanes are in use.
+  Lanes allLanes(int64_t count) { return makeLanes(count, constant(count)); }
+  /// `makeLanes` for a body that is worth a second copy without masks, for when all lanes are in
+  /// use.
   Values withLanes(int64_t count, Index remaining, llvm::function_ref<Values(const Lanes &)> body);
   /// Covers `count` elements by vectors. The body is given the number of each lane's element.
   void loopOverLanes(Index count, int64_t lanes,
@@ -78,6 +82,11 @@ public:
   /// A scalar where all lanes have one address. Lanes that are not in use hold anything.
   mlir::Value load(mlir::Value buffer, Index address, const Lanes &lanes);
   void store(mlir::Value value, mlir::Value buffer, Index address, const Lanes &lanes);
+  /// A tile with contiguous rows, which is later cut into registers.
+  mlir::Value tileAt(mlir::Value buffer, Index offset, int64_t rows, int64_t columns,
+                     int64_t rowStride = 0);
+  /// Moves a tile along its rows.
+  mlir::Value advance(mlir::Value tile, Index columns);
   /// The value in each lane, unless it is a vector already or there is only one lane.
   mlir::Value spread(mlir::Value value, int64_t lanes);
   /// Replaces what is in the lanes that are not in use.

@@ -2,6 +2,7 @@
 #include "kernel/ir/KernelOps.h"
 #include "support/Invariant.h"
 #include "targets/cpu/kernels/KernelBuilder.h"
+#include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -102,6 +103,16 @@ void KernelBuilder::store(Value value, Value buffer, Index address, const Lanes 
     create<vector::MaskedStoreOp>(buffer, base, lanes.mask, value);
   else
     create<vector::StoreOp>(value, buffer, base);
+}
+
+Value KernelBuilder::tileAt(Value buffer, Index offset, int64_t rows, int64_t columns,
+                            int64_t rowStride) {
+  return create<tile::CreateOp>(buffer, valueOf(offset), rows, columns, rowStride, 1,
+                                /*decompose=*/true);
+}
+
+Value KernelBuilder::advance(Value tile, Index columns) {
+  return create<tile::AdvanceOp>(tile, valueOf(constant(0)), valueOf(columns));
 }
 
 Value KernelBuilder::bufferOf(Value tensor) const {

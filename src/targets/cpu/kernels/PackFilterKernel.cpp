@@ -50,7 +50,7 @@ private:
   /// One vector of output channels, for all taps of a Winograd tile.
   void packTile(Index group, ArrayRef<Index> taps, Index input, Index output,
                 const StridedView &target) {
-    Lanes all = kernel.makeLanes(lanes, kernel.constant(lanes));
+    Lanes all = kernel.allLanes(lanes);
     auto fill = [&](function_ref<Value(ArrayRef<Index>)> element) {
       kernel.nest(tileTaps, [&](ArrayRef<Index> point) {
         kernel.store(element(point), target.buffer, target.at(point) + all.index, all);

@@ -101,7 +101,7 @@ int64_t emitParallelLoops(KernelBuilder &kernel, ArrayRef<int64_t> extents, size
     kernel.withLanes(lanes, extents[laneLoop] - first, [&](const Lanes &used) {
       point[laneLoop] = first + used.index;
       body(point, used);
-      return KernelBuilder::Values();
+      return Values();
     });
   });
   return productOf(grid);

@@ -12,8 +12,6 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
-using Values = KernelBuilder::Values;
-
 /// Vectors that accumulate side by side, which hides the latency of the combining instruction.
 constexpr int64_t accumulatorVectors = 8;
 

@@ -8,8 +8,6 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-using Values = KernelBuilder::Values;
-
 /// The part of a panel that all rows use before the next part, so that it stays in the cache.
 constexpr int64_t maxPartElements = 32 << 10;
 
@@ -30,15 +28,13 @@ public:
           (slab * layout.panels + panel) * layout.plainPanelElements + layout.plainOffset;
       kernel.loop(channels.ceilDiv(partChannels), [&](Index part) {
         Index first = part * partChannels;
-        Value holdsSums = kernel.create<arith::CmpIOp>(
-            arith::CmpIPredicate::ne, kernel.valueOf(part), kernel.valueOf(kernel.constant(0)));
+        Value holdsSums = kernel.compare(arith::CmpIPredicate::ne, part, 0);
         if (continues)
           holdsSums = kernel.create<arith::OrIOp>(holdsSums, continues);
         kernel.loop(rowTiles, [&](Index rowTile) {
           Index offset = rowTile * plan.directRows * plan.outputBlock + panel * plan.columns;
           Value sums =
-              kernel.create<tile::CreateOp>(list.sums, kernel.valueOf(offset), plan.directRows,
-                                            plan.columns, plan.outputBlock, 1, /*decompose=*/true);
+              kernel.tileAt(list.sums, offset, plan.directRows, plan.columns, plan.outputBlock);
           Type type = VectorType::get({plan.directRows, plan.columns}, kernel.builder.getF32Type());
           Values start = kernel.branch(
               holdsSums, [&] { return Values{kernel.create<tile::LoadOp>(sums)}; },
@@ -55,7 +51,7 @@ public:
 private:
   /// Rows past the end of the list repeat its last window.
   Value createRows(Index rowTile) {
-    Lanes one = kernel.makeLanes(1, kernel.constant(1));
+    Lanes one = kernel.allLanes(1);
     Values offsets;
     for (int64_t row = 0; row < plan.directRows; ++row) {
       Index number = kernel.minimum(rowTile * plan.directRows + row - list.count, -1) + list.count;
@@ -86,10 +82,8 @@ private:
       Index filterRow = (tap * plan.inputBlock + channel) * layout.tileTaps +
                         kernel.space.linearize(point.take_back(axes), tileTaps);
       Value weights = kernel.create<tile::LoadOp>(
-          kernel.create<tile::CreateOp>(packed, kernel.valueOf(filter + filterRow * plan.columns),
-                                        1, plan.columns, 0, 1, /*decompose=*/true));
-      Value inputs = kernel.create<tile::LoadOp>(kernel.create<tile::AdvanceOp>(
-          rows, kernel.valueOf(kernel.constant(0)), kernel.valueOf(distance)));
+          kernel.tileAt(packed, filter + filterRow * plan.columns, 1, plan.columns));
+      Value inputs = kernel.create<tile::LoadOp>(kernel.advance(rows, distance));
       return {kernel.create<tile::MacOp>(start.getType(), inputs, weights, carried.front())};
     };
     return kernel.fold(counts, start, step).front();

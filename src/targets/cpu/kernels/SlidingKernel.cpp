@@ -2,7 +2,6 @@
 // in registers from the first product to the result, and each input that it meets is read once for
 // all taps of that axis.
 #include "targets/cpu/kernels/ConvTask.h"
-#include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -15,14 +14,12 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
-using Values = KernelBuilder::Values;
-
 class SlidingGenerator {
 public:
-  SlidingGenerator(KernelBuilder &kernel, ConvOp conv, const ConvLayout &layout)
-      : kernel(kernel), layout(layout), plan(layout.plan), task(kernel, conv, layout),
-        last(layout.axes.back().axis), packed(kernel.bufferOf(conv.getPacked())),
-        rowType(VectorType::get({1, plan.columns}, conv.getSumType())) {}
+  explicit SlidingGenerator(const ConvTask &task)
+      : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
+        last(layout.axes.back().axis), packed(kernel.bufferOf(task.conv.getPacked())),
+        rowType(VectorType::get({1, plan.columns}, task.conv.getSumType())) {}
 
   void generate() {
     SmallVector<Index> counts = task.countSteps();
@@ -69,8 +66,7 @@ private:
     Values weights;
     for (int64_t tap = 0; tap < last.getWindow(); ++tap)
       weights.push_back(kernel.create<tile::LoadOp>(
-          kernel.create<tile::CreateOp>(packed, kernel.valueOf(offset + tap * plan.columns), 1,
-                                        plan.columns, 0, 1, /*decompose=*/true)));
+          kernel.tileAt(packed, offset + tap * plan.columns, 1, plan.columns)));
     return weights;
   }
 
@@ -118,10 +114,10 @@ private:
     }
   }
 
+  const ConvTask &task;
   KernelBuilder &kernel;
   const ConvLayout &layout;
   const ConvPlan &plan;
-  ConvTask task;
   AxisAttr last;
   Value packed;
   VectorType rowType;
@@ -129,9 +125,6 @@ private:
 
 } // namespace
 
-int64_t generateSlidingConv(KernelBuilder &kernel, ConvOp conv, const ConvLayout &layout) {
-  SlidingGenerator(kernel, conv, layout).generate();
-  return layout.tasks;
-}
+void emitSlidingConv(const ConvTask &task) { SlidingGenerator(task).generate(); }
 
 } // namespace faltung::cpu

@@ -9,7 +9,6 @@ namespace faltung::cpu {
 namespace {
 
 using Row = std::vector<double>;
-using Values = KernelBuilder::Values;
 
 /// Whether two rows or columns differ, but only by signs. Those of opposite points do.
 bool areMirrored(const Row &a, const Row &b) {
@@ -162,12 +161,10 @@ void TileTransformer::applyAlong(size_t axis, const Matrix &matrix, ArrayRef<int
   kernel.nest(counts, [&](ArrayRef<Index> point) {
     auto tileAt = [&](const StridedView &view, size_t element) -> Value {
       Index address = view.at(point) + view.strides[axis] * static_cast<int64_t>(element);
-      Value tile = kernel.create<tile::CreateOp>(view.buffer, kernel.valueOf(address), 1,
-                                                 layout.plan.lanes, 0, 1, /*decompose=*/true);
+      Value tile = kernel.tileAt(view.buffer, address, 1, layout.plan.lanes);
       if (view.prefetchDistance != 0)
         kernel.create<tile::PrefetchOp>(
-            kernel.create<tile::AdvanceOp>(tile, kernel.valueOf(kernel.constant(0)),
-                                           kernel.valueOf(kernel.constant(view.prefetchDistance))),
+            kernel.advance(tile, kernel.constant(view.prefetchDistance)),
             /*locality=*/2);
       return tile;
     };

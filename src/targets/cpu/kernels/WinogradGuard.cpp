@@ -11,7 +11,6 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-using Values = KernelBuilder::Values;
 using Predicate = arith::CmpIPredicate;
 
 /// A tile's peak may be this many times a window's, over the tile's error growth. The window's sum
@@ -47,7 +46,7 @@ Value findLargestOfEach(KernelBuilder &kernel, Values vectors) {
 
 WinogradGuard::WinogradGuard(const ConvTask &task, Value patch)
     : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
-      one(kernel.makeLanes(1, kernel.constant(1))), patch(patch) {
+      one(kernel.allLanes(1)), patch(patch) {
   Type i32 = kernel.builder.getI32Type();
   int64_t outputs = layout.rows * layout.tileOutputs;
   peaks = kernel.allocate(i32, layout.patchPositions + plan.lanes);
@@ -82,7 +81,7 @@ SmallVector<Index> WinogradGuard::countElements(ArrayRef<Index> place) const {
 }
 
 void WinogradGuard::measurePatch(Index channels, Value continues) {
-  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Lanes all = kernel.allLanes(plan.lanes);
   Value zeros = kernel.spread(number(0), plan.lanes);
   kernel.loop(divideUp(layout.patchPositions, plan.lanes), [&](Index run) {
     Index first = run * plan.lanes;
@@ -109,7 +108,7 @@ void WinogradGuard::measurePatch(Index channels, Value continues) {
 /// Along each axis in turn, over the patch as one flat run. Where no window starts, the result
 /// means nothing.
 void WinogradGuard::widenPeaksToWindows() {
-  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Lanes all = kernel.allLanes(plan.lanes);
   SmallVector<int64_t> strides = kernel::rowMajorStrides(layout.collect(&AxisLayout::patch));
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     int64_t window = layout.axes[axis].axis.getWindow();
@@ -205,7 +204,7 @@ void WinogradGuard::addDirectProducts(Index count, Index slab, Index channels, V
 }
 
 void WinogradGuard::mendTile(ArrayRef<Index> place, const StridedView &tileSums) {
-  Lanes all = kernel.makeLanes(plan.lanes, kernel.constant(plan.lanes));
+  Lanes all = kernel.allLanes(plan.lanes);
   auto mend = [&](ArrayRef<Index> element) {
     auto fill = [&](function_ref<Value(Index)> sumAt) {
       kernel.loop(task.outputs.ceilDiv(plan.lanes), [&](Index vector) {
