@@ -1,4 +1,5 @@
 // Convolutions and matrix products, all of which become `kernel.conv`.
+#include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
 #include "kernel/lowering/Lowering.h"
 #include "stablehlo/Convolution.h"
@@ -42,10 +43,12 @@ Value createConv(Lowering &lowering, Operation *op, const Contraction &contracti
   auto resultMap =
       AffineMap::get(contraction.axes.size() + 2, 0, contraction.result, b.getContext());
   auto input = [&](ValueRange indices) {
-    return lowering.read(op->getOperand(0), b.applyAll(contraction.input, indices));
+    return lowering.read(op->getOperand(0),
+                         applyIndices(b, b.getLoc(), contraction.input, indices));
   };
   auto filter = [&](ValueRange indices) {
-    return lowering.read(op->getOperand(1), b.applyAll(contraction.filter, indices));
+    return lowering.read(op->getOperand(1),
+                         applyIndices(b, b.getLoc(), contraction.filter, indices));
   };
   auto output = [&](ValueRange arguments) {
     return convertScalar(b, arguments.back(), sumType, type.getElementType());

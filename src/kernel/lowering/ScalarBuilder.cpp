@@ -1,8 +1,8 @@
 #include "kernel/lowering/ScalarBuilder.h"
 
+#include "kernel/indexing/RegionIndices.h"
 #include "support/Invariant.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -46,23 +46,7 @@ Value ScalarBuilder::toBits(Value x) {
 }
 
 Value ScalarBuilder::apply(AffineExpr expression, ValueRange indices) {
-  if (auto known = dyn_cast<AffineConstantExpr>(expression))
-    return index(known.getValue());
-  if (auto single = dyn_cast<AffineDimExpr>(expression))
-    return indices[single.getPosition()];
-  Values used;
-  for (auto [position, value] : llvm::enumerate(indices))
-    if (expression.isFunctionOfDim(position))
-      used.push_back(value);
-  AffineMap map = compressUnusedDims(AffineMap::get(indices.size(), 0, expression));
-  return make<affine::AffineApplyOp>(map, used);
-}
-
-Values ScalarBuilder::applyAll(ArrayRef<AffineExpr> expressions, ValueRange indices) {
-  Values results;
-  for (AffineExpr expression : expressions)
-    results.push_back(apply(expression, indices));
-  return results;
+  return applyIndex(*this, getLoc(), expression, indices);
 }
 
 Value ScalarBuilder::isBelow(Value position, int64_t limit) {

@@ -35,7 +35,6 @@ public:
   mlir::AffineExpr dim(size_t position) { return getAffineDimExpr(position); }
   /// Evaluates `expression`, whose dimensions are `indices`.
   mlir::Value apply(mlir::AffineExpr expression, mlir::ValueRange indices);
-  Values applyAll(llvm::ArrayRef<mlir::AffineExpr> expressions, mlir::ValueRange indices);
   mlir::Value isBelow(mlir::Value position, int64_t limit);
   mlir::Value isAtLeast(mlir::Value position, int64_t limit);
 
