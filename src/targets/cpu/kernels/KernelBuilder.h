@@ -72,8 +72,7 @@ public:
   /// `count` lanes, of which no more than `remaining` are in use.
   Lanes makeLanes(int64_t count, Index remaining);
   Lanes allLanes(int64_t count) { return makeLanes(count, constant(count)); }
-  /// `makeLanes` for a body that is worth a second copy without masks, for when all lanes are in
-  /// use.
+  /// For a body that is worth a second copy without masks, for when all lanes are in use.
   Values withLanes(int64_t count, Index remaining, llvm::function_ref<Values(const Lanes &)> body);
   /// Covers `count` elements by vectors. The body is given the number of each lane's element.
   void loopOverLanes(Index count, int64_t lanes,
