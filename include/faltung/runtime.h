@@ -41,7 +41,9 @@ typedef enum faltung_error_kind {
   FALTUNG_ERROR_INTERNAL,
   /* A check in the model has found an index out of range, or other values that it does not take. */
   FALTUNG_ERROR_BAD_INDEX,
-  FALTUNG_ERROR_BAD_VALUE
+  FALTUNG_ERROR_BAD_VALUE,
+  /* A builder is asked for a tensor or a table that is beyond its limits. */
+  FALTUNG_ERROR_LIMIT
 } faltung_error_kind;
 
 FALTUNG_API faltung_error_kind faltung_error_get_kind(const faltung_error *error);

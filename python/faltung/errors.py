@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class UnsupportedError(Error):
-    """A PyTorch model uses something that cannot be compiled."""
+    """A PyTorch model uses something that cannot be compiled, or a builder has met one of its limits."""
 
 
 class FileError(Error, OSError):
@@ -35,5 +35,12 @@ class FallbackWarning(UserWarning):
 
 def exception_for(kind: int, message: bytes) -> Error:
     """The exception for a `faltung_error_kind`."""
-    exceptions = {2: FileError, 3: OutOfMemoryError, 5: InternalError, 6: BadIndexError, 7: BadValueError}
+    exceptions = {
+        2: FileError,
+        3: OutOfMemoryError,
+        5: InternalError,
+        6: BadIndexError,
+        7: BadValueError,
+        8: UnsupportedError,
+    }
     return exceptions.get(kind, Error)(message.decode(errors="replace"))

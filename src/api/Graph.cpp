@@ -73,8 +73,14 @@ void Graph::fail(const Twine &message) const {
 }
 
 void Graph::attempt(function_ref<void()> steps) {
-  if (llvm::Error mistake = b.attempt(steps))
-    fail(llvm::toString(std::move(mistake)));
+  std::optional<runtime::Error> error;
+  llvm::handleAllErrors(b.attempt(steps), [&](const llvm::StringError &mistake) {
+    bool isAtLimit = mistake.convertToErrorCode() == stablehlo::TensorBuilder::beyondLimit;
+    error.emplace(prefixOf(b.loc) + mistake.getMessage(),
+                  isAtLimit ? runtime::ErrorKind::Limit : runtime::ErrorKind::Invalid);
+  });
+  if (error)
+    throw std::move(*error);
 }
 
 stablehlo::Tensor Graph::valueOf(faltung_value handle) {

@@ -50,8 +50,9 @@ Shape Arguments::resultShape(ArrayRef<int64_t> axes, ArrayRef<int64_t> sizes) co
 void Arguments::requireRoomFor(ArrayRef<int64_t> tableShape) const {
   constexpr int64_t maxEntries = int64_t{1} << 27;
   if (int64_t entries = productOf(tableShape); entries > maxEntries)
-    fail("this needs a table of " + Twine(entries) + " positions, but the limit is " +
-         Twine(maxEntries));
+    x.builder().fail(recipe + ": this needs a table of " + Twine(entries) +
+                         " positions, but the limit is " + Twine(maxEntries),
+                     TensorBuilder::beyondLimit);
 }
 
 } // namespace faltung::recipes

@@ -3,7 +3,7 @@
 using namespace faltung::runtime;
 
 static_assert(static_cast<int>(ErrorKind::Invalid) == FALTUNG_ERROR_INVALID &&
-              static_cast<int>(ErrorKind::BadValue) == FALTUNG_ERROR_BAD_VALUE);
+              static_cast<int>(ErrorKind::Limit) == FALTUNG_ERROR_LIMIT);
 
 /// Reporting this must not need memory, so it is shared and never freed.
 static faltung_error *outOfMemory() {

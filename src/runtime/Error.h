@@ -14,7 +14,8 @@ enum class ErrorKind : uint8_t {
   Cancelled,
   Internal,
   BadIndex,
-  BadValue
+  BadValue,
+  Limit
 };
 
 /// How the runtime and the code around it fail. No exception crosses the C API.

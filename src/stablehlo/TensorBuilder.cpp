@@ -18,6 +18,7 @@ namespace {
 /// Goes from `fail` to `attempt`.
 struct Mistake {
   std::string message;
+  std::errc code;
 };
 
 /// Fails with the diagnostic of `check`, but only once MLIR has returned.
@@ -71,15 +72,15 @@ llvm::Error TensorBuilder::attempt(function_ref<void()> steps) {
   try {
     steps();
   } catch (const Mistake &mistake) {
-    return llvm::createStringError(mistake.message);
+    return llvm::createStringError(std::make_error_code(mistake.code), mistake.message);
   }
   undo.release();
   return llvm::Error::success();
 }
 
-void TensorBuilder::fail(const Twine &message) const {
+void TensorBuilder::fail(const Twine &message, std::errc code) const {
   invariant(isAttempt, "a pass builds only valid ops: " + message);
-  throw Mistake{message.str()};
+  throw Mistake{message.str(), code};
 }
 
 void TensorBuilder::require(StringRef subject,
@@ -94,7 +95,8 @@ RankedTensorType TensorBuilder::tensorType(Ints shape, Type element) const {
       if (size < 0)
         fail("a shape has the negative size " + Twine(size));
     if (std::string objection = objectionTo(shape); !objection.empty())
-      fail(describe(RankedTensorType::get(shape, element)) + " is too large: " + objection);
+      fail(describe(RankedTensorType::get(shape, element)) + " is too large: " + objection,
+           beyondLimit);
   }
   return RankedTensorType::get(shape, element);
 }

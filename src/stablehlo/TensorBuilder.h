@@ -69,14 +69,17 @@ public:
   // Mistakes
 
   /// Runs `steps`, which build from what a user gave, and holds their tensors to Limits.h. The
-  /// first mistake ends them and is returned, and the ops that they added are erased.
+  /// first mistake ends them and is returned as a StringError, and their ops are erased.
   ///
   /// A mistake leaves `steps` as an exception, so they must not build from within a callback of
   /// MLIR's, such as a walk or a pattern. Call `attempt` within the callback.
   llvm::Error attempt(llvm::function_ref<void()> steps);
 
   /// Reports a mistake. The message starts with the op or the recipe: "softmax: ...".
-  [[noreturn]] void fail(const llvm::Twine &message) const;
+  [[noreturn]] void fail(const llvm::Twine &message,
+                         std::errc code = std::errc::invalid_argument) const;
+  /// The code of a mistake that asks for something valid, but beyond a limit of Faltung's.
+  static constexpr std::errc beyondLimit = std::errc::value_too_large;
 
   /// Reports the mistake that `check` finds, if any, as one of `subject`:
   ///
@@ -180,7 +183,6 @@ public:
     llvm::SmallVector<mlir::Type> bodyArguments;
     llvm::SmallVector<Body, 2> bodies;
   };
-  Values createAll(const Op &op);
   /// Gives the last result.
   Tensor create(const Op &op) { return {*this, createAll(op).back()}; }
 
@@ -191,6 +193,8 @@ public:
   mlir::Location loc;
 
 private:
+  Values createAll(const Op &op);
+
   bool isAttempt = false;
 };
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,6 +20,8 @@ from .recording.provenance import location_of
 
 # Checks of types and shapes, which tracing has made already.
 _SETTLED = {torch.ops.aten._assert_tensor_metadata.default}
+# The builder's limits. A value beyond them cannot even be an argument.
+_MAX_RANK, _MAX_ELEMENTS = 32, 2**48
 
 
 def operations_of(graph: fx.Graph) -> list[fx.Node]:
@@ -55,6 +58,10 @@ def fault_of(example: Any) -> str | None:
         return f"the type {example.dtype} is not supported"
     if not all(isinstance(size, int) for size in example.shape):
         return "a shape depends on the data"
+    if example.ndim > _MAX_RANK:
+        return f"a tensor has rank {example.ndim}, but the limit is {_MAX_RANK}"
+    if (count := math.prod(max(size, 1) for size in example.shape)) > _MAX_ELEMENTS:
+        return f"a tensor has {count} elements, but the limit is {_MAX_ELEMENTS}"
     return None
 
 
@@ -93,11 +100,13 @@ class Lowering:
     def lower(self, nodes: Iterable[fx.Node]) -> None:
         """Goes on after an unsupported node, so as to find them all."""
         for node in nodes:
+            place = location_of(node)
             try:
-                with self._builder.at(*location_of(node)):
+                with self._builder.at(*place):
                     self._lower(node)
             except UnsupportedError as error:
-                self.failures[node] = str(error)
+                # The builder's own refusals start with the place, which `describe_failures` gives.
+                self.failures[node] = str(error).split("error: ", 1)[-1].removeprefix(f"in {place.scope}: ")
                 for result in (node, *picks_of(node)):
                     if not fault_of(result.meta.get("val")):
                         self.add_argument(result, result.name)

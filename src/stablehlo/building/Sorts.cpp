@@ -38,7 +38,8 @@ Tensor TensorBuilder::argsort(Value x, int64_t axis, bool descending) {
 Tensor TensorBuilder::topK(Value x, int64_t k, std::optional<StringRef> method) {
   requireOrder(*this, "top_k", x);
   if (Ints shape = shapeOf(x); !shape.empty() && !llvm::isInt<32>(shape.back()))
-    fail("top_k: positions among " + Twine(shape.back()) + " elements do not fit in i32");
+    fail("top_k: positions among " + Twine(shape.back()) + " elements do not fit in i32",
+         beyondLimit);
   if (method && !parseTopKMethod(*method))
     fail("top_k: the method is '" + *method +
          "', but must be sort, partial_sort, nth_element or nth_element_then_sort");

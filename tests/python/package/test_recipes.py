@@ -147,5 +147,9 @@ def test_random_calls_give_an_error_or_a_valid_graph():
             results.append(rng.choice(calls)(rng.choice(values), rng.choice([0, 1, 1, 2, 2, 2])))
         except faltung.Error as error:
             refusals.append(type(error))
-    assert len(results) > 500 and len(refusals) > 500 and set(refusals) == {faltung.Error}
+    assert (
+        len(results) > 500
+        and len(refusals) > 500
+        and set(refusals) == {faltung.Error, faltung.UnsupportedError}
+    )
     assert "func.func" in faltung.legalize(b.finish(*results), profile="conv2d")

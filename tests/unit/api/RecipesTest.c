@@ -14,6 +14,10 @@ static void makeMistakes(faltung_builder *builder, faltung_value x) {
   FAILS(faltung_builder_resize(builder, x, &resizing, &y), "struct_size");
   resizing.struct_size = sizeof resizing;
   FAILS(faltung_builder_resize(builder, x, &resizing, &y), "'scales' is null");
+  resizing = (faltung_resizing){.struct_size = sizeof resizing, .sizes = INTS(INT64_C(1) << 40)};
+  faltung_error *error = faltung_builder_resize(builder, x, &resizing, &y);
+  EXPECT(error && faltung_error_get_kind(error) == FALTUNG_ERROR_LIMIT);
+  FAILS(error, "but the limit is 134217728");
 
   faltung_pooling pooling = {.struct_size = sizeof pooling, .sizes = {NULL, 1}};
   FAILS(faltung_builder_max_pool(builder, x, &pooling, &indices, &y), "has no data");
