@@ -1,4 +1,5 @@
 // The poolings of Pool.h whose windows follow from the result's shape.
+#include "recipes/Arguments.h"
 #include "recipes/pooling/FindMaxima.h"
 #include "stablehlo/building/Arrays.h"
 
@@ -61,7 +62,7 @@ Maxima adaptiveMaxPool(Tensor x, ArrayRef<int64_t> sizes, ArrayRef<int64_t> axes
   SmallVector<WindowTable> tables;
   for (int64_t axis : places)
     tables.push_back(tabulate(check, {axis, x.size(axis), shape[axis]}));
-  return findMaxima(check, x, tables);
+  return findMaxima(x, tables);
 }
 
 Tensor adaptiveAveragePool(Tensor x, ArrayRef<int64_t> sizes, ArrayRef<int64_t> axes) {

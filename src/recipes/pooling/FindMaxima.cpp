@@ -8,21 +8,31 @@ using namespace faltung::stablehlo;
 namespace faltung::recipes {
 namespace {
 
-/// The index of every tap of every result, with an axis for each of both, in the narrowest type.
-Tensor indicesOfTaps(const Arguments &check, Tensor x, ArrayRef<WindowTable> tables) {
+/// The index of every tap of every result, with an axis for each of both, in the narrowest type. It
+/// is a sum with a term for each axis, since as a constant it would be larger than the operand.
+Tensor indicesOfTaps(Tensor x, ArrayRef<WindowTable> tables) {
   Shape shape;
-  std::vector<int64_t> indices{0};
+  int64_t highest = 0;
   for (const WindowTable &table : tables) {
     shape.append({table.resultCount, table.tapCount});
-    check.requireRoomFor(shape);
-    int64_t length = x.size(table.axis);
-    for (int64_t outer : std::exchange(indices, {}))
-      for (int64_t position : table.positions)
-        indices.push_back(saturate(__int128{outer} * length + position));
+    highest =
+        saturate(__int128{highest} * x.size(table.axis) + *llvm::max_element(table.positions));
   }
-  bool isNarrow = *llvm::max_element(indices) < std::numeric_limits<int32_t>::max();
   TensorBuilder &b = x.builder();
-  return b.table(indices, shape, b.builder.getIntegerType(isNarrow ? 32 : 64));
+  Type index = b.builder.getIntegerType(highest < std::numeric_limits<int32_t>::max() ? 32 : 64);
+
+  Tensor indices;
+  int64_t stride = 1, place = std::ssize(shape);
+  for (const WindowTable &table : llvm::reverse(tables)) {
+    place -= 2;
+    auto offsets = llvm::map_to_vector(
+        table.positions, [&](int64_t position) { return productOf({position, stride}); });
+    Tensor term = b.broadcast(b.table(offsets, {table.resultCount, table.tapCount}, index), shape,
+                              {place, place + 1});
+    indices = indices ? indices + term : term;
+    stride *= x.size(table.axis);
+  }
+  return indices ? indices : b.zeros({}, index);
 }
 
 } // namespace
@@ -31,7 +41,7 @@ Tensor WindowTable::read(Tensor x) const {
   return take(x, axis, positions, {resultCount, tapCount});
 }
 
-Maxima findMaxima(const Arguments &check, Tensor x, ArrayRef<WindowTable> tables) {
+Maxima findMaxima(Tensor x, ArrayRef<WindowTable> tables) {
   TensorBuilder &b = x.builder();
   Tensor taps = x;
   for (const WindowTable &table : llvm::reverse(tables))
@@ -52,7 +62,7 @@ Maxima findMaxima(const Arguments &check, Tensor x, ArrayRef<WindowTable> tables
   }
 
   Tensor maxima = reduce(taps, "maximum", tapAxes);
-  Tensor indices = spread(indicesOfTaps(check, x, tables), taps, tableAxes);
+  Tensor indices = spread(indicesOfTaps(x, tables), taps, tableAxes);
   // The least rank wins. NaNs rank below all indices, and in the opposite order.
   Tensor isNan = notEqual(taps, taps);
   Tensor isBest = isNan | equal(taps, spreadOver(maxima, taps, tapAxes));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "recipes/Arguments.h"
 #include "recipes/Pool.h"
 
 namespace faltung::recipes {
@@ -17,6 +16,6 @@ struct WindowTable {
 };
 
 /// The tables' axes ascend.
-Maxima findMaxima(const Arguments &check, stablehlo::Tensor x, llvm::ArrayRef<WindowTable> tables);
+Maxima findMaxima(stablehlo::Tensor x, llvm::ArrayRef<WindowTable> tables);
 
 } // namespace faltung::recipes

@@ -1,4 +1,5 @@
 // The poolings of Pool.h whose windows have one size.
+#include "recipes/Arguments.h"
 #include "recipes/pooling/FindMaxima.h"
 #include "stablehlo/Limits.h"
 #include "stablehlo/building/Arrays.h"
@@ -113,7 +114,7 @@ Maxima maxPoolWithIndices(Tensor x, const Pooling &pooling) {
   SmallVector<WindowTable> tables;
   for (const PooledAxis &axis : axesOf(check, x, pooling))
     tables.push_back(tabulate(check, axis));
-  return findMaxima(check, x, tables);
+  return findMaxima(x, tables);
 }
 
 Tensor averagePool(Tensor x, const Pooling &pooling) {

@@ -3,10 +3,11 @@
 import math
 from functools import partial
 
+import faltung
 import pytest
 import torch
 import torch.nn.functional as F
-from against_eager import assert_calls_match, compile_function
+from against_eager import Calls, assert_calls_match, compile_function
 
 
 def with_ties(*shape):
@@ -29,6 +30,11 @@ def test_the_index_of_the_largest(dtype):
         (partial(F.adaptive_max_pool3d, output_size=3), volume),
     ]
     assert_calls_match((partial(pool, return_indices=True), tensor) for pool, tensor in calls)
+
+
+def test_the_indices_in_a_huge_volume_need_no_table_of_its_size():
+    pool = partial(F.max_pool3d, kernel_size=3, stride=1, return_indices=True)
+    assert len(faltung.export(Calls([pool]), [[torch.zeros(1, 1, 180, 180, 180)]]).text) < 100_000
 
 
 @pytest.mark.parametrize("rank", [1, 2, 3])
