@@ -69,7 +69,8 @@ typedef struct faltung_resizing {
    *   "asymmetric"              i * step
    *   "half_pixel_for_nearest"  (i + 0.5) * step
    *   "align_corners"           as "asymmetric", with the step (length - 1) / (size - 1)
-   *   "half_pixel_corner_step"  as "half_pixel", with that step */
+   *   "half_pixel_corner_step"  as "half_pixel", with that step
+   *   "half_pixel_fused"        as "half_pixel", but rounded once even for "linear" in f32 */
   const char *coordinates;
   /* How "nearest" rounds a position: "half_up", the default, or "floor". */
   const char *rounding;

@@ -21,10 +21,10 @@ void requireFittingModes(const Arguments &check, const Resizing &resizing, Type 
                "; the others take floats or ui8");
   if (resizing.antialiases && (resizing.filter == Nearest || resizing.filter == Area))
     check.fail("only the linear, cubic and lanczos filters antialias");
-  if (resizing.filter == Area && resizing.coordinates != HalfPixel)
+  bool isHalfPixel = resizing.coordinates == HalfPixel || resizing.coordinates == HalfPixelFused;
+  if (resizing.filter == Area && !isHalfPixel)
     check.fail("the area filter needs half-pixel coordinates");
-  if (widens(resizing) && resizing.coordinates != HalfPixel &&
-      resizing.coordinates != HalfPixelCornerStep)
+  if (widens(resizing) && !isHalfPixel && resizing.coordinates != HalfPixelCornerStep)
     check.fail("antialiasing needs half-pixel coordinates");
 }
 

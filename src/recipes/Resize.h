@@ -22,7 +22,8 @@ enum class ResizeCoordinates : uint8_t {
   AlignCorners,        ///< i * step, where the step is (length - 1) / (size - 1)
   Asymmetric,          ///< i * step
   HalfPixelForNearest, ///< (i + 0.5) * step
-  HalfPixelCornerStep  ///< As HalfPixel, with the step of AlignCorners
+  HalfPixelCornerStep, ///< As HalfPixel, with the step of AlignCorners
+  HalfPixelFused       ///< As HalfPixel, but rounded once even for the linear filter in f32
 };
 
 /// Which element is nearest to a position.

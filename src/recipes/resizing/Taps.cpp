@@ -30,7 +30,8 @@ Real positionOf(const Resizing &resizing, const ResizedAxis &axis, int64_t resul
     return step * Real(result);
   if (resizing.coordinates == ResizeCoordinates::HalfPixelForNearest)
     return Real(step * (double(result) + 0.5));
-  bool isFused = resizing.filter != ResizeFilter::Linear || !axis.isF32;
+  bool isFused = resizing.filter != ResizeFilter::Linear || !axis.isF32 ||
+                 resizing.coordinates == ResizeCoordinates::HalfPixelFused;
   return multiplyAdd(step, Real(result) + Real(0.5), Real(-0.5), isFused);
 }
 

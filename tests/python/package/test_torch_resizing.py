@@ -59,6 +59,19 @@ def test_linear(rank):
     assert_calls_match(random_calls(rank, rank, LINEAR[rank]))
 
 
+def test_linear_where_the_last_bit_of_a_position_shows():
+    """PyTorch's two kernels differ by more than the bound here, and the size and the layout choose."""
+    calls = []
+    for channels, sizes in [(1, (125,)), (1, (2, 125)), (4, (4, 125)), (4, (2, 2, 125))]:
+        stripes = (torch.arange(4096.0) % 2).expand(1, channels, *sizes[:-1], -1)
+        resize = partial(F.interpolate, size=sizes, mode=LINEAR[len(sizes)])
+        calls += [
+            (resize, stripes.contiguous()),
+            (resize, stripes.movedim(1, -1).contiguous().movedim(-1, 1)),
+        ]
+    assert_calls_match(calls)
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.uint8])
 @pytest.mark.parametrize(("mode", "antialias"), [*FILTERS, ("inter-area", False)])
 def test_images(mode, antialias, dtype):

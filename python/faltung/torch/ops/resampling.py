@@ -96,7 +96,8 @@ def _filtered(
     if filter != "cubic" or antialias or x.dtype not in FLOATS:
         axes = _changing(axes)
     aligned = "half_pixel_corner_step" if antialias else "align_corners"
-    coordinates = aligned if align_corners else "half_pixel"
+    centred = "half_pixel_fused" if _has_channels_last_kernel(site) else "half_pixel"
+    coordinates = aligned if align_corners else centred
     return _interpolate(x, axes, filter, coordinates=coordinates, antialias=antialias)
 
 
