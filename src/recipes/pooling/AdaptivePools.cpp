@@ -80,7 +80,7 @@ Tensor adaptiveAveragePool(Tensor x, ArrayRef<int64_t> sizes, ArrayRef<int64_t> 
   auto isEven = [&](int64_t axis) { return x.size(axis) > 0 && x.size(axis) % shape[axis] == 0; };
   if (llvm::all_of(places, isEven))
     return averagePool(x, {.sizes = windows, .axes = places, .strides = windows});
-  x = widen(x);
+  x = widenForMean(x);
   for (int64_t axis : places)
     x = averageAlong(check, x, {axis, x.size(axis), shape[axis]});
   return convert(x, element);

@@ -121,7 +121,7 @@ Tensor averagePool(Tensor x, const Pooling &pooling) {
   Arguments check("average_pool", x);
   check.refuseElements(ElementKind::Boolean);
   SmallVector<PooledAxis> axes = axesOf(check, x, pooling);
-  Tensor sums = reduceWindows(widen(x), "add", axes);
+  Tensor sums = reduceWindows(widenForMean(x), "add", axes);
   if (pooling.divisor != 0)
     return convert(sums / pooling.divisor, x.elementType());
   Number divisor = 1;

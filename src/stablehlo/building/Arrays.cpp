@@ -48,8 +48,14 @@ Tensor reduce(Tensor x, StringRef combiner, ArrayRef<int64_t> axes) {
   return axes.empty() ? x : b.reduce(x, b.full(identity, {}, x.elementType()), combiner, axes);
 }
 
+Tensor widenForMean(Tensor x) {
+  auto integer = dyn_cast<IntegerType>(x.elementType());
+  return integer ? convert(x, IntegerType::get(x.getContext(), 64, integer.getSignedness()))
+                 : widen(x);
+}
+
 Tensor mean(Tensor x, ArrayRef<int64_t> axes) {
-  Tensor total = sum(widen(x), axes);
+  Tensor total = sum(widenForMean(x), axes);
   return convert(total / countAlong(x, axes), x.elementType());
 }
 

@@ -36,6 +36,8 @@ Number identityOf(const TensorBuilder &b, llvm::StringRef combiner, mlir::Type e
 /// Reduces `axes` with one of those combiners. With no axes, that is `x`.
 Tensor reduce(Tensor x, llvm::StringRef combiner, llvm::ArrayRef<int64_t> axes);
 inline Tensor sum(Tensor x, llvm::ArrayRef<int64_t> axes) { return reduce(x, "add", axes); }
+/// `x` in the type that its mean is taken in: as by `widen`, and integers with 64 bits.
+Tensor widenForMean(Tensor x);
 Tensor mean(Tensor x, llvm::ArrayRef<int64_t> axes);
 
 /// Replaces `axis` by the axes of `indices`, which are clamped to it.

@@ -85,6 +85,21 @@ def test_pooling_inner_axes_with_uneven_padding(assert_cases):
     assert_cases(cases)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int32])
+def test_an_average_of_integers_does_not_overflow(dtype):
+    xs = (np.iinfo(dtype).max - np.arange(300) % 7).astype(dtype)
+    b = faltung.Builder()
+    x = b.input(dtype, xs.shape)
+    averages = b.mean(x, [0]), b.average_pool(x, [200]), b.adaptive_average_pool(x, [7])
+    windows = [
+        [xs],
+        sliding_window_view(xs, 200),
+        [xs[i * 300 // 7 : math.ceil((i + 1) * 300 / 7)] for i in range(7)],
+    ]
+    for got, parts in zip(faltung.compile(b.finish(*averages))(xs), windows, strict=True):
+        assert got.dtype == dtype and got.ravel().tolist() == [int(part.mean()) for part in parts]
+
+
 MISTAKES = {
     "the mode is 'mirror', but must be edge, reflect or circular": lambda b, x: b.pad_by_mode(
         x, [0, 0], [0, 0], "mirror"
