@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import native
 from .element_types import FLOATS, NAMES, code_of, describe, name_of, to_storage
 from .errors import Error
-from .recipes import Recipes
+from .recipes import Recipes, flatten_pairs
 
 Axes = Iterable[int]
 Padding = Iterable[tuple[int, int]]
@@ -106,7 +106,7 @@ class Convolution:
         return native.compiler.convolution_infer_shape(self._struct(), input_shape, filter_shape)
 
     def _struct(self) -> dict[str, Any]:
-        return vars(self) | {"padding": _pairs(self.padding), "element_type": _result_code(self.dtype)}
+        return vars(self) | {"padding": flatten_pairs(self.padding), "element_type": _result_code(self.dtype)}
 
 
 class Builder(Recipes):
@@ -254,7 +254,7 @@ class Builder(Recipes):
         init: Operand = 0,
     ) -> Value:
         """Each list that is given has an entry for every axis of `x`."""
-        window = sizes, strides, _pairs(padding), dilations
+        window = sizes, strides, flatten_pairs(padding), dilations
         return self._add("reduce_window", [x, self._as_value(init, x.dtype, ())], combiner, *window)
 
     def dot_general(
@@ -332,7 +332,3 @@ class Builder(Recipes):
 
 def _result_code(dtype: DTypeLike | None) -> int:
     return -1 if dtype is None else code_of(dtype)
-
-
-def _pairs(padding: Padding) -> list[int]:
-    return [amount for low, high in padding for amount in (low, high)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import DTypeLike
@@ -24,6 +24,10 @@ class Normalized(NamedTuple):
 
 class Recipes:
     """A part of `Builder`. Beside `sizes`, `axes` ascend, with one for each, and are by default the last."""
+
+    _add: Callable[..., Value]
+    _add_several: Callable[..., tuple[Value, ...]]
+    _optional: Callable[..., int]
 
     def expand(self, x: Value, shape: Axes) -> Value:
         """NumPy's `broadcast_to`."""
@@ -62,32 +66,24 @@ class Recipes:
         f32_positions: bool = False,
     ) -> Value:
         """`filter` is "nearest", "linear", "cubic", "lanczos" or "area"."""
-        resizing = {
-            "sizes": sizes,
-            "axes": axes,
-            "scales": [float(scale) for scale in scales],
-            "filter": filter,
-            "coordinates": coordinates,
-            "rounding": rounding,
-            "antialias": antialias,
-            "f32_positions": f32_positions,
-        }
+        resizing = dict(locals(), scales=[float(scale) for scale in scales])
         return self._add("resize", [x], resizing)
 
     def max_pool(self, x: Value, sizes: Axes, **window: Any) -> Value:
         """Takes the keywords `axes`, `strides`, `padding` (pairs), `dilations` and `ceil_mode`."""
-        return self._add("max_pool", [x], _pooling(sizes, False, 0, **window))
+        return self._add("max_pool", [x], _pooling(sizes, **window))
 
     def max_pool_with_indices(self, x: Value, sizes: Axes, **window: Any) -> tuple[Value, Value]:
         """Also gives each maximum's row-major position (i64) among the pooled axes."""
-        maxima, indices = self._add_several("max_pool_with_indices", [x], _pooling(sizes, False, 0, **window))
+        maxima, indices = self._add_several("max_pool_with_indices", [x], _pooling(sizes, **window))
         return maxima, indices
 
     def average_pool(
         self, x: Value, sizes: Axes, *, count_padding: bool = False, divisor: int = 0, **window: Any
     ) -> Value:
         """Also takes the keywords of `max_pool`."""
-        return self._add("average_pool", [x], _pooling(sizes, count_padding, divisor, **window))
+        pooling = dict(_pooling(sizes, **window), count_padding=count_padding, divisor=divisor)
+        return self._add("average_pool", [x], pooling)
 
     def adaptive_max_pool(self, x: Value, sizes: Axes, *, axes: Axes = ()) -> tuple[Value, Value]:
         """The maxima and their indices. `sizes` are the result's."""
@@ -170,20 +166,9 @@ class Recipes:
     ) -> Normalized:
         return Normalized(*self._add_several(name, [x], *map(self._optional, (weight, bias)), *more))
 
-    def _optional(self, value: Value | None) -> int:
-        raise NotImplementedError
-
-    def _add(self, name: str, operands: Sequence[Value], *attributes: Any) -> Value:
-        raise NotImplementedError
-
-    def _add_several(self, name: str, operands: Sequence[Value], *attributes: Any) -> tuple[Value, ...]:
-        raise NotImplementedError
-
 
 def _pooling(
     sizes: Axes,
-    count_padding: bool,
-    divisor: int,
     /,
     *,
     axes: Axes = (),
@@ -192,13 +177,8 @@ def _pooling(
     dilations: Axes = (),
     ceil_mode: bool = False,
 ) -> dict[str, Any]:
-    return {
-        "sizes": sizes,
-        "axes": axes,
-        "strides": strides,
-        "padding": [amount for low, high in padding for amount in (low, high)],
-        "dilations": dilations,
-        "ceil_mode": ceil_mode,
-        "count_padding": count_padding,
-        "divisor": divisor,
-    }
+    return dict(locals(), padding=flatten_pairs(padding), count_padding=False, divisor=0)
+
+
+def flatten_pairs(padding: Padding) -> list[int]:
+    return [amount for low, high in padding for amount in (low, high)]

@@ -6,9 +6,7 @@ namespace faltung::python {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is nanobind's.
 NB_MODULE(_compiler, module) {
   nb::set_leak_warnings(false);
-  nb::class_<Builder> builder = defineBuilder(module);
-  defineRecipes(builder);
-  defineNorms(builder);
+  defineRecipes(defineBuilder(module));
   defineCompile(module);
 }
 

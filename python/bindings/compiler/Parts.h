@@ -7,7 +7,6 @@ namespace faltung::python {
 
 nb::class_<Builder> defineBuilder(nb::module_ &module);
 void defineRecipes(nb::class_<Builder> builder);
-void defineNorms(nb::class_<Builder> builder);
 void defineCompile(nb::module_ &module);
 
 } // namespace faltung::python

@@ -1,9 +1,11 @@
-// The array functions, padding, resizing and pooling of faltung/recipes.h, for recipes.py.
+// The functions of faltung/recipes.h, for recipes.py.
 #include "faltung/recipes.h"
 #include "Parts.h"
 
 #include <nanobind/stl/vector.h>
 
+#include <array>
+#include <bit>
 #include <list>
 
 namespace faltung::python {
@@ -59,16 +61,39 @@ private:
   faltung_pooling pooling;
 };
 
+/// A dict of the mask, the flag, and a scale or None.
+template <>
+class Argument<const faltung_attention *> {
+public:
+  explicit Argument(nb::handle fields) {
+    nb::object scale = fields["scale"];
+    options = {.struct_size = sizeof options,
+               .mask = Argument<faltung_value>(fields["mask"]),
+               .is_causal = bool(nb::bool_(fields["is_causal"])),
+               .has_scale = !scale.is_none(),
+               .scale = scale.is_none() ? 0.0 : Argument<double>(scale)};
+  }
+  operator const faltung_attention *() const { return &options; }
+
+private:
+  faltung_attention options;
+};
+
 namespace {
 
-using Pooling = Argument<const faltung_pooling *>;
-
-/// Gives the maxima and their indices.
-template <typename Function, typename... Arguments>
-nb::tuple addWithIndices(Builder &self, Function function, const Arguments &...arguments) {
-  faltung_value indices = 0;
-  nb::tuple maxima = self.add(function, arguments..., &indices);
-  return nb::make_tuple(maxima, self.describe(indices));
+/// As `defineOp`, for a function that has a place for `More` before that for its result: one value,
+/// or a struct of them. The method gives those after the result.
+template <typename More, typename Function>
+void defineOpWith(nb::class_<Builder> &builder, const char *name, Function function) {
+  builder.def(name, [function](Builder &self, const nb::args &given) {
+    More more{};
+    nb::list results;
+    results.append(self.addFrom(given, function, &more));
+    using Values = std::array<faltung_value, sizeof more / sizeof(faltung_value)>;
+    for (faltung_value value : std::bit_cast<Values>(more))
+      results.append(self.describe(value));
+    return results;
+  });
 }
 
 } // namespace
@@ -83,16 +108,21 @@ void defineRecipes(nb::class_<Builder> builder) {
   defineOp(builder, "resize", faltung_builder_resize);
   defineOp(builder, "average_pool", faltung_builder_average_pool);
   defineOp(builder, "adaptive_average_pool", faltung_builder_adaptive_average_pool);
-  builder.def("max_pool", [](Builder &self, faltung_value x, nb::handle pooling) {
-    return self.add(faltung_builder_max_pool, x, Pooling(pooling), nullptr);
+  builder.def("max_pool", [](Builder &self, const nb::args &given) {
+    return self.addFrom(given, faltung_builder_max_pool, nullptr);
   });
-  builder.def("max_pool_with_indices", [](Builder &self, faltung_value x, nb::handle pooling) {
-    return addWithIndices(self, faltung_builder_max_pool, x, Pooling(pooling));
-  });
-  builder.def(
-      "adaptive_max_pool", [](Builder &self, faltung_value x, nb::handle sizes, nb::handle axes) {
-        return addWithIndices(self, faltung_builder_adaptive_max_pool, x, Ints(sizes), Ints(axes));
-      });
+  defineOpWith<faltung_value>(builder, "max_pool_with_indices", faltung_builder_max_pool);
+  defineOpWith<faltung_value>(builder, "adaptive_max_pool", faltung_builder_adaptive_max_pool);
+  defineOp(builder, "batch_norm", faltung_builder_batch_norm);
+  defineOpWith<faltung_statistics>(builder, "batch_norm_training",
+                                   faltung_builder_batch_norm_training);
+  defineOpWith<faltung_statistics>(builder, "instance_norm", faltung_builder_instance_norm);
+  defineOpWith<faltung_statistics>(builder, "group_norm", faltung_builder_group_norm);
+  defineOpWith<faltung_statistics>(builder, "layer_norm", faltung_builder_layer_norm);
+  defineOp(builder, "rms_norm", faltung_builder_rms_norm);
+  defineOp(builder, "softmax", faltung_builder_softmax);
+  defineOp(builder, "log_softmax", faltung_builder_log_softmax);
+  defineOp(builder, "attention", faltung_builder_attention);
 }
 
 } // namespace faltung::python
