@@ -23,6 +23,28 @@ extern "C" {
 FALTUNG_API faltung_error *faltung_builder_expand(faltung_builder *builder, faltung_value operand,
                                                   faltung_ints shape, faltung_value *result);
 
+/* Undoes the reduction of `axes` of `like` by broadcasting. */
+FALTUNG_API faltung_error *faltung_builder_spread_over(faltung_builder *builder,
+                                                       faltung_value reduced, faltung_value like,
+                                                       faltung_ints axes, faltung_value *result);
+
+/* Moves the `count` axes that start at `from`, so that they start at `to`. */
+FALTUNG_API faltung_error *faltung_builder_move_axes(faltung_builder *builder,
+                                                     faltung_value operand, int64_t from,
+                                                     int64_t to, int64_t count,
+                                                     faltung_value *result);
+
+/* Keeps `size` elements along `axis`, which are `step` apart. */
+FALTUNG_API faltung_error *faltung_builder_slice_axis(faltung_builder *builder,
+                                                      faltung_value operand, int64_t axis,
+                                                      int64_t start, int64_t size, int64_t step,
+                                                      faltung_value *result);
+
+/* A constant with `value` throughout. Floats round it, and other types must hold it exactly. */
+FALTUNG_API faltung_error *faltung_builder_full(faltung_builder *builder, long double value,
+                                                faltung_element_type element_type,
+                                                faltung_ints shape, faltung_value *result);
+
 /* A constant that holds the identity of "add", "multiply", "maximum" or "minimum" throughout. */
 FALTUNG_API faltung_error *faltung_builder_identity(faltung_builder *builder, const char *combiner,
                                                     faltung_element_type element_type,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import native
-from .element_types import FLOATS, NAMES, code_of, describe, name_of, to_storage
+from .element_types import NAMES, code_of, describe, name_of, to_storage
 from .errors import Error
 from .recipes import Recipes, flatten_pairs
 
@@ -317,11 +317,11 @@ class Builder(Recipes):
     def _as_value(self, operand: Operand, dtype: str, shape: tuple[int, ...]) -> Value:
         if not isinstance(operand, (int, float, complex, np.generic)):
             return operand
-        if dtype not in FLOATS and not dtype.startswith("complex"):
-            with np.errstate(invalid="ignore"):
-                if to_storage(np.asarray(operand), dtype).item() != operand:
-                    raise Error(f"{self._location()}: error: {operand} is not a value of {dtype}")
-        return self.constant(operand, dtype, shape)
+        if dtype.startswith("complex"):
+            return self.constant(operand, dtype, shape)
+        if operand.imag:
+            raise Error(f"{self._location()}: error: {operand} is not a value of {dtype}")
+        return self.full(operand.real, dtype, shape)
 
     def _spread_numbers(self, operands: Sequence[Operand]) -> list[Value]:
         values = [operand for operand in operands if isinstance(operand, Value)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import DTypeLike
@@ -32,6 +33,22 @@ class Recipes:
     def expand(self, x: Value, shape: Axes) -> Value:
         """NumPy's `broadcast_to`."""
         return self._add("expand", [x], shape)
+
+    def spread_over(self, reduced: Value, like: Value, axes: Axes) -> Value:
+        """Undoes the reduction of `axes` of `like` by broadcasting."""
+        return self._add("spread_over", [reduced, like], axes)
+
+    def move_axes(self, x: Value, source: int, destination: int, count: int = 1) -> Value:
+        """Moves the `count` axes that start at `source`, so that they start at `destination`."""
+        return self._add("move_axes", [x], source, destination, count)
+
+    def slice_axis(self, x: Value, axis: int, start: int, size: int, step: int = 1) -> Value:
+        return self._add("slice_axis", [x], axis, start, size, step)
+
+    def full(self, number: float, dtype: DTypeLike, shape: Axes = ()) -> Value:
+        """Floats round `number`, and other types must hold it exactly."""
+        exact = int(number) if isinstance(number, Integral) else number
+        return self._add("full", [], exact, code_of(dtype), shape)
 
     def identity(self, combiner: str, dtype: DTypeLike, shape: Axes = ()) -> Value:
         """A constant that holds the identity of "add", "multiply", "maximum" or "minimum"."""

@@ -14,6 +14,38 @@ faltung_error *faltung_builder_expand(faltung_builder *builder, faltung_value op
   });
 }
 
+faltung_error *faltung_builder_spread_over(faltung_builder *builder, faltung_value reduced,
+                                           faltung_value like, faltung_ints axes,
+                                           faltung_value *result) {
+  return build(builder, result, [&](Graph &graph) {
+    return stablehlo::spreadOver(graph.valueOf(reduced), graph.valueOf(like), listOf(axes));
+  });
+}
+
+faltung_error *faltung_builder_move_axes(faltung_builder *builder, faltung_value operand,
+                                         int64_t from, int64_t to, int64_t count,
+                                         faltung_value *result) {
+  return build(builder, result, [&](Graph &graph) {
+    return graph.b.moveAxis(graph.valueOf(operand), from, to, count);
+  });
+}
+
+faltung_error *faltung_builder_slice_axis(faltung_builder *builder, faltung_value operand,
+                                          int64_t axis, int64_t start, int64_t size, int64_t step,
+                                          faltung_value *result) {
+  return build(builder, result, [&](Graph &graph) {
+    return graph.b.sliceAxis(graph.valueOf(operand), axis, start, size, step);
+  });
+}
+
+faltung_error *faltung_builder_full(faltung_builder *builder, long double value,
+                                    faltung_element_type element_type, faltung_ints shape,
+                                    faltung_value *result) {
+  return build(builder, result, [&](Graph &graph) {
+    return graph.b.full(value, listOf(shape), graph.elementType(element_type));
+  });
+}
+
 faltung_error *faltung_builder_identity(faltung_builder *builder, const char *combiner,
                                         faltung_element_type element_type, faltung_ints shape,
                                         faltung_value *result) {

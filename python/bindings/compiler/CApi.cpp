@@ -1,5 +1,6 @@
 #include "CApi.h"
 
+#include <cstdlib>
 #include <memory>
 
 namespace faltung::python {
@@ -21,6 +22,12 @@ int64_t integerOf(nb::handle number) {
   if (PyErr_Occurred())
     throw nb::python_error();
   return value;
+}
+
+long double realOf(nb::handle number) {
+  if (!nb::isinstance<nb::int_>(number))
+    return static_cast<double>(nb::float_(number));
+  return std::strtold(nb::str("{:d}").format(number).c_str(), nullptr);
 }
 
 Argument<faltung_ints>::Argument(nb::handle numbers) {

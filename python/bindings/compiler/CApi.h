@@ -16,26 +16,25 @@ void check(faltung_error *error);
 /// Takes anything with `__index__`.
 int64_t integerOf(nb::handle number);
 
-/// Stands for a C parameter of type T, and owns what that points to. This one is for integers.
+/// Takes anything with `__float__`, and keeps an integer of up to 64 bits exact.
+long double realOf(nb::handle number);
+
+/// Stands for a C parameter of type T, and owns what that points to. This one is for numbers.
 template <typename T>
 class Argument {
 public:
-  explicit Argument(nb::handle number) : value(static_cast<T>(integerOf(number))) {}
+  explicit Argument(nb::handle number) : value(static_cast<T>(numberOf(number))) {}
   operator T() const { return value; }
 
 private:
+  static auto numberOf(nb::handle number) {
+    if constexpr (std::is_floating_point_v<T>)
+      return realOf(number);
+    else
+      return integerOf(number);
+  }
+
   T value;
-};
-
-/// Anything with `__float__`.
-template <>
-class Argument<double> {
-public:
-  explicit Argument(nb::handle number) : value(nb::float_(number)) {}
-  operator double() const { return value; }
-
-private:
-  double value;
 };
 
 /// Any iterable of integers.

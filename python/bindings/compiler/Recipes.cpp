@@ -100,6 +100,10 @@ void defineOpWith(nb::class_<Builder> &builder, const char *name, Function funct
 
 void defineRecipes(nb::class_<Builder> builder) {
   defineOp(builder, "expand", faltung_builder_expand);
+  defineOp(builder, "spread_over", faltung_builder_spread_over);
+  defineOp(builder, "move_axes", faltung_builder_move_axes);
+  defineOp(builder, "slice_axis", faltung_builder_slice_axis);
+  defineOp(builder, "full", faltung_builder_full);
   defineOp(builder, "identity", faltung_builder_identity);
   defineOp(builder, "mean", faltung_builder_mean);
   defineOp(builder, "take", faltung_builder_take);

@@ -18,6 +18,13 @@ int64_t countAlong(Tensor x, ArrayRef<int64_t> axes) {
   return productOf(llvm::map_to_vector(axes, [&](int64_t axis) { return x.size(axis); }));
 }
 
+Tensor spreadOver(Tensor reduced, Tensor like, ArrayRef<int64_t> axes) {
+  like.builder().require("spread_over", [&](const Constraints &check) {
+    return check.axes("", "axes", axes, like.rank());
+  });
+  return spread(reduced, like, otherAxes(like, axes));
+}
+
 Number highestOf(Type element) {
   if (!isa<IntegerType>(element))
     return std::numeric_limits<Number>::infinity();

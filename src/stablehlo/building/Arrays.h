@@ -22,9 +22,7 @@ inline Tensor spread(Tensor x, Tensor like, llvm::ArrayRef<int64_t> axes) {
 }
 
 /// Undoes the reduction of `axes` of `like` by broadcasting.
-inline Tensor spreadOver(Tensor reduced, Tensor like, llvm::ArrayRef<int64_t> axes) {
-  return spread(reduced, like, otherAxes(like, axes));
-}
+Tensor spreadOver(Tensor reduced, Tensor like, llvm::ArrayRef<int64_t> axes);
 
 /// The extremes of an element type: for floats, the infinities.
 Number lowestOf(mlir::Type element);

@@ -81,7 +81,7 @@ Tensor TensorBuilder::slice(Value x, Ints starts, Ints sizes, Ints steps) {
   for (auto [start, size, step] : llvm::zip(starts, sizes, steps)) {
     firsts.push_back(size == 0 ? 0 : start);
     strides.push_back(size > 1 ? step : 1);
-    limits.push_back(firsts.back() + (size - 1) * strides.back() + 1);
+    limits.push_back(saturate(firsts.back() + (__int128{size} - 1) * strides.back() + 1));
   }
   return sliceBetween(x, firsts, limits, strides);
 }

@@ -31,7 +31,8 @@ auto toIntegerOf(const TensorBuilder &b, Type type) {
     bool isInRange = value >= (isSigned ? -end : 0) && value < end;
     auto magnitude = isInRange ? static_cast<uint64_t>(std::abs(value)) : 0;
     if (magnitude != std::abs(value))
-      b.fail(llvm::formatv("{0} is not a value of {1}", llvm::format("%.15Lg", value),
+      b.fail(llvm::formatv("{0} is not a value of {1}",
+                           llvm::format(value == std::trunc(value) ? "%.20Lg" : "%.15Lg", value),
                            describe(type)));
     return APInt(bits, value < 0 ? -magnitude : magnitude, isSigned);
   };

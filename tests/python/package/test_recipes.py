@@ -28,6 +28,22 @@ def assert_cases(assert_close):
     return run
 
 
+def test_functions_of_whole_axes(assert_cases):
+    def cases(b, x):
+        yield b.slice_axis(x, 2, 1, 3, 2), X[:, :, 1::2]
+        yield b.move_axes(x, 0, 1, 2), np.moveaxis(X, (0, 1), (1, 2))
+        yield x - b.spread_over(b.mean(x, (1, 3)), x, (1, 3)), X - X.mean((1, 3), keepdims=True)
+
+    assert_cases(cases)
+
+
+def test_a_number_stays_exact():
+    numbers = [np.int64(-(2**63) + 1), np.uint64(2**64 - 1), np.True_, np.float64(0.1), np.float16(-0.0)]
+    b = faltung.Builder()
+    results = faltung.compile(b.finish(*(b.full(number, number.dtype) for number in numbers)))()
+    assert [result.tobytes() for result in results] == [number.tobytes() for number in numbers]
+
+
 def test_padding_by_any_amounts(assert_cases):
     def cases(b, x):
         for mode, numpy_mode in [("edge", "edge"), ("reflect", "reflect"), ("circular", "wrap")]:
@@ -101,6 +117,10 @@ def test_an_average_of_integers_does_not_overflow(dtype):
 
 
 MISTAKES = {
+    "-9223372036854775809 is not a value of i64": lambda b, x: b.full(-(2**63) - 1, "i64"),
+    "1j is not a value of f32": lambda b, x: x * 1j,
+    "spread_over: axes names dimension 2": lambda b, x: b.spread_over(x, x, [2]),
+    "error: slice: ": lambda b, x: b.slice_axis(x, 0, 0, 2**62 + 1, 4),
     "the mode is 'mirror', but must be edge, reflect or circular": lambda b, x: b.pad_by_mode(
         x, [0, 0], [0, 0], "mirror"
     ),

@@ -67,16 +67,6 @@ def spread(x: Value, shape: Sequence[int], axes: Iterable[int]) -> Value:
     return x.builder.broadcast(x, shape, axes)
 
 
-def spread_over(reduced: Value, like: Value, axes: Sequence[int]) -> Value:
-    """Undoes the reduction of `axes` by broadcasting."""
-    return spread(reduced, like.shape, (axis for axis in range(like.rank) if axis not in axes))
-
-
-def spread_table(table: NDArray[Any], like: Value, axes: Iterable[int], dtype: str | None = None) -> Value:
-    """A constant that varies along `axes` alone."""
-    return spread(like.builder.constant(table, dtype or like.dtype), like.shape, axes)
-
-
 def reshape(x: Value, shape: Sequence[int]) -> Value:
     return x.builder.reshape(x, shape)
 
@@ -94,19 +84,12 @@ def transpose(x: Value, permutation: Sequence[int]) -> Value:
     return x.builder.transpose(x, permutation)
 
 
-def move_axes(x: Value, count: int, destination: int) -> Value:
-    """Moves the first `count` axes, so that they start at `destination`."""
-    others = list(range(count, x.rank))
-    return transpose(x, [*others[:destination], *range(count), *others[destination:]])
-
-
 def replaced(entries: Sequence[int], axis: int, *replacements: int) -> tuple[int, ...]:
     return (*entries[:axis], *replacements, *entries[axis + 1 :])
 
 
 def slice_axis(x: Value, axis: int, start: int, stop: int, step: int = 1) -> Value:
-    starts, steps = replaced([0] * x.rank, axis, start), replaced([1] * x.rank, axis, step)
-    return x.builder.slice(x, starts, replaced(x.shape, axis, stop), steps)
+    return x.builder.slice_axis(x, axis, start, len(range(start, stop, step)), step)
 
 
 def concatenate(parts: Sequence[Value], axis: int) -> Value:
@@ -122,10 +105,6 @@ def take(x: Value, axis: int, indices: Value | NDArray[Any]) -> Value:
 
 def sum_of(x: Value, axes: Sequence[int]) -> Value:
     return x.builder.reduce(x, "add", axes) if axes else x
-
-
-def mean_of(x: Value, axes: Sequence[int]) -> Value:
-    return x.builder.mean(x, axes)
 
 
 def extreme_of(x: Value, axes: Sequence[int], combiner: str = "maximum") -> Value:

@@ -13,12 +13,10 @@ from .arrays import (
     cast,
     compare,
     extreme_of,
-    move_axes,
     reshape,
     select,
     slice_axis,
     spread,
-    spread_table,
     sum_of,
     transpose,
     widen,
@@ -91,7 +89,7 @@ def _is_marked(marks: Value, images: Value, reads: list[Value]) -> Value:
         length = read.shape[2]
         summed, limit = (builder.iota("i32", (length, length + 1), axis) for axis in (0, 1))
         triangle = cast(compare(summed, "LT", limit), counts.dtype)
-        counts = move_axes(builder.dot_general(triangle, counts, ([0], [1 + i])), 1, 1 + i)
+        counts = builder.move_axes(builder.dot_general(triangle, counts, ([0], [1 + i])), 0, 1 + i)
         positions = builder.iota("i32", read.shape, 2)
         end = extreme_of(select(read, positions + 1, 0), [2])
         first = apply("minimum", extreme_of(select(read, positions, length), [2], "minimum"), end)
@@ -161,7 +159,7 @@ def deformable_convolution(
             np.arange(window[i]) * dilations[i], np.arange(counts[i]) * strides[i] - paddings[i]
         )
         # Whatever is a whole element outside reads nothing, even from infinitely far.
-        place = spread_table(usual, offset, [1 + i, 3 + i]) + offset
+        place = spread(site.builder.constant(usual, offset.dtype), shape, [1 + i, 3 + i]) + offset
         taps.append(
             linear_taps(select(compare(place, "LE", -1), -2, apply("minimum", place, length)), length)
         )

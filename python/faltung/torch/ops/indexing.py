@@ -13,7 +13,6 @@ from .arrays import (
     cast,
     compare,
     flatten,
-    move_axes,
     promote,
     reshape,
     spread,
@@ -38,7 +37,8 @@ def index(site: Site, x: Value, indices: Sequence[Value | None]) -> Value:
     coordinates, axes, destination = advanced(site, x, indices, check=site.node.target is aten.index.Tensor)
     if 0 in x.shape or 0 in site.shape:
         return promote(site, 0, x.dtype)
-    return move_axes(site.builder.gather(x, coordinates, axes), coordinates.rank - 1, destination)
+    gathered = site.builder.gather(x, coordinates, axes)
+    return site.builder.move_axes(gathered, 0, destination, coordinates.rank - 1)
 
 
 @lowers(aten.index_select.default)
@@ -75,7 +75,8 @@ def diagonal(site: Site, x: Value, offset: int = 0, dim1: int = 0, dim2: int = 1
         return site.builder.constant(0, x.dtype, site.shape)
     steps = site.builder.iota("i64", site.shape[-1:])
     coordinates = stack([steps + max(-offset, 0), steps + max(offset, 0)])
-    return move_axes(site.builder.gather(x, coordinates, [dim1 % x.rank, dim2 % x.rank]), 1, x.rank - 2)
+    gathered = site.builder.gather(x, coordinates, [dim1 % x.rank, dim2 % x.rank])
+    return site.builder.move_axes(gathered, 0, x.rank - 2)
 
 
 @lowers(aten.as_strided.default)

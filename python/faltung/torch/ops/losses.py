@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...builder import Value
-from .arrays import apply, cast, compare, expand, mean_of, replaced, reshape, select, sum_of, take, widen
+from .arrays import apply, cast, compare, expand, replaced, reshape, select, sum_of, take, widen
 from .coordinates import take_along
 from .table import Site, aten, lowers
 
@@ -38,4 +38,4 @@ def soft_margin(site: Site, x: Value, target: Value, reduction: int = _MEAN) -> 
     losses = widen(apply("log_plus_one", apply("exponential", -x * expand(cast(target, x.dtype), x.shape))))
     if reduction == _NO_REDUCTION:
         return losses
-    return (mean_of if reduction == _MEAN else sum_of)(losses, range(x.rank))
+    return (site.builder.mean if reduction == _MEAN else sum_of)(losses, range(x.rank))

@@ -14,10 +14,8 @@ from .arrays import (
     cast,
     compare,
     extreme_of,
-    mean_of,
     reshape,
     select,
-    spread_over,
     sum_of,
     wide,
     widen,
@@ -40,7 +38,7 @@ def total(site: Site, x: Value, dim: Dims = None, keepdim: bool = False, dtype: 
 
 @lowers(aten.mean.default, aten.mean.dim)
 def mean(site: Site, x: Value, dim: Dims = None, keepdim: bool = False, dtype: Any = None) -> Value:
-    return reshape(mean_of(cast(x, wide(site.dtype)), axes_of(x, dim)), site.shape)
+    return reshape(site.builder.mean(cast(x, wide(site.dtype)), axes_of(x, dim)), site.shape)
 
 
 @lowers(aten.prod.default, aten.prod.dim_int)
@@ -53,8 +51,8 @@ def variance_and_mean(
     site: Site, x: Value, dim: Dims = None, correction: float | None = None, keepdim: bool = False
 ) -> tuple[Value, Value]:
     x, axes = widen(x), axes_of(x, dim)
-    centre = mean_of(x, axes)
-    deviation = x - spread_over(centre, x, axes)
+    centre = x.builder.mean(x, axes)
+    deviation = x - x.builder.spread_over(centre, x, axes)
     freedom = max(math.prod(x.shape[axis] for axis in axes) - (1 if correction is None else correction), 0)
     return reshape(sum_of(deviation * deviation, axes) / freedom, site.shape), reshape(centre, site.shape)
 
@@ -75,7 +73,7 @@ def _truth(combiner: str, site: Site, x: Value, dim: Dims = None, keepdim: bool 
 
 def first_place_of(best: Value, x: Value, places: Value, axes: Sequence[int]) -> Value:
     """The smallest of `places` along `axes` where `x` has its extreme `best`, which may be NaN."""
-    is_best = apply("or", compare(x, "EQ", spread_over(best, x, axes)), compare(x, "NE", x))
+    is_best = apply("or", compare(x, "EQ", x.builder.spread_over(best, x, axes)), compare(x, "NE", x))
     return extreme_of(select(is_best, places, 2**63 - 1), axes, "minimum")
 
 

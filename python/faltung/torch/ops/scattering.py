@@ -15,7 +15,6 @@ from .arrays import (
     compare,
     expand,
     flatten,
-    move_axes,
     replaced,
     reshape,
     select,
@@ -212,5 +211,5 @@ def diagonal_scatter(
 ) -> Value:
     steps = site.builder.iota("i64", source.shape[-1:])
     coordinates = stack([steps + max(-offset, 0), steps + max(offset, 0)])
-    updates = move_axes(stored(site, source, source.shape), source.rank - 1, 1)
+    updates = site.builder.move_axes(stored(site, source, source.shape), source.rank - 1, 0)
     return write_at(x, coordinates, updates, [dim1 % x.rank, dim2 % x.rank], None)
