@@ -4,8 +4,6 @@
 
 #include <nanobind/stl/vector.h>
 
-#include <array>
-#include <bit>
 #include <list>
 
 namespace faltung::python {
@@ -81,16 +79,20 @@ private:
 
 namespace {
 
-/// As `defineOp`, for a function that has a place for `More` before that for its result: one value,
-/// or a struct of them. The method gives those after the result.
+std::vector<faltung_value> valuesOf(faltung_value indices) { return {indices}; }
+std::vector<faltung_value> valuesOf(const faltung_statistics &found) {
+  return {found.mean, found.variance, found.inverse_deviation};
+}
+
+/// As `defineOp`, for a function that has a place for `More` before that for its result. The method
+/// gives those after the result.
 template <typename More, typename Function>
 void defineOpWith(nb::class_<Builder> &builder, const char *name, Function function) {
   builder.def(name, [function](Builder &self, const nb::args &given) {
     More more{};
     nb::list results;
     results.append(self.addFrom(given, function, &more));
-    using Values = std::array<faltung_value, sizeof more / sizeof(faltung_value)>;
-    for (faltung_value value : std::bit_cast<Values>(more))
+    for (faltung_value value : valuesOf(more))
       results.append(self.describe(value));
     return results;
   });

@@ -119,7 +119,7 @@ for _name, _filter_rule in (
     ("_upsample_bilinear2d_aa", partial(_filtered, "linear", True)),
     ("_upsample_bicubic2d_aa", partial(_filtered, "cubic", True)),
     ("_upsample_lanczos2d_aa", partial(_filtered, "lanczos", True)),
-    ("_upsample_inter_area2d", partial(_by_area)),
+    ("_upsample_inter_area2d", _by_area),
 ):
     # Older releases of PyTorch lack the last two.
     if _op := getattr(aten, _name, None):
