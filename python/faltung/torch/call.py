@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
@@ -50,11 +51,21 @@ class Call(NamedTuple):
     @classmethod
     def of(cls, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
         contents, settings = Contents(), Settings.now()
-        structure = flatten((tuple(args), dict(kwargs)), contents)
+        # Making and comparing a pytree would take a tenth of a small layer's time.
+        is_flat = not kwargs and all(isinstance(x, Tensor) for x in args)
+        if is_flat:
+            structure, contents.tensors = _structure_of_tensors(len(args)), list(args)
+        else:
+            structure = flatten((tuple(args), dict(kwargs)), contents)
         key = None
         if not contents.unknown and are_plain(contents.tensors):
-            key = function, structure, settings, describe_tensors(contents.tensors)
+            key = function, is_flat or structure, settings, describe_tensors(contents.tensors)
         return cls(function, args, kwargs, structure, contents, settings, key)
+
+
+@cache
+def _structure_of_tensors(count: int) -> Structure:
+    return Structure(flatten((count * (None,), {}), Contents()).spec, count * (None,))
 
 
 def are_plain(tensors: Sequence[Tensor]) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pytest
 import torch
+from faltung.torch.call import Call
 from faltung.torch.structure import Contents, flatten, paths_of, unflatten
 
 
@@ -68,3 +69,9 @@ def test_no_tensor_waits_for_the_garbage_collector():
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_the_short_way_for_plain_tensors_gives_the_same():
+    x, y = torch.zeros(1), torch.ones(1)
+    assert Call.of(len, (x, y), {}).structure == structure_of(((x, y), {}))
+    assert len({Call.of(len, args, {}).key for args in [(x,), (x, x), (x, y), (y, x), ([x, y],)]}) == 4
