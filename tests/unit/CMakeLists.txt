@@ -20,7 +20,10 @@ list(REMOVE_ITEM compiler_tests ${runtime_tests})
 add_executable(faltung-compiler-tests ${compiler_tests})
 faltung_use_mlir(faltung-compiler-tests)
 target_link_libraries(faltung-compiler-tests PRIVATE faltung_driver GTest::gtest_main)
-add_test(NAME compiler COMMAND faltung-compiler-tests)
+add_test(NAME compiler COMMAND faltung-compiler-tests --gtest_filter=-Abandoned*)
+# After a fatal error, a compilation is in no state to be freed.
+add_test(NAME abandoned COMMAND faltung-compiler-tests --gtest_filter=Abandoned*)
+set_tests_properties(abandoned PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 
 add_executable(faltung-builder-test api/BuilderTest.c)
 target_link_libraries(faltung-builder-test PRIVATE faltung_compiler)

@@ -25,11 +25,8 @@ std::pair<ErrorKind, std::string> failureOf(Compilation &compilation, ErrorKind 
   }
 }
 
-TEST(Compilation, AFatalErrorOfLlvmIsABugAndNotTheEnd) {
+TEST(AbandonedCompilation, AFatalErrorOfLlvmIsABugAndNotTheEnd) {
   Compilation compilation;
-  // The context is abandoned on purpose, which LeakSanitizer would report.
-  [[maybe_unused]] static mlir::MLIRContext *volatile abandoned = nullptr;
-  abandoned = &compilation.context();
   auto [kind, message] = failureOf(compilation, ErrorKind::Invalid, []() -> mlir::LogicalResult {
     llvm::report_fatal_error("cannot select");
   });
@@ -40,10 +37,8 @@ TEST(Compilation, AFatalErrorOfLlvmIsABugAndNotTheEnd) {
             "the compilation has already failed");
 }
 
-TEST(Compilation, ABrokenInvariantIsABugWhateverTheStep) {
+TEST(AbandonedCompilation, ABrokenInvariantIsABugWhateverTheStep) {
   Compilation compilation;
-  [[maybe_unused]] static mlir::MLIRContext *volatile abandoned = nullptr;
-  abandoned = &compilation.context();
   auto [kind, message] = failureOf(compilation, ErrorKind::Invalid, [] {
     invariant(true, "this holds");
     invariant(false, "a block is not empty");
@@ -55,11 +50,9 @@ TEST(Compilation, ABrokenInvariantIsABugWhateverTheStep) {
   EXPECT_THROW(invariant(false, "there is no compilation to end"), std::logic_error);
 }
 
-TEST(Compilation, TestsFindThePassThatLeavesInvalidIr) {
+TEST(AbandonedCompilation, TestsFindThePassThatLeavesInvalidIr) {
   setenv("FALTUNG_VERIFY", "1", /*overwrite=*/1);
   Compilation compilation;
-  [[maybe_unused]] static mlir::MLIRContext *volatile abandoned = nullptr;
-  abandoned = &compilation.context();
   compilation.read(runtime::InputFile::fromBytes(
       "model", "func.func @main(%x: tensor<f32>) -> tensor<f32> { return %x : tensor<f32> }"));
   Step dropResult = {"drop-result", "", [](mlir::ModuleOp module) {
