@@ -54,7 +54,8 @@ format:
 	$(PYTHON) -m ruff format
 
 # Debian's MLIR is not instrumented, so it does not undo the poisoning that its inline code does here.
-sanitize: export ASAN_OPTIONS := allow_user_poisoning=0:detect_container_overflow=0:allocator_may_return_null=1:exitcode=99
+# LLVM may put its own signal stack in place of the sanitizer's, which then fails to unmap it.
+sanitize: export ASAN_OPTIONS := allow_user_poisoning=0:detect_container_overflow=0:allocator_may_return_null=1:use_sigaltstack=0:exitcode=99
 sanitize: export UBSAN_OPTIONS := print_stacktrace=1:exitcode=99
 sanitize: sanitize-threads
 	@scripts/setup.sh test sanitize
