@@ -1,8 +1,10 @@
 #pragma once
 
+#include "graph/stream/Stream.h"
 #include "runtime/Artifact.h"
 #include "runtime/Options.h"
 #include "stablehlo/Model.h"
+#include "targets/Footprint.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -54,7 +56,7 @@ struct NamedPipeline {
   PipelineBuilder build;
 };
 
-/// Turns a model into named files. The driver runs the graph passes, and then the four steps below
+/// Turns a model into named files. The driver runs the graph passes, and then the steps below
 /// in their order. Steps report errors and notes as diagnostics; `package` throws runtime::Error.
 struct Target {
   llvm::StringLiteral name;
@@ -75,6 +77,12 @@ struct Target {
 
   /// Its failure is a bug, except in a step that may refuse (support/TransformPass.h).
   PipelineBuilder buildPipeline;
+
+  /// Reads what a lowered module needs, and reports nothing. If that is over the memory limit, the
+  /// driver streams a copy of the simplified module for `backEnd` and lowers again, a few times. So
+  /// slow work that changes no size belongs in `emit`. A target without this takes no limit.
+  Footprint (*measure)(mlir::ModuleOp, const Job &) = nullptr;
+  graph::BackEnd backEnd = {};
 
   /// Uses up the lowered module.
   mlir::FailureOr<Code> (*emit)(mlir::ModuleOp, const Job &);
