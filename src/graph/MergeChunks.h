@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace faltung::graph {
@@ -15,5 +16,13 @@ namespace faltung::graph {
 /// hidden layer out of memory. Needs equal ops to have been merged by `simplify`, and leaves unused
 /// ops for it to remove.
 mlir::LogicalResult mergeChunks(mlir::ModuleOp module);
+
+/// The same for streaming, which cuts the graph again: however much memory the merged ops would
+/// take whole, and also where they reach across positions, if the chunks overlap by as much:
+///
+///   concatenate(convolve(x[0:8]), convolve(x[6:11]))  ->  convolve(x[0:11])    with 3 taps
+///
+/// It needs a simplified function, and leaves one.
+void mergeAllChunks(mlir::func::FuncOp function);
 
 } // namespace faltung::graph

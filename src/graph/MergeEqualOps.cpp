@@ -76,8 +76,10 @@ private:
 
 } // namespace
 
+void mergeEqualOpsBelow(Operation *root) { Merger().mergeInside(root, 0); }
+
 LogicalResult mergeEqualOps(ModuleOp module) {
-  Merger().mergeInside(module, 0);
+  mergeEqualOpsBelow(module);
   return success();
 }
 

@@ -11,4 +11,7 @@ namespace faltung::graph {
 /// all collide, and take quadratic time.
 mlir::LogicalResult mergeEqualOps(mlir::ModuleOp module);
 
+/// The same below one op.
+void mergeEqualOpsBelow(mlir::Operation *root);
+
 } // namespace faltung::graph

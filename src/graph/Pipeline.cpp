@@ -72,6 +72,11 @@ constexpr Step otherSteps[] = {
      [](ModuleOp module) { return hoistConstants(module); }},
     {"inline-permutable-calls", "Inlines the calls that keep transposes apart",
      inlinePermutableCalls},
+    {"merge-all-chunks", "Merges also chunks that overlap or that save memory",
+     [](ModuleOp module) {
+       llvm::for_each(module.getOps<func::FuncOp>(), mergeAllChunks);
+       return success();
+     }},
     {"merge-equal-ops", "Computes equal values once", mergeEqualOps},
     {"slab-attention", "Computes attention in slabs of queries", slabAttention},
     {"push-slices", "Computes only the range that a returned slice takes", pushSlices},
