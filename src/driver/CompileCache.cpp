@@ -77,9 +77,13 @@ const char *findDistrust(const struct stat &status) {
 /// An entry has the sections of an artifact without its source and weights.
 void writeEntry(const Compiled &compiled, const File::Sink &write) {
   std::string signature = runtime::encodeSignature(compiled.signature),
-              checks = runtime::encodeChecks(compiled.signature.checks);
+              checks = runtime::encodeChecks(compiled.signature.checks), stream;
   std::vector<runtime::Section> sections{{.tag = "SIGN", .content = signature},
                                          {.tag = "CHCK", .content = checks}};
+  if (compiled.signature.stream) {
+    stream = runtime::encodeStream(*compiled.signature.stream);
+    sections.push_back({.tag = "STRM", .content = stream});
+  }
   for (auto [index, code] : llvm::enumerate(compiled.codes))
     sections.push_back({.tag = "CODE", .index = index, .content = code.bytes});
   runtime::writeSections(runtime::artifactFormatVersion, sections, write);
@@ -92,6 +96,8 @@ Compiled readEntry(const runtime::InputFile &file) {
       compiled.signature = runtime::decodeSignature(section.content);
     else if (section.tag == "CHCK")
       compiled.signature.checks = runtime::decodeChecks(section.content);
+    else if (section.tag == "STRM")
+      compiled.signature.stream = runtime::decodeStream(section.content, compiled.signature);
     else if (section.tag == "CODE")
       compiled.codes.push_back({.bytes = std::string(section.content)});
   }

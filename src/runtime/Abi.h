@@ -8,17 +8,18 @@
 //   void *faltung_imports[];                                        optional, writable
 //
 // `prepare` runs once for each set of weights and fills the prepared block. `run` only reads that
-// block and keeps no other state, so any number of calls may be in flight.
+// block and keeps nothing outside its frame, so any number of calls may be in flight.
 //
-// Tensors are dense and row-major. An i1 is one byte, 0 or 1. The prepared block, the arena and the
-// scratch are aligned to FALTUNG_BLOCK_ALIGNMENT and hold garbage at first. Arguments and results
-// are aligned to their elements only, and no byte beyond them may be touched. Results overlap
-// nothing else.
+// Tensors are dense and row-major. An i1 is one byte, 0 or 1. The blocks and the scratch are
+// aligned to FALTUNG_BLOCK_ALIGNMENT and, but for the state, hold garbage at first. Arguments and
+// results are aligned to their elements only, and no byte beyond them may be touched. Results
+// overlap nothing else.
 #pragma once
 
 #include <stdint.h>
 
-#define FALTUNG_ABI_VERSION 1
+/// Code carries the lowest version that has all it needs.
+#define FALTUNG_ABI_VERSION 2
 #define FALTUNG_BLOCK_ALIGNMENT 64
 
 #define FALTUNG_PREPARE_SYMBOL "faltung_prepare"
@@ -53,12 +54,18 @@ typedef struct FaltungHost {
 /// The memory of one call.
 typedef struct FaltungFrame {
   /// One pointer for each argument of the signature, in both entries. Those that the entry does not
-  /// read may be null.
+  /// read may be null. A step of a stream has two more, to an int64_t each: its index, and the
+  /// input's length.
   void *const *arguments;
-  /// One pointer for each result and then for each check; null in `prepare`.
+  /// One pointer for each result and then for each check; null in `prepare`. A step of a stream
+  /// has one more between them, to an int64_t for the length of each result.
   void *const *results;
   void *prepared;
   void *arena;
+  /// Since version 2. What a step of a stream leaves for the next. It is zeros before the first.
+  void *state;
+  /// Since version 2. Like the arena of `run`, but in a mapped file.
+  void *file;
 } FaltungFrame;
 
 typedef int32_t (*FaltungEntry)(FaltungHost *host, const FaltungFrame *frame);

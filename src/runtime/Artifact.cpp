@@ -10,8 +10,9 @@
 namespace faltung::runtime {
 namespace {
 
-constexpr std::string_view signatureTag = "SIGN", checksTag = "CHCK", codeTag = "CODE",
-                           weightTag = "WGHT", sourceTag = "SRCE", optionsTag = "OPTS";
+constexpr std::string_view signatureTag = "SIGN", checksTag = "CHCK", streamTag = "STRM",
+                           codeTag = "CODE", weightTag = "WGHT", sourceTag = "SRCE",
+                           optionsTag = "OPTS";
 
 /// Told apart from damage, since the way out differs.
 struct TooNew : Error {
@@ -46,6 +47,8 @@ Artifact decode(const std::shared_ptr<const InputFile> &file) {
       program.variants.push_back(decodeVariant(section.content, program.signature));
     } else if (section.tag == checksTag) {
       program.signature.checks = decodeChecks(section.content);
+    } else if (section.tag == streamTag) {
+      program.signature.stream = decodeStream(section.content, program.signature);
     } else if (section.tag == weightTag) {
       readWeight(section, file, artifact);
     } else if (section.tag == sourceTag) {
@@ -98,6 +101,8 @@ void writeArtifact(const Artifact &artifact, const std::function<void(std::strin
   // Required, since a runtime that knows no checks would give the code too few buffers.
   if (const std::vector<Check> &checks = artifact.program.signature.checks; !checks.empty())
     addRecord(checksTag, true, 0, encodeChecks(checks));
+  if (const std::optional<StreamLayout> &stream = artifact.program.signature.stream)
+    addRecord(streamTag, true, 0, encodeStream(*stream));
   for (size_t i = 0; i < artifact.program.variants.size(); ++i)
     addRecord(codeTag, true, i, encodeVariant(artifact.program.variants[i]));
   const Source &source = artifact.source;

@@ -8,6 +8,14 @@
 
 namespace faltung::runtime {
 
+/// How far a call has come.
+struct Progress {
+  /// The share of the work that is done, from 0 to 1.
+  double fraction = 0;
+  /// An estimate from the call's pace so far.
+  double secondsLeft = 0;
+};
+
 struct CallOptions {
   /// Once this is set, by any thread or a signal handler, the call ends soon with an error of the
   /// kind Cancelled.
@@ -17,6 +25,9 @@ struct CallOptions {
   std::function<void(int64_t layer, double seconds)> afterDispatch;
   /// For timing or comparing code on made-up values. Results are defined even if a check is false.
   bool ignoresChecks = false;
+  /// Called on the calling thread between dispatches, at most ten times a second, and with a
+  /// fraction of 1 after the last. If it throws, the call ends with that exception.
+  std::function<void(const Progress &)> onProgress = nullptr;
 };
 
 /// Calls an entry of generated code, serving its dispatches with `team`.

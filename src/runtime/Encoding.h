@@ -43,6 +43,7 @@ public:
   uint32_t u32() { return integer<uint32_t>(); }
   uint64_t u64() { return integer<uint64_t>(); }
   std::string_view string() { return raw(u64()); }
+  bool isAtEnd() const { return rest.empty(); }
 
 private:
   template <typename T>

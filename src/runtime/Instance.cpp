@@ -115,6 +115,20 @@ Instance::Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
 
 void Instance::run(std::span<const void *const> inputs, std::span<void *const> results,
                    const CallOptions &options) const {
+  if (loaded->signature().stream)
+    throw Error("the model is a stream, so its input must be pushed to one");
+  call(inputs, results, nullptr, options);
+}
+
+void Instance::step(std::span<const void *const> inputs, std::span<void *const> results,
+                    StreamStep step, const CallOptions &options) const {
+  if (!loaded->signature().stream)
+    throw Error("the model was not compiled as a stream");
+  call(inputs, results, &step, options);
+}
+
+void Instance::call(std::span<const void *const> inputs, std::span<void *const> results,
+                    StreamStep *step, const CallOptions &options) const {
   const Signature &signature = loaded->signature();
   size_t inputCount =
       signature.arguments.size() - std::ranges::count_if(signature.arguments, &Argument::isWeight);
@@ -144,9 +158,14 @@ void Instance::run(std::span<const void *const> inputs, std::span<void *const> r
 
   std::vector<uint8_t> holds(signature.checks.size());
   std::vector<void *> outputs(results.begin(), results.end());
+  if (step) {
+    arguments.insert(arguments.end(), {&step->index, &step->length});
+    outputs.push_back(step->lengths);
+  }
   for (uint8_t &flag : holds)
     outputs.push_back(&flag);
-  loaded->run(arguments.data(), outputs.data(), prepared.data(), options);
+  loaded->run(arguments.data(), outputs.data(), prepared.data(), step ? step->state : nullptr,
+              options);
   if (auto broken = std::ranges::find(holds, 0); broken != holds.end() && !options.ignoresChecks) {
     const Check &check = signature.checks[broken - holds.begin()];
     throw Error(printable(check.message, longestCheckMessage),

@@ -6,6 +6,16 @@
 
 namespace faltung::runtime {
 
+/// What a step of a stream takes and gives besides its tensors. See graph/stream/Step.h.
+struct StreamStep {
+  int64_t index = 0;
+  int64_t length = 0;
+  /// Gets the length of each result.
+  int64_t *lengths = nullptr;
+  /// A block of `MemoryNeeds::state` bytes. A step that is cancelled leaves garbage in it.
+  std::byte *state = nullptr;
+};
+
 /// A model with one set of weights, prepared. It never changes, so any number of threads may run it
 /// at once, and other weights need another instance.
 class Instance {
@@ -23,8 +33,14 @@ public:
   /// first check that is false.
   void run(std::span<const void *const> inputs, std::span<void *const> results,
            const CallOptions &options = {}) const;
+  /// The same for a model whose signature has a stream.
+  void step(std::span<const void *const> inputs, std::span<void *const> results, StreamStep step,
+            const CallOptions &options = {}) const;
 
 private:
+  void call(std::span<const void *const> inputs, std::span<void *const> results, StreamStep *step,
+            const CallOptions &options) const;
+
   std::shared_ptr<const Model> loaded;
   MemoryBlock prepared;
   /// The weights that every call reads.

@@ -24,6 +24,7 @@ int64_t sum(std::initializer_list<int64_t> terms) {
 MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &variant, int threads) {
   MemoryEstimate estimate{.prepared = variant.memory.prepared,
                           .arena = variant.memory.arena,
+                          .state = variant.memory.state,
                           .scratch = Team::scratchBytesFor(threads, variant.memory.scratch),
                           .code = static_cast<int64_t>(variant.image.size())};
   int64_t largestPreparedWeight = 0;
@@ -41,7 +42,8 @@ MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &var
     estimate.results = sum({estimate.results, result.type.byteSize()});
 
   int64_t preparing = sum({variant.memory.prepareArena, largestPreparedWeight});
-  int64_t running = sum({estimate.keptWeights, estimate.inputs, estimate.results, estimate.arena});
+  int64_t running = sum(
+      {estimate.keptWeights, estimate.inputs, estimate.results, estimate.arena, estimate.state});
   // The code is held twice: as the variant's bytes and loaded.
   estimate.peak = sum({estimate.prepared, estimate.scratch, estimate.code, estimate.code,
                        std::max(preparing, running)});

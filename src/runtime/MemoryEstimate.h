@@ -13,6 +13,8 @@ struct MemoryEstimate {
   int64_t keptWeights = 0;
   int64_t prepared = 0;
   int64_t arena = 0;
+  /// Of one stream.
+  int64_t state = 0;
   /// Of all threads.
   int64_t scratch = 0;
   int64_t code = 0;

@@ -1,6 +1,7 @@
 #include "runtime/Model.h"
 
 #include "runtime/CpuFeatures.h"
+#include "runtime/FileBlock.h"
 #include "runtime/WorkerPool.h"
 
 #include <algorithm>
@@ -24,7 +25,8 @@ void Model::prepare(void *const *arguments, void *prepared, const CallOptions &o
     return;
   MemoryBlock arena(variant().memory.prepareArena);
   Team team(threadCount, variant().memory.scratch);
-  callEntry(image.prepareEntry(), {arguments, nullptr, prepared, arena.data()}, team, options);
+  callEntry(image.prepareEntry(), {arguments, nullptr, prepared, arena.data(), nullptr, nullptr},
+            team, options);
 }
 
 std::unique_ptr<Model::Workspace> Model::takeWorkspace() const {
@@ -37,10 +39,12 @@ std::unique_ptr<Model::Workspace> Model::takeWorkspace() const {
   return std::make_unique<Workspace>(MemoryBlock(needs.arena), Team(threadCount, needs.scratch));
 }
 
-void Model::run(void *const *arguments, void *const *results, void *prepared,
+void Model::run(void *const *arguments, void *const *results, void *prepared, void *state,
                 const CallOptions &options) const {
+  FileBlock file(variant().memory.file);
   std::unique_ptr<Workspace> workspace = takeWorkspace();
-  callEntry(image.runEntry(), {arguments, results, prepared, workspace->arena.data()},
+  callEntry(image.runEntry(),
+            {arguments, results, prepared, workspace->arena.data(), state, file.data()},
             workspace->team, options);
   auto lock = lockAgainstFork();
   idleWorkspaces.push_back(std::move(workspace));

@@ -23,7 +23,7 @@ public:
 
   /// These check nothing; Instance does.
   void prepare(void *const *arguments, void *prepared, const CallOptions &options) const;
-  void run(void *const *arguments, void *const *results, void *prepared,
+  void run(void *const *arguments, void *const *results, void *prepared, void *state,
            const CallOptions &options) const;
 
 private:

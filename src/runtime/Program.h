@@ -5,6 +5,8 @@
 #include "runtime/TensorType.h"
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,26 @@ struct Check {
   bool isOfIndex = false;
 };
 
+/// Step `t` of a stream takes or gives the positions from `first + t * slab` of `dimension`.
+struct StreamPort {
+  int64_t dimension = 0;
+  int64_t slab = 0;
+  int64_t first = 0;
+
+  bool operator==(const StreamPort &) const = default;
+};
+
+/// How the calls of an entry make up a stream, as in graph/stream/Step.h.
+struct StreamLayout {
+  /// The position of the input that is streamed.
+  size_t argument = 0;
+  StreamPort input;
+  /// One for each result.
+  std::vector<StreamPort> results;
+
+  bool operator==(const StreamLayout &) const = default;
+};
+
 /// The entry function as the user wrote it, before any type is lowered.
 struct Signature {
   std::string entry;
@@ -41,6 +63,8 @@ struct Signature {
   std::vector<Result> results;
   /// The code gives each as one more result, a scalar i1, after `results`.
   std::vector<Check> checks = {};
+  /// Set if a call is one step of a stream. The streamed input and the results then have one slab.
+  std::optional<StreamLayout> stream = std::nullopt;
 };
 
 /// One dispatch site. Generated code passes the layer's index to `parallel_for`.
@@ -54,6 +78,10 @@ struct Layer {
   /// Of one dispatch, by the direct method; a multiply-add counts twice.
   int64_t flops = 0;
   bool inPrepare = false;
+  /// In one call, over all steps. A loop that the model itself has counts as running once.
+  int64_t dispatches = 1;
+  /// Whether it reads or writes the file block.
+  bool usesFile = false;
 };
 
 /// Which entries read an argument. A weight that `run` does not read is let go after `prepare`.
@@ -71,6 +99,17 @@ struct MemoryNeeds {
   int64_t arena = 0;
   /// For each thread of each call, in both entries.
   int64_t scratch = 0;
+  /// For each stream.
+  int64_t state = 0;
+  /// The temporary file of each call of `run` in flight.
+  int64_t file = 0;
+};
+
+/// One line of how a model is streamed, for people: a region, a barrier or a tensor.
+/// graph/stream/Stream.h lists the fields.
+struct PlanEntry {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, int64_t> numbers;
 };
 
 /// The program for one kind of CPU. Plans differ by CPU, and so do layers and memory.
@@ -82,7 +121,7 @@ struct CodeVariant {
   /// The instruction set extensions that the code may use, by LLVM's names and without "+":
   /// "avx2", "fma". The runtime refuses a name that it does not know (see CpuFeatures.cpp).
   std::vector<std::string> features;
-  uint32_t abiVersion = FALTUNG_ABI_VERSION;
+  uint32_t abiVersion = 1;
   /// The length of the image's `faltung_imports`, a prefix of FALTUNG_IMPORTS.
   uint32_t importCount = 0;
   /// The bytes of the shared object.
@@ -91,6 +130,8 @@ struct CodeVariant {
   /// One for each argument of the signature.
   std::vector<ArgumentUse> argumentUses;
   std::vector<Layer> layers;
+  /// Empty if the model runs whole.
+  std::vector<PlanEntry> plan = {};
 };
 
 struct Program {

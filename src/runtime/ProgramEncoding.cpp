@@ -8,6 +8,7 @@ namespace {
 
 constexpr uint64_t maxBlockBytes = uint64_t{1} << 60;
 constexpr uint64_t maxScratchBytes = uint64_t{1} << 48;
+constexpr int64_t maxPosition = int64_t{1} << 40;
 
 void encodeType(Encoder &out, const TensorType &type) {
   out.string(nameOf(type.element));
@@ -34,6 +35,59 @@ int64_t decodeAmount(Decoder &in, uint64_t limit) {
   if (amount > limit)
     throw Error("a size is impossibly large");
   return static_cast<int64_t>(amount);
+}
+
+void encodePort(Encoder &out, const StreamPort &port) {
+  for (int64_t number : {port.dimension, port.slab, port.first})
+    out.u64(number);
+}
+
+StreamPort decodePort(Decoder &in, const TensorType &slab) {
+  StreamPort port{decodeAmount(in, INT64_MAX), decodeAmount(in, INT64_MAX),
+                  static_cast<int64_t>(in.u64())};
+  if (port.dimension >= std::ssize(slab.shape) || port.slab != slab.shape[port.dimension] ||
+      port.slab == 0 || port.first < -maxPosition || port.first > maxPosition)
+    throw Error("its stream does not fit its signature");
+  return port;
+}
+
+/// The fields that code has had since models are streamed.
+void encodeStreaming(Encoder &out, const CodeVariant &variant) {
+  out.u64(variant.memory.state);
+  out.u64(variant.memory.file);
+  for (const Layer &layer : variant.layers) {
+    out.u64(layer.dispatches);
+    out.u32(layer.usesFile);
+  }
+  out.u64(variant.plan.size());
+  for (const PlanEntry &entry : variant.plan) {
+    out.u64(entry.texts.size());
+    for (const auto &[name, text] : entry.texts) {
+      out.string(name);
+      out.string(text);
+    }
+    out.u64(entry.numbers.size());
+    for (const auto &[name, number] : entry.numbers) {
+      out.string(name);
+      out.u64(number);
+    }
+  }
+}
+
+void decodeStreaming(Decoder &in, CodeVariant &variant) {
+  variant.memory.state = decodeAmount(in, maxBlockBytes);
+  variant.memory.file = decodeAmount(in, maxBlockBytes);
+  for (Layer &layer : variant.layers) {
+    layer.dispatches = decodeAmount(in, INT64_MAX);
+    layer.usesFile = in.u32() != 0;
+  }
+  for (uint64_t entries = in.u64(); entries > 0; --entries) {
+    PlanEntry &entry = variant.plan.emplace_back();
+    for (uint64_t count = in.u64(); count > 0; --count)
+      entry.texts.insert({std::string(in.string()), std::string(in.string())});
+    for (uint64_t count = in.u64(); count > 0; --count)
+      entry.numbers.insert({std::string(in.string()), decodeAmount(in, INT64_MAX)});
+  }
 }
 
 } // namespace
@@ -90,6 +144,27 @@ std::vector<Check> decodeChecks(std::string_view bytes) {
   return checks;
 }
 
+std::string encodeStream(const StreamLayout &stream) {
+  Encoder out;
+  out.u64(stream.argument);
+  encodePort(out, stream.input);
+  for (const StreamPort &port : stream.results)
+    encodePort(out, port);
+  return out.bytes();
+}
+
+StreamLayout decodeStream(std::string_view bytes, const Signature &signature) {
+  Decoder in(bytes);
+  StreamLayout stream{.argument = in.u64()};
+  if (stream.argument >= signature.arguments.size() ||
+      signature.arguments[stream.argument].isWeight())
+    throw Error("it streams no input");
+  stream.input = decodePort(in, signature.arguments[stream.argument].type);
+  for (const Result &result : signature.results)
+    stream.results.push_back(decodePort(in, result.type));
+  return stream;
+}
+
 std::string encodeVariant(const CodeVariant &variant) {
   Encoder out;
   out.string(variant.cpu);
@@ -114,6 +189,7 @@ std::string encodeVariant(const CodeVariant &variant) {
     out.u64(layer.flops);
     out.u32(layer.inPrepare);
   }
+  encodeStreaming(out, variant);
   return out.bytes();
 }
 
@@ -142,6 +218,8 @@ CodeVariant decodeVariant(std::string_view bytes, const Signature &signature) {
     variant.layers.push_back({std::string(in.string()), std::string(in.string()),
                               std::string(in.string()), decodeAmount(in, INT64_MAX),
                               in.u32() != 0});
+  if (!in.isAtEnd() || variant.abiVersion > 1)
+    decodeStreaming(in, variant);
   return variant;
 }
 

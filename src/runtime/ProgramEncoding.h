@@ -1,4 +1,4 @@
-// The content of an artifact's SIGN, CHCK and CODE sections. Decoding throws on anything
+// The content of an artifact's SIGN, CHCK, STRM and CODE sections. Decoding throws on anything
 // inconsistent, and ignores bytes after the last field, where later releases may add more.
 #pragma once
 
@@ -6,12 +6,15 @@
 
 namespace faltung::runtime {
 
-/// Without its checks, which have a section of their own.
+/// Without its checks and its stream, which have sections of their own.
 std::string encodeSignature(const Signature &signature);
 Signature decodeSignature(std::string_view bytes);
 
 std::string encodeChecks(const std::vector<Check> &checks);
 std::vector<Check> decodeChecks(std::string_view bytes);
+
+std::string encodeStream(const StreamLayout &stream);
+StreamLayout decodeStream(std::string_view bytes, const Signature &signature);
 
 std::string encodeVariant(const CodeVariant &variant);
 CodeVariant decodeVariant(std::string_view bytes, const Signature &signature);

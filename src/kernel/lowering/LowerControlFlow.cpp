@@ -1,3 +1,4 @@
+#include "graph/stream/Stream.h"
 #include "kernel/lowering/Lowering.h"
 #include "stablehlo/ops/ControlFlowOps.h"
 
@@ -8,6 +9,15 @@ using namespace mlir;
 
 namespace faltung::kernel {
 namespace {
+
+/// The loop or branch that gives `results` takes over what streaming has said of `op`.
+Values withStreamingAttributes(Operation *op, Values results) {
+  for (StringRef name :
+       {graph::stepsAttributeName, graph::unsetAttributeName, graph::inFileAttributeName})
+    if (Attribute value = op->getAttr(name); value && !results.empty())
+      results.front().getDefiningOp()->setAttr(name, value);
+  return results;
+}
 
 Values lowerWhile(Lowering &lowering, stablehlo::WhileOp op) {
   ScalarBuilder &b = lowering.builder;
@@ -20,15 +30,16 @@ Values lowerWhile(Lowering &lowering, stablehlo::WhileOp op) {
   auto step = [&](ValueRange state) {
     scf::YieldOp::create(b, lowering.lowerRegion(op.getBody(), state));
   };
-  return scf::WhileOp::create(b, ValueRange(initial).getTypes(), initial, lowering.inRegion(test),
-                              lowering.inRegion(step))
-      .getResults();
+  auto loop = scf::WhileOp::create(b, ValueRange(initial).getTypes(), initial,
+                                   lowering.inRegion(test), lowering.inRegion(step));
+  return withStreamingAttributes(op, loop.getResults());
 }
 
 Values lowerIf(Lowering &lowering, stablehlo::IfOp op) {
-  return lowering.builder.branch(
+  Values results = lowering.builder.branch(
       lowering.read(op.getPred()), [&] { return lowering.lowerRegion(op.getTrueBranch(), {}); },
       [&] { return lowering.lowerRegion(op.getFalseBranch(), {}); });
+  return withStreamingAttributes(op, results);
 }
 
 /// Searches `branches` by halves. `isBefore(n)` says whether a branch before the nth is chosen.

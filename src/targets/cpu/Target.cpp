@@ -58,8 +58,11 @@ FailureOr<Code> emit(ModuleOp module, const Job &job) {
   FailureOr<runtime::CodeVariant> variant = emitImage(module, describeLocation);
   if (failed(variant))
     return failure();
-  invariant(variant->argumentUses.size() == job.signature.arguments.size(),
+  // A step also takes its index and the length.
+  size_t arguments = job.signature.arguments.size();
+  invariant(variant->argumentUses.size() == arguments + (job.signature.stream ? 2 : 0),
             "the code has the arguments of the signature");
+  variant->argumentUses.resize(arguments);
   std::erase_if(variant->features, [&](const std::string &feature) {
     return !runtime::isKnownFeature(variant->architecture, feature);
   });

@@ -85,7 +85,8 @@ int main(int argc, char **argv) {
 
   scratch = allocateBlock(argv[4]);
   FaltungHost host = {sizeof host, runInOrder, neverCancel};
-  FaltungFrame frame = {buffers + 5, buffers + firstResult, NULL, allocateBlock(argv[3])};
+  FaltungFrame frame = {buffers + 5, buffers + firstResult, NULL, allocateBlock(argv[3]), NULL,
+                        NULL};
   require(load(argv[1], strtol(argv[2], NULL, 10))(&host, &frame) == FALTUNG_ABI_OK, "run");
   for (int index = firstResult; index < argc; ++index)
     require(pwrite(files[index], buffers[index], sizes[index], 0) == sizes[index], "write");

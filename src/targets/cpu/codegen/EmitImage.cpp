@@ -1,5 +1,6 @@
 #include "targets/cpu/codegen/EmitImage.h"
 
+#include "graph/stream/Stream.h"
 #include "targets/cpu/codegen/ImportStubs.h"
 #include "targets/cpu/codegen/LinkImage.h"
 #include "targets/cpu/codegen/MachineCode.h"
@@ -29,6 +30,23 @@ llvm::Error link(std::vector<std::string> objects, const CpuDescription &cpu,
   return linkImage(objects).moveInto(variant.image);
 }
 
+std::vector<runtime::PlanEntry> readPlan(ModuleOp module) {
+  std::vector<runtime::PlanEntry> plan;
+  auto entries = module->getAttrOfType<ArrayAttr>(graph::planAttributeName);
+  if (!entries)
+    return plan;
+  for (auto fields : entries.getAsRange<DictionaryAttr>()) {
+    runtime::PlanEntry &entry = plan.emplace_back();
+    for (NamedAttribute field : fields) {
+      if (auto text = dyn_cast<StringAttr>(field.getValue()))
+        entry.texts[field.getName().str()] = text.str();
+      else
+        entry.numbers[field.getName().str()] = cast<IntegerAttr>(field.getValue()).getInt();
+    }
+  }
+  return plan;
+}
+
 } // namespace
 
 void registerCodegenDialects(DialectRegistry &registry) {
@@ -44,6 +62,7 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module,
   FailureOr<ProgramSummary> summary = ProgramSummary::readFrom(module);
   if (failed(cpu) || failed(summary))
     return failure();
+  std::vector<runtime::PlanEntry> plan = readPlan(module);
   FailureOr<std::vector<std::string>> objects = compileModule(module, *cpu, CodeFormat::Object);
   if (failed(objects))
     return failure();
@@ -53,7 +72,11 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module,
                                .features = cpu->features,
                                .memory = summary->memory,
                                .argumentUses = summary->argumentUses,
-                               .layers = summary->layers};
+                               .layers = summary->layers,
+                               .plan = std::move(plan)};
+  // Other code also runs in the runtimes that know only the first version.
+  if (variant.memory.state > 0 || variant.memory.file > 0)
+    variant.abiVersion = 2;
   for (auto [layer, location] : llvm::zip_equal(variant.layers, summary->layerLocations))
     layer.location = describeLocation(location);
   if (llvm::Error error = link(std::move(*objects), *cpu, variant))

@@ -1,5 +1,6 @@
 #include "targets/cpu/codegen/LowerHost.h"
 
+#include "support/Invariant.h"
 #include "targets/cpu/codegen/ConstantData.h"
 #include "targets/cpu/codegen/HostSupport.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
@@ -25,6 +26,7 @@ public:
     summary.argumentUses.resize(arguments.getInt(), {.prepare = false, .run = false});
     summary.memory.prepared =
         module->getAttrOfType<IntegerAttr>(host::preparedAttributeName).getInt();
+    summary.memory.state = host::getBlockBytes(module, host::stateAttributeName);
 
     for (LLVM::LLVMFuncOp function : module.getOps<LLVM::LLVMFuncOp>())
       if (function->hasAttr(host::arenaAttributeName))
@@ -47,6 +49,9 @@ private:
     inPrepare = function.getName() == FALTUNG_PREPARE_SYMBOL;
     (inPrepare ? summary.memory.prepareArena : summary.memory.arena) =
         function->getAttrOfType<IntegerAttr>(host::arenaAttributeName).getInt();
+    int64_t fileBytes = host::getBlockBytes(function, host::fileAttributeName);
+    invariant(!inPrepare || fileBytes == 0, "weights are prepared without a file");
+    summary.memory.file += fileBytes;
     hostTable = function.front().addArgument(pointer, function.getLoc());
     frame = function.front().addArgument(pointer, function.getLoc());
     // There is nothing to gain here, and LLVM's passes are not linear in the number of branches.
@@ -82,12 +87,16 @@ private:
     int64_t number = kernelNumbers.try_emplace(kernel, kernelNumbers.size()).first->second;
     int64_t buffers = op.getPlaces().size();
     steps.append({number, launch.tasks, std::ssize(summary.layers), buffers});
+    runtime::Layer layer{launch.name, "", launch.algorithm, launch.flops, inPrepare};
+    if (auto times = op->getAttrOfType<IntegerAttr>(host::timesAttributeName))
+      layer.dispatches = times.getInt();
     for (auto place : op.getPlaces().getAsRange<host::PlaceAttr>()) {
+      layer.usesFile |= place.getSpace() == host::Space::File;
       noteAccess(place);
       steps.append({static_cast<int64_t>(place.getSpace()), place.getNumber()});
     }
     summary.memory.scratch = std::max(summary.memory.scratch, launch.scratchBytes);
-    summary.layers.push_back({launch.name, "", launch.algorithm, launch.flops, inPrepare});
+    summary.layers.push_back(std::move(layer));
     summary.layerLocations.push_back(op.getLoc());
     mostBuffers = std::max(mostBuffers, buffers);
 

@@ -23,7 +23,9 @@ FailureOr<ProgramSummary> ProgramSummary::readFrom(ModuleOp module) {
   summary.memory = {.prepared = getNumber(fields, "prepared"),
                     .prepareArena = getNumber(fields, "prepare_arena"),
                     .arena = getNumber(fields, "arena"),
-                    .scratch = getNumber(fields, "scratch")};
+                    .scratch = getNumber(fields, "scratch"),
+                    .state = getNumber(fields, "state"),
+                    .file = getNumber(fields, "file")};
   for (auto [prepare, run] :
        llvm::zip_equal(fields.getAs<DenseBoolArrayAttr>("prepare_reads").asArrayRef(),
                        fields.getAs<DenseBoolArrayAttr>("run_reads").asArrayRef()))
@@ -32,7 +34,9 @@ FailureOr<ProgramSummary> ProgramSummary::readFrom(ModuleOp module) {
     summary.layers.push_back({.name = layer.getAs<StringAttr>("name").str(),
                               .algorithm = layer.getAs<StringAttr>("algorithm").str(),
                               .flops = getNumber(layer, "flops"),
-                              .inPrepare = layer.getAs<BoolAttr>("in_prepare").getValue()});
+                              .inPrepare = layer.getAs<BoolAttr>("in_prepare").getValue(),
+                              .dispatches = getNumber(layer, "times"),
+                              .usesFile = layer.getAs<BoolAttr>("uses_file").getValue()});
     summary.layerLocations.emplace_back(layer.getAs<LocationAttr>("location"));
   }
   return summary;
@@ -52,6 +56,8 @@ void ProgramSummary::attachTo(ModuleOp module) const {
                                    {"algorithm", builder.getStringAttr(layer.algorithm)},
                                    {"flops", builder.getI64IntegerAttr(layer.flops)},
                                    {"in_prepare", builder.getBoolAttr(layer.inPrepare)},
+                                   {"times", builder.getI64IntegerAttr(layer.dispatches)},
+                                   {"uses_file", builder.getBoolAttr(layer.usesFile)},
                                    {"location", LocationAttr(location)}}));
   module->setAttr(
       attributeName,
@@ -59,6 +65,8 @@ void ProgramSummary::attachTo(ModuleOp module) const {
                                  {"prepare_arena", builder.getI64IntegerAttr(memory.prepareArena)},
                                  {"arena", builder.getI64IntegerAttr(memory.arena)},
                                  {"scratch", builder.getI64IntegerAttr(memory.scratch)},
+                                 {"state", builder.getI64IntegerAttr(memory.state)},
+                                 {"file", builder.getI64IntegerAttr(memory.file)},
                                  {"prepare_reads", builder.getDenseBoolArrayAttr(prepareReads)},
                                  {"run_reads", builder.getDenseBoolArrayAttr(runReads)},
                                  {"layers", builder.getArrayAttr(described)}}));

@@ -3,6 +3,7 @@
 #include "kernel/ir/KernelOps.h"
 #include "targets/cpu/kernels/GenerateKernel.h"
 #include "targets/cpu/machine/CpuDescription.h"
+#include "targets/cpu/schedule/CountDispatches.h"
 #include "targets/cpu/schedule/HostOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -147,6 +148,7 @@ LogicalResult generateKernels(ModuleOp module) {
       function.erase();
   }
   dispatchCopies(module);
+  countDispatches(module);
   return failableParallelForEach(module.getContext(), kernels,
                                  [&](func::FuncOp kernel) { return generate(kernel, *cpu); });
 }

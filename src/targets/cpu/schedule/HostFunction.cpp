@@ -1,6 +1,7 @@
 #include "targets/cpu/schedule/HostFunction.h"
 
 #include "graph/HoistConstants.h"
+#include "graph/stream/Stream.h"
 #include "kernel/ir/KernelOps.h"
 #include "runtime/Abi.h"
 #include "targets/cpu/schedule/Storage.h"
@@ -23,6 +24,20 @@ SmallVector<Value> getScalars(ValueRange values) {
   return llvm::filter_to_vector(values, [](Value value) { return !isTensor(value.getType()); });
 }
 
+/// Whether `use` starts a place in the state of a loop that the attribute `name` lists.
+bool isListedIn(StringRef name, OpOperand &use) {
+  auto places = use.getOwner()->getAttrOfType<DenseI64ArrayAttr>(name);
+  return places && llvm::is_contained(places.asArrayRef(), use.getOperandNumber());
+}
+
+/// Whether all that `op` gives is the first values of loop state that nothing depends on.
+bool onlyStartsUnsetState(Operation *op) {
+  return !op->use_empty() && llvm::all_of(op->getUses(), [](OpOperand &use) {
+    return isListedIn(graph::unsetAttributeName, use) ||
+           (isa<ViewOp>(use.getOwner()) && onlyStartsUnsetState(use.getOwner()));
+  });
+}
+
 /// Walks a function once, giving each tensor its storage and emitting the steps. Scalars keep their
 /// ops. The steps get their places at the end, when the arena is packed.
 class HostFunctionBuilder {
@@ -34,17 +49,26 @@ public:
 
   LogicalResult build(func::FuncOp target) {
     builder.setInsertionPointToStart(target.addEntryBlock());
-    for (auto [argument, place] : llvm::zip_equal(source.getArguments(), boundary.arguments))
+    SmallVector<Storage *> state;
+    for (auto [argument, place] : llvm::zip_equal(source.getArguments(), boundary.arguments)) {
       assign(argument, createAt(place, argument.getType()));
+      if (place.getSpace() == host::Space::State)
+        state.push_back(lookup(argument));
+    }
     if (failed(emitOps(source.front())))
       return failure();
     SmallVector<Storage *> results;
+    auto *nextState = state.begin();
     for (auto [type, place] : llvm::zip_equal(source.getResultTypes(), boundary.results))
-      results.push_back(createAt(place, type));
+      results.push_back(place.getSpace() == host::Space::State ? *nextState++
+                                                               : createAt(place, type));
     deliver(source.front().getTerminator(), results);
     func::ReturnOp::create(builder, source.getLoc());
 
-    target->setAttr(host::arenaAttributeName, builder.getI64IntegerAttr(pool.pack()));
+    target->setAttr(host::arenaAttributeName,
+                    builder.getI64IntegerAttr(pool.pack(host::Space::Arena)));
+    if (int64_t bytes = pool.pack(host::Space::File))
+      target->setAttr(host::fileAttributeName, builder.getI64IntegerAttr(bytes));
     for (auto &[step, storages] : steps)
       setPlaces(step, storages);
     return success();
@@ -53,6 +77,8 @@ public:
 private:
   LogicalResult emitOps(Block &block) {
     for (Operation &op : block.without_terminator()) {
+      if (onlyStartsUnsetState(&op))
+        continue;
       now = timeline.getStart(&op);
       LogicalResult emitted =
           llvm::TypeSwitch<Operation *, LogicalResult>(&op)
@@ -156,10 +182,11 @@ private:
   LogicalResult emit(scf::WhileOp op) {
     Location loc = op.getLoc();
     SmallVector<Storage *> slots;
-    for (auto [initial, argument] : llvm::zip_equal(op.getInits(), op.getBeforeArguments())) {
+    for (auto [initial, argument] :
+         llvm::zip_equal(op.getInitsMutable(), op.getBeforeArguments())) {
       slots.push_back(nullptr);
       if (isTensor(argument.getType()) && !argument.use_empty()) {
-        slots.back() = takeOrCopy(loc, lookup(initial), /*mayTake=*/true);
+        slots.back() = createSlot(initial);
         assign(argument, slots.back());
       }
     }
@@ -182,6 +209,15 @@ private:
     builder.setInsertionPointAfter(loop);
     assignAll(op.getResults(), passed);
     return success();
+  }
+
+  Storage *createSlot(OpOperand &initial) {
+    int64_t bytes = getTensorBytes(initial.get().getType());
+    if (isListedIn(graph::inFileAttributeName, initial))
+      return pool.createInFile(bytes, now);
+    if (isListedIn(graph::unsetAttributeName, initial))
+      return pool.createInArena(bytes, now);
+    return takeOrCopy(initial.getOwner()->getLoc(), lookup(initial.get()), /*mayTake=*/true);
   }
 
   LogicalResult emitYieldingRegion(Region &from, Region &to, ArrayRef<Storage *> slots) {

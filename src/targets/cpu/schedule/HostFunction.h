@@ -16,13 +16,14 @@ struct ConstantBlock {
 /// Where the tensors that cross a function's boundary are.
 struct Boundary {
   llvm::SmallVector<host::PlaceAttr> arguments;
+  /// A result in the state has the place of the argument that it replaces.
   llvm::SmallVector<host::PlaceAttr> results;
   /// The results of its call of the `prepare` function.
   llvm::SmallVector<host::PlaceAttr> prepared;
 };
 
 /// Fills the empty function `target` with the `host` ops that do what `source` does on tensors, and
-/// records the size of its arena. Adds the constants that it reads to `constants`.
+/// records the sizes of its arena and its file. Adds the constants that it reads to `constants`.
 mlir::LogicalResult buildHostFunction(mlir::func::FuncOp source, mlir::func::FuncOp target,
                                       const Boundary &boundary, const mlir::SymbolTable &symbols,
                                       ConstantBlock &constants);

@@ -16,7 +16,8 @@ def Host_Dialect : Dialect {
 def Host_Space : I64Enum<"Space", "a kind of memory", [
   I64EnumCase<"Argument", 0, "argument">, I64EnumCase<"Result", 1, "result">,
   I64EnumCase<"Constant", 2, "constant">, I64EnumCase<"Prepared", 3, "prepared">,
-  I64EnumCase<"Arena", 4, "arena">
+  I64EnumCase<"Arena", 4, "arena">, I64EnumCase<"State", 5, "state">,
+  I64EnumCase<"File", 6, "file">
 ]> {
   let cppNamespace = Host_Dialect.cppNamespace;
 }

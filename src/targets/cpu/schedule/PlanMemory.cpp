@@ -1,7 +1,10 @@
 #include "targets/cpu/schedule/PlanMemory.h"
 
 #include "graph/HoistConstants.h"
+#include "graph/stream/Step.h"
 #include "runtime/Abi.h"
+#include "stablehlo/Model.h"
+#include "support/Invariant.h"
 #include "targets/cpu/schedule/HostFunction.h"
 #include "targets/cpu/schedule/Storage.h"
 
@@ -33,6 +36,45 @@ func::CallOp findPrepareCall(func::FuncOp entry, const SymbolTable &symbols) {
   return {};
 }
 
+/// Records on the module how many arguments and how much state the runtime must provide.
+Boundary placeSignature(func::FuncOp entry) {
+  Builder builder(entry);
+  Boundary boundary;
+  SmallVector<host::PlaceAttr> state;
+  int64_t stateBytes = 0;
+  auto getPlace = [&](host::Space space, int64_t number) {
+    return builder.getAttr<host::PlaceAttr>(space, number);
+  };
+  for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
+    if (entry.getArgAttr(index, graph::stateAttributeName)) {
+      state.push_back(getPlace(host::Space::State, stateBytes));
+      stateBytes += llvm::alignTo(getTensorBytes(type), FALTUNG_BLOCK_ALIGNMENT);
+    } else {
+      invariant(state.empty(), "the state follows the other arguments");
+      boundary.arguments.push_back(getPlace(host::Space::Argument, index));
+    }
+  }
+  Operation *module = entry->getParentOp();
+  module->setAttr(host::argumentsAttributeName,
+                  builder.getI64IntegerAttr(boundary.arguments.size()));
+  if (stateBytes > 0)
+    module->setAttr(host::stateAttributeName, builder.getI64IntegerAttr(stateBytes));
+
+  size_t stateEnd = entry.getNumResults();
+  while (stateEnd > 0 && entry.getResultAttr(stateEnd - 1, stablehlo::checkAttribute))
+    --stateEnd;
+  invariant(stateEnd >= state.size() &&
+                entry.getResultTypes().take_front(stateEnd).take_back(state.size()) ==
+                    entry.getArgumentTypes().take_back(state.size()),
+            "a step gives its next state just before its checks");
+  for (size_t index = 0; index < entry.getNumResults() - state.size(); ++index)
+    boundary.results.push_back(getPlace(host::Space::Result, index));
+  boundary.arguments.append(state);
+  boundary.results.insert(boundary.results.begin() + stateEnd - state.size(), state.begin(),
+                          state.end());
+  return boundary;
+}
+
 } // namespace
 
 LogicalResult planMemory(ModuleOp module) {
@@ -51,11 +93,7 @@ LogicalResult planMemory(ModuleOp module) {
     return buildHostFunction(source, target, boundary, symbols, constants);
   };
 
-  Boundary run;
-  for (unsigned index = 0; index < entry->getNumArguments(); ++index)
-    run.arguments.push_back(getPlace(host::Space::Argument, index));
-  for (unsigned index = 0; index < entry->getNumResults(); ++index)
-    run.results.push_back(getPlace(host::Space::Result, index));
+  Boundary run = placeSignature(*entry);
 
   int64_t preparedBytes = 0;
   if (func::CallOp call = findPrepareCall(*entry, symbols)) {
@@ -81,7 +119,6 @@ LogicalResult planMemory(ModuleOp module) {
   for (auto [value, offset] : constants.offsets)
     host::ConstantOp::create(builder, module.getLoc(), cast<ElementsAttr>(value), offset);
   module->setAttr(host::preparedAttributeName, builder.getI64IntegerAttr(preparedBytes));
-  module->setAttr(host::argumentsAttributeName, builder.getI64IntegerAttr(run.arguments.size()));
   for (func::FuncOp function : llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
     if (!function->hasAttr(host::kernelAttributeName) &&
         !function->hasAttr(host::arenaAttributeName))

@@ -21,11 +21,15 @@ Storage *StoragePool::createInArena(int64_t bytes, int64_t time) {
   return &all.emplace_back(Storage{.bytes = bytes, .created = time});
 }
 
-int64_t StoragePool::pack() {
+Storage *StoragePool::createInFile(int64_t bytes, int64_t time) {
+  return &all.emplace_back(Storage{.space = host::Space::File, .bytes = bytes, .created = time});
+}
+
+int64_t StoragePool::pack(host::Space block) {
   std::vector<Storage *> packed;
   std::vector<Lifetime> lifetimes;
   for (Storage &storage : all) {
-    if (storage.space != host::Space::Arena || storage.redirected)
+    if (storage.space != block || storage.redirected)
       continue;
     packed.push_back(&storage);
     lifetimes.push_back({storage.bytes, storage.created,

@@ -10,7 +10,7 @@ namespace faltung::cpu {
 /// are those of a `Timeline`.
 struct Storage {
   host::Space space = host::Space::Arena;
-  /// As in `host::PlaceAttr`. In the arena it is found last.
+  /// As in `host::PlaceAttr`. In the arena and the file it is found last.
   int64_t number = 0;
   int64_t bytes = 0;
   int64_t created = 0;
@@ -23,7 +23,9 @@ struct Storage {
 
   Storage *resolve() { return redirected ? redirected->resolve() : this; }
   bool canBeOverwrittenAt(int64_t time) const {
-    return space == host::Space::Arena && neededUntil <= time;
+    bool isOwn =
+        space == host::Space::Arena || space == host::Space::State || space == host::Space::File;
+    return isOwn && neededUntil <= time;
   }
 };
 
@@ -32,9 +34,10 @@ class StoragePool {
 public:
   Storage *create(host::Space space, int64_t number, mlir::Type tensor);
   Storage *createInArena(int64_t bytes, int64_t time);
+  Storage *createInFile(int64_t bytes, int64_t time);
 
-  /// Gives all storage in the arena its offset, and returns the arena's size.
-  int64_t pack();
+  /// Gives all storage in the arena, or in the file, its offset, and returns that block's size.
+  int64_t pack(host::Space block);
 
 private:
   std::deque<Storage> all;
