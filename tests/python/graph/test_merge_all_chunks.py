@@ -1,6 +1,7 @@
 """Overlapping chunks keep JAX's numbers, and are merged exactly when they give those of the whole."""
 
 import subprocess
+from itertools import pairwise
 
 import jax
 import jax.numpy as jnp
@@ -65,14 +66,14 @@ def test_tiles_are_merged_if_they_have_no_seams(name, merge, run_xla, assert_clo
 
 
 def with_rows_of_the_chunk_before(x):
-    chunks = jnp.split(x, range(5, x.shape[2], 5), 2)
-    later = [jnp.concatenate([a[..., -2:], b], 2) for a, b in zip(chunks, chunks[1:], strict=False)]
+    chunks = jnp.split(x, np.arange(5, x.shape[2], 5), 2)
+    later = [jnp.concatenate([a[..., -2:], b], 2) for a, b in pairwise(chunks)]
     return jnp.concatenate([convolve(chunk) + 1 for chunk in [chunks[0], *later]], 2)
 
 
 def with_carried_rows(x):
     carried, results = x[..., :2], []
-    for chunk in jnp.split(x[..., 2:], range(5, x.shape[2] - 2, 5), 2):
+    for chunk in jnp.split(x[..., 2:], np.arange(5, x.shape[2] - 2, 5), 2):
         carried = jnp.concatenate([carried[..., -2:], chunk], 2)
         results.append(convolve(carried))
     return jnp.concatenate(results, 2)
