@@ -13,6 +13,7 @@
 #include "graph/SlabAttention.h"
 #include "graph/SpecializeShapes.h"
 #include "graph/axes/PushSlices.h"
+#include "graph/stream/Passes.h"
 #include "support/TransformPass.h"
 
 using namespace mlir;
@@ -91,6 +92,7 @@ void buildSimplificationPipeline(OpPassManager &passes) { addSteps(passes, simpl
 
 void registerPasses() {
   registerPopulateArgumentTypes();
+  registerStreamPasses();
   registerSteps(specializationSteps);
   registerSteps(expansionSteps);
   registerSteps(simplificationSteps);

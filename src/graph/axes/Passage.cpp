@@ -14,7 +14,7 @@ namespace {
 Range tapsOf(const Reach &reach, Range result) {
   const WindowAxis &window = reach.window;
   auto firstTap = [&](int64_t position) {
-    return position / reach.sharers * window.stride - window.padLow;
+    return llvm::divideFloorSigned(position, reach.sharers) * window.stride - window.padLow;
   };
   return {firstTap(result.begin), firstTap(result.end - 1) + window.span()};
 }
@@ -42,9 +42,12 @@ SmallVector<Axis> candidatesFor(OpOperand &operand, Axis axis) {
 
 Range Reach::of(Range result) const {
   auto firstFrom = [&](int64_t tap) {
-    return std::clamp<int64_t>(llvm::divideCeilSigned(tap, window.inputDilation), 0, length);
+    int64_t first = llvm::divideCeilSigned(tap, window.inputDilation);
+    return isEndless ? first : std::clamp<int64_t>(first, 0, length);
   };
   Range taps = tapsOf(*this, result), range{firstFrom(taps.begin), firstFrom(taps.end)};
+  if (isEndless)
+    range.end = std::max(range.end, range.begin + 1);
   return isMirrored ? Range{length - range.end, length - range.begin} : range;
 }
 

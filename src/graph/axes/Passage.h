@@ -33,6 +33,9 @@ struct Reach {
   int64_t sharers = 1;
   /// Whether the result runs against the operand.
   bool isMirrored = false;
+  /// Whether to take both tensors as going on for ever both ways, with positions in place of
+  /// padding.
+  bool isEndless = false;
 
   /// The operand's positions from the first tap of a range of the result to its last. It is empty
   /// if only padding lies there. As the range moves on, neither end turns back.

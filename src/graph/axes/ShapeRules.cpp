@@ -83,7 +83,7 @@ Piece::Results buildReshape(ReshapeOp op, const Piece &piece) {
   if (given == wanted)
     return piece.clone()->getResults();
   int64_t perSource = given / piece.passage.operands.front()->axis.lengthIn(x);
-  int64_t start = piece.range.begin * (wanted / piece.range.size()) % perSource;
+  int64_t start = llvm::mod(piece.range.begin * (wanted / piece.range.size()), perSource);
   TensorBuilder &b = piece.b;
   return {b.reshape(b.sliceAxis(b.reshape(x, {rows, given}), 1, start, wanted), piece.shape())};
 }

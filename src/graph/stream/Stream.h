@@ -16,6 +16,8 @@ struct BackEnd {
   bool fuses = true;
   /// Whether it can keep a tensor in a file, as `inFileAttributeName` asks.
   bool hasFiles = false;
+  /// Whether a tensor may be computed again. Without this and files, no plan is costly.
+  bool recomputes = true;
 };
 
 /// An estimate from shapes alone, for the entry as it is.
