@@ -126,6 +126,7 @@ FailureOr<StepLayout> makeStep(func::FuncOp entry, unsigned input, int64_t dimen
            << "the example " << describe(streamed.getType()) << " is too short in dimension "
            << dimension << " to show how the model treats it; give one of a usual length";
 
+  mergeAllChunks(entry);
   Stages stages(entry);
   Cones cones(stages);
   FailureOr<Flow> flow = findOpenFlow(cones, streamed, {dimension});

@@ -45,6 +45,8 @@ int64_t estimateWorkingBytes(func::FuncOp entry, const BackEnd &backEnd) {
 }
 
 Streamed streamToFit(func::FuncOp entry, int64_t budget, const BackEnd &backEnd) {
+  if (estimateWorkingBytes(entry, backEnd) > budget)
+    mergeAllChunks(entry);
   Layouts layouts(entry);
   Plan plan = choosePlan(entry, layouts, std::clamp<int64_t>(budget, 0, unbounded - 1), backEnd);
   Streamed streamed{.workingBytes = plan.partition.bytes,
