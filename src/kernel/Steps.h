@@ -5,6 +5,8 @@
 #include "kernel/fusion/FuseMoments.h"
 #include "kernel/fusion/FuseUpdates.h"
 #include "kernel/fusion/OrientProducts.h"
+#include "kernel/fusion/PlaceState.h"
+#include "kernel/fusion/SeparateUpdates.h"
 #include "kernel/fusion/ViewReshapes.h"
 #include "kernel/lowering/CheckSupport.h"
 #include "kernel/lowering/ConvertStableHlo.h"
@@ -32,6 +34,9 @@ public:
   static constexpr Step fuseMoments = {"kernel-fuse-moments",
                                        "Take a norm's statistics in one pass",
                                        withPolicy<kernel::fuseMoments>};
+  static constexpr Step separateUpdates = {"kernel-separate-updates",
+                                           "Keep an update from reading what it overwrites",
+                                           kernel::separateUpdates};
   static constexpr Step orientProducts = {"kernel-orient-products",
                                           "Make a product's more constant operand its filter",
                                           kernel::orientProducts};
@@ -40,6 +45,9 @@ public:
                                          withPolicy<kernel::assignLayouts>};
   static constexpr Step viewReshapes = {"kernel-view-reshapes", "Turn copies in order into views",
                                         kernel::viewReshapes};
+  static constexpr Step placeState = {"kernel-place-state",
+                                      "Write a loop's next state once the old one is dead",
+                                      kernel::placeState};
   static constexpr Step fuseUpdates = {"kernel-fuse-updates",
                                        "Let a convolution write the slice that it updates",
                                        kernel::fuseUpdates};

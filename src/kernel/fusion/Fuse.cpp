@@ -1,6 +1,7 @@
 #include "kernel/fusion/Fuse.h"
 
 #include "graph/WeightAnalysis.h"
+#include "kernel/fusion/Overwrites.h"
 #include "kernel/fusion/Reads.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
@@ -27,6 +28,14 @@ bool areTotalsUnusedUntil(ConvOp conv, Operation *op) {
   return llvm::all_of(conv.getTotals().getUsers(), [&](Operation *user) {
     return op->isBeforeInBlock(op->getBlock()->findAncestorOpInBlock(*user));
   });
+}
+
+void inlineIntoReaders(MapOp map) {
+  for (Operation *user : llvm::to_vector(map->getUsers()))
+    if (isa<tensor::ExtractOp>(user) && getScalarRegion(user) && canDelay(map, user))
+      inlineRead(cast<tensor::ExtractOp>(user), map);
+  if (map->use_empty())
+    map.erase();
 }
 
 class Fuser {
@@ -147,6 +156,7 @@ private:
       RegionCost cost = costOf(map.getBody());
       auto accepts = [&](const ReadSite &site) {
         return sizeOf(site.region) + cost.size <= policy.maxRegionSize &&
+               canDelay(map, site.getKernel()) &&
                (cost.isFree() || patterns.contains(map) || !weights.isWeight(map) ||
                 isHoisted(*site.region));
       };
@@ -172,7 +182,7 @@ private:
   bool absorbReader(ConvOp conv) {
     std::optional<SmallVector<ReadSite>> sites = findReadSites(conv.getResult(), 1);
     auto map = sites && !sites->empty() ? dyn_cast<MapOp>(sites->front().getKernel()) : nullptr;
-    if (!map || conv.getDestination() || !areTotalsUnusedUntil(conv, map) ||
+    if (!map || conv.getDestination() || !areTotalsUnusedUntil(conv, map) || !canDelay(conv, map) ||
         weights.isWeight(conv.getResult()) != weights.isWeight(map))
       return false;
     RegionCost cost = costOf(map.getBody());

@@ -5,6 +5,7 @@
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -41,6 +42,14 @@ private:
     if (!first || !second)
       return !first && !second &&
              cast<BlockArgument>(a).getArgNumber() == cast<BlockArgument>(b).getArgNumber();
+    if (isa<scf::IfOp>(first) && isa<scf::IfOp>(second)) {
+      auto yielded = [](Value result, unsigned side) {
+        return result.getDefiningOp()->getRegion(side).front().getTerminator()->getOperand(
+            cast<OpResult>(result).getResultNumber());
+      };
+      return holds(first->getOperand(0), second->getOperand(0)) &&
+             holds(yielded(a, 0), yielded(b, 0)) && holds(yielded(a, 1), yielded(b, 1));
+    }
     return first->getName() == second->getName() && first->getNumRegions() == 0 &&
            first->getNumResults() == 1 &&
            first->getAttrDictionary() == second->getAttrDictionary() &&
@@ -58,24 +67,11 @@ bool isPerResult(Value value, size_t rank) {
   });
 }
 
-Value firstTensorOf(Value value) {
-  while (Operation *op = value.getDefiningOp()) {
-    if (isa<ShapedType>(value.getType()) || op->getNumOperands() == 0)
-      break;
-    value = op->getOperand(0);
-  }
-  return isa<ShapedType>(value.getType()) ? value : nullptr;
-}
-
 /// An earlier reduction like `squares` that sums `element`.
 ReduceOp findSum(ReduceOp squares, Value element) {
-  Value tensor = firstTensorOf(element);
-  if (!tensor)
-    return nullptr;
-  for (Operation *user : tensor.getUsers()) {
-    auto sum = user->getParentOfType<ReduceOp>();
-    if (sum && summandOf(sum) && sum->getBlock() == squares->getBlock() &&
-        sum->isBeforeInBlock(squares) && sum.getShape() == squares.getShape() &&
+  for (Operation *op = squares->getPrevNode(); op; op = op->getPrevNode()) {
+    auto sum = dyn_cast<ReduceOp>(op);
+    if (sum && summandOf(sum) && sum.getShape() == squares.getShape() &&
         sum.getExtents() == squares.getExtents() && Equivalence().holds(summandOf(sum), element))
       return sum;
   }

@@ -1,6 +1,7 @@
 #include "kernel/fusion/FuseUpdates.h"
 
 #include "graph/WeightAnalysis.h"
+#include "kernel/fusion/Overwrites.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
 #include "kernel/indexing/RegionIndices.h"
@@ -9,7 +10,6 @@
 #include "support/Invariant.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -21,40 +21,24 @@ namespace {
 struct SliceCopy {
   UpdateOp update;
   memref::StoreOp store;
-  /// The indices of the grid and of the loops around the store. All start at zero.
+  /// The indices of the grid.
   SmallVector<Value> point;
   SmallVector<int64_t> shape;
 };
 
-/// The update's only access to memory, if it is a store that always runs.
-memref::StoreOp findSoleStore(UpdateOp update) {
-  if (update.getNumResults() != 1 || !update.getBody().getArguments().back().hasOneUse())
-    return nullptr;
-  auto store = dyn_cast<memref::StoreOp>(*update.getBody().getArguments().back().user_begin());
-  for (Operation *op = store ? store->getParentOp() : update; op != update; op = op->getParentOp())
-    if (auto loop = dyn_cast<scf::ForOp>(op);
-        !loop || rangeOfLoopIndex(loop.getInductionVar()).least != 0 || loop.getConstantStep() != 1)
-      return nullptr;
-  return store;
-}
-
 std::optional<SliceCopy> findSliceCopy(tensor::ExtractOp read) {
   auto update = read->getParentOfType<UpdateOp>();
-  memref::StoreOp store = update ? findSoleStore(update) : nullptr;
-  if (!store || store.getValue() != read.getResult())
+  memref::StoreOp store = update ? findSliceStore(update) : nullptr;
+  if (!store || !store.getMemRef().hasOneUse() || store.getValue() != read.getResult())
     return std::nullopt;
 
   SliceCopy copy{update, store, ValueRange(update.getBody().getArguments().drop_back()), {}};
-  for (Operation *op = store->getParentOp(); op != update; op = op->getParentOp())
-    copy.point.insert(copy.point.begin() + update.getGrid().size(),
-                      cast<scf::ForOp>(op).getInductionVar());
   RegionIndices indices(update.getBody());
   IndexSpace &space = indices.getSpace();
   auto point = llvm::map_to_vector(copy.point, [&](Value index) { return indices.exprOf(index); });
-  auto extents =
-      llvm::map_to_vector(point, [&](AffineExpr i) { return space.rangeOf(i).most + 1; });
+  ArrayRef<int64_t> extents = update.getGrid();
   AffineExpr position = space.linearize(point, extents);
-  if (indices.addressOf(read) != position || llvm::is_contained(update.getGrid(), 0) ||
+  if (indices.addressOf(read) != position || llvm::is_contained(extents, 0) ||
       productOf(extents) != read.getTensor().getType().getNumElements())
     return std::nullopt;
 
@@ -77,11 +61,6 @@ std::optional<SliceCopy> findSliceCopy(tensor::ExtractOp read) {
   if (space.linearize(inSlice, copy.shape) != position)
     return std::nullopt;
   return copy;
-}
-
-Value findViewed(Value tensor) {
-  auto view = tensor.getDefiningOp<ViewOp>();
-  return view ? findViewed(view.getSource()) : tensor;
 }
 
 /// The convolution moves down to the update. If it then read the destination, or a tensor that an

@@ -82,7 +82,7 @@ void swapOperands(ConvOp conv) {
 
 Operation *findInvariantScope(Region &region) {
   Operation *scope = region.getParentOp();
-  while (auto loop = dyn_cast<scf::WhileOp>(scope->getParentOp())) {
+  while (auto loop = scope->getParentOfType<scf::WhileOp>()) {
     auto isOutside = [&](Value tensor) {
       return !loop->isAncestor(tensor.getParentRegion()->getParentOp());
     };

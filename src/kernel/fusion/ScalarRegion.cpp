@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -24,12 +25,36 @@ bool isExpensive(Operation *op) {
              arith::RemUIOp>(op);
 }
 
+/// The ops that compute from a counter and from indices, as for the rows of a slab. They count as
+/// index arithmetic, since they too leave the inner loops.
+SmallPtrSet<Operation *, 8> findCounterArithmetic(Region &region) {
+  SmallPtrSet<Operation *, 8> found;
+  auto findCounter = [](Operation *op) {
+    return readsCounter(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  if (!region.walk(findCounter).wasInterrupted())
+    return found;
+  auto isKnown = [&](Value value) {
+    return value.getType().isIndex() || found.contains(value.getDefiningOp());
+  };
+  region.walk([&](Operation *op) {
+    if (readsCounter(op) ||
+        (isIntegerArithmetic(op) && llvm::all_of(op->getOperands(), isKnown) &&
+         (!isExpensive(op) || matchPattern(op->getOperands().back(), m_Constant()))))
+      found.insert(op);
+  });
+  return found;
+}
+
 } // namespace
 
 RegionCost costOf(Region &region) {
   RegionCost cost;
+  SmallPtrSet<Operation *, 8> onCounters = findCounterArithmetic(region);
   region.walk([&](Operation *op) {
     ++cost.size;
+    if (onCounters.contains(op))
+      return;
     if (isa<tensor::ExtractOp>(op)) {
       ++cost.reads;
     } else if (isa<scf::IfOp>(op)) {
@@ -108,20 +133,6 @@ void inlineRead(tensor::ExtractOp read, MapOp producer) {
   OpBuilder builder(read);
   read.replaceAllUsesWith(cloneRegion(builder, producer.getBody(), read.getIndices()).front());
   read.erase();
-}
-
-SmallVector<Operation *> inlineIntoReaders(MapOp producer) {
-  llvm::SetVector<Operation *> readers;
-  for (Operation *user : llvm::to_vector(producer->getUsers())) {
-    auto read = dyn_cast<tensor::ExtractOp>(user);
-    if (Region *region = read ? getScalarRegion(read) : nullptr) {
-      readers.insert(region->getParentOp());
-      inlineRead(read, producer);
-    }
-  }
-  if (producer->use_empty())
-    producer.erase();
-  return llvm::to_vector(readers);
 }
 
 void reindexRegion(Region &region, size_t count, ArrayRef<AffineExpr> oldIndices) {

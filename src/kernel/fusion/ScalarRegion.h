@@ -12,7 +12,7 @@ class MapOp;
 struct RegionCost {
   int64_t size = 0;
   int64_t reads = 0;
-  /// Ops on elements, as opposed to indices and constants.
+  /// Ops on elements, as opposed to indices, counters and constants.
   int64_t arithmetic = 0;
   /// Whether there is a division or a transcendental function.
   bool isExpensive = false;
@@ -49,10 +49,6 @@ mlir::Value cloneExpression(mlir::OpBuilder &builder, mlir::Value value, mlir::I
 
 /// Replaces a read of the map's result by the computation of that element.
 void inlineRead(mlir::tensor::ExtractOp read, MapOp producer);
-
-/// Inlines the map wherever a scalar region reads it, and erases it if nothing else uses it.
-/// Returns the ops that changed.
-llvm::SmallVector<mlir::Operation *> inlineIntoReaders(MapOp producer);
 
 /// Gives the region `count` new indices, of which the old ones are `oldIndices`.
 void reindexRegion(mlir::Region &region, size_t count, llvm::ArrayRef<mlir::AffineExpr> oldIndices);

@@ -46,9 +46,8 @@ std::optional<bool> decide(arith::CmpIPredicate predicate, Interval range) {
 tensor::ExtractOp soleRead(Block &branch) {
   auto read = branch.getTerminator()->getOperand(0).getDefiningOp<tensor::ExtractOp>();
   auto isHarmless = [&](Operation &op) {
-    return &op == read.getOperation() || isOpTriviallyDead(&op) ||
-           isa<affine::AffineApplyOp, arith::ConstantOp, arith::CmpIOp, arith::SelectOp,
-               arith::AndIOp, arith::MinSIOp, arith::MaxSIOp>(op);
+    return &op == read.getOperation() || isOpTriviallyDead(&op) || isa<arith::ConstantOp>(op) ||
+           isIntegerArithmetic(&op) || readsCounter(&op);
   };
   bool isSole = read && read->getBlock() == &branch && read->hasOneUse() &&
                 llvm::all_of(branch.without_terminator(), isHarmless);

@@ -37,29 +37,48 @@ AffineExpr RegionIndices::analyse(Value index) {
         map.getResult(0).replaceDimsAndSymbols(ArrayRef(operands).take_front(map.getNumDims()),
                                                ArrayRef(operands).drop_front(map.getNumDims())));
   }
-  if (clamps == Clamps::Ignored &&
-      isa_and_nonnull<arith::SelectOp, arith::MinSIOp, arith::MaxSIOp>(op)) {
-    for (Value choice : op->getOperands().take_back(2))
-      if (!isa<AffineConstantExpr>(exprOf(choice)))
-        return exprOf(choice);
+  if (clamps == Clamps::Ignored && op && (readsCounter(op) || isIntegerArithmetic(op))) {
+    for (Value operand : op->getOperands().drop_front(isa<arith::SelectOp, tensor::ExtractOp>(op)))
+      if (!isa<AffineConstantExpr>(exprOf(operand)))
+        return exprOf(operand);
+    return space.constant(0);
   }
   dimensions.push_back(index);
   return space.simplify(space.addDimension(rangeOfLoopIndex(index)));
 }
 
-SmallVector<AffineExpr> RegionIndices::indicesOf(tensor::ExtractOp read) {
+SmallVector<AffineExpr> RegionIndices::indicesOf(ShapedType type, ValueRange values) {
   SmallVector<AffineExpr> indices;
-  for (auto [index, size] : llvm::zip(read.getIndices(), read.getTensor().getType().getShape()))
+  for (auto [index, size] : llvm::zip(values, type.getShape()))
     indices.push_back(size == 1 ? space.constant(0) : exprOf(index));
   return indices;
 }
 
+SmallVector<AffineExpr> RegionIndices::indicesOf(tensor::ExtractOp read) {
+  return indicesOf(read.getTensor().getType(), read.getIndices());
+}
+
+AffineExpr RegionIndices::addressOf(ShapedType type, ValueRange indices) {
+  return space.linearize(indicesOf(type, indices), type.getShape());
+}
+
 AffineExpr RegionIndices::addressOf(tensor::ExtractOp read) {
-  return space.linearize(indicesOf(read), read.getTensor().getType().getShape());
+  return addressOf(read.getTensor().getType(), read.getIndices());
 }
 
 Value RegionIndices::materialize(OpBuilder &builder, Location loc, AffineExpr expr) {
   return applyIndex(builder, loc, expr, dimensions);
+}
+
+bool readsCounter(Operation *op) {
+  auto read = dyn_cast<tensor::ExtractOp>(op);
+  return read && read.getType().isInteger() && read.getTensor().getType().getNumElements() == 1;
+}
+
+bool isIntegerArithmetic(Operation *op) {
+  auto isInteger = [](Type type) { return type.isIntOrIndex(); };
+  return op->getNumRegions() == 0 && op->getNumResults() == 1 &&
+         isInteger(op->getResult(0).getType()) && llvm::all_of(op->getOperandTypes(), isInteger);
 }
 
 Value applyIndex(OpBuilder &builder, Location loc, AffineExpr expr, ValueRange dimensions) {

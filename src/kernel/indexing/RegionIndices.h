@@ -13,7 +13,8 @@ class RegionIndices {
 public:
   enum class Clamps : uint8_t {
     Opaque,
-    /// Pretends that nothing is ever clamped, which is good enough to judge a layout.
+    /// Pretends that a clamp, or other arithmetic that is not affine, gives its first operand that
+    /// varies. That is good enough to judge a layout.
     Ignored
   };
 
@@ -26,12 +27,14 @@ public:
   llvm::SmallVector<mlir::AffineExpr> indicesOf(mlir::tensor::ExtractOp read);
   /// The position of the element in its tensor.
   mlir::AffineExpr addressOf(mlir::tensor::ExtractOp read);
+  mlir::AffineExpr addressOf(mlir::ShapedType type, mlir::ValueRange indices);
 
   /// The expression as a value, by at most one op.
   mlir::Value materialize(mlir::OpBuilder &builder, mlir::Location loc, mlir::AffineExpr expr);
 
 private:
   mlir::AffineExpr analyse(mlir::Value index);
+  llvm::SmallVector<mlir::AffineExpr> indicesOf(mlir::ShapedType type, mlir::ValueRange values);
 
   llvm::SmallVector<int64_t> extents;
   IndexSpace space;
@@ -39,6 +42,11 @@ private:
   llvm::SmallVector<mlir::Value> dimensions;
   llvm::DenseMap<mlir::Value, mlir::AffineExpr> exprs;
 };
+
+/// Whether the op reads a tensor of a single integer, such as the counter of a loop.
+bool readsCounter(mlir::Operation *op);
+/// Whether the op computes one integer or index from nothing but others.
+bool isIntegerArithmetic(mlir::Operation *op);
 
 /// `expr` over `dimensions`, by at most one op.
 mlir::Value applyIndex(mlir::OpBuilder &builder, mlir::Location loc, mlir::AffineExpr expr,

@@ -15,7 +15,6 @@ Values lowerDynamicUpdateSlice(Lowering &lowering, stablehlo::DynamicUpdateSlice
   Value operand = lowering.lowered(op.getOperand()), update = op.getUpdate();
   if (isEmpty(update))
     return {operand};
-  SmallVector<bool> isParallel(shapeOf(update).size(), true);
   auto write = [&](ValueRange indices, ValueRange buffers) {
     Values to(indices);
     for (auto [axis, start] : llvm::enumerate(op.getStartIndices()))
@@ -23,7 +22,7 @@ Values lowerDynamicUpdateSlice(Lowering &lowering, stablehlo::DynamicUpdateSlice
         to[axis] = b.apply(b.dim(0) + b.dim(1), {lowering.readClamped(last, start), to[axis]});
     memref::StoreOp::create(b, lowering.read(update, indices), buffers.front(), to);
   };
-  return lowering.updateEach(operand, shapeOf(update), isParallel, write);
+  return UpdateOp::create(b, operand, shapeOf(update), lowering.inRegion(write)).getResults();
 }
 
 /// An input in the element type of its result, which the body may have widened.

@@ -50,6 +50,8 @@ constexpr Step fusionSteps[] = {
     // Only fused reductions show that they read the same elements. They leave small maps to fuse.
     Kernel::fuseMoments,
     Kernel::fuse,
+    // Only fusion shows which elements an update reads. This can leave maps, which need a layout.
+    Kernel::separateUpdates,
     // This decides which axis of a product is its channels, and layouts go by that.
     Kernel::orientProducts,
     // Only the tensors that fusion leaves have a layout.
@@ -60,7 +62,9 @@ constexpr Step fusionSteps[] = {
      spreadGatheredReads},
     // The passes above see through maps, but not through views.
     Kernel::viewReshapes,
-    // This goes by the layouts, and by which tensors share their memory.
+    // These two go by which tensors share their memory. The first puts each update next to its
+    // convolution.
+    Kernel::placeState,
     Kernel::fuseUpdates,
 };
 

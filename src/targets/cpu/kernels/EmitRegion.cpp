@@ -78,10 +78,7 @@ private:
                   ArrayRef(operands).take_front(dimensions),
                   ArrayRef(operands).drop_front(dimensions)));
         })
-        .Case([&](tensor::ExtractOp read) {
-          emitLoad(read, kernel.bufferOf(read.getTensor()),
-                   addressOf(read.getTensor(), read.getIndices()));
-        })
+        .Case([&](tensor::ExtractOp read) { emitRead(read); })
         .Case([&](memref::LoadOp load) {
           emitLoad(load, valueOf(load.getMemRef()), addressOf(load.getMemRef(), load.getIndices()));
         })
@@ -100,6 +97,17 @@ private:
           if (!emitBoundsTest(op))
             emitElementwise(op);
         });
+  }
+
+  /// A counter is loaded at the start, since LLVM does not hoist a load that a branch guards, nor
+  /// then the arithmetic that follows from it.
+  void emitRead(tensor::ExtractOp read) {
+    Value buffer = kernel.bufferOf(read.getTensor());
+    if (!kernel::readsCounter(read))
+      return emitLoad(read, buffer, addressOf(read.getTensor(), read.getIndices()));
+    OpBuilder::InsertionGuard guard(kernel.builder);
+    kernel.builder.setInsertionPointAfterValue(buffer);
+    emitLoad(read, buffer, kernel.constant(0));
   }
 
   void emitLoad(Value result, Value buffer, Index address) {
@@ -155,7 +163,11 @@ private:
       lanes.mask = outer;
       return results;
     };
-    if (!block.walk([](tensor::ExtractOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    auto findLoad = [](Operation *op) {
+      return isa<tensor::ExtractOp, memref::LoadOp>(op) ? WalkResult::interrupt()
+                                                        : WalkResult::advance();
+    };
+    if (!block.walk(findLoad).wasInterrupted())
       return run();
     auto skip = [&] {
       return llvm::map_to_vector(block.getTerminator()->getOperandTypes(),
@@ -213,11 +225,12 @@ private:
 bool isVectorizable(Region &region) {
   auto visit = [](Operation *op) {
     auto isConstant = [](Value bound) { return matchPattern(bound, m_Constant()); };
-    bool isFine =
-        isa<scf::ForOp>(op)
-            ? llvm::all_of(op->getOperands().take_front(3), isConstant)
-            : isa<affine::AffineApplyOp, tensor::ExtractOp, scf::IfOp, arith::ConstantOp>(op) ||
-                  op->hasTrait<OpTrait::IsTerminator>() || op->hasTrait<OpTrait::Vectorizable>();
+    bool isFine = isa<scf::ForOp>(op)
+                      ? llvm::all_of(op->getOperands().take_front(3), isConstant)
+                      : isa<affine::AffineApplyOp, tensor::ExtractOp, memref::LoadOp,
+                            memref::StoreOp, scf::IfOp, arith::ConstantOp>(op) ||
+                            op->hasTrait<OpTrait::IsTerminator>() ||
+                            op->hasTrait<OpTrait::Vectorizable>();
     return isFine ? WalkResult::advance() : WalkResult::interrupt();
   };
   return !region.walk(visit).wasInterrupted();

@@ -4,7 +4,7 @@
 
 namespace faltung::cpu {
 
-/// Whether the region can be evaluated for several lanes at once.
+/// Whether the region can be evaluated for several lanes at once. It must not store in a branch.
 bool isVectorizable(mlir::Region &region);
 
 /// Evaluates a scalar region at `indices`, in each of the lanes. What is the same in all lanes

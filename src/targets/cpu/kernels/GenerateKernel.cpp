@@ -48,7 +48,7 @@ FailureOr<KernelLaunch> generateKernel(OpBuilder &builder, Operation *op, const 
   } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
     launch.tasks = generateReduce(kernel, reduce, cpu.vectorBytes);
   } else if (auto update = dyn_cast<UpdateOp>(op)) {
-    launch.tasks = generateUpdate(kernel, update);
+    launch.tasks = generateUpdate(kernel, update, cpu.vectorBytes);
   } else if (auto pack = dyn_cast<PackFilterOp>(op)) {
     FailureOr<ConvLayout> layout = findLayout(pack, pack.getGeometry(), pack.getPlan());
     if (failed(layout))

@@ -10,7 +10,7 @@ namespace faltung::cpu {
 
 int64_t generateMap(KernelBuilder &kernel, kernel::MapOp map, int64_t vectorBytes);
 int64_t generateReduce(KernelBuilder &kernel, kernel::ReduceOp reduce, int64_t vectorBytes);
-int64_t generateUpdate(KernelBuilder &kernel, kernel::UpdateOp update);
+int64_t generateUpdate(KernelBuilder &kernel, kernel::UpdateOp update, int64_t vectorBytes);
 int64_t generatePackFilter(KernelBuilder &kernel, kernel::PackFilterOp pack,
                            const ConvLayout &layout);
 

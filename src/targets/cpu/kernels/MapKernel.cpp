@@ -1,3 +1,4 @@
+#include "kernel/fusion/Overwrites.h"
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/kernels/ParallelLoops.h"
@@ -6,12 +7,13 @@ using namespace mlir;
 using namespace faltung::kernel;
 
 namespace faltung::cpu {
+namespace {
 
-int64_t generateMap(KernelBuilder &kernel, MapOp map, int64_t vectorBytes) {
-  if (map.getType().getNumElements() == 0)
-    return 0;
-  Region &body = map.getBody();
-  int64_t elementBytes = std::max<int64_t>(getStorageBytes(map.getType().getElementType()), 4);
+/// Runs over the indices of a region that gives one element of `type` at each. `emit` also gets
+/// their row-major position. Returns the number of tasks.
+int64_t emitElements(KernelBuilder &kernel, Region &body, Type type, int64_t vectorBytes,
+                     function_ref<void(ArrayRef<Index>, Index, const Lanes &)> emit) {
+  int64_t elementBytes = std::max<int64_t>(getStorageBytes(type), 4);
   int64_t lanes = isVectorizable(body) ? vectorBytes / elementBytes : 1;
   LoopNest nest{findLoops(body)};
   nest.joinInnerLoops(body, lanes);
@@ -33,19 +35,35 @@ int64_t generateMap(KernelBuilder &kernel, MapOp map, int64_t vectorBytes) {
     SmallVector<Index> point(order.size());
     for (auto [loop, value] : llvm::zip(order, values))
       point[loop] = value;
-    SmallVector<Index> indices(body.getNumArguments(), kernel.constant(0));
+    SmallVector<Index> indices(getIndexExtents(body).size(), kernel.constant(0));
     nest.addIndices(kernel.space, point, indices);
-    kernel.store(emitRegion(kernel, body, indices, used).front(), kernel.bufferOf(map),
-                 kernel.space.linearize(point, extents), used);
+    emit(indices, kernel.space.linearize(point, extents), used);
   };
   return emitParallelLoops(kernel, ordered, laneLoop, lanes, countInstructions(body), emitPoint);
 }
 
-int64_t generateUpdate(KernelBuilder &kernel, UpdateOp update) {
+} // namespace
+
+int64_t generateMap(KernelBuilder &kernel, MapOp map, int64_t vectorBytes) {
+  if (map.getType().getNumElements() == 0)
+    return 0;
+  auto write = [&](ArrayRef<Index> indices, Index position, const Lanes &used) {
+    kernel.store(emitRegion(kernel, map.getBody(), indices, used).front(), kernel.bufferOf(map),
+                 position, used);
+  };
+  return emitElements(kernel, map.getBody(), map.getType().getElementType(), vectorBytes, write);
+}
+
+int64_t generateUpdate(KernelBuilder &kernel, UpdateOp update, int64_t vectorBytes) {
   if (productOf(update.getGrid()) == 0)
     return 0;
   auto buffers =
       llvm::map_to_vector(update.getResults(), [&](Value v) { return kernel.bufferOf(v); });
+  if (memref::StoreOp store = findSliceStore(update))
+    return emitElements(kernel, update.getBody(), store.getValue().getType(), vectorBytes,
+                        [&](ArrayRef<Index> point, Index, const Lanes &used) {
+                          emitRegion(kernel, update.getBody(), point, used, buffers);
+                        });
   SmallVector<int64_t> extents(update.getGrid());
   extents.push_back(1);
   return emitParallelLoops(

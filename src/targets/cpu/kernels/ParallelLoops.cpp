@@ -4,6 +4,7 @@
 #include "kernel/indexing/RegionIndices.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace faltung::kernel;
@@ -39,6 +40,10 @@ void LoopNest::joinInnerLoops(Region &region, int64_t lanes) {
   region.walk([&](Operation *op) {
     if (auto read = dyn_cast<tensor::ExtractOp>(op))
       used.push_back(indices.addressOf(read));
+    else if (auto load = dyn_cast<memref::LoadOp>(op))
+      used.push_back(indices.addressOf(load.getMemRefType(), load.getIndices()));
+    else if (auto store = dyn_cast<memref::StoreOp>(op))
+      used.push_back(indices.addressOf(store.getMemRefType(), store.getIndices()));
     else if (!isa<affine::AffineApplyOp>(op))
       for (Value operand : op->getOperands())
         if (operand.getType().isIndex())
