@@ -161,6 +161,17 @@ void layOutResult(ConvOp conv, const Policy::Layout &policy) {
     sortOutputChannels(conv, space);
 }
 
+/// A result whose layout is given can still be a depth-to-space with its channels last.
+void followGivenLayout(ConvOp conv, const Policy::Layout &policy) {
+  IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
+  std::optional<Digits> digits =
+      findDepthToSpace(conv, space, conv.getResultAddress(), policy.minChannelRun);
+  if (digits && digits->back().scale == 1 && canRenumberChannels(conv) &&
+      invertAddress(space, conv.getResultAddress(), conv.getGeometry().getOutputExtents(),
+                    space.dimension(0)))
+    sortOutputChannels(conv, space);
+}
+
 } // namespace
 
 LogicalResult assignLayouts(ModuleOp module, const Policy &policy) {
@@ -168,6 +179,8 @@ LogicalResult assignLayouts(ModuleOp module, const Policy &policy) {
     if (auto conv = dyn_cast<ConvOp>(op)) {
       if (!conv.getDestination() && hasFreeLayout(conv.getResult()))
         layOutResult(conv, policy.layout);
+      else if (!conv.getDestination())
+        followGivenLayout(conv, policy.layout);
     } else if (isa<MapOp, ReduceOp>(op) && llvm::all_of(op->getResults(), hasFreeLayout)) {
       followReads(op);
     }

@@ -116,7 +116,10 @@ MutableArrayRef<OpOperand> getNextState(func::FuncOp function) {
   MutableArrayRef<OpOperand> results = function.front().getTerminator()->getOpOperands();
   while (!results.empty() && function.getResultAttr(results.size() - 1, stablehlo::checkAttribute))
     results = results.drop_back();
-  invariant(results.size() >= count, "a step gives its next state just before its checks");
+  invariant(results.size() >= count &&
+                function.getResultTypes().slice(results.size() - count, count) ==
+                    function.getArgumentTypes().take_back(count),
+            "a step gives its next state just before its checks");
   return results.take_back(count);
 }
 

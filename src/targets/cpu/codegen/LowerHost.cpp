@@ -95,6 +95,9 @@ private:
       noteAccess(place);
       steps.append({static_cast<int64_t>(place.getSpace()), place.getNumber()});
     }
+    for (auto [index, place] : llvm::enumerate(op.getPlaces()))
+      if (llvm::count(op.getPlaces(), place) > 1)
+        aliased.insert({kernel, index});
     summary.memory.scratch = std::max(summary.memory.scratch, launch.scratchBytes);
     summary.layers.push_back(std::move(layer));
     summary.layerLocations.push_back(op.getLoc());
@@ -150,7 +153,8 @@ private:
     Location loc = kernel.getLoc();
     unsigned scratch = kernel.getNumArguments() - 2, task = scratch + 1;
     for (unsigned index = 0; index <= scratch; ++index)
-      kernel.setArgAttr(index, LLVM::LLVMDialect::getNoAliasAttrName(), builder.getUnitAttr());
+      if (!aliased.contains({kernel, index}))
+        kernel.setArgAttr(index, LLVM::LLVMDialect::getNoAliasAttrName(), builder.getUnitAttr());
     kernel.setArgAttr(scratch, LLVM::LLVMDialect::getAlignAttrName(),
                       builder.getI64IntegerAttr(FALTUNG_BLOCK_ALIGNMENT));
     // With this LLVM sees that indices are not negative, and divides them cheaply.
@@ -215,6 +219,8 @@ private:
   Type pointer;
   ProgramSummary summary;
   llvm::MapVector<Operation *, int64_t> kernelNumbers;
+  /// The buffers of kernels that some dispatch gives twice, as for a result over its input.
+  DenseSet<std::pair<Operation *, size_t>> aliased;
   SmallVector<int64_t> steps;
 
   // Of the function, and of the run of dispatches, being lowered.

@@ -2,7 +2,7 @@
 
 #include "graph/HoistConstants.h"
 #include "graph/stream/Stream.h"
-#include "kernel/ir/KernelOps.h"
+#include "kernel/fusion/Overwrites.h"
 #include "runtime/Abi.h"
 #include "targets/cpu/schedule/Storage.h"
 #include "targets/cpu/schedule/Timeline.h"
@@ -55,14 +55,13 @@ public:
       if (place.getSpace() == host::Space::State)
         state.push_back(lookup(argument));
     }
-    if (failed(emitOps(source.front())))
-      return failure();
     SmallVector<Storage *> results;
     auto *nextState = state.begin();
     for (auto [type, place] : llvm::zip_equal(source.getResultTypes(), boundary.results))
       results.push_back(place.getSpace() == host::Space::State ? *nextState++
                                                                : createAt(place, type));
-    deliver(source.front().getTerminator(), results);
+    if (failed(emitOpsInto(source.front(), results)))
+      return failure();
     func::ReturnOp::create(builder, source.getLoc());
 
     target->setAttr(host::arenaAttributeName,
@@ -90,6 +89,20 @@ private:
         return failure();
     }
     now = timeline.getStart(block.getTerminator());
+    return success();
+  }
+
+  /// Also brings what the block gives to `targets`.
+  LogicalResult emitOpsInto(Block &block, ArrayRef<Storage *> targets) {
+    for (auto [value, target] : llvm::zip_equal(block.getTerminator()->getOperands(), targets)) {
+      if (target) {
+        destinations[findViewed(value)] = target;
+        target->isAwaited = true;
+      }
+    }
+    if (failed(emitOps(block)))
+      return failure();
+    deliver(block.getTerminator(), targets);
     return success();
   }
 
@@ -153,7 +166,7 @@ private:
         buffers.push_back(
             takeOrCopy(call.getLoc(), inputs[index], llvm::count(inputs, inputs[index]) == 1));
       else
-        buffers.push_back(pool.createInArena(getTensorBytes(result.getType()), now));
+        buffers.push_back(placeResult(result, callee, inputs));
       assign(result, buffers.back());
       isEmpty &= buffers.back()->bytes == 0;
     }
@@ -161,6 +174,19 @@ private:
       addStep(host::DispatchOp::create(builder, call.getLoc(), call.getCalleeAttr(), ArrayAttr()),
               buffers);
     return success();
+  }
+
+  /// A kernel's result takes the place of an input that dies there, unless that would cost a copy:
+  /// of the result to its own destination, or of a later one to that place.
+  Storage *placeResult(Value result, func::FuncOp kernel, ArrayRef<Storage *> inputs) {
+    Storage *destination = destinations.lookup(result);
+    for (Value input : findReusableInputs(&kernel.front().front())) {
+      Storage *storage = inputs[cast<BlockArgument>(input).getArgNumber()];
+      if (storage->canBeOverwrittenAt(now) && llvm::count(inputs, storage) == 1 &&
+          (destination ? storage == destination : !storage->isAwaited))
+        return storage;
+    }
+    return pool.createInArena(getTensorBytes(result.getType()), now);
   }
 
   LogicalResult emitBranch(Operation *op) {
@@ -222,10 +248,9 @@ private:
 
   LogicalResult emitYieldingRegion(Region &from, Region &to, ArrayRef<Storage *> slots) {
     startBlock(from, to);
-    if (failed(emitOps(from.front())))
+    if (failed(emitOpsInto(from.front(), slots)))
       return failure();
     Operation *yield = from.front().getTerminator();
-    deliver(yield, slots);
     scf::YieldOp::create(builder, yield->getLoc(), lookupScalars(yield->getOperands()));
     return success();
   }
@@ -251,9 +276,12 @@ private:
       else
         copy(terminator->getLoc(), from, target);
     }
-    for (Storage *target : targets)
-      if (target)
+    for (Storage *target : targets) {
+      if (target) {
         target->touched = now;
+        target->isAwaited = false;
+      }
+    }
   }
 
   /// Storage with the same contents that may be overwritten.
@@ -341,6 +369,8 @@ private:
   int64_t now = 0;
   StoragePool pool;
   DenseMap<Value, Storage *> tensors;
+  /// Where the tensors that blocks give must end.
+  DenseMap<Value, Storage *> destinations;
   IRMapping scalars;
   SmallVector<std::pair<Operation *, SmallVector<Storage *>>> steps;
 };

@@ -2,8 +2,8 @@
 
 #include "graph/HoistConstants.h"
 #include "graph/stream/Step.h"
+#include "kernel/fusion/PlaceState.h"
 #include "runtime/Abi.h"
-#include "stablehlo/Model.h"
 #include "support/Invariant.h"
 #include "targets/cpu/schedule/HostFunction.h"
 #include "targets/cpu/schedule/Storage.h"
@@ -60,18 +60,12 @@ Boundary placeSignature(func::FuncOp entry) {
   if (stateBytes > 0)
     module->setAttr(host::stateAttributeName, builder.getI64IntegerAttr(stateBytes));
 
-  size_t stateEnd = entry.getNumResults();
-  while (stateEnd > 0 && entry.getResultAttr(stateEnd - 1, stablehlo::checkAttribute))
-    --stateEnd;
-  invariant(stateEnd >= state.size() &&
-                entry.getResultTypes().take_front(stateEnd).take_back(state.size()) ==
-                    entry.getArgumentTypes().take_back(state.size()),
-            "a step gives its next state just before its checks");
+  MutableArrayRef<OpOperand> next = kernel::getNextState(entry);
   for (size_t index = 0; index < entry.getNumResults() - state.size(); ++index)
     boundary.results.push_back(getPlace(host::Space::Result, index));
   boundary.arguments.append(state);
-  boundary.results.insert(boundary.results.begin() + stateEnd - state.size(), state.begin(),
-                          state.end());
+  for (auto [result, place] : llvm::zip_equal(next, state))
+    boundary.results.insert(boundary.results.begin() + result.getOperandNumber(), place);
   return boundary;
 }
 

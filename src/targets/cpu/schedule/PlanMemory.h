@@ -14,6 +14,8 @@ namespace faltung::cpu {
 /// - A kernel writes straight into the result, or the loop's slot, that its tensor ends in.
 /// - A `kernel.update` and a loop overwrite their initial tensors, and a convolution its
 ///   destination, if nothing else needs them.
+/// - A map or a convolution overwrites an input that dies there, if it reads each element only for
+///   the one that replaces it.
 /// - A step's state is updated in its block, and tensors that are marked for a file share one.
 /// - Everywhere else there is a `host.copy`. Arguments and constants are never written.
 mlir::LogicalResult planMemory(mlir::ModuleOp module);

@@ -18,6 +18,8 @@ struct Storage {
   int64_t neededUntil = 0;
   /// The last read or write that was scheduled so far.
   int64_t touched = 0;
+  /// Whether a block that is being scheduled must leave one of its results here.
+  bool isAwaited = false;
   /// Set if what was meant for this storage is written elsewhere instead, to save a copy.
   Storage *redirected = nullptr;
 
