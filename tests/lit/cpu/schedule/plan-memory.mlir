@@ -10,9 +10,9 @@
 // CHECK-NEXT: return
 func.func @chain(%x: tensor<8xf32>) -> tensor<8xf32> {
   %a = stablehlo.negate %x : tensor<8xf32>
-  %b = stablehlo.negate %a : tensor<8xf32>
+  %b = stablehlo.reverse %a, dims = [0] : tensor<8xf32>
   %view = stablehlo.reshape %b : (tensor<8xf32>) -> tensor<2x4xf32>
-  %c = stablehlo.negate %view : tensor<2x4xf32>
+  %c = stablehlo.reverse %view, dims = [0] : tensor<2x4xf32>
   %d = stablehlo.negate %c : tensor<2x4xf32>
   %e = stablehlo.reshape %d : (tensor<2x4xf32>) -> tensor<8xf32>
   return %e : tensor<8xf32>
@@ -42,7 +42,7 @@ func.func @copies(%x: tensor<2xi1>, %none: tensor<0xf32>)
 // CHECK: #host.place<arena 8589934592>
 func.func @large(%x: tensor<2147483648xf32>) -> tensor<2147483648xf32> {
   %a = stablehlo.negate %x : tensor<2147483648xf32>
-  %b = stablehlo.negate %a : tensor<2147483648xf32>
+  %b = stablehlo.reverse %a, dims = [0] : tensor<2147483648xf32>
   %c = stablehlo.negate %b : tensor<2147483648xf32>
   return %c : tensor<2147483648xf32>
 }

@@ -13,8 +13,7 @@ func.func @gather_clamps(%x: tensor<10x4xf32>, %rows: tensor<3xi32>) -> tensor<3
 }
 
 // CHECK-LABEL: func @dynamic_update_slice
-// CHECK: kernel.update %{{.*}} over [2]
-// CHECK: scf.for %{{.*}} = %c0 to %c4
+// CHECK: kernel.update %{{.*}} over [2, 4]
 // CHECK: arith.minsi %{{.*}}, %c8_i64
 // CHECK: memref.store
 func.func @dynamic_update_slice(%x: tensor<10x4xf32>, %new: tensor<2x4xf32>, %i: tensor<i32>) -> tensor<10x4xf32> {
