@@ -5,6 +5,7 @@
 #include "runtime/ProgramEncoding.h"
 #include "runtime/Sections.h"
 
+#include <algorithm>
 #include <deque>
 
 namespace faltung::runtime {
@@ -115,7 +116,10 @@ void writeArtifact(const Artifact &artifact, const std::function<void(std::strin
   for (size_t i = 0; i < artifact.weights.size(); ++i)
     if (const std::optional<Tensor> &weight = artifact.weights[i])
       sections.push_back({weightTag, true, i, weight->bytes(), weight->file().get()});
-  writeSections(artifactFormatVersion, sections, write);
+  // What earlier releases can run stays in their format.
+  bool streams = artifact.program.signature.stream ||
+                 std::ranges::any_of(artifact.program.variants, isStreamed);
+  writeSections(streams ? artifactFormatVersion : 1, sections, write);
 }
 
 } // namespace faltung::runtime

@@ -9,7 +9,8 @@
 
 namespace faltung::runtime {
 
-inline constexpr uint32_t artifactFormatVersion = 1;
+/// The newest.
+inline constexpr uint32_t artifactFormatVersion = 2;
 
 /// What a program was compiled from. With the signature, it lets a later compiler do so again.
 struct Source {

@@ -1,6 +1,7 @@
 #include "runtime/Call.h"
 
 #include "runtime/Error.h"
+#include "runtime/FileBlock.h"
 
 #include <cfenv>
 #include <chrono>
@@ -26,9 +27,12 @@ private:
 
 class Host : public FaltungHost {
 public:
-  Host(Team &team, const CallOptions &options)
-      : FaltungHost{sizeof(FaltungHost), parallelFor, poll}, team(team), options(options),
-        cancelled(options.cancelled ? *options.cancelled : never) {}
+  Host(const EntryPoint &entry, Team &team, FileBlock *file, const CallOptions &options)
+      : FaltungHost{sizeof(FaltungHost), parallelFor, poll}, layers(entry.layers), team(team),
+        file(file), options(options), cancelled(options.cancelled ? *options.cancelled : never) {
+    if (options.onProgress)
+      meter.emplace(layers, entry.isPrepare);
+  }
 
   /// Throws if the entry's work was cut short.
   void finish(int32_t status) const {
@@ -44,6 +48,8 @@ public:
 private:
   static int32_t poll(FaltungHost *table) {
     auto &host = static_cast<Host &>(*table);
+    if (host.options.attend && !host.stopped)
+      host.options.attend();
     host.stopped = host.stopped || host.cancelled.load(std::memory_order_relaxed);
     return host.stopped ? FALTUNG_ABI_CANCELLED : FALTUNG_ABI_OK;
   }
@@ -55,11 +61,7 @@ private:
       return FALTUNG_ABI_CANCELLED;
     // An exception must not unwind through generated code.
     try {
-      Clock::time_point start = host.options.afterDispatch ? Clock::now() : Clock::time_point();
-      host.team.parallelFor(kernel, buffers, taskCount, host.cancelled);
-      if (host.options.afterDispatch)
-        host.options.afterDispatch(layer,
-                                   std::chrono::duration<double>(Clock::now() - start).count());
+      host.dispatch(kernel, buffers, taskCount, layer);
     } catch (...) {
       host.failure = std::current_exception();
       host.stopped = true;
@@ -67,22 +69,51 @@ private:
     return poll(table);
   }
 
+  void dispatch(FaltungKernel kernel, void *const *buffers, int64_t taskCount, int64_t layer) {
+    bool isKnown = layer >= 0 && layer < std::ssize(layers);
+    bool usesFile = file && isKnown && layers[layer].usesFile;
+    Team::AfterTask afterTask;
+    if (usesFile || options.attend)
+      afterTask = [this, usesFile](bool isCaller) {
+        if (usesFile)
+          file->limitResidentPages();
+        if (isCaller && options.attend)
+          options.attend();
+      };
+    if (!options.afterDispatch && !meter)
+      return team.parallelFor(kernel, buffers, taskCount, cancelled, afterTask);
+
+    Clock::time_point start = Clock::now();
+    team.parallelFor(kernel, buffers, taskCount, cancelled, afterTask);
+    double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    if (options.afterDispatch)
+      options.afterDispatch(layer, seconds);
+    if (meter && isKnown && !cancelled)
+      if (std::optional<Progress> progress = meter->count(layer, seconds))
+        options.onProgress(*progress);
+  }
+
   static inline const std::atomic<bool> never{false};
 
+  std::span<const Layer> layers;
   Team &team;
+  FileBlock *file;
   const CallOptions &options;
   const std::atomic<bool> &cancelled;
+  std::optional<ProgressMeter> meter;
   bool stopped = false;
   std::exception_ptr failure;
 };
 
 } // namespace
 
-void callEntry(FaltungEntry entry, const FaltungFrame &frame, Team &team,
+void callEntry(const EntryPoint &entry, const FaltungFrame &frame, Team &team, FileBlock *file,
                const CallOptions &options) {
   DefaultFloatEnvironment environment;
-  Host host(team, options);
-  host.finish(entry(&host, &frame));
+  Host host(entry, team, file, options);
+  host.finish(entry.code(&host, &frame));
+  if (options.onProgress)
+    options.onProgress({.fraction = 1});
 }
 
 } // namespace faltung::runtime

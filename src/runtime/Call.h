@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/Abi.h"
+#include "runtime/ProgressMeter.h"
 #include "runtime/Team.h"
 
 #include <atomic>
@@ -8,13 +9,7 @@
 
 namespace faltung::runtime {
 
-/// How far a call has come.
-struct Progress {
-  /// The share of the work that is done, from 0 to 1.
-  double fraction = 0;
-  /// An estimate from the call's pace so far.
-  double secondsLeft = 0;
-};
+class FileBlock;
 
 struct CallOptions {
   /// Once this is set, by any thread or a signal handler, the call ends soon with an error of the
@@ -25,13 +20,24 @@ struct CallOptions {
   std::function<void(int64_t layer, double seconds)> afterDispatch;
   /// For timing or comparing code on made-up values. Results are defined even if a check is false.
   bool ignoresChecks = false;
-  /// Called on the calling thread between dispatches, at most ten times a second, and with a
-  /// fraction of 1 after the last. If it throws, the call ends with that exception.
+  /// Called on the calling thread after the first dispatch, then at most ten times a second, and
+  /// with a fraction of 1 at the end. If it throws, the call ends with that exception.
   std::function<void(const Progress &)> onProgress = nullptr;
+  /// Called on the calling thread after each of its tasks, and in each turn of a loop, to attend to
+  /// signals. It must not throw, but may set `cancelled`.
+  std::function<void()> attend = nullptr;
 };
 
-/// Calls an entry of generated code, serving its dispatches with `team`.
-void callEntry(FaltungEntry entry, const FaltungFrame &frame, Team &team,
+/// An entry of generated code.
+struct EntryPoint {
+  FaltungEntry code;
+  /// Of both entries.
+  std::span<const Layer> layers;
+  bool isPrepare;
+};
+
+/// Serves the entry's dispatches with `team`. `file` is that of the frame, or null.
+void callEntry(const EntryPoint &entry, const FaltungFrame &frame, Team &team, FileBlock *file,
                const CallOptions &options);
 
 } // namespace faltung::runtime

@@ -1,27 +1,43 @@
+// What a task brings into memory cannot be told from what it touches: a fault maps its neighbours
+// too, up to a whole huge page, so a thin slab of an inner axis can bring in the whole file. The
+// pages are therefore measured.
 #include "runtime/FileBlock.h"
 
 #include "runtime/Error.h"
-#include "runtime/FileDescriptor.h"
+#include "runtime/ForkDelay.h"
+#include "runtime/TemporaryFile.h"
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdlib>
+#include <cinttypes>
+#include <cstdio>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace faltung::runtime {
+namespace {
 
-FileBlock::FileBlock(int64_t size) : size(size) {
+/// For each thread. Its tasks get as much again, to finish in.
+constexpr int64_t windowBytes = 4 << 20;
+
+} // namespace
+
+FileBlock::FileBlock(int64_t size, int threads) : size(size), window(threads * windowBytes) {
   if (size == 0)
     return;
-  const char *given = secure_getenv("TMPDIR");
-  std::string folder = given && *given ? given : "/tmp";
-  FileDescriptor file(open(folder.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
-  if (int code = file ? posix_fallocate(file.get(), 0, size) : errno)
-    throw Error::fromErrno("cannot make a temporary file in " + folder, code);
+  // A child that held the file would keep its space for as long as it lives.
+  ForkDelay delay;
+  statistics = FileDescriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
+  if (!statistics)
+    throw Error::fromErrno("cannot read /proc/self/statm", errno);
+  FileDescriptor file = reserveTemporaryFile(size);
   void *mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (mapping == MAP_FAILED)
-    throw Error::fromErrno("cannot map a temporary file in " + folder, errno);
+    throw Error::fromErrno("cannot map the temporary file", errno);
   start = static_cast<std::byte *>(mapping);
+  madvise(start, size, MADV_DONTFORK);
+  lowMark = measureMappedBytes();
 }
 
 FileBlock::~FileBlock() {
@@ -29,6 +45,28 @@ FileBlock::~FileBlock() {
     munmap(start, size);
 }
 
-void FileBlock::releasePages() const { madvise(start, size, MADV_DONTNEED); }
+/// Of all the process's files.
+int64_t FileBlock::measureMappedBytes() const {
+  char text[128] = {};
+  int64_t pages = 0;
+  if (pread(statistics.get(), text, sizeof text - 1, 0) > 0)
+    std::sscanf(text, "%*s %*s %" SCNd64,
+                &pages); // NOLINT(*-unchecked-string-to-number-conversion)
+  return pages * getpagesize();
+}
+
+void FileBlock::limitResidentPages() {
+  int64_t low = lowMark, now = measureMappedBytes();
+  if (now < low) {
+    lowMark = now;
+  } else if (now - low >= window) {
+    madvise(start, size, MADV_DONTNEED);
+    lowMark = measureMappedBytes();
+  }
+}
+
+int64_t FileBlock::residentBytesFor(int64_t size, int threads) {
+  return std::min(size, 2 * windowBytes * threads);
+}
 
 } // namespace faltung::runtime

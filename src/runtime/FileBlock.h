@@ -1,30 +1,42 @@
 #pragma once
 
+#include "runtime/FileDescriptor.h"
+
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
 namespace faltung::runtime {
 
-/// A mapped temporary file, for tensors that do not fit in memory. It has no name, so it is gone
-/// however the process ends.
+/// A mapped temporary file, for the tensors of one call that do not fit in memory. The child of a
+/// `fork` does not inherit it.
 class FileBlock {
 public:
-  /// Reserves the space, so that no write can fail later. Throws if there is no folder on a disk
-  /// with room. A size of 0 makes no file.
-  explicit FileBlock(int64_t size);
+  /// Throws as `reserveTemporaryFile` does. A size of 0 makes no file.
+  FileBlock(int64_t size, int threads);
   FileBlock(const FileBlock &) = delete;
   FileBlock &operator=(const FileBlock &) = delete;
   ~FileBlock();
 
   std::byte *data() const { return start; }
 
-  /// Takes its pages out of the process's memory. The contents stay, even of pages that other
-  /// threads are writing.
-  void releasePages() const;
+  /// To be called after each task that uses the block, on any thread. Once enough of its pages are
+  /// in the process's memory, it hands them all back to the system, which keeps their contents.
+  void limitResidentPages();
+
+  /// The memory that a block then takes.
+  static int64_t residentBytesFor(int64_t size, int threads);
 
 private:
+  int64_t measureMappedBytes() const;
+
   std::byte *start = nullptr;
   int64_t size;
+  /// How much may come in between two releases.
+  int64_t window;
+  FileDescriptor statistics;
+  /// The least that was measured since the last release.
+  std::atomic<int64_t> lowMark = 0;
 };
 
 } // namespace faltung::runtime

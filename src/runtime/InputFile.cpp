@@ -1,7 +1,7 @@
 #include "runtime/InputFile.h"
 
 #include "runtime/Error.h"
-#include "runtime/TemporaryCopy.h"
+#include "runtime/TemporaryFile.h"
 
 #include <cerrno>
 #include <fcntl.h>

@@ -97,11 +97,12 @@ Instance::Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
   };
 
   // Weights and their prepared forms are never all in memory together.
-  CallOptions releasing{options.cancelled, [&](int64_t layer, double seconds) {
-                          releaseFiles();
-                          if (options.afterDispatch)
-                            options.afterDispatch(layer, seconds);
-                        }};
+  CallOptions releasing = options;
+  releasing.afterDispatch = [&](int64_t layer, double seconds) {
+    releaseFiles();
+    if (options.afterDispatch)
+      options.afterDispatch(layer, seconds);
+  };
   prepared = MemoryBlock(loaded->variant().memory.prepared);
   loaded->prepare(pointersTo(weights).data(), prepared.data(), releasing);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/Descriptions.h"
 #include "runtime/Error.h"
+#include "runtime/FileBlock.h"
 #include "runtime/SystemLimits.h"
 #include "runtime/Team.h"
 
@@ -26,7 +27,8 @@ MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &var
                           .arena = variant.memory.arena,
                           .state = variant.memory.state,
                           .scratch = Team::scratchBytesFor(threads, variant.memory.scratch),
-                          .code = static_cast<int64_t>(variant.image.size())};
+                          .code = static_cast<int64_t>(variant.image.size()),
+                          .filePages = FileBlock::residentBytesFor(variant.memory.file, threads)};
   int64_t largestPreparedWeight = 0;
   for (size_t i = 0; i < signature.arguments.size(); ++i) {
     const Argument &argument = signature.arguments[i];
@@ -42,8 +44,8 @@ MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &var
     estimate.results = sum({estimate.results, result.type.byteSize()});
 
   int64_t preparing = sum({variant.memory.prepareArena, largestPreparedWeight});
-  int64_t running = sum(
-      {estimate.keptWeights, estimate.inputs, estimate.results, estimate.arena, estimate.state});
+  int64_t running = sum({estimate.keptWeights, estimate.inputs, estimate.results, estimate.arena,
+                         estimate.state, estimate.filePages});
   // The code is held twice: as the variant's bytes and loaded.
   estimate.peak = sum({estimate.prepared, estimate.scratch, estimate.code, estimate.code,
                        std::max(preparing, running)});

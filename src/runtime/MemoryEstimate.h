@@ -18,6 +18,8 @@ struct MemoryEstimate {
   /// Of all threads.
   int64_t scratch = 0;
   int64_t code = 0;
+  /// The pages of the temporary file that are in memory at a time.
+  int64_t filePages = 0;
   /// The most that is in use at once, during either entry.
   int64_t peak = 0;
 };

@@ -25,8 +25,8 @@ void Model::prepare(void *const *arguments, void *prepared, const CallOptions &o
     return;
   MemoryBlock arena(variant().memory.prepareArena);
   Team team(threadCount, variant().memory.scratch);
-  callEntry(image.prepareEntry(), {arguments, nullptr, prepared, arena.data(), nullptr, nullptr},
-            team, options);
+  callEntry({image.prepareEntry(), variant().layers, /*isPrepare=*/true},
+            {arguments, nullptr, prepared, arena.data(), nullptr, nullptr}, team, nullptr, options);
 }
 
 std::unique_ptr<Model::Workspace> Model::takeWorkspace() const {
@@ -41,11 +41,11 @@ std::unique_ptr<Model::Workspace> Model::takeWorkspace() const {
 
 void Model::run(void *const *arguments, void *const *results, void *prepared, void *state,
                 const CallOptions &options) const {
-  FileBlock file(variant().memory.file);
+  FileBlock file(variant().memory.file, threadCount);
   std::unique_ptr<Workspace> workspace = takeWorkspace();
-  callEntry(image.runEntry(),
+  callEntry({image.runEntry(), variant().layers, /*isPrepare=*/false},
             {arguments, results, prepared, workspace->arena.data(), state, file.data()},
-            workspace->team, options);
+            workspace->team, &file, options);
   auto lock = lockAgainstFork();
   idleWorkspaces.push_back(std::move(workspace));
 }

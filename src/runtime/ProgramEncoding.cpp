@@ -3,6 +3,8 @@
 #include "runtime/Descriptions.h"
 #include "runtime/Encoding.h"
 
+#include <algorithm>
+
 namespace faltung::runtime {
 namespace {
 
@@ -51,7 +53,6 @@ StreamPort decodePort(Decoder &in, const TensorType &slab) {
   return port;
 }
 
-/// The fields that code has had since models are streamed.
 void encodeStreaming(Encoder &out, const CodeVariant &variant) {
   out.u64(variant.memory.state);
   out.u64(variant.memory.file);
@@ -165,6 +166,12 @@ StreamLayout decodeStream(std::string_view bytes, const Signature &signature) {
   return stream;
 }
 
+bool isStreamed(const CodeVariant &variant) {
+  return !variant.plan.empty() || variant.memory.state > 0 || variant.memory.file > 0 ||
+         std::ranges::any_of(variant.layers,
+                             [](const Layer &layer) { return layer.dispatches != 1; });
+}
+
 std::string encodeVariant(const CodeVariant &variant) {
   Encoder out;
   out.string(variant.cpu);
@@ -189,7 +196,8 @@ std::string encodeVariant(const CodeVariant &variant) {
     out.u64(layer.flops);
     out.u32(layer.inPrepare);
   }
-  encodeStreaming(out, variant);
+  if (isStreamed(variant))
+    encodeStreaming(out, variant);
   return out.bytes();
 }
 
@@ -218,7 +226,7 @@ CodeVariant decodeVariant(std::string_view bytes, const Signature &signature) {
     variant.layers.push_back({std::string(in.string()), std::string(in.string()),
                               std::string(in.string()), decodeAmount(in, INT64_MAX),
                               in.u32() != 0});
-  if (!in.isAtEnd() || variant.abiVersion > 1)
+  if (!in.isAtEnd() || variant.abiVersion == 2)
     decodeStreaming(in, variant);
   return variant;
 }

@@ -16,6 +16,8 @@ std::vector<Check> decodeChecks(std::string_view bytes);
 std::string encodeStream(const StreamLayout &stream);
 StreamLayout decodeStream(std::string_view bytes, const Signature &signature);
 
+/// Whether it needs the fields that the format's second version has added.
+bool isStreamed(const CodeVariant &variant);
 std::string encodeVariant(const CodeVariant &variant);
 CodeVariant decodeVariant(std::string_view bytes, const Signature &signature);
 

@@ -69,12 +69,16 @@ struct Dispatch {
   void *const *buffers;
   int64_t taskCount;
   const std::atomic<bool> *cancelled;
+  const Team::AfterTask *afterTask;
   std::byte *scratch;
   int64_t scratchStride;
 
   void runTasks(int64_t begin, int64_t end, int seat) const {
-    for (int64_t task = begin; task < end && !cancelled->load(std::memory_order_relaxed); ++task)
+    for (int64_t task = begin; task < end && !cancelled->load(std::memory_order_relaxed); ++task) {
       kernel(buffers, task, scratch + seat * scratchStride);
+      if (afterTask)
+        (*afterTask)(seat == 0);
+    }
   }
 };
 
@@ -187,8 +191,10 @@ int64_t Team::scratchBytesFor(int threads, int64_t scratchBytes) {
 }
 
 void Team::parallelFor(FaltungKernel kernel, void *const *buffers, int64_t taskCount,
-                       const std::atomic<bool> &cancelled) {
-  Dispatch dispatch{kernel, buffers, taskCount, &cancelled, scratch.data(), scratchStride};
+                       const std::atomic<bool> &cancelled, const AfterTask &afterTask) {
+  Dispatch dispatch{
+      kernel,         buffers,      taskCount, &cancelled, afterTask ? &afterTask : nullptr,
+      scratch.data(), scratchStride};
   if (threads == 1 || taskCount <= 1)
     return dispatch.runTasks(0, taskCount, 0);
   if (!board || !board->isAlive())

@@ -4,6 +4,7 @@
 #include "runtime/MemoryBlock.h"
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 namespace faltung::runtime {
@@ -16,12 +17,15 @@ namespace faltung::runtime {
 /// started. A busy machine or a busy pool therefore slows a call down but cannot stall it.
 class Team {
 public:
+  /// Called on the thread that has run a task. It must not throw.
+  using AfterTask = std::function<void(bool isCaller)>;
+
   Team(int threads, int64_t scratchBytes);
 
   /// Runs every task and waits for them, but starts none once `cancelled` is set. One thread at a
   /// time may call this.
   void parallelFor(FaltungKernel kernel, void *const *buffers, int64_t taskCount,
-                   const std::atomic<bool> &cancelled);
+                   const std::atomic<bool> &cancelled, const AfterTask &afterTask = {});
 
   /// The memory that a team takes.
   static int64_t scratchBytesFor(int threads, int64_t scratchBytes);

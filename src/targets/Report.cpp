@@ -6,12 +6,17 @@
 #include "runtime/MemoryEstimate.h"
 #include "support/Table.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace faltung::runtime;
 
 namespace faltung {
 namespace {
+
+double flopsOf(const Layer &layer) {
+  return static_cast<double>(layer.flops) * static_cast<double>(layer.dispatches);
+}
 
 std::string describeSignature(const Artifact &artifact) {
   const Signature &signature = artifact.program.signature;
@@ -49,8 +54,8 @@ std::string describeLayers(const CodeVariant &variant, bool inPrepare) {
     if (layer.inPrepare != inPrepare)
       continue;
     ++count;
-    table.addRow({std::to_string(i), layer.name, layer.algorithm,
-                  layer.flops > 0 ? describeFlops(static_cast<double>(layer.flops)) : "",
+    table.addRow({std::to_string(i), describeRepeats(layer.dispatches) + layer.name,
+                  layer.algorithm, layer.flops > 0 ? describeFlops(flopsOf(layer)) : "",
                   layer.location});
   }
   if (inPrepare)
@@ -59,7 +64,52 @@ std::string describeLayers(const CodeVariant &variant, bool inPrepare) {
                                       table.str())
                             .str();
   return llvm::formatv("layers of each call: {0}, with {1}\n{2}", count,
-                       describeFlops(flopsOf(variant)), table.str());
+                       describeFlops(faltung::flopsOf(variant)), table.str());
+}
+
+std::string describeStream(const Signature &signature) {
+  if (!signature.stream)
+    return "";
+  Table table("ll");
+  auto addPort = [&](const std::string &name, const StreamPort &port) {
+    table.addRow({name, llvm::formatv("dimension {0}, {1} in each step, from position {2}",
+                                      port.dimension, port.slab, port.first)});
+  };
+  addPort("arg" + std::to_string(signature.stream->argument), signature.stream->input);
+  for (auto [index, port] : llvm::enumerate(signature.stream->results))
+    addPort("result" + std::to_string(index), port);
+  return "each call is one step of a stream:\n" + table.str();
+}
+
+/// Takes a copy, in which the fields that a file lacks read as empty.
+std::vector<std::string> describePlanEntry(PlanEntry entry) {
+  auto &[texts, numbers] = entry;
+  if (texts["kind"] == "region")
+    return {"region",
+            llvm::formatv("dimension {0} of length {1} in slabs of {2}: {3} steps, carrying {4}",
+                          numbers["dimension"], numbers["length"], numbers["slab"],
+                          numbers["steps"], describeBytes(numbers["carried"])),
+            texts["first"] + (texts["first"].empty() || texts["last"].empty() ? "" : " to ") +
+                texts["last"]};
+  if (texts["kind"] != "tensor")
+    return {texts["kind"], texts["op"], texts["place"]};
+  const char *kept = llvm::StringSwitch<const char *>(texts["kept"])
+                         .Case("in place", "overwritten in place")
+                         .Case("again", "computed again")
+                         .Case("file", "kept in the temporary file")
+                         .Default("kept whole");
+  return {"tensor", texts["type"] + ", " + describeBytes(numbers["bytes"]) + ", " + kept,
+          texts["place"]};
+}
+
+std::string describePlan(const CodeVariant &variant) {
+  Table table("lll");
+  for (const PlanEntry &entry : variant.plan)
+    table.addRow(describePlanEntry(entry));
+  std::string text = variant.plan.empty() ? "" : "streamed to fit:\n" + table.str();
+  if (variant.memory.file > 0)
+    text += "temporary file of each call: " + describeBytes(variant.memory.file) + "\n";
+  return text;
 }
 
 std::string describeMemory(const MemoryEstimate &memory, int threads) {
@@ -71,6 +121,10 @@ std::string describeMemory(const MemoryEstimate &memory, int threads) {
                              {"arena", memory.arena},
                              {"scratch", memory.scratch}})
     table.addRow({name, describeBytes(bytes)});
+  for (auto [name, bytes] :
+       {std::pair("state", memory.state), {"pages of the temporary file", memory.filePages}})
+    if (bytes > 0)
+      table.addRow({name, describeBytes(bytes)});
   return llvm::formatv("peak memory: {0} ({1} bytes) on {2} thread{3}\n{4}",
                        describeBytes(memory.peak), memory.peak, threads, threads == 1 ? "" : "s",
                        table.str());
@@ -89,7 +143,7 @@ const CodeVariant &reportedVariant(const Program &program) {
 double flopsOf(const CodeVariant &variant) {
   double flops = 0;
   for (const Layer &layer : variant.layers)
-    flops += layer.inPrepare ? 0 : static_cast<double>(layer.flops);
+    flops += layer.inPrepare ? 0 : flopsOf(layer);
   return flops;
 }
 
@@ -102,11 +156,15 @@ std::string describeFlops(double flops) {
   return llvm::formatv("{0:f2} {1}FLOP", flops, *prefix);
 }
 
+std::string describeRepeats(int64_t dispatches) {
+  return dispatches == 1 ? "" : std::to_string(dispatches) + " x ";
+}
+
 std::string describeArtifact(const Artifact &artifact, int threads) {
   const CodeVariant &variant = reportedVariant(artifact.program);
-  return describeSignature(artifact) + describeCode(artifact.program, variant) +
-         describeLayers(variant, /*inPrepare=*/true) +
-         describeLayers(variant, /*inPrepare=*/false) +
+  return describeSignature(artifact) + describeStream(artifact.program.signature) +
+         describeCode(artifact.program, variant) + describeLayers(variant, /*inPrepare=*/true) +
+         describeLayers(variant, /*inPrepare=*/false) + describePlan(variant) +
          describeMemory(estimateMemory(artifact.program.signature, variant, threads), threads);
 }
 

@@ -76,18 +76,19 @@ void timeCalls(const Execution &execution, const CodeVariant &variant, const Ben
   std::vector<LayerTime> &layers = result.layers;
   layers.resize(variant.layers.size());
   auto isLayer = [&](int64_t layer) { return layer >= 0 && layer < std::ssize(layers); };
-  showStatus("timing");
+  CallOptions firstOptions = showingProgress("timing the first call");
+  firstOptions.ignoresChecks = true;
+  firstOptions.afterDispatch = [&](int64_t layer, double /*seconds*/) {
+    if (!isLayer(layer))
+      return;
+    ++layers[layer].dispatches;
+    result.flops += static_cast<double>(variant.layers[layer].flops);
+  };
   Stopwatch watch;
-  execution.run({.afterDispatch =
-                     [&](int64_t layer, double /*seconds*/) {
-                       if (!isLayer(layer))
-                         return;
-                       ++layers[layer].dispatches;
-                       result.flops += static_cast<double>(variant.layers[layer].flops);
-                     },
-                 .ignoresChecks = true});
+  execution.run(firstOptions);
   result.firstCall = watch.lap();
 
+  showStatus("timing");
   CallOptions callOptions{.ignoresChecks = true};
   if (options.profile)
     callOptions.afterDispatch = [&](int64_t layer, double seconds) {
@@ -103,6 +104,10 @@ void timeCalls(const Execution &execution, const CodeVariant &variant, const Ben
     if (options.profile)
       for (LayerTime &layer : layers)
         layer.seconds.push_back(0);
+    // Following a short call's progress would show in its time.
+    if (result.firstCall > 1)
+      callOptions.onProgress =
+          showingProgress("timing call " + std::to_string(done + 1)).onProgress;
     watch.lap();
     execution.run(callOptions);
     total += result.calls.emplace_back(watch.lap());
@@ -174,8 +179,9 @@ std::string describeProfile(const CodeVariant &variant, const Measurement &resul
     table.addRow({std::to_string(index), formatv("{0:f3}", seconds * 1e3),
                   formatv("{0:p1}", seconds / call),
                   rate > 0 ? formatv("{0:f1}", rate * 1e-9).str() : "",
-                  rate > 0 ? formatv("{0:p0}", rate / result.peakRate).str() : "", layer.name,
-                  layer.algorithm, layer.location});
+                  rate > 0 ? formatv("{0:p0}", rate / result.peakRate).str() : "",
+                  describeRepeats(result.layers[index].dispatches) + layer.name, layer.algorithm,
+                  layer.location});
   }
   return table.str() + formatv("measured peak: {0:f1} GFLOP/s; FLOPs are the direct method's, so "
                                "Winograd can pass it\n",
@@ -209,8 +215,7 @@ void bench(const BenchOptions &options) {
 
   ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true);
   watch.lap();
-  Instance instance(model, std::move(weights),
-                    showingProgress("preparing the weights", model->variant(), /*inPrepare=*/true));
+  Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   result.prepare = watch.lap();
   timeCalls(Execution(instance, loadOrDraw(binding, model->signature(), /*weights=*/false)),
             model->variant(), options, result);

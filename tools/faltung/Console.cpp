@@ -52,7 +52,8 @@ private:
     while (true) {
       if (std::scoped_lock lock(mutex); !status.empty()) {
         std::chrono::duration<double> elapsed = Clock::now() - start;
-        std::fprintf(stderr, "\r%.60s (%.0f s)\033[K", status.c_str(), elapsed.count());
+        std::fprintf(stderr, "\r%.60s (%s)\033[K", status.c_str(),
+                     describeDuration(elapsed.count()).c_str());
         isShown = true;
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(200));
@@ -81,5 +82,13 @@ void printBeside(const std::string &output, const std::string &line) {
 }
 
 void showStatus(const std::string &status) { StatusLine::get().set(status); }
+
+std::string describeDuration(double seconds) {
+  auto whole = static_cast<int64_t>(std::min(seconds, 1e15));
+  if (whole >= 3600)
+    return std::to_string(whole / 3600) + " h " + std::to_string(whole / 60 % 60) + " min";
+  return (whole >= 60 ? std::to_string(whole / 60) + " min " : "") + std::to_string(whole % 60) +
+         " s";
+}
 
 } // namespace faltung::tool

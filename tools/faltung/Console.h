@@ -18,4 +18,7 @@ void printBeside(const std::string &output, const std::string &line);
 /// taken more than a second. An empty status hides the line.
 void showStatus(const std::string &status);
 
+/// Such as "42 s", "3 min 5 s" or "1 h 20 min".
+std::string describeDuration(double seconds);
+
 } // namespace faltung::tool

@@ -2,7 +2,9 @@
 
 #include "Console.h"
 
-#include <algorithm>
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
 
 using namespace faltung::runtime;
 
@@ -25,17 +27,12 @@ void Execution::run(const CallOptions &options) const {
       input->file()->requireUnchanged();
 }
 
-CallOptions showingProgress(const std::string &activity, const CodeVariant &variant,
-                            bool inPrepare) {
+CallOptions showingProgress(const std::string &activity) {
   showStatus(activity);
-  std::string total =
-      " of " + std::to_string(std::ranges::count(variant.layers, inPrepare, &Layer::inPrepare));
-  std::vector<bool> isDone(variant.layers.size());
-  return {.afterDispatch = [=, done = 0](int64_t layer, double /*seconds*/) mutable {
-    if (layer < 0 || layer >= std::ssize(isDone) || isDone[layer])
-      return;
-    isDone[layer] = true;
-    showStatus(activity + ": layer " + std::to_string(++done) + total);
+  return {.onProgress = [activity](const Progress &progress) {
+    showStatus(llvm::formatv("{0}: {1}%, about {2} left", activity,
+                             static_cast<int>(100 * progress.fraction),
+                             describeDuration(std::ceil(progress.secondsLeft))));
   }};
 }
 

@@ -21,8 +21,7 @@ private:
   std::vector<void *> resultPointers;
 };
 
-/// Shows `activity` as the status, with the layers that are done.
-runtime::CallOptions showingProgress(const std::string &activity,
-                                     const runtime::CodeVariant &variant, bool inPrepare);
+/// Shows `activity` as the status, with the share that is done and the time left.
+runtime::CallOptions showingProgress(const std::string &activity);
 
 } // namespace faltung::tool

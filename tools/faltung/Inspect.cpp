@@ -17,10 +17,23 @@ struct InspectOptions : ModelOptions {
   bool printSource = false;
 };
 
+Json streamToJson(const Signature &signature) {
+  if (!signature.stream)
+    return nullptr;
+  auto toJson = [](const StreamPort &port) -> Json {
+    return {{"dimension", port.dimension}, {"slab", port.slab}, {"first", port.first}};
+  };
+  Json::array_t results;
+  llvm::transform(signature.stream->results, std::back_inserter(results), toJson);
+  return {{"argument", signature.stream->argument},
+          {"input", toJson(signature.stream->input)},
+          {"results", std::move(results)}};
+}
+
 Json toJson(const Artifact &artifact, int threads) {
   const Signature &signature = artifact.program.signature;
   const CodeVariant &variant = reportedVariant(artifact.program);
-  Json::array_t arguments, results, checks, cpus, layers;
+  Json::array_t arguments, results, checks, cpus, layers, plan;
   for (auto [index, argument] : llvm::enumerate(signature.arguments))
     arguments.push_back({{"name", argument.name},
                          {"type", argument.type.str()},
@@ -35,6 +48,10 @@ Json toJson(const Artifact &artifact, int threads) {
     cpus.emplace_back(other.cpu);
   for (const Layer &layer : variant.layers)
     layers.push_back(layerToJson(layer));
+  for (const PlanEntry &entry : variant.plan) {
+    Json &fields = plan.emplace_back(entry.texts);
+    fields.update(entry.numbers);
+  }
   MemoryEstimate memory = estimateMemory(signature, variant, threads);
   return {{"entry", signature.entry},
           {"arguments", std::move(arguments)},
@@ -45,6 +62,9 @@ Json toJson(const Artifact &artifact, int threads) {
           {"threads", threads},
           {"flops", countToJson(flopsOf(variant))},
           {"layers", std::move(layers)},
+          {"streaming", std::move(plan)},
+          {"stream", streamToJson(signature)},
+          {"temporary_file", variant.memory.file},
           {"memory",
            {{"peak", memory.peak},
             {"inputs", memory.inputs},
@@ -52,6 +72,8 @@ Json toJson(const Artifact &artifact, int threads) {
             {"kept_weights", memory.keptWeights},
             {"prepared", memory.prepared},
             {"arena", memory.arena},
+            {"state", memory.state},
+            {"file_pages", memory.filePages},
             {"scratch", memory.scratch}}}};
 }
 

@@ -49,7 +49,7 @@ std::vector<Tensor> runOnCpu(const std::shared_ptr<const InputFile> &source, Mod
   };
   Instance instance(model, valuesOf(/*weights=*/true));
   Execution execution(instance, valuesOf(/*weights=*/false));
-  CallOptions call = showingProgress("verifying", model->variant(), /*inPrepare=*/false);
+  CallOptions call = showingProgress("verifying");
   call.ignoresChecks = true;
   execution.run(call);
   return execution.results();

@@ -102,11 +102,10 @@ void run(const RunOptions &options) {
 
   showStatus("reading the weights");
   ArgumentValues weights = binding.load(signature, /*weights=*/true);
-  Instance instance(model, std::move(weights),
-                    showingProgress("preparing the weights", model->variant(), /*inPrepare=*/true));
+  Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   showStatus("reading the inputs");
   Execution execution(instance, binding.load(signature, /*weights=*/false));
-  execution.run(showingProgress("running", model->variant(), /*inPrepare=*/false));
+  execution.run(showingProgress("running"));
 
   std::vector<tensor_files::NamedTensor> results;
   std::string report;

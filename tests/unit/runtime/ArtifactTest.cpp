@@ -73,8 +73,8 @@ TEST(Artifact, TellsNewerFromDamaged) {
   EXPECT_EQ(
       errorOf([] { read(withSection({"NEXT", true, 0, "needed"})); }),
       "m.faltung needs a newer release of Faltung: its section NEXT is unknown to this release");
-  EXPECT_PRED_FORMAT2(IsSubstring, "its format has version 2, and this release reads up to 1",
-                      errorOf([] { read(withSection({"NEXT", false, 0, ""}, 2)); }));
+  EXPECT_PRED_FORMAT2(IsSubstring, "its format has version 3, and this release reads up to 2",
+                      errorOf([] { read(withSection({"NEXT", false, 0, ""}, 3)); }));
   EXPECT_PRED_FORMAT2(IsSubstring, "damaged: a weight does not fit",
                       errorOf([] { read(withSection({"WGHT", true, 1, "short"})); }));
 
