@@ -3,8 +3,10 @@
 #include "graph/Permutable.h"
 #include "stablehlo/TensorBuilder.h"
 #include "stablehlo/ops/ConstantOps.h"
+#include "stablehlo/ops/ControlFlowOps.h"
 #include "stablehlo/ops/ReductionOps.h"
 #include "stablehlo/ops/ShapeOps.h"
+#include "stablehlo/ops/SlicingOps.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -78,17 +80,67 @@ void permuteReduce(ReduceOp reduce, ArrayRef<int64_t> order) {
     use->set(restored);
 }
 
+/// The axis along which `op` gathers whole rows and leaves them on that axis. Outside of loops a
+/// gather is a lookup in a table, which is best left with its rows first.
+std::optional<int64_t> axisOfRows(Operation *op) {
+  auto gather = dyn_cast<GatherOp>(op);
+  if (!gather || !op->getParentOfType<WhileOp>() || !hasStaticShapes(op) ||
+      !op->getDiscardableAttrDictionary().empty())
+    return std::nullopt;
+  GatherDimensionNumbersAttr numbers = gather.getDimensionNumbers();
+  ArrayRef<int64_t> indexed = numbers.getStartIndexMap();
+  if (indexed.size() != 1 || numbers.getCollapsedSliceDims() != indexed ||
+      !numbers.getOperandBatchingDims().empty() ||
+      llvm::is_contained(numbers.getOffsetDims(), indexed.front()))
+    return std::nullopt;
+  Shape row(shapeOf(gather.getOperand()));
+  row[indexed.front()] = 1;
+  bool isWhole = gather.getSliceSizes().equals(row) && shapeOf(gather).size() == row.size();
+  return isWhole ? std::optional(indexed.front()) : std::nullopt;
+}
+
+/// The operands whose axes have the order of the result's. None if `op` cannot be in an island.
+SmallVector<OpOperand *> orderedOperands(Operation *op) {
+  if (isPermutable(op))
+    return llvm::to_vector(llvm::make_pointer_range(op->getOpOperands()));
+  if (axisOfRows(op))
+    return {&op->getOpOperand(0)};
+  SmallVector<OpOperand *> returned;
+  if (isa<IfOp>(op) && op->getNumResults() == 1 && hasStaticShapes(op))
+    for (Region &branch : op->getRegions())
+      returned.push_back(&branch.front().getTerminator()->getOpOperand(0));
+  return returned;
+}
+
+void permuteMember(Operation *op, ArrayRef<int64_t> order) {
+  if (std::optional<int64_t> axis = axisOfRows(op)) {
+    auto gather = cast<GatherOp>(op);
+    int64_t moved = llvm::find(order, *axis) - order.begin();
+    auto others = llvm::to_vector(llvm::seq<int64_t>(std::ssize(order)));
+    llvm::erase(others, moved);
+    gather.setDimensionNumbersAttr(
+        GatherDimensionNumbersAttr::get(op->getContext(), others, moved, {}, {}, moved,
+                                        gather.getDimensionNumbers().getIndexVectorDim()));
+    gather.setSliceSizes(applyPermutation(gather.getSliceSizes(), order));
+  }
+  permuteInPlace(op, order);
+}
+
 class Island {
 public:
   explicit Island(ArrayRef<Operation *> ops) : ops(ops), members(llvm::from_range, ops) {
-    for (Operation *op : ops) {
-      for (OpOperand &operand : op->getOpOperands())
-        if (!shapeOf(operand.get()).empty() && !members.contains(operand.get().getDefiningOp()))
-          inputs.push_back(&operand);
+    DenseSet<OpOperand *> inside;
+    for (Operation *op : ops)
+      for (OpOperand *operand : orderedOperands(op)) {
+        if (members.contains(operand->get().getDefiningOp()))
+          inside.insert(operand);
+        else if (!shapeOf(operand->get()).empty())
+          inputs.push_back(operand);
+      }
+    for (Operation *op : ops)
       for (OpOperand &use : op->getUses())
-        if (!members.contains(use.getOwner()))
+        if (!inside.contains(&use))
           outputs.push_back(&use);
-    }
   }
 
   void takeCheapestOrder() {
@@ -157,7 +209,7 @@ private:
 
   void permute(ArrayRef<int64_t> order) {
     for (Operation *op : ops)
-      permuteInPlace(op, order);
+      permuteMember(op, order);
 
     // Outputs come first, since an input may be a transpose of one.
     llvm::MapVector<Value, Value> restored, permuted;
@@ -213,12 +265,14 @@ SmallVector<SmallVector<Operation *>> findIslands(ModuleOp module) {
   SmallVector<Operation *> permutable;
   DenseMap<Value, Operation *> firstUsers;
   module.walk([&](Operation *op) {
-    if (!isPermutable(op) || shapeOf(op->getResult(0)).size() < 2)
+    SmallVector<OpOperand *> operands = orderedOperands(op);
+    if (operands.empty() || shapeOf(op->getResult(0)).size() < 2)
       return;
     permutable.push_back(op);
     classes.insert(op);
     // The users of one tensor belong together too, since one transpose serves them all.
-    for (Value operand : op->getOperands()) {
+    for (OpOperand *use : operands) {
+      Value operand = use->get();
       Operation *producer = operand.getDefiningOp();
       if (classes.contains(producer))
         classes.unionSets(producer, op);

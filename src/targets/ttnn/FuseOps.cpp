@@ -19,7 +19,7 @@ Operation *soleProducer(Value x) {
 bool tryToFuseBias(ElementwiseOp add, Value x, Value bias) {
   Operation *product = soleProducer<ReshapeOp>(x);
   if (!isa_and_nonnull<LinearOp, Conv2dOp, ConvTranspose2dOp, Conv3dOp>(product) ||
-      product->getNumOperands() != 2 ||
+      product->getNumOperands() != 2 || product->getBlock() != add->getBlock() ||
       (isa<LinearOp>(product) && shapeOf(product->getOperand(1)).size() != 2) ||
       shapeOf(x) != shapeOf(add))
     return false;

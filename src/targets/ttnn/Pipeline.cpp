@@ -9,6 +9,7 @@
 #include "targets/ttnn/PlaceTensors.h"
 #include "targets/ttnn/Survey.h"
 #include "targets/ttnn/conversion/ConvertStablehloToTtnn.h"
+#include "targets/ttnn/ir/Indices.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 #include "targets/ttnn/preparation/Preparation.h"
 
@@ -24,9 +25,15 @@ LogicalResult legalizeFor(StringRef profile, ModuleOp module) {
 }
 
 graph::Hoisting hoistingOf(Operation *op) {
+  if (isControlFlow(op))
+    return graph::Hoisting::Always;
+  // An index costs nothing, and a fill on the host is the start of a result.
+  std::optional<Storage> storage = storageOf(op->getResult(0));
+  if (!storage || (isa<FullOp>(op) && storage == Storage::Torch))
+    return graph::Hoisting::Never;
   // `forward` gets no weights, so nothing that PyTorch does to them may stay behind.
   bool isSmall = productOf(stablehlo::shapeOf(op->getResult(0))) <= 64 * tileSize * tileSize;
-  bool isInPyTorch = storageOf(op->getResult(0)) == Storage::Torch && !isa<ToTorchOp>(op);
+  bool isInPyTorch = storage == Storage::Torch && !isa<ToTorchOp>(op);
   return isSmall || isInPyTorch ? graph::Hoisting::Always : graph::Hoisting::UnlessInflating;
 }
 

@@ -2,7 +2,9 @@
 
 #include "graph/InlineCalls.h"
 #include "graph/WeightAnalysis.h"
+#include "targets/ttnn/HostState.h"
 #include "targets/ttnn/conversion/Builder.h"
+#include "targets/ttnn/ir/Indices.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -60,49 +62,105 @@ LogicalResult expandFlipsOnDevice(func::FuncOp function) {
 
 class Placer {
 public:
-  explicit Placer(func::FuncOp function) : function(function), fixed(findFixedValues(function)) {}
+  explicit Placer(func::FuncOp function)
+      : function(function), fixed(findFixedValues(function)), hostState(function) {}
 
   void run() {
     for (Value argument : function.getArguments())
-      argument.setType(withStorage(argument.getType(), Torch));
-    for (Operation &op : function.front())
-      isa<func::ReturnOp>(op) ? placeResults(op) : place(op);
+      store(argument, Torch);
+    place(function.front());
+    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+      handOver(result, Torch);
     function.setType(FunctionType::get(function.getContext(), function.front().getArgumentTypes(),
                                        function.front().getTerminator()->getOperandTypes()));
     graph::eraseDeadOps(function);
   }
 
 private:
+  static void store(Value x, Storage storage) { x.setType(withStorage(x.getType(), storage)); }
+
+  void place(Block &block) {
+    for (Operation &op : block) {
+      if (auto loop = dyn_cast<stablehlo::WhileOp>(op))
+        placeLoop(loop);
+      else if (auto branches = dyn_cast<stablehlo::IfOp>(op))
+        placeBranches(branches);
+      else if (isa<TtnnDialect>(op.getDialect()))
+        place(op);
+    }
+  }
+
+  void placeLoop(stablehlo::WhileOp loop) {
+    Block &body = loop.getBody().front();
+    SmallVector<unsigned> places = statePlaces(loop);
+    for (unsigned place : places) {
+      Value state = body.getArgument(place), result = loop->getResult(place);
+      Storage storage = hostState.contains(state) ? Torch : RowMajor;
+      handOver(loop->getOpOperand(place), storage);
+      for (Value x : {Value(loop.getCond().getArgument(place)), state, result})
+        store(x, storage);
+      if (storage == Torch)
+        leftOnHost.insert(result);
+    }
+    place(body);
+    for (unsigned place : places)
+      handOver(body.getTerminator()->getOpOperand(place), *storageOf(body.getArgument(place)));
+  }
+
+  void placeBranches(stablehlo::IfOp branches) {
+    for (Region &branch : branches->getRegions()) {
+      place(branch.front());
+      for (OpOperand &result : branch.front().getTerminator()->getOpOperands())
+        handOver(result, RowMajor);
+    }
+    for (Value result : branches.getResults())
+      store(result, RowMajor);
+  }
+
   void place(Operation &op) {
     SmallVector<Storage, 4> results = resultStorages(&op);
     std::optional<Storage> shared;
     if (results.empty())
       shared = chooseStorage(op);
-    for (OpOperand &operand : op.getOpOperands()) {
+    for (OpOperand &operand : storedOperands(&op)) {
       SmallVector<Storage, 3> accepted = acceptedStorages(operand);
       Storage present = *storageOf(operand.get());
       Storage wanted =
           shared.value_or(llvm::is_contained(accepted, present) ? present : accepted.front());
-      operand.set(transfer(operand.get(), wanted, op));
+      if (takesIndex(&op))
+        handOver(operand, wanted);
+      else
+        operand.set(transfer(operand.get(), wanted, op));
     }
-    op.getResult(0).setType(
-        withStorage(op.getResult(0).getType(), shared ? *shared : results.front()));
+    store(op.getResult(0), shared ? *shared : results.front());
   }
 
-  /// A fixed result passes through the device, so that `forward` needs no weight itself.
-  void placeResults(Operation &op) {
-    for (OpOperand &operand : op.getOpOperands()) {
-      Value x = operand.get();
-      if (isa<BlockArgument>(x) && fixed.isWeight(x))
-        x = transfer(x, RowMajor, op);
-      operand.set(transfer(x, Torch, op));
-    }
+  /// For a user that stays in `forward`. That has no weights, so one passes through the device.
+  void handOver(OpOperand &operand, Storage wanted) {
+    Value x = operand.get();
+    if (isa<BlockArgument>(x) && fixed.isWeight(x))
+      x = transfer(x, RowMajor, *operand.getOwner());
+    operand.set(transfer(x, wanted, *operand.getOwner()));
+  }
+
+  /// Rows are picked where they are, so that only they travel.
+  Storage chooseRowStorage(Operation &op) {
+    bool isOnHost = !isa<UpdateRowsOp>(op) && llvm::all_of(storedOperands(&op), [&](OpOperand &x) {
+      return storageOf(x.get()) == Torch && !fixed.isWeight(x.get());
+    });
+    return isOnHost || hostState.isWrittenBy(&op) ? Torch : RowMajor;
   }
 
   /// For an op whose operands and result have one storage.
   Storage chooseStorage(Operation &op) {
     if (fixed.isWeight(op.getResult(0)))
       return Torch;
+    if (takesIndex(&op))
+      return chooseRowStorage(op);
+    if (isMovement(&op) && op.getNumOperands() == 1 && leftOnHost.contains(op.getOperand(0))) {
+      leftOnHost.insert(op.getResult(0));
+      return Torch;
+    }
     Storage present = *storageOf(op.getOperand(0));
     if (isa<TypecastOp>(op) && present == Tile)
       return Tile;
@@ -118,16 +176,23 @@ private:
   }
 
   Value transfer(Value x, Storage wanted, Operation &user) {
+    Location loc = user.getLoc();
+    Type type = withStorage(x.getType(), wanted);
+    auto fill = wanted == Host ? FullOp() : x.getDefiningOp<FullOp>();
+    // A shared fill would take memory all through a loop.
+    if (fill && (isControlFlow(&user) || user.getParentOp() != function)) {
+      OpBuilder builder(&user);
+      return FullOp::create(builder, loc, type, fill.getFillValueAttr());
+    }
     Storage present = *storageOf(x);
     if (present == wanted)
       return x;
     if (Value known = copies.lookup({x, wanted}))
       return known;
-    OpBuilder builder(&user);
-    Location loc = user.getLoc();
-    Type type = withStorage(x.getType(), wanted);
+    // What a loop reads from outside is transferred once, before it.
+    OpBuilder builder(x.getParentBlock()->findAncestorOpInBlock(user));
     Value copy;
-    if (auto fill = x.getDefiningOp<FullOp>(); fill && wanted != Host)
+    if (fill)
       copy = FullOp::create(builder, loc, type, fill.getFillValueAttr());
     else if (present == Torch)
       copy = FromTorchOp::create(builder, loc, type, x);
@@ -145,19 +210,45 @@ private:
 
   func::FuncOp function;
   graph::WeightAnalysis fixed;
+  HostState hostState;
+  /// What loops have left on the host, and its rearrangements.
+  DenseSet<Value> leftOnHost;
   DenseMap<std::pair<Value, Storage>, Value> copies;
 };
+
+bool isIndexUse(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (isa<TtnnDialect>(user->getDialect()))
+    return use.getOperandNumber() >= storedOperands(user).size();
+  bool isReturned = user->hasTrait<OpTrait::IsTerminator>();
+  auto loop = dyn_cast<stablehlo::WhileOp>(isReturned ? user->getParentOp() : user);
+  if (!loop)
+    return !isReturned;
+  std::optional<CountedLoop> counted = CountedLoop::of(loop);
+  return user->getParentRegion() == &loop.getCond() ||
+         (counted && counted->counter == use.getOperandNumber());
+}
+
+bool isReadyToPlace(Operation *op) {
+  if (isa_and_nonnull<TtnnDialect>(op->getDialect()))
+    return !storageOf(op->getResult(0));
+  if (auto loop = dyn_cast<stablehlo::WhileOp>(op))
+    return CountedLoop::of(loop).has_value();
+  if (auto branches = dyn_cast<stablehlo::IfOp>(op))
+    return isIndex(branches.getPred());
+  if (op->hasTrait<OpTrait::IsTerminator>())
+    return true;
+  return op->getNumResults() == 1 && isIndex(op->getResult(0)) &&
+         llvm::all_of(op->getUses(), isIndexUse);
+}
 
 } // namespace
 
 LogicalResult placeTensors(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>()) {
-    bool isConverted =
-        function.getBody().hasOneBlock() &&
-        llvm::all_of(function.getArgumentTypes(), llvm::IsaPred<RankedTensorType>) &&
-        llvm::all_of(function.front().without_terminator(), [](Operation &op) {
-          return isa_and_nonnull<TtnnDialect>(op.getDialect()) && !storageOf(op.getResult(0));
-        });
+    bool isConverted = function.getBody().hasOneBlock() &&
+                       llvm::all_of(function.getArgumentTypes(), llvm::IsaPred<RankedTensorType>);
+    function.getBody().walk([&](Operation *op) { isConverted &= isReadyToPlace(op); });
     if (!isConverted)
       return emitError(function.getLoc(),
                        "placing tensors needs ttnn ops alone, on tensors without a storage");

@@ -1,11 +1,12 @@
-// What a user should know about a program: where it loses precision, and what tiling costs.
+// What a user should know about a program: where it loses precision, and what memory it needs.
 #pragma once
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace faltung::ttnn {
 
-/// Gives a note for each 64-bit type in a module of StableHLO.
+/// Gives a note for each 64-bit type in a module of StableHLO, but for the indices of its loops.
 mlir::LogicalResult noteNarrowedTypes(mlir::ModuleOp module);
 
 /// Gives a note for each cast to bf16 that the library forces on a lowered module.
@@ -13,5 +14,8 @@ void noteRoundings(mlir::ModuleOp module);
 
 /// Lines on a lowered module's largest tiled tensor, and on those that tiling more than doubles.
 std::vector<std::string> summarizeTiling(mlir::ModuleOp module);
+
+/// A line on what a lowered function needs of the device.
+std::string summarizeMemory(mlir::func::FuncOp function);
 
 } // namespace faltung::ttnn

@@ -2,6 +2,7 @@
 
 #include "support/AbsolutePaths.h"
 #include "support/Locations.h"
+#include "targets/ttnn/DeviceMemory.h"
 #include "targets/ttnn/Pipeline.h"
 #include "targets/ttnn/Survey.h"
 #include "targets/ttnn/emitter/EmitPython.h"
@@ -58,14 +59,21 @@ std::string describeSavedLocation(Location location) {
   return withoutAbsolutePath(describeLocation(location));
 }
 
+Footprint measure(ModuleOp module, const Job &job) {
+  auto memory = DeviceMemory::of(module.lookupSymbol<func::FuncOp>(job.signature.entry));
+  return {.weights = memory.weights, .working = memory.working, .peak = memory.peak};
+}
+
 FailureOr<Code> emit(ModuleOp module, const Job &job) {
   // The verifiers hold the library's restrictions, and no device is at hand to object.
   if (failed(verify(module)))
     return failure();
   noteRoundings(module);
-  return Code{emitPython(module.lookupSymbol<func::FuncOp>(job.signature.entry),
-                         {argumentNames(job), describeSavedLocation}),
-              summarizeTiling(module)};
+  auto entry = module.lookupSymbol<func::FuncOp>(job.signature.entry);
+  Code code{emitPython(entry, {argumentNames(job), describeSavedLocation}),
+            summarizeTiling(module)};
+  code.summary.push_back(summarizeMemory(entry));
+  return code;
 }
 
 std::vector<File> package(std::vector<Code> codes, const Job &job) {
@@ -86,6 +94,8 @@ constexpr Target target = {
           buildPipeline(passes, options.text(conv3dOption) == "native" ? Conv3dMode::Native
                                                                        : Conv3dMode::Conv2d);
         },
+    .measure = measure,
+    .backEnd = {.fuses = false},
     .emit = emit,
     .package = package};
 

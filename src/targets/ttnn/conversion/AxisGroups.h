@@ -49,6 +49,17 @@ private:
   llvm::SmallVector<stablehlo::Shape> groups;
 };
 
+/// Keeps each touched axis apart, and also the last one: a row-major row must fit a core's memory.
+inline AxisGroups groupsAround(llvm::ArrayRef<int64_t> shape,
+                               llvm::function_ref<bool(int64_t)> isTouched) {
+  stablehlo::Shape keys;
+  for (int64_t axis : llvm::seq<int64_t>(std::ssize(shape))) {
+    bool standsApart = isTouched(axis) || axis + 1 == std::ssize(shape);
+    keys.push_back(standsApart ? axis + 1 : shape[axis] == 1 ? AxisGroups::dropped : 0);
+  }
+  return AxisGroups(keys);
+}
+
 /// Puts `filler` in front until the list has `rank` entries.
 inline stablehlo::Shape raisedTo(int64_t rank, stablehlo::Shape list, int64_t filler = 1) {
   list.insert(list.begin(), std::max<int64_t>(rank - std::ssize(list), 0), filler);

@@ -9,16 +9,6 @@ using namespace mlir;
 namespace faltung::ttnn {
 namespace {
 
-/// Keeps each touched axis apart, and also the last one: a row-major row must fit a core's memory.
-AxisGroups groupsAround(ArrayRef<int64_t> shape, function_ref<bool(int64_t)> isTouched) {
-  Shape keys;
-  for (int64_t axis : llvm::seq<int64_t>(std::ssize(shape))) {
-    bool standsApart = isTouched(axis) || axis + 1 == std::ssize(shape);
-    keys.push_back(standsApart ? axis + 1 : shape[axis] == 1 ? AxisGroups::dropped : 0);
-  }
-  return AxisGroups(keys);
-}
-
 int64_t firstAxis(function_ref<bool(int64_t)> isTouched) {
   int64_t axis = 0;
   while (!isTouched(axis))

@@ -42,6 +42,12 @@ public:
   /// Repeats the axes of size 1. The ranks are equal.
   mlir::Value broadcast(mlir::Value x, llvm::ArrayRef<int64_t> shape);
 
+  // Data movement by an index (ir/Indices.h), in BuildRows.cpp.
+  mlir::Value sliceRows(mlir::Value x, int64_t axis, mlir::Value start, int64_t size);
+  mlir::Value updateRows(mlir::Value x, mlir::Value update, int64_t axis, mlir::Value start);
+  mlir::Value gatherRows(mlir::Value x, int64_t axis, mlir::Value numbers);
+  mlir::Value selectRows(mlir::Value mask, mlir::Value x, mlir::Value other, int64_t axis);
+
   // Arithmetic, in BuildArithmetic.cpp.
   /// The operands have one rank and element type. Their axes of size 1 are broadcast.
   mlir::Value apply(llvm::StringRef function, llvm::ArrayRef<mlir::Value> operands);

@@ -1,10 +1,11 @@
 #include "targets/ttnn/conversion/ConvertStablehloToTtnn.h"
 
+#include "graph/InlineCalls.h"
 #include "graph/Simplify.h"
 #include "targets/ttnn/conversion/Lowering.h"
+#include "targets/ttnn/ir/Indices.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
 
@@ -15,7 +16,7 @@ Lowerings allLowerings() {
   Lowerings lowerings;
   for (auto *add : {addConstantLowerings, addElementwiseLowerings, addMovementLowerings,
                     addReductionLowerings, addPoolingLowerings, addMatrixProductLowerings,
-                    addConvolutionLowerings, addGatherLowerings})
+                    addConvolutionLowerings, addGatherLowerings, addRowLowerings})
     add(lowerings);
   return lowerings;
 }
@@ -31,7 +32,28 @@ Refusal checkTypes(TypeRange types) {
   return {};
 }
 
+bool computesFromCounter(Operation *op) {
+  return op->getNumResults() == 1 && op->getParentOfType<stablehlo::WhileOp>() &&
+         isCounted(op->getResult(0));
+}
+
+Refusal checkControlFlow(Operation *op) {
+  if (auto loop = dyn_cast<stablehlo::WhileOp>(op); loop && !CountedLoop::of(loop))
+    return "a loop must count up from a constant to a constant";
+  if (auto branches = dyn_cast<stablehlo::IfOp>(op); branches && !isIndex(branches.getPred()))
+    return "its condition must follow from a loop's counter";
+  if (Refusal refusal = checkTypes(op->getResultTypes()); !refusal.empty())
+    return refusal;
+  return llvm::any_of(op->getResults(), [](Value x) { return productOf(shapeOf(x)) == 0; })
+             ? "TTNN has no empty tensors"
+             : "";
+}
+
 Refusal check(Operation *op, const Lowerings &lowerings) {
+  if (isControlFlow(op))
+    return checkControlFlow(op);
+  if (computesFromCounter(op))
+    return {};
   const Lowering *lowering = lowerings.find(op);
   if (!lowering)
     return "the target has nothing that computes it";
@@ -58,47 +80,124 @@ LogicalResult checkSupport(ModuleOp module, const Lowerings &lowerings) {
       report(function.getLoc(), "@" + function.getName(), "its body must be one block");
       continue;
     }
-    for (Operation &op : function.front().without_terminator())
-      report(op.getLoc(), op.getName().getStringRef(), check(&op, lowerings));
+    function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op->hasTrait<OpTrait::IsTerminator>())
+        return WalkResult::skip();
+      Refusal refusal = check(op, lowerings);
+      report(op->getLoc(), op->getName().getStringRef(), refusal);
+      return refusal.empty() && isControlFlow(op) ? WalkResult::advance() : WalkResult::skip();
+    });
   }
   return success(reported.empty());
 }
 
-struct ApplyLowering : ConversionPattern {
-  ApplyLowering(const TypeConverter &types, MLIRContext *context, const Lowerings &lowerings,
-                Converter::CompactForms &compactForms)
-      : ConversionPattern(types, MatchAnyOpTypeTag(), /*benefit=*/1, context), lowerings(lowerings),
-        compactForms(compactForms) {}
+/// Builds each op's lowering before it. The model's ops stay as they are until the end, since
+/// lowerings look at them, and those that compute indices are still used after it.
+class FunctionConverter {
+public:
+  FunctionConverter(MLIRContext *context, const Lowerings &lowerings)
+      : lowerings(lowerings), builder(context), c(builder) {}
 
-  LogicalResult matchAndRewrite(Operation *op, ArrayRef<Value>,
-                                ConversionPatternRewriter &rewriter) const override {
-    const Lowering *lowering = lowerings.find(op);
-    if (!lowering)
-      return failure();
-    Converter c(rewriter, op->getLoc(), compactForms);
-    Value result = op->getResult(0);
-    if (productOf(shapeOf(result)) == 0) {
-      rewriter.replaceOp(op, c.full(shapeOf(result), 0, storedTypeOf(result)));
-      return success();
+  void convert(func::FuncOp function) {
+    Block &body = function.front();
+    for (Value argument : body.getArguments())
+      receive(argument);
+    convert(body);
+    pass(body.getTerminator()->getOpOperands());
+    for (auto [operand, converted] : passed)
+      operand->set(converted);
+    for (UnrealizedConversionCastOp standIn : received) {
+      standIn.getOperand(0).setType(standIn.getType(0));
+      standIn->replaceAllUsesWith(standIn.getOperands());
+      standIn.erase();
     }
-    // The whole tensor is made too, and erased later if every user takes the compact one.
-    Value compact = compactForms[result] = lowering->emit(c, op);
-    rewriter.replaceOp(op, c.broadcast(compact, shapeOf(result)));
-    return success();
+    function.setType(
+        builder.getFunctionType(body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
+    graph::eraseDeadOps(function);
+  }
+
+private:
+  void convert(Block &block) {
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block.without_terminator()))) {
+      if (auto loop = dyn_cast<stablehlo::WhileOp>(op))
+        convert(loop);
+      else if (auto branches = dyn_cast<stablehlo::IfOp>(op))
+        convert(branches);
+      else if (!isa<UnrealizedConversionCastOp>(op) && !isa<TtnnDialect>(op->getDialect()))
+        lower(op);
+    }
+  }
+
+  void lower(Operation *op) {
+    Value result = op->getResult(0);
+    moveBehind(result);
+    if (computesFromCounter(op))
+      defineAsData(result);
+    else if (productOf(shapeOf(result)) == 0)
+      c.define(result, c.full(shapeOf(result), 0, storedTypeOf(result)));
+    else
+      c.define(result, lowerings.find(op)->emit(c, op));
+  }
+
+  void convert(stablehlo::WhileOp loop) {
+    CountedLoop counted = *CountedLoop::of(loop);
+    Block &body = loop.getBody().front();
+    Value counter = body.getArgument(counted.counter), end = loop->getResult(counted.counter);
+    moveBehind(counter);
+    defineAsData(counter);
+    moveBehind(end);
+    c.define(end, c.full({}, double(counted.end()), storedTypeOf(end)));
+    SmallVector<unsigned> places = statePlaces(loop);
+    for (unsigned place : places) {
+      pass(loop->getOpOperand(place));
+      receive(loop.getCond().getArgument(place));
+      receive(body.getArgument(place));
+      receive(loop->getResult(place));
+    }
+    convert(body);
+    for (unsigned place : places)
+      pass(body.getTerminator()->getOpOperand(place));
+  }
+
+  void convert(stablehlo::IfOp branches) {
+    for (Region &branch : branches->getRegions()) {
+      convert(branch.front());
+      pass(branch.front().getTerminator()->getOpOperands());
+    }
+    for (Value result : branches.getResults())
+      receive(result);
+  }
+
+  void moveBehind(Value x) {
+    builder.setInsertionPointAfterValue(x);
+    c.loc = x.getLoc();
+  }
+
+  /// For the ops that compute with an index on the device. Most indices have none.
+  void defineAsData(Value index) {
+    Value flat = c.create<FromIndexOp>(productOf(shapeOf(index)), storedTypeOf(index), index);
+    c.define(index, c.reshape(flat, shapeOf(index)));
+  }
+
+  /// For a value that stays, and will get its stored type.
+  void receive(Value x) {
+    moveBehind(x);
+    received.push_back(UnrealizedConversionCastOp::create(
+        builder, x.getLoc(), RankedTensorType::get(shapeOf(x), storedTypeOf(x)), x));
+    c.define(x, received.back().getResult(0));
+  }
+
+  /// For the operands of an op that stays.
+  void pass(MutableArrayRef<OpOperand> operands) {
+    for (OpOperand &operand : operands)
+      passed.emplace_back(&operand, c[operand.get()]);
   }
 
   const Lowerings &lowerings;
-  Converter::CompactForms &compactForms;
-};
-
-struct ConvertReturn : OpConversionPattern<func::ReturnOp> {
-  using OpConversionPattern::OpConversionPattern;
-
-  LogicalResult matchAndRewrite(func::ReturnOp op, OpAdaptor adaptor,
-                                ConversionPatternRewriter &rewriter) const override {
-    rewriter.modifyOpInPlace(op, [&] { op->setOperands(adaptor.getOperands()); });
-    return success();
-  }
+  OpBuilder builder;
+  Converter c;
+  SmallVector<UnrealizedConversionCastOp> received;
+  SmallVector<std::pair<OpOperand *, Value>> passed;
 };
 
 void recordModelTypes(func::FuncOp function) {
@@ -116,31 +215,10 @@ LogicalResult convertStablehloToTtnn(ModuleOp module) {
   Lowerings lowerings = allLowerings();
   if (failed(checkSupport(module, lowerings)))
     return failure();
-  llvm::for_each(module.getOps<func::FuncOp>(), recordModelTypes);
-
-  MLIRContext *context = module.getContext();
-  TypeConverter types;
-  types.addConversion([](RankedTensorType type) -> Type {
-    return RankedTensorType::get(type.getShape(), storedType(type.getElementType()));
-  });
-  ConversionTarget target(*context);
-  target.addLegalDialect<TtnnDialect>();
-  target.addDynamicallyLegalOp<func::FuncOp>(
-      [&](func::FuncOp op) { return types.isSignatureLegal(op.getFunctionType()); });
-  target.addDynamicallyLegalOp<func::ReturnOp>([&](Operation *op) { return types.isLegal(op); });
-
-  Converter::CompactForms compactForms;
-  RewritePatternSet patterns(context);
-  patterns.add<ApplyLowering>(types, context, lowerings, compactForms);
-  patterns.add<ConvertReturn>(types, context);
-  populateFunctionOpInterfaceTypeConversionPattern<func::FuncOp>(patterns, types);
-  SmallVector<Operation *> functions(module.getOps<func::FuncOp>());
-  // Lowerings look at the model's ops, which folding would change under them.
-  ConversionConfig config;
-  config.foldingMode = DialectConversionFoldingMode::Never;
-  if (failed(applyFullConversion(functions, target, std::move(patterns), config)))
-    return emitError(module.getLoc(),
-                     "the conversion to TTNN failed; this is a bug of the compiler");
+  for (auto function : module.getOps<func::FuncOp>()) {
+    recordModelTypes(function);
+    FunctionConverter(module.getContext(), lowerings).convert(function);
+  }
   return graph::simplify(module);
 }
 

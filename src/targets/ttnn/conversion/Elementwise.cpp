@@ -91,6 +91,8 @@ Value lowerCompare(Converter &c, stablehlo::CompareOp op) {
 }
 
 Value lowerSelect(Converter &c, stablehlo::SelectOp op) {
+  if (Value rows = emitRowSelection(c, op))
+    return rows;
   SmallVector<Value> operands = operandsOf(c, op);
   operands[0] = c.typecast(operands[0], storedTypeOf(op));
   return c.apply("where", operands);

@@ -1,5 +1,8 @@
 #include "targets/ttnn/RowLookup.h"
 #include "targets/ttnn/conversion/Lowering.h"
+#include "targets/ttnn/ir/Indices.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -48,8 +51,20 @@ Value lookUpIntegers(Converter &c, Value rows, Value table) {
   return result;
 }
 
+Value gatherByCounter(Converter &c, stablehlo::GatherOp op, const RowLookup &lookup) {
+  Value x = c.gatherRows(c[op.getOperand()], lookup.tableOrder.front(), op.getStartIndices());
+  bool staysInPlace =
+      shapeOf(x) == shapeOf(op) &&
+      ArrayRef(lookup.resultOrder).equals(invertPermutationVector(lookup.tableOrder));
+  return staysInPlace ? x
+                      : c.permute(c.reshape(c.permute(x, lookup.tableOrder), lookup.rowsShape),
+                                  lookup.resultOrder);
+}
+
 Value lowerGather(Converter &c, stablehlo::GatherOp op) {
   RowLookup lookup = *RowLookup::of(op);
+  if (lookup.indexedAxes == 1 && isCounted(op.getStartIndices()))
+    return gatherByCounter(c, op, lookup);
   Value table = c.permute(c[op.getOperand()], lookup.tableOrder);
   ArrayRef<int64_t> indexed = shapeOf(table).take_front(lookup.indexedAxes);
   Value rows = rowNumbers(c, op, indexed);

@@ -1,7 +1,5 @@
 #include "targets/ttnn/conversion/Lowering.h"
 
-#include "mlir/Transforms/DialectConversion.h"
-
 using namespace mlir;
 
 namespace faltung::ttnn {
@@ -29,15 +27,9 @@ std::optional<double> scalarOf(Value tensor) {
                                                     !element.isInteger(1));
 }
 
-Converter::Converter(ConversionPatternRewriter &rewriter, Location loc,
-                     const CompactForms &compactForms)
-    : Builder(rewriter, loc), rewriter(rewriter), compactForms(compactForms) {}
-
-Value Converter::operator[](Value original) { return rewriter.getRemappedValue(original); }
-
-Value Converter::compact(Value original) {
-  Value form = compactForms.lookup(original);
-  return form ? form : (*this)[original];
+void Converter::define(Value original, Value compact) {
+  // The whole tensor is made too, and erased later if every user takes the compact one.
+  forms[original] = {broadcast(compact, shapeOf(original)), compact};
 }
 
 } // namespace faltung::ttnn

@@ -4,10 +4,6 @@
 
 #include <functional>
 
-namespace mlir {
-class ConversionPatternRewriter;
-}
-
 namespace faltung::ttnn {
 
 /// The element type in which TTNN stores one of the model's, or null. Booleans are 0 and 1 in bf16.
@@ -24,19 +20,21 @@ std::optional<double> scalarOf(mlir::Value tensor);
 /// A builder that knows what the model's values have become.
 class Converter : public Builder {
 public:
-  using CompactForms = llvm::DenseMap<mlir::Value, mlir::Value>;
+  explicit Converter(mlir::OpBuilder &builder) : Builder(builder, builder.getUnknownLoc()) {}
 
-  Converter(mlir::ConversionPatternRewriter &rewriter, mlir::Location loc,
-            const CompactForms &compactForms);
+  /// Says what a value has become. That may be compact, as below.
+  void define(mlir::Value original, mlir::Value compact);
 
-  mlir::Value operator[](mlir::Value original);
+  mlir::Value operator[](mlir::Value original) const { return forms.at(original).whole; }
 
   /// The same, but with size 1 on the axes along which it is known to repeat.
-  mlir::Value compact(mlir::Value original);
+  mlir::Value compact(mlir::Value original) const { return forms.at(original).compact; }
 
 private:
-  mlir::ConversionPatternRewriter &rewriter;
-  const CompactForms &compactForms;
+  struct Forms {
+    mlir::Value whole, compact;
+  };
+  llvm::DenseMap<mlir::Value, Forms> forms;
 };
 
 /// Why an op has no lowering. Empty if it has one.
@@ -77,8 +75,12 @@ void addPoolingLowerings(Lowerings &lowerings);
 void addMatrixProductLowerings(Lowerings &lowerings);
 void addConvolutionLowerings(Lowerings &lowerings);
 void addGatherLowerings(Lowerings &lowerings);
+void addRowLowerings(Lowerings &lowerings);
 
 /// Emits `softmax` or `silu` if `op` is the last op of one that is spelled out. Null otherwise.
 mlir::Value emitActivation(Converter &c, mlir::Operation *op);
+
+/// Emits a `select` as a choice of rows if its mask follows from a counter. Null otherwise.
+mlir::Value emitRowSelection(Converter &c, mlir::Operation *select);
 
 } // namespace faltung::ttnn

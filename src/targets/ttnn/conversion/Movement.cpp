@@ -76,20 +76,6 @@ Value lowerReverse(Converter &c, stablehlo::ReverseOp op) {
   return c.create<FlipOp>(shapeOf(op), storedTypeOf(op), c[op.getOperand()], op.getDimensions());
 }
 
-Refusal checkDynamicSlice(stablehlo::DynamicSliceOp op) {
-  bool isKnown =
-      llvm::all_of(op.getStartIndices(), [](Value start) { return scalarOf(start).has_value(); });
-  return isKnown ? "" : "its start is known only at run time";
-}
-
-Value lowerDynamicSlice(Converter &c, stablehlo::DynamicSliceOp op) {
-  Shape starts;
-  for (auto [start, whole, part] :
-       llvm::zip_equal(op.getStartIndices(), shapeOf(op.getOperand()), shapeOf(op)))
-    starts.push_back(int64_t(std::clamp(*scalarOf(start), 0.0, double(whole - part))));
-  return c.slice(c[op.getOperand()], starts, shapeOf(op), Shape(starts.size(), 1));
-}
-
 } // namespace
 
 void addMovementLowerings(Lowerings &lowerings) {
@@ -100,7 +86,6 @@ void addMovementLowerings(Lowerings &lowerings) {
   lowerings.add(lowerPad, checkPad);
   lowerings.add(lowerConcatenate);
   lowerings.add(lowerReverse);
-  lowerings.add(lowerDynamicSlice, checkDynamicSlice);
 }
 
 } // namespace faltung::ttnn

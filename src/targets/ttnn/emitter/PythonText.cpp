@@ -58,9 +58,11 @@ std::string commentText(StringRef text) {
   return plain;
 }
 
-std::string Bracketed::asStatement(StringRef prefix) const {
+std::string indentation(size_t depth) { return std::string(4 * depth, ' '); }
+
+std::string Bracketed::asStatement(StringRef prefix, size_t depth) const {
   constexpr size_t width = 110;
-  constexpr StringLiteral indent = "    ", deeper = "        ";
+  std::string indent = indentation(depth), deeper = indentation(depth + 1);
   std::string text = (indent + prefix + head).str();
   if (std::string whole = text + llvm::join(items, ", ") + tail;
       whole.size() <= width || items.empty())
@@ -68,10 +70,10 @@ std::string Bracketed::asStatement(StringRef prefix) const {
   size_t column = width;
   for (const std::string &item : items) {
     bool fits = column + item.size() + 2 <= width;
-    text += (fits ? " " : "\n" + deeper.str()) + item + ",";
+    text += (fits ? " " : "\n" + deeper) + item + ",";
     column = (fits ? column + 1 : deeper.size()) + item.size() + 1;
   }
-  return text + "\n" + indent.str() + tail + "\n";
+  return text + "\n" + indent + tail + "\n";
 }
 
 } // namespace faltung::ttnn

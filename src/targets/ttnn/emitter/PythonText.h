@@ -18,14 +18,16 @@ std::string ttnnType(mlir::Type element);
 /// Text that is safe in a comment: valid UTF-8 on one line.
 std::string commentText(llvm::StringRef text);
 
+std::string indentation(size_t depth);
+
 /// Something like `head(a, b)`, which can be spread over several lines.
 struct Bracketed {
   std::string head; ///< With the opening bracket.
   llvm::SmallVector<std::string> items;
   std::string tail = ")";
 
-  /// As a statement inside a function, with its newline.
-  std::string asStatement(llvm::StringRef prefix) const;
+  /// As a statement that is indented `depth` times, with its newline.
+  std::string asStatement(llvm::StringRef prefix, size_t depth) const;
 };
 
 } // namespace faltung::ttnn

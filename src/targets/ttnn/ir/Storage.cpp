@@ -28,6 +28,14 @@ RankedTensorType withStorage(Type tensor, Storage storage) {
       StringAttr::get(tensor.getContext(), nameOf(storage)));
 }
 
+bool takesIndex(Operation *op) {
+  return isa<SliceRowsOp, UpdateRowsOp, GatherRowsOp, SelectRowsOp, FromIndexOp>(op);
+}
+
+MutableArrayRef<OpOperand> storedOperands(Operation *op) {
+  return op->getOpOperands().drop_back(takesIndex(op) ? 1 : 0);
+}
+
 SmallVector<Storage, 3> acceptedStorages(OpOperand &operand) {
   Operation *op = operand.getOwner();
   bool isFirst = operand.getOperandNumber() == 0;
@@ -42,13 +50,15 @@ SmallVector<Storage, 3> acceptedStorages(OpOperand &operand) {
     return {RowMajor, Tile};
   if (isa<PadOp>(op)) // Tiles cannot be padded at the front.
     return {RowMajor, Torch};
+  if (takesIndex(op))
+    return {RowMajor, Torch};
   if (isa<TypecastOp, ReshapeOp, PermuteOp, SliceOp, ConcatOp>(op))
     return {RowMajor, Tile, Torch};
   return {Torch};
 }
 
 SmallVector<Storage, 4> resultStorages(Operation *op) {
-  if (isa<ConstantOp, ArangeOp, ToTorchOp>(op))
+  if (isa<ConstantOp, ArangeOp, FromIndexOp, ToTorchOp>(op))
     return {Torch};
   if (isa<FullOp>(op))
     return {Torch, RowMajor, Tile};
@@ -83,7 +93,7 @@ LogicalResult verifyStorage(Operation *op) {
                              << tensor.getType();
   };
   SmallVector<Storage, 4> results = resultStorages(op);
-  for (OpOperand &operand : op->getOpOperands()) {
+  for (OpOperand &operand : storedOperands(op)) {
     if (failed(check(operand.get(), acceptedStorages(operand),
                      "operand " + Twine(operand.getOperandNumber()))))
       return failure();

@@ -19,6 +19,12 @@ llvm::StringRef nameOf(Storage storage);
 std::optional<Storage> storageOf(mlir::Value tensor);
 mlir::RankedTensorType withStorage(mlir::Type tensor, Storage storage);
 
+/// Whether the last operand of `op` is an index (Indices.h), which has no storage.
+bool takesIndex(mlir::Operation *op);
+
+/// The other operands.
+llvm::MutableArrayRef<mlir::OpOperand> storedOperands(mlir::Operation *op);
+
 /// The storages that the library takes for an operand. The first is the one to convert to.
 llvm::SmallVector<Storage, 3> acceptedStorages(mlir::OpOperand &operand);
 

@@ -7,7 +7,8 @@ def TtnnDialect : Dialect {
   let description = [{
     The calls of Tenstorrent's TTNN library that Faltung emits. An op is one call, its attributes
     are that call's keywords, and its verifier states what the library demands. A tensor's encoding
-    says where it is stored (Storage.h); before `ttnn-place-tensors` it has none.
+    says where it is stored (Storage.h); before `ttnn-place-tensors` it has none. Loops and branches
+    stay StableHLO's (Indices.h).
   }];
 }
 
@@ -50,6 +51,23 @@ def PadOp : TtnnOp<"pad", (ins Tensor:$input, Sizes:$low, Sizes:$high, F64Attr:$
 def ConcatOp : TtnnOp<"concat", (ins Variadic<Tensor>:$inputs, I64Attr:$dim)>;
 def RepeatOp : TtnnOp<"repeat", (ins Tensor:$input, Sizes:$repeat_dims)>;
 def FlipOp : TtnnOp<"flip", (ins Tensor:$input, Sizes:$dims)>;
+
+// Data movement by an index, which is the last operand and which Python computes (Indices.h). It is
+// clamped as in StableHLO. On the device these are slices and a concat, chosen in each step.
+def Positions : StaticShapeTensorOf<[I32, I64]>;
+def Mask : StaticShapeTensorOf<[I1]>;
+def SliceRowsOp : TtnnOp<"slice_rows", (ins Tensor:$input, Positions:$start, I64Attr:$dim)>;
+def UpdateRowsOp : TtnnOp<"update_rows",
+    (ins Tensor:$input, Tensor:$update, Positions:$start, I64Attr:$dim)> {
+  let description = "A PyTorch tensor is overwritten.";
+}
+def GatherRowsOp : TtnnOp<"gather_rows", (ins Tensor:$input, Positions:$rows, I64Attr:$dim)>;
+def SelectRowsOp : TtnnOp<"select_rows", (ins Tensor:$input, Optional<Tensor>:$other, Mask:$mask,
+                                              I64Attr:$dim, OptionalAttr<F64Attr>:$fill)> {
+  let description = "The rows of `input` where the mask is true, and else of `other` or `fill`.";
+}
+// An index as data, in a PyTorch vector.
+def FromIndexOp : TtnnOp<"from_index", (ins AnyTypeOf<[Positions, Mask]>:$index)>;
 
 // Arithmetic.
 def ElementwiseOp : TtnnOp<"elementwise",

@@ -3,6 +3,7 @@
 #include "graph/Simplify.h"
 #include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/ConstantOps.h"
+#include "stablehlo/ops/ControlFlowOps.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "stablehlo/ops/SlicingOps.h"
 #include "targets/ttnn/preparation/Preparation.h"
@@ -89,6 +90,10 @@ private:
         if (isa<ReshapeOp>(user) && hasStaticShapes(user) &&
             productOf(shapeOf(user->getResult(0))) >= productOf(to))
           std::tie(from, to) = std::pair(shapeOf(op->getResult(0)), shapeOf(user->getResult(0)));
+    // Within a loop, the statistics of a norm are apart from their use, and return to no shape.
+    if (to.empty() && isa<ReshapeOp>(ops.front()) && ops.front()->getParentOfType<WhileOp>())
+      std::tie(from, to) =
+          std::pair(shapeOf(ops.front()->getResult(0)), shapeOf(ops.front()->getOperand(0)));
     exit = from == to ? std::nullopt : Regrouping::of(from, to);
     return exit.has_value();
   }

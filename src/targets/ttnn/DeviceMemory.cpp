@@ -1,0 +1,211 @@
+// What is said here of the library's insides is read from its sources.
+#include "targets/ttnn/DeviceMemory.h"
+
+#include "stablehlo/TensorBuilder.h"
+#include "stablehlo/Window.h"
+#include "targets/ttnn/ir/Indices.h"
+#include "targets/ttnn/ir/Lifetimes.h"
+#include "targets/ttnn/ir/TtnnOps.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace faltung::ttnn {
+namespace {
+
+using stablehlo::Shape;
+using stablehlo::shapeOf;
+
+/// A row starts at a multiple of this on Blackhole. On Wormhole it is half as much.
+constexpr int64_t rowAlignment = 64;
+/// `concat` joins more tensors than this in groups first.
+constexpr size_t maxJoinedAtOnce = 47;
+
+int64_t widthOf(Value tensor) { return getElementTypeOrSelf(tensor).getIntOrFloatBitWidth() / 8; }
+
+/// The size of the axis that is `back` places before the last.
+int64_t sizeFromBack(ArrayRef<int64_t> shape, size_t back) {
+  return back < shape.size() ? shape[shape.size() - 1 - back] : 1;
+}
+
+/// What a tensor with the storage and elements of `like` takes in another shape.
+int64_t bytesAs(Value like, ArrayRef<int64_t> shape) {
+  if (storageOf(like) == Storage::Tile)
+    return tiledElements(shape) * widthOf(like);
+  if (storageOf(like) != Storage::RowMajor)
+    return 0;
+  return productOf(shape.drop_back(shape.empty() ? 0 : 1)) * rowAlignment *
+         llvm::divideCeilSigned(sizeFromBack(shape, 0) * widthOf(like), rowAlignment);
+}
+
+bool isViewable(Value x, ArrayRef<int64_t> shape) {
+  int64_t from = sizeFromBack(shapeOf(x), 1), to = sizeFromBack(shape, 1);
+  return sizeFromBack(shapeOf(x), 0) == sizeFromBack(shape, 0) &&
+         (storageOf(x) != Storage::Tile || from == to ||
+          (from % tileSize == 0 && to % tileSize == 0));
+}
+
+/// The filter becomes a tiled matrix for each tap, with zeros between its groups.
+int64_t convolutionWeightBytes(Operation *op) {
+  int64_t inputs = shapeOf(op->getOperand(0)).back(), outputs = shapeOf(op->getResult(0)).back();
+  Value filter = op->getOperand(1);
+  int64_t bytes =
+      tiledElements({productOf(shapeOf(filter).take_back(2)), inputs, outputs}) * widthOf(filter);
+  if (op->getNumOperands() == 3)
+    bytes += tiledElements({1, outputs}) * widthOf(op->getOperand(2));
+  return bytes;
+}
+
+/// An op on 2D windows works on [N, H, W, C], and reshapes its flat input and result.
+int64_t imageCopyBytes(Operation *op, int64_t width, int64_t resultWidth) {
+  auto copyBytes = [](Value flat, int64_t columns) {
+    Shape image{shapeOf(flat)[2] / columns, columns, shapeOf(flat)[3]};
+    return isViewable(flat, image) ? 0 : bytesAs(flat, image);
+  };
+  return copyBytes(op->getOperand(0), width) + copyBytes(op->getResult(0), resultWidth);
+}
+
+template <typename Op>
+stablehlo::WindowAxis columnsOf(Op op) {
+  return {.size = op.getKernelSize()[1],
+          .stride = op.getStride()[1],
+          .padLow = op.getPadding()[2],
+          .padHigh = op.getPadding()[3],
+          .windowDilation = op.getDilation()[1]};
+}
+
+/// Along the last axis, `concat` transposes the parts and its result unless all are aligned.
+int64_t transposedJoinBytes(Value result, int64_t dim) {
+  Shape shape(shapeOf(result));
+  if (dim < 1 || dim + 1 != std::ssize(shape))
+    return 0;
+  std::swap(shape[dim - 1], shape[dim]);
+  return 2 * bytesAs(result, shape);
+}
+
+/// What an op needs while it runs, beside its operands and its result.
+int64_t scratchBytes(Operation *op) {
+  Value result = op->getResult(0);
+  int64_t weights =
+      isa<Conv2dOp, ConvTranspose2dOp>(op) && !keepsItsWeights(op) ? convolutionWeightBytes(op) : 0;
+  return llvm::TypeSwitch<Operation *, int64_t>(op)
+      .Case([&](Conv2dOp op) {
+        int64_t width = op.getInputWidth();
+        return weights + imageCopyBytes(op, width, columnsOf(op).outputSize(width));
+      })
+      .Case([&](ConvTranspose2dOp op) {
+        stablehlo::WindowAxis axis = columnsOf(op);
+        int64_t width = op.getInputWidth();
+        return weights + imageCopyBytes(op, width,
+                                        (width - 1) * axis.stride + axis.span() - axis.padLow -
+                                            axis.padHigh + op.getOutputPadding()[1]);
+      })
+      .Case<MaxPool2dOp, AvgPool2dOp>([](auto op) { return imageCopyBytes(op, op.getInputW(), 1); })
+      .Case([&](ConcatOp op) {
+        bool isAligned = llvm::all_of(op.getInputs(), [](Value part) {
+          return shapeOf(part).back() * widthOf(part) % rowAlignment == 0;
+        });
+        return (op.getInputs().size() > maxJoinedAtOnce ? deviceBytes(result) : 0) +
+               (isAligned ? 0 : transposedJoinBytes(result, op.getDim()));
+      })
+      // These join slices, in the steps in which they do anything (emitter/RowCalls.cpp).
+      .Case<UpdateRowsOp, GatherRowsOp, SelectRowsOp>(
+          [&](auto op) { return deviceBytes(result) + transposedJoinBytes(result, op.getDim()); })
+      .Default(int64_t{0});
+}
+
+/// Goes through a function as Python does, with one step of each loop and both sides of a branch.
+class Meter {
+public:
+  explicit Meter(func::FuncOp function) { run(function.front()); }
+
+  int64_t live = 0, peak = 0;
+  Operation *fullest = nullptr;
+
+private:
+  void run(Block &block) {
+    for (Operation &op : block.without_terminator()) {
+      if (!isControlFlow(&op) && !isa<TtnnDialect>(op.getDialect()))
+        continue;
+      LastUses last = LastUses::of(&op);
+      if (op.getNumRegions() == 0)
+        call(&op);
+      drop(last.operands);
+      if (op.getNumRegions() > 0)
+        runRegions(&op);
+      drop(last.inside);
+    }
+  }
+
+  void call(Operation *op) {
+    Value result = op->getResult(0);
+    if (isa<ReshapeOp>(op) && isViewable(op->getOperand(0), shapeOf(result))) {
+      std::shared_ptr<void> buffer = buffers.lookup(op->getOperand(0));
+      buffers[result] = buffer;
+      return;
+    }
+    allocate(result);
+    reach(live + scratchBytes(op), op);
+  }
+
+  /// The state, and the results, count as tensors of their own even where they are views.
+  void runRegions(Operation *op) {
+    for (Region &region : op->getRegions().drop_front(isa<stablehlo::WhileOp>(op) ? 1 : 0)) {
+      Block &block = region.front();
+      hold(block.getArguments(), op);
+      run(block);
+      drop(LastUses::of(block.getTerminator()).operands);
+    }
+    hold(op->getResults(), op);
+  }
+
+  void hold(ValueRange tensors, Operation *op) {
+    for (Value tensor : tensors)
+      allocate(tensor);
+    reach(live, op);
+    drop(llvm::filter_to_vector(tensors, [](Value tensor) { return tensor.use_empty(); }));
+  }
+
+  void allocate(Value tensor) {
+    int64_t bytes = deviceBytes(tensor);
+    live += bytes;
+    buffers[tensor] = {nullptr, [this, bytes](void *) { live -= bytes; }};
+  }
+
+  void drop(ArrayRef<Value> tensors) {
+    for (Value tensor : tensors)
+      buffers.erase(tensor);
+  }
+
+  void reach(int64_t bytes, Operation *op) {
+    if (bytes > peak)
+      std::tie(peak, fullest) = std::pair(bytes, op);
+  }
+
+  /// Views share one, which gives its bytes back when the last of them goes.
+  DenseMap<Value, std::shared_ptr<void>> buffers;
+};
+
+} // namespace
+
+DeviceMemory DeviceMemory::of(func::FuncOp function) {
+  Meter forward(function);
+  DeviceMemory memory{.working = forward.peak, .fullest = forward.fullest};
+  if (auto call = dyn_cast<func::CallOp>(function.front().front())) {
+    Meter prepare(SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr()));
+    memory.weights = prepare.live;
+    memory.peak = prepare.peak;
+  }
+  function.walk([&](Operation *op) {
+    if (keepsItsWeights(op))
+      memory.weights += convolutionWeightBytes(op);
+  });
+  memory.peak = std::max(memory.peak, memory.weights + memory.working);
+  return memory;
+}
+
+int64_t deviceBytes(Value tensor) { return bytesAs(tensor, shapeOf(tensor)); }
+
+} // namespace faltung::ttnn

@@ -1,0 +1,41 @@
+#include "targets/ttnn/ir/Lifetimes.h"
+
+#include "targets/ttnn/ir/TtnnOps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+
+namespace faltung::ttnn {
+
+static bool isPrepared(Value x) { return isa_and_nonnull<func::CallOp>(x.getDefiningOp()); }
+
+SmallVector<Value> readInside(Operation *op) {
+  SetVector<Value> values;
+  getUsedValuesDefinedAbove(op->getRegions(), values);
+  return llvm::filter_to_vector(values, [](Value x) { return storageOf(x).has_value(); });
+}
+
+LastUses LastUses::of(Operation *op) {
+  Block *block = op->getBlock();
+  auto endsHere = [&](Value x) {
+    return storageOf(x) && x.getParentBlock() == block && !isPrepared(x) &&
+           llvm::none_of(x.getUsers(), [&](Operation *user) {
+             return op->isBeforeInBlock(block->findAncestorOpInBlock(*user));
+           });
+  };
+  LastUses last{.inside = llvm::filter_to_vector(readInside(op), endsHere)};
+  for (Value x : op->getOperands())
+    if (endsHere(x) && !llvm::is_contained(last.operands, x) && !llvm::is_contained(last.inside, x))
+      last.operands.push_back(x);
+  return last;
+}
+
+bool keepsItsWeights(Operation *op) {
+  return isa<Conv2dOp, ConvTranspose2dOp>(op) &&
+         llvm::all_of(op->getOperands().drop_front(),
+                      [](Value x) { return isPrepared(x) && x.hasOneUse(); });
+}
+
+} // namespace faltung::ttnn
