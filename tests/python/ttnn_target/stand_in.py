@@ -1,7 +1,7 @@
 """Runs generated programs without a device.
 
 A program's `ttnn` is replaced by `Library`, which checks each call's storages and types and computes its
-result with PyTorch. Where the real package is installed (`make test-ttnn`), each call is also checked
+result with PyTorch, and counts the bytes that a device would hold. Where the real package is installed (`make test-ttnn`), each call is also checked
 against its bindings, and its golden functions do the computing for the operations that have one.
 """
 
@@ -13,6 +13,7 @@ from collections import Counter
 from functools import partial
 
 import torch
+from device_memory import Memory, is_view, result_width
 from torch_operations import DEVICE, ELEMENTWISE, HOST, OPERATIONS, ROW_MAJOR, TILE
 
 HAS_WHEEL = importlib.util.find_spec("ttnn") is not None
@@ -28,8 +29,16 @@ TORCH_TYPES = {
 
 
 class Tensor:
-    def __init__(self, data, dtype, storage):
-        self.data, self.dtype, self.storage = data, dtype, storage
+    def __init__(self, data, dtype, storage, buffer):
+        self.data, self.dtype, self.storage, self.buffer = data, dtype, storage, buffer
+
+    @property
+    def shape(self):
+        return wheel_facts.ttnn.Shape(list(self.data.shape)) if HAS_WHEEL else tuple(self.data.shape)
+
+    def device(self):
+        assert self.storage in DEVICE
+        return MeshDevice()
 
     def __repr__(self):
         return f"{self.dtype}{list(self.data.shape)} {self.storage}"
@@ -56,6 +65,7 @@ class Library:
         self.calls, self.golden_calls = Counter(), Counter()
         self.tiled_shapes, self.permuted_shapes = set(), []
         self.live, self.most_live = weakref.WeakSet(), 0
+        self.memory = Memory()
         self.experimental = types.SimpleNamespace(
             **{name.partition(".")[2]: partial(self.call, name) for name in OPERATIONS if "." in name}
         )
@@ -80,9 +90,10 @@ class Library:
     def storage_name(self, layout):
         return {self.TILE_LAYOUT: TILE, self.ROW_MAJOR_LAYOUT: ROW_MAJOR}[layout]
 
-    def tensor(self, data, dtype, storage):
+    def tensor(self, data, dtype, storage, buffer=None):
         assert data.numel(), "the device has no empty tensors"
-        result = Tensor(data.to(self.types[dtype]), dtype, storage)
+        buffer = buffer or self.memory.allocate(data.shape, dtype, storage)
+        result = Tensor(data.to(self.types[dtype]), dtype, storage, buffer)
         self.live.add(result)
         self.most_live = max(self.most_live, len(self.live))
         if storage == TILE:
@@ -96,7 +107,7 @@ class Library:
 
     def to_torch(self, x):
         self.note("to_torch", x)
-        return x.data.to(torch.uint32) if x.dtype == "uint32" else x.data
+        return x.data.to(torch.uint32) if x.dtype == "uint32" else x.data.clone()
 
     def full(self, shape, value, **keywords):
         self.note("full", shape, value, **keywords)
@@ -132,12 +143,29 @@ class Library:
             given = arguments[1] if name == "typecast" else keywords.get("dtype")
             dtype = first.dtype if given is None else self.type_name(given)
         returns_weights = keywords.pop("return_weights_and_bias", False)
-        result = self.tensor(
-            self.evaluate(name, arguments, keywords), dtype, operation.result or first.storage
-        )
-        return (
-            (result, (keywords["weight_tensor"], keywords.get("bias_tensor"))) if returns_weights else result
-        )
+        data, storage = self.evaluate(name, arguments, keywords), operation.result or first.storage
+        if name == "reshape" and is_view(first, data.shape):
+            return self.tensor(data, dtype, storage, first.buffer)
+        if name not in ("conv2d", "conv_transpose2d"):
+            return self.tensor(data, dtype, storage)
+
+        weights = [self.prepared(keywords.get(key), keywords) for key in ("weight_tensor", "bias_tensor")]
+        images = [
+            self.memory.unflatten(first, keywords["input_width"]),
+            self.memory.unflatten(Tensor(data, dtype, storage, None), result_width(name, keywords)),
+        ]
+        result = self.tensor(data, dtype, storage)
+        del images
+        return (result, weights) if returns_weights else result
+
+    def prepared(self, weight, keywords):
+        """What a 2D convolution makes of its filter or bias. Only it can read that, as it can the original."""
+        if weight is None or weight.buffer.size:
+            return weight
+        is_filter = weight is keywords["weight_tensor"]
+        rows = [*keywords["kernel_size"], keywords["in_channels"]] if is_filter else [1]
+        buffer = self.memory.allocate([*rows, keywords["out_channels"]], weight.dtype, TILE)
+        return Tensor(weight.data, weight.dtype, HOST, buffer)
 
     def evaluate(self, name, arguments, keywords):
         golden = wheel_facts.golden_function(name) if HAS_WHEEL else None

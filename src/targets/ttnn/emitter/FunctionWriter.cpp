@@ -20,24 +20,22 @@ namespace {
 using stablehlo::shapeOf;
 
 /// Integers are i64 in PyTorch unless it is told otherwise.
-std::string indexCall(StringRef function, const std::string &arguments, Value index) {
-  bool isNarrow = getElementTypeOrSelf(index).isInteger(32);
-  return llvm::formatv("torch.{0}({1}{2})", function, arguments,
-                       isNarrow ? ", dtype=torch.int32" : "");
+std::string typeKeyword(Type element) { return element.isInteger(32) ? ", dtype=torch.int32" : ""; }
+
+std::string rangeOf(const std::string &bounds, Value index) {
+  return "torch.arange(" + bounds + typeKeyword(getElementTypeOrSelf(index)) + ")";
 }
 
-std::string indexConstant(stablehlo::ConstantOp op) {
-  auto values = cast<DenseElementsAttr>(op.getValue());
+Bracketed indexConstant(DenseElementsAttr values) {
+  std::string tail = typeKeyword(values.getElementType()) + ")";
   auto spell = [](const APInt &number) -> std::string {
     if (number.getBitWidth() == 1)
       return number.isOne() ? "True" : "False";
     return llvm::itostr(number.getSExtValue());
   };
   if (values.isSplat())
-    return indexCall("tensor", spell(values.getSplatValue<APInt>()), op);
-  return indexCall(
-      "tensor", "[" + llvm::join(llvm::map_to_vector(values.getValues<APInt>(), spell), ", ") + "]",
-      op);
+    return {"torch.tensor(" + spell(values.getSplatValue<APInt>()), {}, tail};
+  return {"torch.tensor([", llvm::map_to_vector(values.getValues<APInt>(), spell), "]" + tail};
 }
 
 } // namespace
@@ -98,9 +96,14 @@ void FunctionWriter::writeIndex(Operation *op) {
     return;
   std::string expression;
   if (auto constant = dyn_cast<stablehlo::ConstantOp>(op)) {
-    expression = indexConstant(constant);
+    Bracketed call = indexConstant(cast<DenseElementsAttr>(constant.getValue()));
+    if (!call.items.empty()) {
+      text += call.asStatement(nameAnew(index) + " = ", depth);
+      return;
+    }
+    expression = call.head + call.tail;
   } else if (auto iota = dyn_cast<stablehlo::IotaOp>(op)) {
-    expression = indexCall("arange", llvm::itostr(shapeOf(iota)[iota.getIotaDimension()]), iota);
+    expression = rangeOf(llvm::itostr(shapeOf(iota)[iota.getIotaDimension()]), iota);
   } else {
     Names x = namesOf(op->getOperands());
     x.resize(3);
@@ -136,7 +139,7 @@ void FunctionWriter::writeLoop(stablehlo::WhileOp loop) {
 
   Value counter = body.getArgument(counted.counter);
   std::string range = llvm::formatv("{0}, {1}, {2}", counted.start, counted.limit, counted.step);
-  writeLine("for " + nameAnew(counter) + " in " + indexCall("arange", range, counter) + ":");
+  writeLine("for " + nameAnew(counter) + " in " + rangeOf(range, counter) + ":");
   writeNested(body, places, state);
   llvm::append_range(unused, namesOf(last.inside));
   writeDeletion(unused);

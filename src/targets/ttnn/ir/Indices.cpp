@@ -4,8 +4,10 @@
 #include "stablehlo/ops/BinaryOps.h"
 #include "stablehlo/ops/ConstantOps.h"
 #include "stablehlo/ops/ConversionOps.h"
+#include "targets/ttnn/RowLookup.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -36,6 +38,18 @@ bool isCounter(BlockArgument argument) {
   auto loop = dyn_cast<WhileOp>(argument.getOwner()->getParentOp());
   std::optional<CountedLoop> counted = loop ? CountedLoop::of(loop) : std::nullopt;
   return counted && counted->counter == argument.getArgNumber();
+}
+
+/// For a slice or a gather of a vector, such as the table of a resize.
+std::string lookupFormula(Operation *op) {
+  ArrayRef<int64_t> table = shapeOf(op->getOperand(0));
+  auto gather = dyn_cast<GatherOp>(op);
+  if (table.size() != 1 || (gather && !RowLookup::of(gather)))
+    return {};
+  int64_t size = gather ? 1 : shapeOf(op->getResult(0)).front();
+  return "{0}.expand(" + llvm::itostr(table.front()) + ")[{1}.clamp(0, " +
+         llvm::itostr(table.front() - size) + ")" +
+         (size == 1 ? "]" : " + torch.arange(" + llvm::itostr(size) + ")]");
 }
 
 enum class Source : uint8_t { Data, Constants, Counters };
@@ -112,6 +126,8 @@ std::string indexFormula(Operation *op) {
     unsigned width = getElementTypeOrSelf(op->getResult(0)).getIntOrFloatBitWidth();
     return width == 1 ? "{0}.bool()" : width == 32 ? "{0}.int()" : "{0}.long()";
   }
+  if (isa<DynamicSliceOp, GatherOp>(op))
+    return lookupFormula(op);
   // PyTorch refuses a division by zero.
   if (isa<DivOp, RemOp>(op) && numberOf(op->getOperand(1)).value_or(0) < 1)
     return {};
