@@ -11,6 +11,8 @@ namespace {
 // Only the order of plans depends on these, so their magnitudes are enough.
 constexpr double timePerByte = 30;
 constexpr double timePerFileByte = 300;
+/// The system maps a file's pages many at a time, however few a step asks for.
+constexpr int64_t leastFileBytes = 1 << 19;
 /// Starting a kernel, and waiting for its last task.
 constexpr double timePerKernel = 1e7;
 /// Each step reads a filter anew, and in its prepared form, which is larger.
@@ -146,8 +148,8 @@ Cost Costs::ofLoop(const Schedule &schedule, const DenseSet<Value> &inFile) cons
   llvm::SmallDenseSet<Value> outside;
   int64_t slabs = 0, mostSlabs = 0;
   auto useFile = [&](Value tensor, int64_t length, int64_t rows) {
-    cost.time += timePerFileByte * real(bytesOf(tensor));
-    cost.bytes += bytesOfRows(tensor, length, 2 * rows);
+    cost.time += timePerFileByte * real(bytesOf(tensor) + schedule.steps * leastFileBytes / 4);
+    cost.bytes += std::max(bytesOfRows(tensor, length, 2 * rows), leastFileBytes);
   };
   for (auto [index, track, timing] : llvm::enumerate(tracks, schedule.timings)) {
     int64_t slab = bytesOf(track, timing.slab);
