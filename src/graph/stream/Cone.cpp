@@ -1,6 +1,5 @@
 #include "graph/stream/Cone.h"
 
-#include "graph/stream/Tables.h"
 #include "stablehlo/ops/ConstantOps.h"
 #include "stablehlo/ops/ContractionOps.h"
 #include "stablehlo/ops/ReductionOps.h"
@@ -25,7 +24,8 @@ constexpr int64_t mostRuns = 64;
 
 class Tracer {
 public:
-  Tracer(const Stages &stages, const Stage &stage) : stages(stages), stage(stage) {}
+  Tracer(const Stages &stages, const Stage &stage, bool isOpen)
+      : stages(stages), stage(stage), isOpen(isOpen) {}
 
   std::optional<Cone> run(Axis axis, bool isTotal) {
     Cone::Node root{.value = stage.op->getResult(0), .axis = axis};
@@ -89,6 +89,13 @@ private:
   void explain(Cone::Node &node, int64_t together) {
     Operation *op = node.value.getDefiningOp();
     Passages passages = findPassages(op, node.axis);
+    if (std::optional<Pattern> pattern =
+            isOpen && !splatOf(node.value) ? findPattern(node.value, node.axis) : std::nullopt) {
+      node.kind = Kind::Repeating;
+      node.pattern = *pattern;
+      cone.tail = std::max(cone.tail, divideUp(pattern->tail * node.rate.per, node.rate.rows));
+      return;
+    }
     if (passages.empty() || !canStream(passages.front()))
       return;
     node.passage = passages.front();
@@ -147,6 +154,7 @@ private:
 
   const Stages &stages;
   const Stage &stage;
+  bool isOpen;
   Cone cone;
   std::map<std::tuple<void *, int64_t, int64_t, Rate, int64_t>, size_t> traced;
   bool hasCore = false;
@@ -172,7 +180,7 @@ std::optional<Rate> Rate::times(Rate other) const {
 
 SmallVector<Range, 32> Cone::demand(Range rows, bool isOpen) const {
   SmallVector<Range, 32> hulls(nodes.size(), {unbounded, -unbounded});
-  hulls.back() = rows;
+  hulls.back() = {rows.begin, rows.end + tail};
   for (size_t index = nodes.size(); index-- > 0;) {
     for (const Part &part : nodes[index].parts) {
       Range range = part.reach.of(hulls[index]), &hull = hulls[part.node];
@@ -211,7 +219,7 @@ const Cone *Cones::find(size_t stage, Axis axis, bool isTotal) {
   auto [entry, isNew] = known.try_emplace({stage, axis.dimension, axis.runs, isTotal});
   std::optional<Cone> &cone = entry->second;
   if (isNew)
-    cone = Tracer(stages, stages[stage]).run(axis, isTotal);
+    cone = Tracer(stages, stages[stage], isOpen).run(axis, isTotal);
   return cone ? &*cone : nullptr;
 }
 

@@ -7,6 +7,7 @@
 #include "graph/axes/Passage.h"
 #include "graph/stream/Margins.h"
 #include "graph/stream/Stages.h"
+#include "graph/stream/Tables.h"
 
 #include <map>
 
@@ -32,6 +33,8 @@ struct Cone {
     Piece,
     /// An iota along the axis.
     Positions,
+    /// A constant that repeats, where the length is open.
+    Repeating,
     /// Concatenations along the axis.
     Margins,
     Joined,
@@ -56,6 +59,7 @@ struct Cone {
     Kind kind = Kind::Leaf;
     Passage passage;
     Margins margins;
+    Pattern pattern;
     /// The operands that are read by rows.
     llvm::SmallVector<Part, 2> parts;
 
@@ -71,6 +75,8 @@ struct Cone {
   /// The other operands, and the leaves that are inlined values.
   llvm::SetVector<mlir::Value> wholes;
   size_t core = 0;
+  /// How many of the root's last rows a repeating constant sets apart.
+  int64_t tail = 0;
 
   const Node &root() const { return nodes.back(); }
   /// A slab of the root must end at a multiple of this, or the core would compute a row twice.
@@ -86,7 +92,7 @@ std::optional<llvm::StringRef> combinerOf(mlir::Operation *op);
 /// Finds cones, and keeps them.
 class Cones {
 public:
-  explicit Cones(const Stages &stages) : stages(stages) {}
+  explicit Cones(const Stages &stages, bool isOpen = false) : stages(stages), isOpen(isOpen) {}
 
   /// Null if the axis of the stage's results does not pass its core.
   const Cone *find(size_t stage, Axis axis);
@@ -98,6 +104,7 @@ public:
 private:
   const Cone *find(size_t stage, Axis axis, bool isTotal);
 
+  bool isOpen;
   std::map<std::tuple<size_t, int64_t, int64_t, bool>, std::optional<Cone>> known;
   std::map<size_t, llvm::SmallVector<const Cone *>> lists;
 };

@@ -135,9 +135,17 @@ int64_t Costs::scratchOf(const Track &track, const Timing &timing) const {
   if (!track.cone || wholes[*stages.producerOf(track.values.front())].bytes == 0)
     return 0;
   Scratch scratch(stages, backEnd);
-  for (auto [node, rows] : llvm::zip(track.cone->nodes, track.cone->demand(timing.rows(), false)))
-    if (&node != &track.cone->root())
-      scratch.add(node.value, bytesOfRows(node.value, node.length, rows.size()));
+  // Not the hull of a node's pieces: those of a tensor that wraps around are far apart.
+  ArrayRef<Cone::Node> nodes = track.cone->nodes;
+  SmallVector<int64_t, 32> rows(nodes.size());
+  rows.back() = timing.slab;
+  for (size_t index = nodes.size(); index-- > 0;) {
+    for (const Cone::Part &part : nodes[index].parts)
+      rows[part.node] = std::max(rows[part.node], part.reach.of({0, rows[index]}).size());
+    if (index + 1 < nodes.size())
+      scratch.add(nodes[index].value,
+                  bytesOfRows(nodes[index].value, nodes[index].length, rows[index]));
+  }
   return scratch.bytes();
 }
 

@@ -14,6 +14,8 @@ enum class Rows : uint8_t {
   Alike,
   /// By their position, as an iota's do.
   Counted,
+  /// By a pattern, which takes the length of whatever it meets.
+  Repeating,
   /// By the example's length.
   Fixed,
 };
@@ -31,6 +33,7 @@ public:
       for (const Cone::Node &node : cone->nodes)
         if (failed(visit(node)))
           return failure();
+      passLengthsToPatterns();
       for (Value value : track.values)
         lengths.ofTracks[value] = lengthOf(cone->root());
     }
@@ -63,6 +66,7 @@ private:
     b.loc = node.value.getLoc();
     FailureOr<Tensor> length = node.kind == Cone::Kind::Margins  ? withMargins(node)
                                : node.kind == Cone::Kind::Joined ? joined(node)
+                               : node.kind == Cone::Kind::Lookup ? resized(node)
                                                                  : windowed(node);
     if (succeeded(length))
       lengths.ofNodes[&node] = *length;
@@ -70,12 +74,50 @@ private:
   }
 
   Rows classify(const Node &node) const {
+    if (node.kind == Cone::Kind::Repeating)
+      return Rows::Repeating;
     if (node.kind != Cone::Kind::Piece)
       return node.kind == Cone::Kind::Positions ? Rows::Counted : Rows::Fixed;
     Rows own = Rows::Alike;
     for (const Cone::Part &part : node.parts)
-      own = std::max(own, node.pads(part) ? Rows::Fixed : rowsOf(part));
+      own = std::max(own, node.pads(part) || isFixed(part) ? Rows::Fixed : rowsOf(part));
     return own;
+  }
+
+  bool isFixed(const Cone::Part &part) const {
+    return rowsOf(part) == Rows::Fixed ||
+           (rowsOf(part) == Rows::Repeating && part.reach.window != WindowAxis());
+  }
+
+  void passLengthsToPatterns() {
+    for (const Node &node : llvm::reverse(cone->nodes)) {
+      Tensor length = lengthOf(node);
+      if (!length)
+        continue;
+      for (const Cone::Part &part : node.parts)
+        if (rowsOf(part) == Rows::Repeating && node.kind != Cone::Kind::Joined)
+          lengths.ofNodes[&nodeOf(part)] = length;
+      if (node.kind != Cone::Kind::Repeating)
+        continue;
+      const Pattern &pattern = node.pattern;
+      require(length >= pattern.head + pattern.tail);
+      if (pattern.tail > 0)
+        require(equal(elementwise("remainder", {length, pattern.period}),
+                      node.length % pattern.period));
+    }
+  }
+
+  FailureOr<Tensor> resized(const Node &node) {
+    const Cone::Part &looked = node.parts.front();
+    const WindowAxis &window = looked.reach.window;
+    const Pattern &table = nodeOf(node.parts.back()).pattern;
+    if (rowsOf(node.parts.back()) != Rows::Repeating || !table.shortest ||
+        table.advance * window.inputDilation != table.period * window.stride ||
+        node.length * window.stride != looked.reach.length * window.inputDilation)
+      return refuse(node, "resizes the axis in a way that depends on its length");
+    Tensor units = lengthOf(nodeOf(looked)) * window.inputDilation;
+    require(equal(elementwise("remainder", {units, window.stride}), 0));
+    return units / window.stride;
   }
 
   FailureOr<Tensor> withMargins(const Node &node) {
@@ -102,7 +144,7 @@ private:
     Tensor length;
     llvm::SmallDenseSet<Value> compared;
     for (const Cone::Part &part : node.parts) {
-      if (rowsOf(part) == Rows::Fixed)
+      if (isFixed(part))
         return refuse(node, "reads a tensor that has the example's length along the axis");
       if (node.value.getDefiningOp<SliceOp>() &&
           2 * node.length * part.reach.window.stride < part.reach.length)

@@ -34,15 +34,19 @@ public:
     for (const Stage &stage : plain.stages().all())
       for (Value value : stage.op->getResults())
         largest = std::max(largest, plain.stages().isResult(value) ? 0 : bytesOf(value));
-    for (int64_t least = largest;
-         best.partition.bytes > budget && least > best.partition.bytes / negligibleShare;
-         least /= 2) {
-      const Plan &repeating =
-          backEnd.recomputes ? tryRepeating(cheaplyRepeating, least, /*onlyCheap=*/true) : plain;
-      if (backEnd.hasFiles)
-        tryFiles(repeating, least);
-      else if (backEnd.recomputes)
+    // The first plan that fits may have a large tensor in a file where a smaller one would do.
+    auto isWorthTrying = [&](int64_t least) {
+      return best.partition.bytes > budget ? least > best.partition.bytes / negligibleShare
+                                           : !best.inFile.empty() && least > budget / 8;
+    };
+    for (int64_t least = largest; isWorthTrying(least); least /= 2) {
+      if (backEnd.recomputes)
+        tryRepeating(cheaplyRepeating, least, /*onlyCheap=*/true);
+      if (backEnd.recomputes && !backEnd.hasFiles)
         tryRepeating(dearlyRepeating, least, /*onlyCheap=*/false);
+      for (const Plan *from : {&plain, &cheaplyRepeating})
+        if (backEnd.hasFiles && from->partitioner)
+          tryFiles(*from, least);
     }
     return std::move(best);
   }
@@ -65,7 +69,7 @@ private:
   }
 
   /// `last` is the plan from the last such try, which often had the same values.
-  const Plan &tryRepeating(Plan &last, int64_t least, bool onlyCheap) {
+  void tryRepeating(Plan &last, int64_t least, bool onlyCheap) {
     const Stages &stages = plain.stages();
     SmallVector<Value> values;
     DenseMap<Value, int64_t> depths;
@@ -82,13 +86,10 @@ private:
         depths[value] = depth;
       }
     }
-    if (values.empty())
-      return plain;
     if (values != last.recomputed) {
       last = withRecomputed(std::move(values));
       offer(last);
     }
-    return last;
   }
 
   void tryFiles(const Plan &from, int64_t least) {
@@ -97,8 +98,7 @@ private:
       for (Value value : stage.op->getResults())
         if (bytesOf(value) >= least && plan.partitioner->canBeInFile(value))
           plan.inFile.insert(value);
-    std::pair tried(plan.partitioner.get(), plan.inFile.size());
-    if (plan.inFile.empty() || std::exchange(lastFiles, tried) == tried)
+    if (plan.inFile.empty() || !tried.insert({plan.recomputed.size(), plan.inFile.size()}).second)
       return;
     plan.partition = plan.partitioner->run(budget, plan.inFile);
     takeBackFromFile(plan);
@@ -132,7 +132,8 @@ private:
   int64_t budget;
   BackEnd backEnd;
   Plan plain, best, cheaplyRepeating, dearlyRepeating;
-  std::pair<Partitioner *, unsigned> lastFiles;
+  /// How many values were recomputed and in files. Both sets only grow.
+  DenseSet<std::pair<size_t, size_t>> tried;
 };
 
 } // namespace

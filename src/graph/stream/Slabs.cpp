@@ -59,6 +59,9 @@ private:
       return {b.broadcast(
           convert(moving(node, range).positions(), tensorTypeOf(node.value).getElementType()),
           node.axis.resized(node.value, range.size()), node.axis.dimension)};
+    case Cone::Kind::Repeating:
+      return {readPattern(node.pattern, node.axis.dimension, moving(node, range).positions(),
+                          lengthOf(node))};
     case Cone::Kind::Margins:
       return {buildMargins(node, range)};
     case Cone::Kind::Joined:
@@ -94,8 +97,9 @@ private:
     Operation *op = node.passage.op;
     SmallVector<Value> pieces(op->getNumOperands());
     for (const Cone::Part &part : node.parts)
-      pieces[part.operand] =
-          node.pads(part) ? padded(part, range, paddingOf(op, part.operand)) : piece(part, range);
+      pieces[part.operand] = convert(
+          node.pads(part) ? padded(part, range, paddingOf(op, part.operand)) : piece(part, range),
+          tensorTypeOf(op->getOperand(part.operand)).getElementType());
     for (auto [value, operand] : llvm::zip_equal(pieces, op->getOperands()))
       value = value ? value : whole(operand);
     return node.passage.build(b, range, pieces);

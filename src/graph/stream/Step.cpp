@@ -128,7 +128,7 @@ FailureOr<StepLayout> makeStep(func::FuncOp entry, unsigned input, int64_t dimen
 
   mergeAllChunks(entry);
   Stages stages(entry);
-  Cones cones(stages);
+  Cones cones(stages, /*isOpen=*/true);
   FailureOr<Flow> flow = findOpenFlow(cones, streamed, {dimension});
   if (failed(flow) || failed(checkResults(entry, *flow)))
     return failure();
