@@ -282,7 +282,8 @@ FALTUNG_API faltung_error *faltung_compile(const void *model, size_t size,
                                            faltung_bytes **output);
 
 /* Gives StableHLO text. `profile` is the name of a built-in profile, a path, or JSON. Of
- * `options`, which may be NULL, only `name` and `argument_types` apply. */
+ * `options`, which may be NULL, only `name` and `argument_types` apply, and a "memory-limit" with
+ * its `entry`. */
 FALTUNG_API faltung_error *faltung_legalize(const void *model, size_t size, const char *profile,
                                             const faltung_compile_options *options,
                                             faltung_bytes **text);

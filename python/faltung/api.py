@@ -40,7 +40,7 @@ def compile(
 
         threads=4               by default the CPUs that the process may use
         math="strict"           forbids Winograd, which "fast", the default, may use
-        memory_limit="8G"       or in bytes; by default what the machine or cgroup has
+        memory_limit="8G"       or in bytes; a model that needs more runs in slabs; by default the machine's
         cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
         no_cache=True           neither reads nor writes the compile cache
@@ -100,12 +100,14 @@ def legalize(
     profile: Profile,
     kwargs: Mapping[str, Any] | None = None,
     parameters: Positions = (),
+    memory_limit: int | str | None = None,
 ) -> str:
     """The model as StableHLO text, with only the convolutions that `profile` accepts.
 
     `profile` is the name of a built-in one, a path, or a dictionary. The rest is as for `compile`.
     """
-    return legalize_source(_source_of(model, examples, kwargs or {}, parameters), profile)
+    options = Options.from_keywords({"memory_limit": memory_limit})
+    return legalize_source(_source_of(model, examples, kwargs or {}, parameters), profile, options)
 
 
 def export(

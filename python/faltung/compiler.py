@@ -48,6 +48,6 @@ def compile_source(source: Source, options: Options) -> bytes:
     return native.compiler.compile(source.content, source.name, {**options.texts, **_reading(source)})
 
 
-def legalize_source(source: Source, profile: Profile) -> str:
+def legalize_source(source: Source, profile: Profile, options: Options) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
-    return native.compiler.legalize(source.content, source.name, spelled, _reading(source)).decode()
+    return native.compiler.legalize(source.content, source.name, spelled, {**options.texts, **_reading(source)}).decode()

@@ -1,6 +1,7 @@
 #include "conv/Flops.h"
 
 #include "stablehlo/Convolution.h"
+#include "stablehlo/Steps.h"
 #include "stablehlo/TensorBuilder.h"
 #include "stablehlo/ops/ReductionOps.h"
 
@@ -33,7 +34,8 @@ double flopsOf(Operation *root) {
   double flops = 0;
   root->walk([&](Operation *op) {
     if (isa<ConvolutionOp, DotGeneralOp, ReduceWindowOp>(op) && hasStaticShapes(op))
-      flops += static_cast<double>(productOf(shapeOf(op->getResult(0)))) * flopsPerElement(op);
+      flops += static_cast<double>(productOf(shapeOf(op->getResult(0)))) * flopsPerElement(op) *
+               static_cast<double>(countRuns(op));
   });
   return flops;
 }

@@ -9,6 +9,7 @@
 #include "runtime/Descriptions.h"
 #include "runtime/LoadOptions.h"
 #include "runtime/ProgramEncoding.h"
+#include "runtime/SystemLimits.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
 #include "support/Invariant.h"
@@ -152,6 +153,10 @@ void Compilation::markAsParameters(ArrayRef<size_t> arguments) {
   for (size_t index : arguments)
     if (!current.arguments.at(index).isWeight())
       types[index] = runtime::ArgumentType::Parameter;
+  setArgumentTypes(types);
+}
+
+void Compilation::setArgumentTypes(ArrayRef<std::optional<runtime::ArgumentType>> types) {
   run(ErrorKind::Invalid, [&] {
     graph::setArgumentTypes(module().lookupSymbol<func::FuncOp>(entryName), types);
     return success();
@@ -184,6 +189,38 @@ runtime::Signature Compilation::simplify() {
   return result;
 }
 
+FailureOr<Code> Compilation::generateCode(ModuleOp module, const Job &job) {
+  auto runPasses = [&](ModuleOp module) {
+    return runPipeline(module,
+                       [&](OpPassManager &passes) { target.buildPipeline(passes, job.options); });
+  };
+  if (!limit)
+    return succeeded(runPasses(module)) ? target.emit(module, job) : FailureOr<Code>();
+
+  Job measured{.options = options, .signature = job.signature};
+  FailureOr<Code> code;
+  auto lower = [&](ModuleOp copy) -> FailureOr<Footprint> {
+    if (failed(runPasses(copy)))
+      return failure();
+    return target.measure(copy, measured);
+  };
+  auto finish = [&](ModuleOp lowered, const Footprint &footprint) -> FailureOr<int64_t> {
+    if (code = target.emit(lowered, job); failed(code))
+      return failure();
+    return target.peakOf ? target.peakOf(*code, measured) : footprint.peak;
+  };
+  FailureOr<Fit> found =
+      fitMemory(module.lookupSymbol<func::FuncOp>(entryName),
+                {target.backEnd, lower, finish, /*mayLoop=*/!job.signature.stream}, *limit);
+  if (failed(found))
+    return failure();
+  fit.isWhole &= found->isWhole;
+  if (found->shortfall &&
+      (!fit.shortfall || found->shortfall->neededBytes > fit.shortfall->neededBytes))
+    fit.shortfall = found->shortfall;
+  return code;
+}
+
 Compiled Compilation::generate(Job job) {
   job.signature = simplify();
   Compiled compiled{.signature = job.signature};
@@ -198,16 +235,21 @@ Compiled Compilation::generate(Job job) {
     run(ErrorKind::Internal, [&] {
       OwningOpRef<ModuleOp> copy =
           &machine == &machines.back() ? model.module.release() : module().clone();
-      if (failed(runPipeline(
-              *copy, [&](OpPassManager &passes) { target.buildPipeline(passes, job.options); })))
-        return failure();
-      FailureOr<Code> code = target.emit(*copy, job);
+      FailureOr<Code> code = generateCode(*copy, job);
       if (succeeded(code))
         compiled.codes.push_back(std::move(*code));
       return LogicalResult(code);
     });
   }
   return compiled;
+}
+
+int64_t Compilation::peakOf(const Compiled &compiled) const {
+  Job job{.options = options, .signature = compiled.signature};
+  int64_t peak = 0;
+  for (const Code &code : compiled.codes)
+    peak = std::max(peak, target.peakOf(code, job));
+  return peak;
 }
 
 Compiled Compilation::findOrGenerate() {
@@ -220,22 +262,55 @@ Compiled Compilation::findOrGenerate() {
   model.source->requireUnchanged();
   std::optional<CompileCache> cache =
       options.flag(noCacheOption) ? std::nullopt : CompileCache::fromEnvironment(warn);
+  // The code of the whole model serves every limit that it fits. Any other depends on the limit,
+  // and through their scratch memory on the threads.
   if (std::optional<Compiled> found = cache ? cache->find(key, warn) : std::nullopt)
-    return std::move(*found);
+    if (!limit || peakOf(*found) <= limit->bytes)
+      return std::move(*found);
+  std::string fittedKey;
+  if (limit) {
+    int threads = runtime::threadCountOf(runtime::loadOptionsOf(options));
+    fittedKey = CompileCache::keyOf(
+        {key, llvm::formatv("{0} {1} {2}", limit->bytes, limit->isGiven, threads).str()});
+    if (std::optional<Compiled> found = cache ? cache->find(fittedKey, warn) : std::nullopt) {
+      fit.isWhole = false;
+      return std::move(*found);
+    }
+  }
   // The target sees only what the key covers, so that its code cannot go stale.
   Job job{.options = options, .source = model.source};
   for (const runtime::Option *option : options.known())
     if (!option->changesCode)
       job.options.reset(*option);
   Compiled compiled = generate(std::move(job));
-  if (cache)
-    cache->store(key, compiled, warn);
+  if (cache && (fit.isWhole || !fit.shortfall))
+    cache->store(fit.isWhole ? key : fittedKey, compiled, warn);
   return compiled;
 }
 
-Output Compilation::compile(const std::string &outputName) {
-  for (const runtime::Option *option : {&runtime::threadsOption, &runtime::memoryLimitOption})
-    if (!target.makesArtifact && options.isGiven(*option) && warn)
+void Compilation::reportFit(const Compiled &compiled, Purpose purpose) const {
+  if (fit.shortfall) {
+    std::string text = describeShortfall(*fit.shortfall, *limit);
+    // The room that a machine's limit leaves is no reason to refuse.
+    if (limit->isGiven
+            ? purpose != Purpose::Inspecting
+            : purpose == Purpose::Running && peakOf(compiled) > runtime::usableMemoryBytes())
+      throw runtime::Error(text, ErrorKind::OutOfMemory);
+    if (warn)
+      warn("warning: " + text);
+  } else if (!fit.isWhole && !limit->isGiven && warn) {
+    warn("note: the model is streamed, since it would not fit the " +
+         runtime::describeBytes(limit->bytes) + " that this machine or its cgroup has left; " +
+         options.spell(runtime::memoryLimitOption) + " sets another limit");
+  }
+}
+
+Output Compilation::compile(const std::string &outputName, Purpose purpose) {
+  if (target.measure && (target.makesArtifact || options.isGiven(runtime::memoryLimitOption)))
+    limit = MemoryLimit::of(options);
+  for (auto [option, applies] : {std::pair(&runtime::threadsOption, target.makesArtifact),
+                                 std::pair(&runtime::memoryLimitOption, limit.has_value())})
+    if (!applies && options.isGiven(*option) && warn)
       warn("note: " + options.spell(*option) +
            " is ignored, since Faltung's runtime does not run " + "what the target '" +
            target.name.str() + "' writes");
@@ -244,6 +319,7 @@ Output Compilation::compile(const std::string &outputName) {
           .source = model.source,
           .outputName = outputName};
   Compiled compiled = target.isCached ? findOrGenerate() : generate(job);
+  reportFit(compiled, purpose);
   job.signature = std::move(compiled.signature);
   Output output;
   for (const Code &code : compiled.codes)

@@ -3,6 +3,7 @@
 #include "driver/CompileCache.h"
 #include "driver/CompileOptions.h"
 #include "driver/Diagnostics.h"
+#include "driver/FitMemory.h"
 
 namespace faltung {
 
@@ -12,6 +13,11 @@ struct Output {
   /// Finished lines for the user, without a newline.
   std::vector<std::string> summary;
 };
+
+/// What the output is for, which decides whether a model that no plan fits is refused or only
+/// warned of. One that is saved may be meant for a larger machine, so only a given limit refuses
+/// it.
+enum class Purpose : uint8_t { Saving, Running, Inspecting };
 
 /// Takes one model to the files of the target that its options name. The order of calls is `read`
 /// or `adopt`, then `selectEntry`, any that adjust the signature or the weights, and `compile`.
@@ -30,6 +36,7 @@ public:
 
   mlir::MLIRContext &context() { return *ownContext; }
   mlir::ModuleOp module() { return *model.module; }
+  const runtime::Options &settings() const { return options; }
   /// At first, those that the model has brought.
   stablehlo::Weights &weights() { return model.weights; }
 
@@ -44,14 +51,17 @@ public:
 
   /// The entry's signature as it is now. A dynamic extent is negative.
   runtime::Signature signature();
+  /// Sets the type of each argument that has a value in `types`.
+  void setArgumentTypes(llvm::ArrayRef<std::optional<runtime::ArgumentType>> types);
   /// Makes parameters of those arguments that are not weights yet.
   void markAsParameters(llvm::ArrayRef<size_t> arguments);
   /// Gives a dynamic argument its shape.
   void setArgumentShape(size_t argument, const std::vector<int64_t> &shape);
 
-  /// Generates code, or finds it in the cache, and joins it with the weights. The module is used
-  /// up. The name "-" stands for a stream of bytes, for which several files are an error.
-  Output compile(const std::string &outputName = "-");
+  /// Generates code that fits the memory limit, or finds it in the cache, and joins it with the
+  /// weights. The module is used up. The name "-" stands for a stream of bytes, for which several
+  /// files are an error.
+  Output compile(const std::string &outputName = "-", Purpose purpose = Purpose::Saving);
 
   /// The module's text, with locations.
   std::string print(mlir::OpPrintingFlags flags = {});
@@ -62,6 +72,11 @@ public:
 private:
   Compiled findOrGenerate();
   Compiled generate(Job job);
+  /// For one machine. Without a limit, `module` is used up.
+  mlir::FailureOr<Code> generateCode(mlir::ModuleOp module, const Job &job);
+  /// The largest of any machine.
+  int64_t peakOf(const Compiled &compiled) const;
+  void reportFit(const Compiled &compiled, Purpose purpose) const;
   /// Runs the graph passes and the support check. Gives the signature before any type was lowered.
   runtime::Signature simplify();
   void progress(const std::string &stage) const;
@@ -73,6 +88,9 @@ private:
   std::unique_ptr<mlir::MLIRContext> ownContext;
   stablehlo::Model model;
   std::string entryName;
+  /// What the model is streamed to fit, if anything, and how that went for all machines together.
+  std::optional<MemoryLimit> limit;
+  Fit fit;
 };
 
 } // namespace faltung

@@ -2,9 +2,11 @@
 
 #include "conv/Flops.h"
 #include "conv/Legalize.h"
+#include "driver/StreamSource.h"
 #include "graph/CancelTransposes.h"
 #include "graph/InlinePermutableCalls.h"
 #include "runtime/Descriptions.h"
+#include "runtime/LoadOptions.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "support/Locations.h"
 #include "support/RunPipeline.h"
@@ -43,6 +45,30 @@ int64_t countTransposes(ModuleOp module) {
   return count;
 }
 
+/// Gives the lines of the report.
+FailureOr<std::vector<std::string>> rewrite(ModuleOp module, const conv::Profile &profile) {
+  double flops = conv::flopsOf(module);
+  int64_t transposes = countTransposes(module);
+  FailureOr<std::vector<conv::RewriteRecord>> records;
+  if (failed(runPipeline(module, [&](OpPassManager &passes) {
+        passes.addPass(createTransformPass("legalize-convolutions", "", [&](ModuleOp) {
+          return LogicalResult(records = conv::legalize(module, profile));
+        }));
+      })))
+    return failure();
+  std::vector<std::string> report;
+  llvm::append_range(report, llvm::map_range(*records, describe));
+  report.push_back(records->empty() ? "nothing to rewrite"
+                                    : "in all: " + describeChange(flops, conv::flopsOf(module)));
+  // A model that gained no transposes keeps its other ops as they are.
+  if (countTransposes(module) > transposes && failed(runPipeline(module, [](OpPassManager &passes) {
+        addSteps(passes, {{"inline-permutable-calls", "", graph::inlinePermutableCalls},
+                          {"cancel-transposes", "", graph::cancelTransposes}});
+      })))
+    return failure();
+  return report;
+}
+
 } // namespace
 
 Legalization legalize(Compilation &compilation, const std::string &profileName) {
@@ -52,27 +78,16 @@ Legalization legalize(Compilation &compilation, const std::string &profileName) 
 
   ModuleOp module = compilation.module();
   Legalization result;
+  // Streaming goes first, since the rewrites fold the long axes into the batch and into channels.
+  if (compilation.settings().isGiven(runtime::memoryLimitOption))
+    if (std::optional<std::string> line = streamSource(
+            compilation, [&](ModuleOp plan) { return LogicalResult(rewrite(plan, *profile)); }))
+      result.report.push_back(std::move(*line));
   compilation.run(ErrorKind::Invalid, [&] {
-    double flops = conv::flopsOf(module);
-    int64_t transposes = countTransposes(module);
-    FailureOr<std::vector<conv::RewriteRecord>> records;
-    if (failed(runPipeline(module, [&](OpPassManager &passes) {
-          passes.addPass(createTransformPass("legalize-convolutions", "", [&](ModuleOp) {
-            return LogicalResult(records = conv::legalize(module, *profile));
-          }));
-        })))
-      return failure();
-    llvm::append_range(result.report, llvm::map_range(*records, describe));
-    result.report.push_back(records->empty()
-                                ? "nothing to rewrite"
-                                : "in all: " + describeChange(flops, conv::flopsOf(module)));
-    // A model that gained no transposes keeps its other ops as they are.
-    if (countTransposes(module) <= transposes)
-      return success();
-    return runPipeline(module, [](OpPassManager &passes) {
-      addSteps(passes, {{"inline-permutable-calls", "", graph::inlinePermutableCalls},
-                        {"cancel-transposes", "", graph::cancelTransposes}});
-    });
+    FailureOr<std::vector<std::string>> report = rewrite(module, *profile);
+    if (succeeded(report))
+      llvm::append_range(result.report, *report);
+    return LogicalResult(report);
   });
   compilation.run(ErrorKind::Internal, [&] { return verify(module); });
   result.text = compilation.print();

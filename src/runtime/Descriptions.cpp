@@ -1,6 +1,7 @@
 #include "runtime/Descriptions.h"
 
 #include <array>
+#include <cmath>
 #include <cstdio>
 
 namespace faltung::runtime {
@@ -22,17 +23,23 @@ std::string describeArgument(const Signature &signature, size_t index) {
   return "argument " + std::to_string(index) + (name.empty() ? "" : " (" + printable(name) + ")");
 }
 
-std::string describeBytes(int64_t bytes) {
+static std::string formatBytes(int64_t bytes, double (*round)(double)) {
   if (bytes < 1024)
     return std::to_string(bytes) + " B";
   double value = static_cast<double>(bytes) / 1024;
   const char *prefix = "KMGTPE";
   for (; value >= 1024; ++prefix)
     value /= 1024;
+  int digits = value < 10 ? 2 : 1;
+  double scale = std::pow(10, digits);
   char text[32];
-  std::snprintf(text, sizeof text, "%.*f %ciB", value < 10 ? 2 : 1, value, *prefix);
+  std::snprintf(text, sizeof text, "%.*f %ciB", digits, round(value * scale) / scale, *prefix);
   return text;
 }
+
+std::string describeBytes(int64_t bytes) { return formatBytes(bytes, std::nearbyint); }
+
+std::string describeBytesRoundedUp(int64_t bytes) { return formatBytes(bytes, std::ceil); }
 
 std::string describeList(std::span<const std::string> items, size_t limit) {
   std::string text;

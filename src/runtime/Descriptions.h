@@ -17,6 +17,9 @@ std::string describeArgument(const Signature &signature, size_t index);
 /// Such as "1.35 GiB".
 std::string describeBytes(int64_t bytes);
 
+/// The same, but never less than `bytes` when it is read as a size.
+std::string describeBytesRoundedUp(int64_t bytes);
+
 /// Such as "a, b, c and 12 more".
 std::string describeList(std::span<const std::string> items, size_t limit = 12);
 

@@ -1,6 +1,5 @@
 #include "runtime/LoadOptions.h"
 
-#include "runtime/MemoryEstimate.h"
 #include "runtime/SystemLimits.h"
 
 #include <algorithm>
@@ -31,14 +30,14 @@ constexpr Option threadsOption = {.name = "threads",
                                   .expected = "a positive integer, at most 1024",
                                   .changesCode = false};
 
-constexpr Option memoryLimitOption = {.name = "memory-limit",
-                                      .help =
-                                          "Such as 8G (default: what the machine or cgroup has)",
-                                      .placeholder = "SIZE",
-                                      .parseNumber = parseMemoryLimit,
-                                      .expected = "a size such as 512M or 1.5G",
-                                      // It only refuses, and code from the cache is held to it too.
-                                      .changesCode = false};
+constexpr Option memoryLimitOption = {
+    .name = "memory-limit",
+    .help = "Run in slabs if more is needed; such as 8G (default: what the machine has)",
+    .placeholder = "SIZE",
+    .parseNumber = parseMemoryLimit,
+    .expected = "a size such as 512M or 1.5G",
+    // Only that of a model that does not fit, which has a key of its own.
+    .changesCode = false};
 
 LoadOptions loadOptionsOf(const Options &options) {
   return {static_cast<int>(options.number(threadsOption)), options.number(memoryLimitOption)};
@@ -49,13 +48,6 @@ int threadCountOf(const LoadOptions &options) {
     throw Error("the number of threads must be from 1 to " + std::to_string(maxThreads) + ", not " +
                 std::to_string(options.threads));
   return options.threads > 0 ? options.threads : std::min(usableCpuCount(), maxThreads);
-}
-
-void checkGivenMemoryLimit(const Program &program, const LoadOptions &options) {
-  if (options.memoryLimit > 0)
-    for (const CodeVariant &variant : program.variants)
-      checkMemoryLimit(estimateMemory(program.signature, variant, threadCountOf(options)).peak,
-                       options.memoryLimit);
 }
 
 } // namespace faltung::runtime

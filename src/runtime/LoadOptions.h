@@ -20,8 +20,4 @@ LoadOptions loadOptionsOf(const Options &options);
 /// The number of threads that `options` asks for.
 int threadCountOf(const LoadOptions &options);
 
-/// Throws if any variant would pass the memory limit. The program may be meant for a larger
-/// machine than this one, so only a limit that was given counts.
-void checkGivenMemoryLimit(const Program &program, const LoadOptions &options);
-
 } // namespace faltung::runtime

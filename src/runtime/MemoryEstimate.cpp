@@ -1,7 +1,6 @@
 #include "runtime/MemoryEstimate.h"
 
 #include "runtime/Descriptions.h"
-#include "runtime/Error.h"
 #include "runtime/FileBlock.h"
 #include "runtime/SystemLimits.h"
 #include "runtime/Team.h"
@@ -9,18 +8,14 @@
 #include <algorithm>
 
 namespace faltung::runtime {
-namespace {
 
-/// Saturates, since a signature may describe more than any machine has.
-int64_t sum(std::initializer_list<int64_t> terms) {
+int64_t sumOfBytes(std::initializer_list<int64_t> terms) {
   int64_t total = 0;
   for (int64_t term : terms)
     if (__builtin_add_overflow(total, term, &total))
       return INT64_MAX;
   return total;
 }
-
-} // namespace
 
 MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &variant, int threads) {
   MemoryEstimate estimate{.prepared = variant.memory.prepared,
@@ -34,32 +29,35 @@ MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &var
     const Argument &argument = signature.arguments[i];
     int64_t bytes = argument.type.byteSize();
     if (!argument.isWeight())
-      estimate.inputs = sum({estimate.inputs, bytes});
+      estimate.inputs = sumOfBytes({estimate.inputs, bytes});
     else if (variant.argumentUses[i].run)
-      estimate.keptWeights = sum({estimate.keptWeights, bytes});
+      estimate.keptWeights = sumOfBytes({estimate.keptWeights, bytes});
     if (variant.argumentUses[i].prepare)
       largestPreparedWeight = std::max(largestPreparedWeight, bytes);
   }
   for (const Result &result : signature.results)
-    estimate.results = sum({estimate.results, result.type.byteSize()});
+    estimate.results = sumOfBytes({estimate.results, result.type.byteSize()});
 
-  int64_t preparing = sum({variant.memory.prepareArena, largestPreparedWeight});
-  int64_t running = sum({estimate.keptWeights, estimate.inputs, estimate.results, estimate.arena,
-                         estimate.state, estimate.filePages});
-  // The code is held twice: as the variant's bytes and loaded.
-  estimate.peak = sum({estimate.prepared, estimate.scratch, estimate.code, estimate.code,
-                       std::max(preparing, running)});
+  int64_t preparing = sumOfBytes({variant.memory.prepareArena, largestPreparedWeight});
+  int64_t running = sumOfBytes({estimate.keptWeights, estimate.inputs, estimate.results,
+                                estimate.arena, estimate.state, estimate.filePages});
+  estimate.peak = sumOfBytes({estimate.prepared, estimate.scratch, copiesOfCode * estimate.code,
+                              std::max(preparing, running)});
   return estimate;
 }
 
+Error tooLargeForMemory(int64_t needed, int64_t limit) {
+  std::string text = "the model needs " + describeBytesRoundedUp(needed) + " of memory, but ";
+  text += limit > 0 ? "the memory limit is " + describeBytes(limit)
+                    : "this machine or its cgroup has " + describeBytes(usableMemoryBytes());
+  return Error(text + "\nnote: a model runs in slabs if it is compiled with a memory limit, for as "
+                      "many threads as will run it",
+               ErrorKind::OutOfMemory);
+}
+
 void checkMemoryLimit(int64_t needed, int64_t limit) {
-  int64_t bound = limit > 0 ? limit : usableMemoryBytes();
-  if (needed <= bound)
-    return;
-  throw Error("the model needs " + describeBytes(needed) + " of memory, but " +
-                  (limit > 0 ? "the memory limit is " : "this machine or its cgroup has ") +
-                  describeBytes(bound) + "\nnote: use a smaller input, or raise the memory limit",
-              ErrorKind::OutOfMemory);
+  if (needed > (limit > 0 ? limit : usableMemoryBytes()))
+    throw tooLargeForMemory(needed, limit);
 }
 
 } // namespace faltung::runtime

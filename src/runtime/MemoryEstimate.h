@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/Error.h"
 #include "runtime/Program.h"
 
 namespace faltung::runtime {
@@ -24,9 +25,17 @@ struct MemoryEstimate {
   int64_t peak = 0;
 };
 
+/// The code is held as the variant's bytes, and loaded.
+inline constexpr int64_t copiesOfCode = 2;
+
+/// Saturates, since a signature may describe more than any machine has.
+int64_t sumOfBytes(std::initializer_list<int64_t> terms);
+
 MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &variant, int threads);
 
 /// Throws if `needed` is more than `limit`, where 0 stands for what the machine or cgroup has.
 void checkMemoryLimit(int64_t needed, int64_t limit);
+/// What that throws.
+Error tooLargeForMemory(int64_t needed, int64_t limit);
 
 } // namespace faltung::runtime

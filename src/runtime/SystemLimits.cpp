@@ -78,4 +78,11 @@ int64_t usableMemoryBytes() {
   return std::min(physical, ownLimits().memoryBytes.value_or(physical));
 }
 
+int64_t heldMemoryBytes() {
+  // In pages: all that is mapped, what is resident, and how much of that is of files.
+  std::vector<int64_t> pages = readNumbers("/proc/self/statm");
+  pages.resize(3);
+  return std::max<int64_t>(pages[1] - pages[2], 0) * sysconf(_SC_PAGESIZE);
+}
+
 } // namespace faltung::runtime

@@ -13,6 +13,9 @@ int usableCpuCount();
 /// The machine's memory, or less under a cgroup limit.
 int64_t usableMemoryBytes();
 
+/// What this process has in memory that no file backs.
+int64_t heldMemoryBytes();
+
 struct CgroupLimits {
   std::optional<int64_t> cpus;
   std::optional<int64_t> memoryBytes;

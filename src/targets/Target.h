@@ -86,8 +86,12 @@ struct Target {
 
   /// Uses up the lowered module.
   mlir::FailureOr<Code> (*emit)(mlir::ModuleOp, const Job &);
-  /// Whether the code is kept in the compile cache. The steps above then see no weights, no output
-  /// name and no option that is not in the key. What they tell the user is not told again.
+  /// The exact peak of emitted code. A target needs this if it measures and is cached. It and
+  /// `measure` see all options.
+  int64_t (*peakOf)(const Code &, const Job &) = nullptr;
+  /// Whether the code is kept in the compile cache. `buildPipeline` and `emit` then see no weights,
+  /// no output name and no option that is not in the key. What they tell the user is not told
+  /// again.
   bool isCached = false;
 
   /// Joins the code for each machine with the weights. The first file has the job's output name,

@@ -4,7 +4,6 @@
 #include "ProtectInputs.h"
 #include "driver/WriteFile.h"
 #include "runtime/Descriptions.h"
-#include "runtime/LoadOptions.h"
 
 using namespace faltung::runtime;
 
@@ -22,13 +21,12 @@ ArgumentValues loadWeights(const tensor_files::Binding &binding, const Signature
 
 /// Keeps the code of a compiled model, and gives it other weights.
 Output rebind(const std::shared_ptr<const InputFile> &file, const CompileCommandOptions &options) {
-  auto [artifact, binding] = openModel(file, options, Needed::WholeWeights);
+  auto [artifact, binding] = openModel(file, options, Needed::WholeWeights, Purpose::Saving);
   const Signature &signature = artifact.program.signature;
   for (size_t index : binding.weightArguments())
     if (!signature.arguments[index].isWeight())
       throw Error(describeArgument(signature, index) +
                   " was compiled as an input, so no weight can be stored for it");
-  checkGivenMemoryLimit(artifact.program, loadOptionsOf(options.settings));
   artifact.weights = loadWeights(binding, signature);
   return {.files = {{options.output, std::move(artifact)}}};
 }

@@ -77,24 +77,15 @@ Json toJson(const Artifact &artifact, int threads) {
             {"scratch", memory.scratch}}}};
 }
 
-void inspect(InspectOptions options) {
-  LoadOptions loadOptions = loadOptionsOf(options.settings);
-  int threads = threadCountOf(loadOptions);
-  // The report shows why a model does not fit, so the limit only warns.
-  options.settings.reset(memoryLimitOption);
-  Artifact artifact = openModel(openFile(options), options, Needed::Nothing).artifact;
+void inspect(const InspectOptions &options) {
+  int threads = threadCountOf(loadOptionsOf(options.settings));
+  Artifact artifact =
+      openModel(openFile(options), options, Needed::Nothing, Purpose::Inspecting).artifact;
   if (options.printSource)
     printResult(std::string(artifact.source.bytes));
   else
     printResult(options.asJson ? formatReport(toJson(artifact, threads))
                                : describeArtifact(artifact, threads));
-  try {
-    checkMemoryLimit(
-        estimateMemory(artifact.program.signature, reportedVariant(artifact.program), threads).peak,
-        loadOptions.memoryLimit);
-  } catch (const Error &error) {
-    printMessage(std::string("warning: ") + error.what());
-  }
 }
 
 } // namespace

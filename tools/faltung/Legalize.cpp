@@ -38,6 +38,8 @@ Tensor draw(const TensorType &type, uint64_t seed) {
 std::vector<Tensor> runOnCpu(const std::shared_ptr<const InputFile> &source, ModelOptions options) {
   // Winograd's errors would hide those of the rewrites.
   options.settings.set(mathOption, "strict");
+  // The limit is that of another back end, and the original is to be run as it is.
+  options.settings.reset(memoryLimitOption);
   auto [artifact, binding] = openModel(source, options, Needed::Nothing);
   auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
   auto valuesOf = [&](bool weights) {

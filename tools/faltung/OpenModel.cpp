@@ -1,6 +1,7 @@
 #include "OpenModel.h"
 
 #include "Console.h"
+#include "Refit.h"
 #include "runtime/Descriptions.h"
 #include "targets/cpu/Target.h"
 #include "targets/cpu/machine/CpuDescription.h"
@@ -89,18 +90,19 @@ Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputF
 }
 
 OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
-                      Needed needed) {
+                      Needed needed, Purpose purpose) {
   if (isArtifact(file->bytes())) {
     Artifact artifact = readArtifact(file);
     file->requireUnchanged();
     checkOptionsSuitArtifact(artifact, options);
     Binding binding(artifact.program.signature, options.files, artifact.weights, printMessage);
     require(binding, needed);
+    refit(artifact, options, purpose);
     return {std::move(artifact), std::move(binding)};
   }
   Compilation compilation(options.settings, printMessage, showStatus);
   Binding binding = readAndBind(compilation, file, options, needed);
-  return {std::get<Artifact>(std::move(compilation.compile().files.front().content)),
+  return {std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content)),
           std::move(binding)};
 }
 

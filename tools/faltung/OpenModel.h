@@ -30,9 +30,10 @@ struct OpenedModel {
   tensor_files::Binding binding;
 };
 
-/// Compiles a model, unless it is compiled already. The given weights stay in the binding, so that
-/// they can be let go once they are prepared.
+/// Compiles a model, unless it is compiled already and fits the memory limit. The given weights
+/// stay in the binding, so that they can be let go once they are prepared.
 OpenedModel openModel(const std::shared_ptr<const runtime::InputFile> &file,
-                      const ModelOptions &options, Needed needed);
+                      const ModelOptions &options, Needed needed,
+                      Purpose purpose = Purpose::Running);
 
 } // namespace faltung::tool

@@ -6,6 +6,8 @@
 // from weights alone.
 #pragma once
 
+#include "stablehlo/Steps.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace faltung::graph {
@@ -39,8 +41,7 @@ Streamed streamToFit(mlir::func::FuncOp entry, int64_t budget, const BackEnd &ba
 
 // What streaming leaves for later passes. Only the last is not an attribute of an op in the entry.
 
-/// On a `while`: how often its body runs. On an `if` in it: in how many of those it is true.
-inline constexpr llvm::StringLiteral stepsAttributeName = "faltung.steps";
+using stablehlo::stepsAttributeName;
 /// On a `while`: the places in its state whose first values no result depends on. They are zeros.
 inline constexpr llvm::StringLiteral unsetAttributeName = "faltung.unset";
 /// On a `while`: those of the unset places that go in a temporary file. Only loops read or write

@@ -114,12 +114,6 @@ void buildKernelPipeline(OpPassManager &passes) {
   addSteps(passes, vectorSteps);
 }
 
-void buildCodegenPipeline(OpPassManager &passes) {
-  addSteps(passes, scheduleSteps);
-  buildKernelPipeline(passes);
-  addSteps(passes, hostStep);
-}
-
 LogicalResult printAssembly(ModuleOp module) {
   OwningOpRef<ModuleOp> copy = module.clone();
   FailureOr<std::string> text = emitAssembly(*copy);
@@ -137,9 +131,19 @@ void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options
   addSteps(passes, options.fastMath ? fastPlanStep : strictPlanStep);
 }
 
-void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options) {
+void buildSchedulingPipeline(OpPassManager &passes, const PipelineOptions &options) {
   buildPlanningPipeline(passes, options);
-  buildCodegenPipeline(passes);
+  addSteps(passes, scheduleSteps);
+}
+
+void buildLlvmPipeline(OpPassManager &passes) {
+  buildKernelPipeline(passes);
+  addSteps(passes, hostStep);
+}
+
+void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options) {
+  buildSchedulingPipeline(passes, options);
+  buildLlvmPipeline(passes);
 }
 
 void registerPasses() {
@@ -153,7 +157,10 @@ void registerPasses() {
   registerTransform("cpu-print-assembly", "Print the assembly of a module in the LLVM dialect",
                     printAssembly);
   PassPipelineRegistration<>("cpu-codegen", "From planned kernel ops to the LLVM dialect",
-                             buildCodegenPipeline);
+                             [](OpPassManager &passes) {
+                               addSteps(passes, scheduleSteps);
+                               buildLlvmPipeline(passes);
+                             });
   PassPipelineRegistration<>("cpu-lower-kernels", "From tile and vector code to the LLVM dialect",
                              buildKernelPipeline);
 }

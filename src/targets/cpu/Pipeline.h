@@ -17,7 +17,13 @@ mlir::LogicalResult checkSupport(mlir::ModuleOp module);
 /// dialect. The module names its CPU, and its entry is the only public function.
 void buildPlanningPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
-/// The same, and on to the LLVM dialect, ready for `emitImage`.
+/// The same, and on to host functions and generated kernels. Every size in memory is then known.
+void buildSchedulingPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
+
+/// From there to the LLVM dialect, ready for `emitImage`.
+void buildLlvmPipeline(mlir::OpPassManager &passes);
+
+/// The last two together.
 void buildCpuPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
 /// Makes the passes of those pipelines available by name.

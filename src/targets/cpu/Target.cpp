@@ -3,11 +3,12 @@
 #include "faltung/runtime.h"
 #include "kernel/ir/KernelOps.h"
 #include "runtime/CpuFeatures.h"
-#include "runtime/LoadOptions.h"
 #include "runtime/ProgramEncoding.h"
 #include "support/Invariant.h"
 #include "support/Locations.h"
+#include "support/RunPipeline.h"
 #include "support/TransformPass.h"
+#include "targets/cpu/Measure.h"
 #include "targets/cpu/Pipeline.h"
 #include "targets/cpu/codegen/EmitImage.h"
 #include "targets/cpu/machine/CpuDescription.h"
@@ -55,6 +56,8 @@ void buildWithOptions(OpPassManager &passes, const Options &options) {
 }
 
 FailureOr<Code> emit(ModuleOp module, const Job &job) {
+  if (failed(runPipeline(module, buildLlvmPipeline)))
+    return failure();
   FailureOr<runtime::CodeVariant> variant = emitImage(module, describeLocation);
   if (failed(variant))
     return failure();
@@ -76,7 +79,6 @@ std::vector<File> package(std::vector<Code> codes, const Job &job) {
   for (Code &code : codes)
     artifact.program.variants.push_back(
         runtime::decodeVariant(std::exchange(code.bytes, {}), job.signature));
-  runtime::checkGivenMemoryLimit(artifact.program, runtime::loadOptionsOf(job.options));
   artifact.weights = job.weights.load(job.signature);
   std::vector<File> files;
   files.push_back({job.outputName, std::move(artifact)});
@@ -101,8 +103,11 @@ constexpr Target target = {
     .namedPipelines = namedPipelines,
     .checkSupport = [](ModuleOp module,
                        const runtime::Signature &) { return checkSupport(module); },
-    .buildPipeline = buildWithOptions<buildCpuPipeline>,
+    .buildPipeline = buildWithOptions<buildSchedulingPipeline>,
+    .measure = measure,
+    .backEnd = {.fuses = true, .hasFiles = true},
     .emit = emit,
+    .peakOf = peakOf,
     .isCached = true,
     .package = package,
     .makesArtifact = true};

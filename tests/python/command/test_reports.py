@@ -113,7 +113,7 @@ def test_an_option_that_a_target_ignores_gets_a_note(command):
     words = ("compile", command.write("model.mlir", DENSE), "-o", "out")
     limits = ("--memory-limit", "1G", "--threads", 2)
     notes = command(*words, *limits, "--target", "ttnn").stderr
-    assert "note: --memory-limit is ignored" in notes and "note: --threads is ignored" in notes
+    assert "note: --threads is ignored" in notes and "--memory-limit" not in notes
     assert command(*words, "--target", "ttnn").stderr == command(*words, *limits).stderr == ""
 
 

@@ -1,4 +1,5 @@
 #include "targets/cpu/planning/ChoosePlan.h"
+#include "targets/cpu/planning/ShrinkFilters.h"
 
 #include "kernel/ir/KernelOps.h"
 
@@ -19,7 +20,7 @@ int64_t countPoints(double transformSlots) {
                           kernel::GeometryAttr::get(&context, 1, 32, 32, {axis, axis, axis})};
   CpuDescription cpu = *findCpu("x86-64-v4");
   cpu.costs.transformSlots = transformSlots;
-  ConvPlan plan = choosePlan(problem, cpu);
+  ConvPlan plan = PlanLadder(problem, listPlans(problem, cpu), 1).plan();
   return ConvLayout(problem.geometry, plan).points;
 }
 

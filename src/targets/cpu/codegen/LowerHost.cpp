@@ -1,10 +1,10 @@
 #include "targets/cpu/codegen/LowerHost.h"
 
-#include "support/Invariant.h"
 #include "targets/cpu/codegen/ConstantData.h"
 #include "targets/cpu/codegen/HostSupport.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
 #include "targets/cpu/schedule/HostOps.h"
+#include "targets/cpu/schedule/MemoryUse.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -20,13 +20,11 @@ public:
         pointer(LLVM::LLVMPointerType::get(module.getContext())) {}
 
   LogicalResult lower() {
-    auto arguments = module->getAttrOfType<IntegerAttr>(host::argumentsAttributeName);
-    if (!arguments)
+    if (!module->hasAttr(host::argumentsAttributeName))
       return emitError(module.getLoc()) << "the module's memory has not been planned";
-    summary.argumentUses.resize(arguments.getInt(), {.prepare = false, .run = false});
-    summary.memory.prepared =
-        module->getAttrOfType<IntegerAttr>(host::preparedAttributeName).getInt();
-    summary.memory.state = host::getBlockBytes(module, host::stateAttributeName);
+    MemoryUse use = findMemoryUse(module);
+    summary.memory = use.needs;
+    summary.argumentUses = std::move(use.arguments);
 
     for (LLVM::LLVMFuncOp function : module.getOps<LLVM::LLVMFuncOp>())
       if (function->hasAttr(host::arenaAttributeName))
@@ -47,11 +45,6 @@ public:
 private:
   void lowerFunction(LLVM::LLVMFuncOp function) {
     inPrepare = function.getName() == FALTUNG_PREPARE_SYMBOL;
-    (inPrepare ? summary.memory.prepareArena : summary.memory.arena) =
-        function->getAttrOfType<IntegerAttr>(host::arenaAttributeName).getInt();
-    int64_t fileBytes = host::getBlockBytes(function, host::fileAttributeName);
-    invariant(!inPrepare || fileBytes == 0, "weights are prepared without a file");
-    summary.memory.file += fileBytes;
     hostTable = function.front().addArgument(pointer, function.getLoc());
     frame = function.front().addArgument(pointer, function.getLoc());
     // There is nothing to gain here, and LLVM's passes are not linear in the number of branches.
@@ -92,13 +85,11 @@ private:
       layer.dispatches = times.getInt();
     for (auto place : op.getPlaces().getAsRange<host::PlaceAttr>()) {
       layer.usesFile |= place.getSpace() == host::Space::File;
-      noteAccess(place);
       steps.append({static_cast<int64_t>(place.getSpace()), place.getNumber()});
     }
     for (auto [index, place] : llvm::enumerate(op.getPlaces()))
       if (llvm::count(op.getPlaces(), place) > 1)
         aliased.insert({kernel, index});
-    summary.memory.scratch = std::max(summary.memory.scratch, launch.scratchBytes);
     summary.layers.push_back(std::move(layer));
     summary.layerLocations.push_back(op.getLoc());
     mostBuffers = std::max(mostBuffers, buffers);
@@ -114,7 +105,6 @@ private:
   Value lowerLoad(host::LoadOp op) {
     Location loc = op.getLoc();
     host::PlaceAttr place = op.getPlace();
-    noteAccess(place);
     Value buffer = call(loc, "host.locate", pointer, frame,
                         {static_cast<int64_t>(place.getSpace()), place.getNumber()});
     Type type = op.getType();
@@ -139,13 +129,6 @@ private:
     for (int64_t number : numbers)
       operands.push_back(LLVM::ConstantOp::create(builder, loc, builder.getI64Type(), number));
     return LLVM::CallOp::create(builder, loc, result, callee, operands).getResult();
-  }
-
-  void noteAccess(host::PlaceAttr place) {
-    if (place.getSpace() != host::Space::Argument)
-      return;
-    runtime::ArgumentUse &use = summary.argumentUses[place.getNumber()];
-    (inPrepare ? use.prepare : use.run) = true;
   }
 
   /// The entry unpacks the buffers, since only a parameter can promise that it aliases nothing.

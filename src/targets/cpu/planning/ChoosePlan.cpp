@@ -1,6 +1,5 @@
 #include "targets/cpu/planning/ChoosePlan.h"
 
-#include "support/Invariant.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
 
 using namespace mlir;
@@ -30,12 +29,6 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
     plans.push_back(rated);
   }
   return plans;
-}
-
-ConvPlan choosePlan(const ConvProblem &problem, const CpuDescription &cpu) {
-  SmallVector<RatedPlan, 0> plans = listPlans(problem, cpu);
-  invariant(!plans.empty(), "a convolution has a plan of the method that it was given");
-  return llvm::min_element(plans, isCheaper)->plan;
 }
 
 } // namespace faltung::cpu

@@ -7,7 +7,4 @@ namespace faltung::cpu {
 /// Each plan of `listAlgorithms` with the best blocks that were found for it, and its estimate.
 llvm::SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescription &cpu);
 
-/// The one of those with the least estimate. There must be one.
-ConvPlan choosePlan(const ConvProblem &problem, const CpuDescription &cpu);
-
 } // namespace faltung::cpu

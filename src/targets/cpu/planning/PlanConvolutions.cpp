@@ -4,9 +4,12 @@
 #include "kernel/fusion/OrientProducts.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
+#include "stablehlo/Steps.h"
+#include "targets/Footprint.h"
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
+#include "targets/cpu/planning/ShrinkFilters.h"
 #include "targets/cpu/planning/SplitTotals.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,6 +24,7 @@ namespace {
 
 /// A load, the combining instruction and a store.
 constexpr int64_t instructionsPerTotal = 3;
+constexpr StringLiteral cyclesAttributeName = "cpu.cycles", spareAttributeName = "cpu.spare_bytes";
 
 int64_t instructionsOf(Region &region) {
   RegionCost cost = costOf(region);
@@ -69,7 +73,9 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
   if (failed(cpu) || failed(method))
     return failure();
   graph::WeightAnalysis weights(module);
-  DenseMap<GeometryAttr, SmallVector<std::pair<ConvProblem, ConvPlan>, 0>> plans;
+  DenseMap<GeometryAttr, SmallVector<std::pair<ConvProblem, SmallVector<RatedPlan, 0>>, 0>> plans;
+  SmallVector<ConvOp> convs;
+  SmallVector<PlanLadder> ladders;
   for (ConvOp conv : collectOps<ConvOp>(module)) {
     if (conv.getPlan())
       continue;
@@ -92,12 +98,32 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
     auto &known = plans[problem.geometry];
     auto *entry = llvm::find_if(known, [&](auto &solved) { return solved.first == problem; });
     if (entry == known.end())
-      entry = &known.emplace_back(problem, choosePlan(problem, *cpu));
+      entry = &known.emplace_back(problem, listPlans(problem, *cpu));
+    convs.push_back(conv);
+    ladders.emplace_back(problem, entry->second, stablehlo::countRuns(conv));
+  }
+  if (auto mostSpare = module->getAttrOfType<IntegerAttr>(mostSpareAttributeName))
+    shrinkFilters(ladders, mostSpare.getInt());
 
-    packFilter(conv, entry->second);
-    splitTotals(conv, ConvLayout(problem.geometry, entry->second).getTaskBox());
+  PlanTotals totals;
+  for (auto [conv, ladder] : llvm::zip_equal(convs, ladders)) {
+    packFilter(conv, ladder.plan());
+    splitTotals(conv, ConvLayout(conv.getGeometry(), ladder.plan()).getTaskBox());
+    totals.cycles += ladder.cycles();
+    totals.spareBytes += ladder.spareBytes();
+  }
+  if (!convs.empty()) {
+    Builder builder(module);
+    module->setAttr(cyclesAttributeName, builder.getF64FloatAttr(totals.cycles));
+    module->setAttr(spareAttributeName, builder.getI64IntegerAttr(totals.spareBytes));
   }
   return success();
+}
+
+PlanTotals PlanTotals::readFrom(ModuleOp module) {
+  auto cycles = module->getAttrOfType<FloatAttr>(cyclesAttributeName);
+  auto spare = module->getAttrOfType<IntegerAttr>(spareAttributeName);
+  return cycles && spare ? PlanTotals{cycles.getValueAsDouble(), spare.getInt()} : PlanTotals();
 }
 
 } // namespace faltung::cpu

@@ -7,10 +7,21 @@ namespace faltung::cpu {
 /// Gives each `kernel.conv` a plan for the module's CPU, and moves its filter region into a
 /// `kernel.pack_filter`. That stands outside the loops in which the filter does not change.
 /// Totals are split into those of tasks (`SplitTotals.h`).
-/// Without `allowWinograd`, every sum is the direct one.
+/// Without `allowWinograd`, every sum is the direct one. The plans are the fastest whose packed
+/// filters keep to the module's `mostSpareAttributeName` (targets/Footprint.h), if it has that.
 ///
 /// A module with an attribute such as `cpu.method = "direct, reads in place"` gets that algorithm,
 /// with just those short cuts, in every convolution. One that it does not fit is an error.
 mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowWinograd);
+
+/// Of the plans that a module was given.
+struct PlanTotals {
+  /// By the cost model, over all steps.
+  double cycles = 0;
+  /// What the packed filters take beyond their smallest forms.
+  int64_t spareBytes = 0;
+
+  static PlanTotals readFrom(mlir::ModuleOp module);
+};
 
 } // namespace faltung::cpu

@@ -1,0 +1,79 @@
+#include "Refit.h"
+
+#include "Console.h"
+#include "graph/ArgumentTypes.h"
+#include "runtime/CpuFeatures.h"
+#include "runtime/Descriptions.h"
+#include "runtime/LoadOptions.h"
+#include "runtime/MemoryEstimate.h"
+#include "runtime/SystemLimits.h"
+#include "targets/cpu/Target.h"
+
+using namespace faltung::runtime;
+
+namespace faltung::tool {
+namespace {
+
+void settleSignature(Compilation &compilation, const Signature &signature) {
+  llvm::SmallVector<std::optional<ArgumentType>> types;
+  Signature read = compilation.signature();
+  for (auto [index, argument, asRead] : llvm::enumerate(signature.arguments, read.arguments)) {
+    types.push_back(argument.argumentType);
+    if (argument.type != asRead.type)
+      compilation.setArgumentShape(index, argument.type.shape);
+  }
+  compilation.setArgumentTypes(types);
+}
+
+/// The weights and the callers of the old code must suit the new.
+bool haveSameTypes(const Signature &a, const Signature &b) {
+  return std::ranges::equal(a.arguments, b.arguments, {}, &Argument::type, &Argument::type) &&
+         std::ranges::equal(a.results, b.results, {}, &Result::type, &Result::type) &&
+         a.checks.size() == b.checks.size();
+}
+
+} // namespace
+
+void refit(Artifact &artifact, const ModelOptions &options, Purpose purpose) {
+  Program &program = artifact.program;
+  LoadOptions load = loadOptionsOf(options.settings);
+  if (load.memoryLimit == 0 && purpose == Purpose::Saving)
+    return;
+  std::span<const CodeVariant> variants = program.variants;
+  if (purpose == Purpose::Running)
+    variants = variants.subspan(chooseVariant(program.variants, detectCpu()), 1);
+  Options settings = options.settings;
+  int64_t peak = 0;
+  for (const CodeVariant &variant : variants) {
+    peak = std::max(peak, estimateMemory(program.signature, variant, threadCountOf(load)).peak);
+    if (purpose != Purpose::Running && !options.settings.isGiven(cpu::cpuOption))
+      settings.set(cpu::cpuOption, variant.cpu);
+  }
+  if (peak <= (load.memoryLimit > 0 ? load.memoryLimit : usableMemoryBytes()))
+    return;
+  // The source of a stream is that of the whole model, and a report is of the file as it is.
+  if (program.signature.stream || (load.memoryLimit == 0 && purpose == Purpose::Inspecting)) {
+    Error error = tooLargeForMemory(peak, load.memoryLimit);
+    if (purpose != Purpose::Inspecting)
+      throw error;
+    return printMessage(std::string("warning: ") + error.what());
+  }
+
+  printMessage("note: " + options.model + " needs " + describeBytes(peak) +
+               " as it is, so it is compiled again to fit");
+  settings.set(entryOption, program.signature.entry);
+  settings.set(mathOption, artifact.source.math);
+  Compilation compilation(settings, printMessage, showStatus);
+  compilation.read(InputFile::fromBytes(options.model, std::string(artifact.source.bytes)));
+  compilation.selectEntry();
+  if (compilation.signature().arguments.size() != program.signature.arguments.size())
+    throw Error(options.model + " holds the source of another model");
+  settleSignature(compilation, program.signature);
+  Program made =
+      std::get<Artifact>(compilation.compile("-", purpose).files.front().content).program;
+  if (!haveSameTypes(made.signature, program.signature))
+    throw Error(options.model + " holds the source of another model");
+  program.variants = std::move(made.variants);
+}
+
+} // namespace faltung::tool
