@@ -1,6 +1,6 @@
-// What a task brings into memory cannot be told from what it touches: a fault maps its neighbours
-// too, up to a whole huge page, so a thin slab of an inner axis can bring in the whole file. The
-// pages are therefore measured.
+// What a task brings into memory cannot be told from what it touches. A fault maps neighbouring
+// pages too, so a thin slab of an inner axis could bring in the whole file. The pages are therefore
+// measured.
 #include "runtime/FileBlock.h"
 
 #include "runtime/Error.h"
@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace faltung::runtime {
@@ -20,6 +21,12 @@ namespace {
 
 /// For each thread. Its tasks get as much again, to finish in.
 constexpr int64_t windowBytes = 4 << 20;
+
+int64_t countBlocksRead() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_inblock;
+}
 
 } // namespace
 
@@ -37,7 +44,8 @@ FileBlock::FileBlock(int64_t size, int threads) : size(size), window(threads * w
     throw Error::fromErrno("cannot map the temporary file", errno);
   start = static_cast<std::byte *>(mapping);
   madvise(start, size, MADV_DONTFORK);
-  lowMark = measureMappedBytes();
+  blocksRead = countBlocksRead();
+  release();
 }
 
 FileBlock::~FileBlock() {
@@ -57,12 +65,21 @@ int64_t FileBlock::measureMappedBytes() const {
 
 void FileBlock::limitResidentPages() {
   int64_t low = lowMark, now = measureMappedBytes();
-  if (now < low) {
+  if (now < low)
     lowMark = now;
-  } else if (now - low >= window) {
-    madvise(start, size, MADV_DONTNEED);
-    lowMark = measureMappedBytes();
-  }
+  else if (now - low >= window)
+    release();
+}
+
+void FileBlock::release() {
+  madvise(start, size, MADV_DONTNEED);
+  lowMark = measureMappedBytes();
+  // Reading ahead makes pieces of up to 2 MiB, which a fault maps whole. That pays only while
+  // the pages come from the disk, and not from the system's cache.
+  constexpr int64_t blockBytes = 512;
+  int64_t blocks = countBlocksRead();
+  bool readsDisk = (blocks - blocksRead.exchange(blocks)) * blockBytes > window / 64;
+  madvise(start, size, readsDisk ? MADV_NORMAL : MADV_RANDOM);
 }
 
 int64_t FileBlock::residentBytesFor(int64_t size, int threads) {

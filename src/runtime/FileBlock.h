@@ -29,6 +29,7 @@ public:
 
 private:
   int64_t measureMappedBytes() const;
+  void release();
 
   std::byte *start = nullptr;
   int64_t size;
@@ -37,6 +38,8 @@ private:
   FileDescriptor statistics;
   /// The least that was measured since the last release.
   std::atomic<int64_t> lowMark = 0;
+  /// By the process, until the last release.
+  std::atomic<int64_t> blocksRead = 0;
 };
 
 } // namespace faltung::runtime
