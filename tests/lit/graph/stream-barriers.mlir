@@ -19,10 +19,10 @@
 // PLACE: stablehlo.reduce{{.*}}(tensor<1x32x65536xf32>
 
 // FILE: kept = "file"{{.*}} kept = "file"
-// FILE: %[[FIRST:.*]]:3 = stablehlo.while{{.*}} faltung.in_file = array<i64: 1>
+// FILE: %[[FIRST:.*]]:3 = stablehlo.while{{.*}}faltung.in_file = array<i64: 1>
 // FILE: stablehlo.convolution
 // FILE: stablehlo.reduce
-// FILE: %[[SECOND:.*]]:3 = stablehlo.while{{.*}} faltung.in_file = array<i64: 1>
+// FILE: %[[SECOND:.*]]:3 = stablehlo.while{{.*}}faltung.in_file = array<i64: 1>
 // FILE: stablehlo.dynamic_slice %[[FIRST]]#1
 // FILE: stablehlo.convolution
 // FILE: stablehlo.reduce
