@@ -161,14 +161,17 @@ void layOutResult(ConvOp conv, const Policy::Layout &policy) {
     sortOutputChannels(conv, space);
 }
 
-/// A result whose layout is given can still be a depth-to-space with its channels last.
+/// A result whose layout is given can still end in a run of channels that are not neighbours.
 void followGivenLayout(ConvOp conv, const Policy::Layout &policy) {
-  IndexSpace space(conv.getContext(), conv.getGeometry().getOutputExtents());
-  std::optional<Digits> digits =
-      findDepthToSpace(conv, space, conv.getResultAddress(), policy.minChannelRun);
-  if (digits && digits->back().scale == 1 && canRenumberChannels(conv) &&
-      invertAddress(space, conv.getResultAddress(), conv.getGeometry().getOutputExtents(),
-                    space.dimension(0)))
+  SmallVector<int64_t> extents = conv.getGeometry().getOutputExtents();
+  IndexSpace space(conv.getContext(), extents);
+  AffineExpr address = conv.getResultAddress();
+  auto isSpreadRun = [&](const IndexForm::Term &term) {
+    return term.scale == 1 && term.digit.source == space.dimension(space.size() - 1) &&
+           term.digit.divisor > 1 && space.rangeOf(term.digit).most + 1 >= policy.minChannelRun;
+  };
+  if (llvm::any_of(space.formOf(address).terms, isSpreadRun) && canRenumberChannels(conv) &&
+      invertAddress(space, address, extents, space.dimension(0)))
     sortOutputChannels(conv, space);
 }
 
