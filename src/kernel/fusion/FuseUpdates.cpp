@@ -43,16 +43,10 @@ std::optional<SliceCopy> findSliceCopy(tensor::ExtractOp read) {
     return std::nullopt;
 
   // Each index of the store is one of the point's, or none, plus a start that is the same for all.
-  auto isFixed = [&](const IndexForm::Term &term) {
-    OpBuilder unused(read);
-    return isa<AffineDimExpr>(term.digit.source) &&
-           dependsOnlyOn(indices.materialize(unused, read.getLoc(), term.digit.source),
-                         [](Value leaf) { return isa<RankedTensorType>(leaf.getType()); });
-  };
   SmallVector<AffineExpr> inSlice;
   for (Value index : store.getIndices()) {
     IndexForm form = space.formOf(indices.exprOf(index));
-    llvm::erase_if(form.terms, isFixed);
+    llvm::erase_if(form.terms, [&](auto &term) { return isFixed(indices, term.digit); });
     inSlice.push_back(space.exprOf({form.terms, 0}));
     if (inSlice.back() != 0 && !llvm::is_contained(point, inSlice.back()))
       return std::nullopt;

@@ -120,6 +120,13 @@ bool dependsOnlyOn(Value value, function_ref<bool(Value)> isAllowed) {
   return true;
 }
 
+bool isFixed(RegionIndices &indices, const Digit &digit) {
+  auto dimension = dyn_cast<AffineDimExpr>(digit.source);
+  return dimension && dependsOnlyOn(indices.valueOf(dimension), [](Value leaf) {
+           return isa<RankedTensorType>(leaf.getType());
+         });
+}
+
 Value cloneExpression(OpBuilder &builder, Value value, IRMapping &mapping) {
   if (isa<ShapedType>(value.getType()) || mapping.contains(value))
     return mapping.lookupOrDefault(value);

@@ -7,6 +7,8 @@
 namespace faltung::kernel {
 
 class MapOp;
+class RegionIndices;
+struct Digit;
 
 /// What one evaluation of a scalar region does, with the bodies of loops counted once.
 struct RegionCost {
@@ -44,7 +46,12 @@ bool readsOnly(mlir::Region &region, llvm::function_ref<bool(mlir::Value tensor)
 /// and arguments of the region that are allowed.
 bool dependsOnlyOn(mlir::Value value, llvm::function_ref<bool(mlir::Value)> isAllowed);
 
-/// Copies the ops that compute such a value. `mapping` must hold the arguments that it depends on.
+/// Whether a digit of an index comes from tensors alone, as the start of a slice does, and so is
+/// the same at every point of its region.
+bool isFixed(RegionIndices &indices, const Digit &digit);
+
+/// Copies the ops that compute a value with no branch or loop. `mapping` must hold the arguments
+/// that it depends on.
 mlir::Value cloneExpression(mlir::OpBuilder &builder, mlir::Value value, mlir::IRMapping &mapping);
 
 /// Replaces a read of the map's result by the computation of that element.

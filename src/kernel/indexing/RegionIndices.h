@@ -29,6 +29,9 @@ public:
   mlir::AffineExpr addressOf(mlir::tensor::ExtractOp read);
   mlir::AffineExpr addressOf(mlir::ShapedType type, mlir::ValueRange indices);
 
+  mlir::Value valueOf(mlir::AffineDimExpr dimension) const {
+    return dimensions[dimension.getPosition()];
+  }
   /// The expression as a value, by at most one op.
   mlir::Value materialize(mlir::OpBuilder &builder, mlir::Location loc, mlir::AffineExpr expr);
 

@@ -14,7 +14,9 @@ SLAB_BYTES = 4 * SLAB * WIDTH * CHANNELS
 
 
 def conv(x, w, rows=(0, 0)):
-    return lax.conv_general_dilated(x[None], w, (1, 1), [rows, (1, 1)], dimension_numbers=("NHWC", "HWIO", "NHWC"))[0]
+    return lax.conv_general_dilated(
+        x[None], w, (1, 1), [rows, (1, 1)], dimension_numbers=("NHWC", "HWIO", "NHWC")
+    )[0]
 
 
 def read(x, start):
@@ -34,7 +36,9 @@ def overlapping_writes(w, x):
 
     def step(start, y):
         is_new = (jnp.arange(SLAB) + start) % 3 > 0
-        return (write(y, jnp.where(is_new[:, None, None], read(x, start), 2 * read(y, start + 1)), start + 1),)
+        return (
+            write(y, jnp.where(is_new[:, None, None], read(x, start), 2 * read(y, start + 1)), start + 1),
+        )
 
     return for_each_slab(step, -x)
 
@@ -84,6 +88,11 @@ def draw(*shapes):
     return [values.standard_normal(shape, np.float32) / 4 for shape in shapes]
 
 
+def with_method(module, method):
+    assert module.startswith("module @")
+    return module.replace("attributes {", f'attributes {{cpu.method = "{method}", ', 1)
+
+
 # Each loop, and how many slabs it may have beside the result.
 LOOPS = {
     overlapping_writes: 0,
@@ -107,6 +116,15 @@ def test_loop_is_right_and_works_in_its_result(command, assert_close, loop, slab
     assert max(copied, default=0) <= SLAB_BYTES
 
 
+def test_product_reads_a_moving_slab_in_place(command, assert_close):
+    def loop(w, x):
+        return for_each_slab(lambda start, y: (write(y, read(x, start + 1) @ w, start),), jnp.zeros_like(x))
+
+    arguments = draw((CHANNELS, CHANNELS), WHOLE)
+    module = with_method(jax.jit(loop).lower(*arguments).as_text(), "direct, reads in place")
+    assert_close(command.run(module, arguments)[0], np.asarray(jax.jit(loop)(*arguments)))
+
+
 @pytest.mark.parametrize("method", ["direct", "direct, writes from registers", "winograd"])
 def test_residual_sum_overwrites_its_operand(command, assert_close, method):
     def network(w, x):
@@ -118,7 +136,7 @@ def test_residual_sum_overwrites_its_operand(command, assert_close, method):
     w, x = draw(FILTER, WHOLE)
     # A sharp edge makes Winograd's guard take some sums again.
     x[: ROWS // 2 + 1] *= 1e-6
-    module = jax.jit(network).lower(w, x).as_text().replace("attributes {", f'attributes {{cpu.method = "{method}", ', 1)
+    module = with_method(jax.jit(network).lower(w, x).as_text(), method)
     flags = ["--argument-types", "main=parameter,input"]
     got, want = command.run(module, [w, x], *flags)[0], np.asarray(jax.jit(network)(w, x))
     assert_close(got, want)

@@ -11,6 +11,7 @@
 // A direct plan may skip the patch and read the input in place, or skip the sums and write from
 // registers.
 #include "targets/cpu/kernels/ConvTask.h"
+#include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
 #include "targets/cpu/planning/ConvOperands.h"
@@ -104,10 +105,11 @@ private:
   /// The task's part of the input, as if it were the patch.
   StridedView viewInput(Index block) const {
     PlainInput input = *findPlainInput(task.conv);
-    Index offset = task.group * input.groupStride + block * plan.inputBlock + input.offset;
+    Index offset = task.group * input.groupStride + block * plan.inputBlock +
+                   emitFirstAddress(kernel, input.read);
     for (auto [axis, step, stride] : llvm::zip(layout.axes, task.firstSteps, input.axisStrides))
       offset = offset + (step * axis.inputPerStep + axis.firstInput) * stride;
-    return {kernel.bufferOf(input.tensor), offset, input.axisStrides};
+    return {kernel.bufferOf(input.read.getTensor()), offset, input.axisStrides};
   }
 
   Index countChannels(Index block) const {

@@ -30,6 +30,11 @@ public:
     return emitBlock(region.front());
   }
 
+  Index addressOf(Value shaped, ValueRange originals) {
+    return kernel.space.linearize(indicesOf(originals),
+                                  cast<ShapedType>(shaped.getType()).getShape());
+  }
+
 private:
   Value valueOf(Value original) {
     if (Value known = values.lookupOrNull(original))
@@ -55,11 +60,6 @@ private:
 
   SmallVector<Index> indicesOf(ValueRange originals) {
     return llvm::map_to_vector(originals, [&](Value original) { return indexOf(original); });
-  }
-
-  Index addressOf(Value shaped, ValueRange originals) {
-    return kernel.space.linearize(indicesOf(originals),
-                                  cast<ShapedType>(shaped.getType()).getShape());
   }
 
   Values emitBlock(Block &block) {
@@ -239,6 +239,13 @@ bool isVectorizable(Region &region) {
 Values emitRegion(KernelBuilder &kernel, Region &region, ArrayRef<Index> indices,
                   const Lanes &lanes, ValueRange others) {
   return RegionEmitter(kernel, lanes).emit(region, indices, others);
+}
+
+Index emitFirstAddress(KernelBuilder &kernel, tensor::ExtractOp read) {
+  Region &region = *read->getParentRegion();
+  RegionEmitter emitter(kernel, kernel.allLanes(1));
+  emitter.emit(region, SmallVector<Index>(region.getNumArguments(), kernel.constant(0)), {});
+  return emitter.addressOf(read.getTensor(), read.getIndices());
 }
 
 } // namespace faltung::cpu

@@ -1,5 +1,6 @@
 #include "targets/cpu/planning/ConvOperands.h"
 
+#include "kernel/fusion/ScalarRegion.h"
 #include "kernel/indexing/LoopOrder.h"
 #include "kernel/indexing/RegionIndices.h"
 
@@ -60,6 +61,8 @@ std::optional<PlainInput> findPlainInput(ConvOp conv) {
   IndexForm address = indices.getSpace().formOf(indices.addressOf(read));
   SmallVector<int64_t> strides(indices.getExtents().size());
   for (const auto &[digit, scale] : address.terms) {
+    if (isFixed(indices, digit))
+      continue;
     auto index = dyn_cast<AffineDimExpr>(digit.source);
     if (!index || !digit.isWhole() || index.getPosition() >= strides.size())
       return std::nullopt;
@@ -68,7 +71,7 @@ std::optional<PlainInput> findPlainInput(ConvOp conv) {
   if (strides.pop_back_val() != 1)
     return std::nullopt;
   int64_t groupStride = strides.pop_back_val();
-  return PlainInput{read.getTensor(), address.offset, strides, groupStride};
+  return PlainInput{read, strides, groupStride};
 }
 
 } // namespace faltung::cpu

@@ -3,6 +3,8 @@
 
 #include "kernel/ir/KernelOps.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 namespace faltung::cpu {
 
 /// Which elements are neighbours in memory.
@@ -13,10 +15,10 @@ MemoryOrder findInputOrder(kernel::ConvOp conv);
 MemoryOrder findResultOrder(kernel::ConvOp conv);
 
 /// An input that products can read where it is: its region only picks an element of the sum's
-/// type, channels are contiguous, and no window reaches into padding.
+/// type, channels are contiguous, and no window reaches into padding. It may be a slice that starts
+/// anywhere.
 struct PlainInput {
-  mlir::Value tensor;
-  int64_t offset = 0;
+  mlir::tensor::ExtractOp read;
   llvm::SmallVector<int64_t> axisStrides;
   int64_t groupStride = 0;
 };
