@@ -113,9 +113,9 @@ SmallVector<OpOperand *> orderedOperands(Operation *op) {
 }
 
 void permuteMember(Operation *op, ArrayRef<int64_t> order) {
-  if (std::optional<int64_t> axis = axisOfRows(op)) {
-    auto gather = cast<GatherOp>(op);
-    int64_t moved = llvm::find(order, *axis) - order.begin();
+  if (auto gather = dyn_cast<GatherOp>(op)) {
+    int64_t axis = gather.getDimensionNumbers().getStartIndexMap().front();
+    int64_t moved = llvm::find(order, axis) - order.begin();
     auto others = llvm::to_vector(llvm::seq<int64_t>(std::ssize(order)));
     llvm::erase(others, moved);
     gather.setDimensionNumbersAttr(

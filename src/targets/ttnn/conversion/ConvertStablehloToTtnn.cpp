@@ -32,11 +32,6 @@ Refusal checkTypes(TypeRange types) {
   return {};
 }
 
-bool computesFromCounter(Operation *op) {
-  return op->getNumResults() == 1 && op->getParentOfType<stablehlo::WhileOp>() &&
-         isCounted(op->getResult(0));
-}
-
 Refusal checkControlFlow(Operation *op) {
   if (auto loop = dyn_cast<stablehlo::WhileOp>(op); loop && !CountedLoop::of(loop))
     return "a loop must count up from a constant to a constant";
@@ -49,11 +44,7 @@ Refusal checkControlFlow(Operation *op) {
              : "";
 }
 
-Refusal check(Operation *op, const Lowerings &lowerings) {
-  if (isControlFlow(op))
-    return checkControlFlow(op);
-  if (computesFromCounter(op))
-    return {};
+Refusal checkLowering(Operation *op, const Lowerings &lowerings) {
   const Lowering *lowering = lowerings.find(op);
   if (!lowering)
     return "the target has nothing that computes it";
@@ -61,6 +52,20 @@ Refusal check(Operation *op, const Lowerings &lowerings) {
     if (Refusal refusal = checkTypes(types); !refusal.empty())
       return refusal;
   return lowering->check(op);
+}
+
+/// Python computes what follows from a counter, and any other index that the device cannot.
+bool isLeftToPython(Operation *op, const Lowerings &lowerings) {
+  if (op->getNumResults() != 1 || op->getNumOperands() == 0)
+    return false;
+  return (op->getParentOfType<stablehlo::WhileOp>() && isCounted(op->getResult(0))) ||
+         (!checkLowering(op, lowerings).empty() && isIndex(op->getResult(0)));
+}
+
+Refusal check(Operation *op, const Lowerings &lowerings) {
+  if (isControlFlow(op))
+    return checkControlFlow(op);
+  return isLeftToPython(op, lowerings) ? Refusal() : checkLowering(op, lowerings);
 }
 
 LogicalResult checkSupport(ModuleOp module, const Lowerings &lowerings) {
@@ -131,7 +136,7 @@ private:
   void lower(Operation *op) {
     Value result = op->getResult(0);
     moveBehind(result);
-    if (computesFromCounter(op))
+    if (isLeftToPython(op, lowerings))
       defineAsData(result);
     else if (productOf(shapeOf(result)) == 0)
       c.define(result, c.full(shapeOf(result), 0, storedTypeOf(result)));
@@ -150,9 +155,9 @@ private:
     SmallVector<unsigned> places = statePlaces(loop);
     for (unsigned place : places) {
       pass(loop->getOpOperand(place));
-      receive(loop.getCond().getArgument(place));
       receive(body.getArgument(place));
       receive(loop->getResult(place));
+      loop.getCond().getArgument(place).setType(c[loop->getResult(place)].getType());
     }
     convert(body);
     for (unsigned place : places)
