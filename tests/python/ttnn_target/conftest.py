@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,6 +16,26 @@ def lower(command):
         return command("compile", "model.mlir", "--target", "ttnn", "-o", "-", *flags, status=status)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def predicted_bytes():
+    """predicted_bytes(messages) gives the least and the most that the summary's rounded peak can mean."""
+
+    def read(messages):
+        whole, digits, unit = re.search(r"device memory: (\d+)\.?(\d*) (\w+) at most", messages).groups()
+        scale = 1024 ** "BKMG".index(unit[0].upper()) / 10 ** len(digits)
+        return tuple((int(whole + digits) + half) * scale for half in (-0.5, 0.5))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def assert_memory_is_bounded(predicted_bytes):
+    def check(messages, library):
+        assert library.memory.peak <= predicted_bytes(messages)[1]
+
+    return check
 
 
 @pytest.fixture
