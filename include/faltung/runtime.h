@@ -3,6 +3,7 @@
  *   faltung_model_load      a file -> a model: its code, and a signature to query
  *   faltung_model_bind      a model and weights -> an instance, with the weights prepared
  *   faltung_instance_run    an instance and the caller's buffers -> results
+ *   faltung_stream_push     the next frames of an input of any length -> the results they complete
  *
  * A function that can fail returns NULL on success, and otherwise an error that the caller owns.
  * No function ends the process or prints. Every `_free` accepts NULL. Handles stay usable in the
@@ -42,7 +43,8 @@ typedef enum faltung_error_kind {
   /* A check in the model has found an index out of range, or other values that it does not take. */
   FALTUNG_ERROR_BAD_INDEX,
   FALTUNG_ERROR_BAD_VALUE,
-  /* A builder is asked for a tensor or a table that is beyond its limits. */
+  /* A builder is asked for a tensor or a table that is beyond its limits, or a model cannot be
+   * streamed. */
   FALTUNG_ERROR_LIMIT
 } faltung_error_kind;
 
@@ -126,6 +128,9 @@ typedef struct faltung_tensor_info {
   size_t byte_size;
   /* Whether this is a weight whose value the file holds. */
   int is_stored;
+  /* For the input and the results of a stream, the axis along which they may have any length.
+   * `shape` and `byte_size` are then those of one step. Otherwise -1. */
+  int stream_axis;
 } faltung_tensor_info;
 
 FALTUNG_API size_t faltung_model_tensor_count(const faltung_model *model, faltung_role role);
@@ -169,6 +174,51 @@ FALTUNG_API faltung_error *faltung_instance_run(const faltung_instance *instance
 
 /* No call of it may be in flight. */
 FALTUNG_API void faltung_instance_free(faltung_instance *instance);
+
+/* Streams, for a model that was compiled with `--stream-axis` or saved from `faltung.stream` */
+
+/* What is kept of one input between pushes. Owned by its creator, and for one thread at a time. Its
+ * memory is fixed when it is made. Any number of streams may run on one instance at once. */
+typedef struct faltung_stream faltung_stream;
+
+/* The next positions of a result: a dense tensor with `length` along the result's `stream_axis`,
+ * which is at least 1 and at most that of a step. Later releases may add fields at the end. */
+typedef struct faltung_piece {
+  size_t result;
+  /* How many positions of this result have come before, for this input. */
+  int64_t start;
+  int64_t length;
+  const void *data;
+  size_t size;
+} faltung_piece;
+
+/* Called on the thread that pushes or flushes, as soon as a piece is complete. The piece is valid
+ * until it returns, and it must not use the stream. Any result but 0 cancels the call. */
+typedef int (*faltung_piece_sink)(void *context, const faltung_piece *piece);
+
+/* `inputs` has one buffer for each FALTUNG_INPUT. That of the streamed one is ignored, and if there
+ * is no other, `input_count` may be 0. The others are copied, and hold for every input of the
+ * stream. `instance` must outlive it. */
+FALTUNG_API faltung_error *faltung_stream_create(const faltung_instance *instance,
+                                                 const faltung_buffer *inputs, size_t input_count,
+                                                 faltung_piece_sink sink, void *context,
+                                                 faltung_stream **stream);
+
+/* `frames` is the next part of the input: a dense tensor with any `length` along its `stream_axis`,
+ * which is not needed afterwards. If it is refused for its size, nothing has changed. After any
+ * other failure, such as a cancellation or a false check, the rest of this input's results is lost,
+ * and pushes fail until the next flush. `cancellation` may be NULL. */
+FALTUNG_API faltung_error *faltung_stream_push(faltung_stream *stream, faltung_buffer frames,
+                                               int64_t length,
+                                               const faltung_cancellation *cancellation);
+
+/* Ends the input, and gives the rest of the results. It fails if a push has, or if the model does
+ * not take the input's length. Either way, the next push starts a new input. */
+FALTUNG_API faltung_error *faltung_stream_flush(faltung_stream *stream,
+                                                const faltung_cancellation *cancellation);
+
+/* Drops an input that has not been flushed. No call of it may be in flight. */
+FALTUNG_API void faltung_stream_free(faltung_stream *stream);
 
 #ifdef __cplusplus
 }

@@ -4,7 +4,7 @@ PyTorch and JAX are imported only when one of their models is given.
 """
 
 from ._runtime import version as __version__
-from .api import compile, export, jit, legalize, load
+from .api import compile, export, jit, legalize, load, stream
 from .builder import Builder, Convolution, Value
 from .compiler import Exported
 from .errors import (
@@ -19,6 +19,7 @@ from .errors import (
 )
 from .executable import TensorInfo
 from .model import Model
+from .streams import Stream
 
 __all__ = [
     "BadIndexError",
@@ -32,6 +33,7 @@ __all__ = [
     "InternalError",
     "Model",
     "OutOfMemoryError",
+    "Stream",
     "TensorInfo",
     "UnsupportedError",
     "Value",
@@ -41,4 +43,5 @@ __all__ = [
     "jit",
     "legalize",
     "load",
+    "stream",
 ]

@@ -33,6 +33,9 @@ class Model:
     def signature(self) -> tuple[list[_Tensor], list[_Tensor]]:
         """The arguments and the results."""
 
+    def stream_layout(self) -> tuple[int, int, tuple[int, ...]] | None:
+        """The position of the streamed argument, its axis, and that of each result."""
+
     def stored_weights(self) -> list[int]:
         """The positions of the weights that the artifact holds."""
 
@@ -48,3 +51,10 @@ class Model:
 class Instance:
     def run(self, inputs: list[Any], for_numpy: bool, /) -> list[Any]:
         """Gives objects with `__dlpack__`, which for NumPy hold bf16 as uint16."""
+
+class Stream:
+    def __init__(self, instance: Instance, whole_inputs: list[Any], /) -> None:
+        """Copies the inputs that are not streamed."""
+
+    def push(self, frames: Any | None, is_last: bool) -> list[Any]:
+        """Gives what `Instance.run` does for NumPy. After the last frames, a new input starts."""

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 from .compiler import Exported, Profile, Source, compile_source, legalize_source
 from .errors import Error, FileError
 from .executable import Executable, Path
-from .frameworks import Positions, compile_callable, source_of_callable
+from .frameworks import Positions, compile_callable, source_of_callable, stream_callable
 from .model import Model, Weights
 from .options import Keywords, Options
+from .streams import Stream
 
 if TYPE_CHECKING:
     from .jax.function import CompiledFunction
@@ -46,8 +47,7 @@ def compile(
         no_cache=True           neither reads nor writes the compile cache
     """
     checked = Options.from_keywords(options, target)
-    if not _is_stablehlo(model) and (weights or entry or argument_types):
-        raise Error("weights, entry and argument_types are only for a model that is given as StableHLO")
+    _check_stablehlo_keywords(model, weights, entry, argument_types)
     if target != "cpu" or _is_stablehlo(model):
         source = _source_of(model, examples, kwargs or {}, parameters)
         if _is_stablehlo(model):
@@ -57,6 +57,34 @@ def compile(
             return Exported(output.decode(), source.weights)
         return Model(Executable(output, checked), weights)
     return compile_callable(model, examples, kwargs or {}, checked, parameters)
+
+
+def stream(
+    model: Any,
+    *examples: Any,
+    axis: int,
+    input: str | None = None,
+    slab: int | None = None,
+    kwargs: Mapping[str, Any] | None = None,
+    parameters: Positions = (),
+    weights: Weights | None = None,
+    entry: str | None = None,
+    argument_types: str | None = None,
+    **options: Unpack[Keywords],
+) -> Stream:
+    """Compiles a model for an input that comes piece by piece, and may have any length along `axis`.
+
+    `examples` and `kwargs` are the arguments of one call on a whole input of a usual length. `input` names
+    the one that is streamed, by default the first. The others keep the values that they have here. A step
+    takes at least `slab` frames: more is faster, but results come later. The rest is as for `compile`.
+    """
+    checked = Options.from_keywords(options, stream_axis=axis, stream_input=input, stream_slab=slab)
+    _check_stablehlo_keywords(model, weights, entry, argument_types)
+    if not _is_stablehlo(model):
+        return stream_callable(model, examples, kwargs or {}, checked, parameters)
+    source = _source_of(model, examples, kwargs or {}, parameters)
+    source = replace(source, entry=entry, argument_types=argument_types)
+    return Stream(Executable.compile(source, checked), weights)
 
 
 def jit(
@@ -88,10 +116,12 @@ def load(
 ) -> Model:
     """Loads what `.save()` or `faltung compile` has written. It is machine code: trust it as a library.
 
-    `weights` are by name, and replace all those in the file but its constants.
+    `weights` are by name, and replace all those in the file but its constants. A stream comes back as
+    a `Stream`.
     """
     options = Options.unchecked(threads=threads, memory_limit=memory_limit)
-    return Model(Executable(os.fsdecode(path), options), weights)
+    executable = Executable(os.fsdecode(path), options)
+    return Stream(executable, weights) if executable.stream else Model(executable, weights)
 
 
 def legalize(
@@ -122,6 +152,11 @@ def export(
 
 def _is_stablehlo(model: Any) -> bool:
     return isinstance(model, (str, bytes, bytearray, os.PathLike))
+
+
+def _check_stablehlo_keywords(model: Any, *given: object) -> None:
+    if not _is_stablehlo(model) and any(given):
+        raise Error("weights, entry and argument_types are only for a model that is given as StableHLO")
 
 
 def _source_of(model: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], parameters: Positions) -> Source:

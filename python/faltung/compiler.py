@@ -48,6 +48,12 @@ def compile_source(source: Source, options: Options) -> bytes:
     return native.compiler.compile(source.content, source.name, {**options.texts, **_reading(source)})
 
 
+def compare_steps(first: Source, second: Source, options: Options) -> None:
+    """Raises `UnsupportedError` unless two recordings of one model give the same step of a stream."""
+    texts = {**options.texts, **_reading(first)}
+    native.compiler.compare_steps(first.content, second.content, first.name, texts)
+
+
 def legalize_source(source: Source, profile: Profile, options: Options) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
     return native.compiler.legalize(source.content, source.name, spelled, {**options.texts, **_reading(source)}).decode()

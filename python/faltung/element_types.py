@@ -73,6 +73,6 @@ def to_storage(values: NDArray[Any], name: str) -> NDArray[Any]:
     return np.require(values, np.uint16 if name == "bf16" else _NUMPY_NAMES[name], ["C", "A"])
 
 
-def describe(name: str, shape: tuple[int, ...]) -> str:
-    """Such as "f32[1,3,224,224]"."""
-    return f"{name}[{','.join(map(str, shape))}]"
+def describe(name: str, shape: tuple[int | None, ...]) -> str:
+    """Such as "f32[1,3,224,224]". None stands for any size."""
+    return f"{name}[{','.join('?' if size is None else str(size) for size in shape)}]"

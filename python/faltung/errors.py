@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class UnsupportedError(Error):
-    """A PyTorch model uses something that cannot be compiled, or a builder has met one of its limits."""
+    """A PyTorch model cannot be compiled, a model cannot be streamed, or a builder has met a limit."""
 
 
 class FileError(Error, OSError):

@@ -26,6 +26,14 @@ class TensorInfo(NamedTuple):
         return describe(self.dtype, self.shape)
 
 
+class StreamLayout(NamedTuple):
+    """`position` is that of the streamed input among the arguments."""
+
+    position: int
+    axis: int
+    result_axes: tuple[int, ...]
+
+
 class Executable:
     def __init__(self, artifact: bytes | Path, options: Options) -> None:
         if isinstance(artifact, bytes):
@@ -36,6 +44,8 @@ class Executable:
         self.arguments, self.results = (
             [TensorInfo(*row) for row in rows] for rows in self._model.signature()
         )
+        layout = self._model.stream_layout()
+        self.stream = StreamLayout(*layout) if layout else None
 
     @classmethod
     def compile(cls, source: Source, options: Options) -> Executable:

@@ -11,6 +11,7 @@ from .compiler import Source
 from .errors import Error
 from .forking import delaying_forks
 from .options import Options
+from .streams import Stream
 
 Positions = int | Iterable[int]
 
@@ -57,6 +58,23 @@ def source_of_callable(
     from .jax.tracing import Traceable
 
     return Traceable.of(model, parameters).trace(args, kwargs).source
+
+
+def stream_callable(
+    model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Options, parameters: Positions
+) -> Stream:
+    framework = _framework_of(model, args, kwargs, parameters)
+    with delaying_forks():
+        if framework == "torch":
+            from .torch.streams import stream_model
+
+            return stream_model(model, args, kwargs, options)
+        from .jax.streams import stream_function
+        from .jax.tracing import Traceable
+
+    if not args and not kwargs:
+        raise Error("a stream needs an example of its input, of a usual length")
+    return stream_function(Traceable.of(model, parameters), args, kwargs, options)
 
 
 def _framework_of(

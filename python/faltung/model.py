@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,22 +58,16 @@ class Model:
         return list(self._executable.results)
 
     def __call__(self, *inputs: ArrayLike, **named: ArrayLike) -> Any:
-        given = dict(zip(self._input_positions, inputs, strict=False))
-        given.update((self._find(name, is_weight=False), value) for name, value in named.items())
-        if not len(given) == len(inputs) + len(named) == len(self._input_positions):
-            wanted = ", ".join(map(self._describe, self._input_positions)) or "no input"
-            raise Error(f"the model takes {wanted}, once each, but got {len(inputs) + len(named)} values")
+        given = self._match(inputs, named)
         arrays = [self._adapt(np.asarray(given[position]), position) for position in self._input_positions]
-        if self._instance is None:
-            self._instance = self._executable.bind(self._weights)
-        results = results_as_arrays(self._instance.run(arrays, True), self._executable.results)
+        results = results_as_arrays(self._bound().run(arrays, True), self._executable.results)
         return results[0] if len(results) == 1 else tuple(results)
 
-    def with_weights(self, weights: Weights) -> Model:
+    def with_weights(self, weights: Weights) -> Self:
         """A model with the same code, in which these weights are replaced and the others stay."""
-        model = Model(self._executable)
+        model = copy.copy(self)
         given = {self._find(name, is_weight=True): value for name, value in weights.items()}
-        model._weights = self._weights | self._copy(given)
+        model._weights, model._instance = self._weights | self._copy(given), None
         return model
 
     def save(self, path: Path) -> None:
@@ -85,6 +80,20 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_instance": None}
+
+    def _bound(self) -> _runtime.Instance:
+        if self._instance is None:
+            self._instance = self._executable.bind(self._weights)
+        return self._instance
+
+    def _match(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> dict[int, Any]:
+        """A call's values by their positions."""
+        given = dict(zip(self._input_positions, inputs, strict=False))
+        given.update((self._find(name, is_weight=False), value) for name, value in named.items())
+        if not len(given) == len(inputs) + len(named) == len(self._input_positions):
+            wanted = ", ".join(map(self._describe, self._input_positions)) or "no input"
+            raise Error(f"the model takes {wanted}, once each, but got {len(inputs) + len(named)} values")
+        return given
 
     def _select_whole(self, weights: Weights) -> dict[int, ArrayLike]:
         """The model's weights by their positions, from a checkpoint that may hold more but not fewer."""
@@ -127,16 +136,22 @@ class Model:
 
     def _describe(self, position: int) -> str:
         info = self._executable.arguments[position]
-        return f"{info.name or f'arg{position}'}: {info}"
+        return f"{info.name or f'arg{position}'}: {describe(info.dtype, self._shape_of(position))}"
+
+    def _shape_of(self, position: int) -> tuple[int | None, ...]:
+        """None stands for any size."""
+        return self._executable.arguments[position].shape
 
     def _adapt(self, array: NDArray[Any], position: int) -> NDArray[Any]:
         info, dtype = self._executable.arguments[position], name_of(array.dtype)
-        if array.shape == info.shape and dtype == info.dtype:
+        shape = self._shape_of(position)
+        fits = array.shape == shape or (
+            array.ndim == len(shape) and all(b in (a, None) for a, b in zip(array.shape, shape, strict=True))
+        )
+        if fits and dtype == info.dtype:
             return to_storage(array, dtype)
         mismatch = f"the model takes {self._describe(position)}, but got {describe(dtype, array.shape)}"
-        if array.shape != info.shape or (
-            dtype.startswith("complex") and not info.dtype.startswith("complex")
-        ):
+        if not fits or (dtype.startswith("complex") and not info.dtype.startswith("complex")):
             raise Error(mismatch)
         with np.errstate(invalid="ignore"):
             converted = to_storage(array, info.dtype)

@@ -25,12 +25,14 @@ class Options:
     texts: dict[str, str | None]
 
     @classmethod
-    def from_keywords(cls, keywords: Mapping[str, object], target: str | None = None) -> Options:
+    def from_keywords(
+        cls, keywords: Mapping[str, object], target: str | None = None, **more: object
+    ) -> Options:
         """Checks them at once, though the first compilation may come much later."""
         known = Keywords.__annotations__
         if unknown := sorted(keywords.keys() - known):
             raise TypeError(f"unknown option {', '.join(unknown)}; there are {', '.join(known)}")
-        options = cls.unchecked(**keywords, target=target)
+        options = cls.unchecked(**keywords, **more, target=target)
         native.compiler.check_options(options.texts)
         return options
 

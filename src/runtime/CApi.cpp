@@ -10,38 +10,19 @@ static_assert(static_cast<int>(ElementType::F16) == FALTUNG_F16 &&
 namespace {
 
 faltung_tensor_info infoOf(const std::string &name, size_t position, const TensorType &type,
-                           bool isStored) {
-  return {name.c_str(),      position,          static_cast<faltung_element_type>(type.element),
-          type.shape.size(), type.shape.data(), static_cast<size_t>(type.byteSize()),
-          isStored};
+                           bool isStored, const StreamPort *port) {
+  return {name.c_str(),
+          position,
+          static_cast<faltung_element_type>(type.element),
+          type.shape.size(),
+          type.shape.data(),
+          static_cast<size_t>(type.byteSize()),
+          isStored,
+          port ? static_cast<int>(port->dimension) : -1};
 }
 
 faltung_model *load(Artifact artifact, const faltung_load_options *options) {
   return new faltung_model(std::make_shared<Model>(std::move(artifact), readLoadOptions(options)));
-}
-
-void checkCount(const faltung_model &model, faltung_role role, const faltung_buffer *buffers,
-                size_t count) {
-  const char *noun = std::array{"inputs", "weights", "results"}[role];
-  if (count != model.tensors[role].size())
-    throw Error("the model has " + std::to_string(model.tensors[role].size()) + " " + noun +
-                ", but got " + std::to_string(count) + " buffers for them");
-  if (count > 0)
-    requirePointer(buffers, noun);
-}
-
-void checkSize(const faltung_model &model, faltung_role role, size_t index,
-               const faltung_buffer &buffer) {
-  const faltung_tensor_info &info = model.tensors[role][index];
-  if (buffer.size == info.byte_size)
-    return;
-  const Signature &signature = model.model->signature();
-  std::string tensor = role == FALTUNG_RESULT ? "result " + std::to_string(index) + ", " +
-                                                    signature.results[index].type.str()
-                                              : describeArgument(signature, info.position) + ", " +
-                                                    signature.arguments[info.position].type.str();
-  throw Error(tensor + ", takes " + std::to_string(info.byte_size) + " bytes, but its buffer has " +
-              std::to_string(buffer.size));
 }
 
 std::vector<void *> checkedPointers(const faltung_model &model, faltung_role role,
@@ -55,17 +36,31 @@ std::vector<void *> checkedPointers(const faltung_model &model, faltung_role rol
   return pointers;
 }
 
-CallOptions optionsWith(const faltung_cancellation *cancellation) {
-  return {.cancelled = cancellation ? &cancellation->cancelled : nullptr};
-}
-
-template <typename Handle>
-void clearOutput(Handle **output, const char *parameter) {
-  requirePointer(static_cast<const void *>(output), parameter);
-  *output = nullptr;
-}
-
 } // namespace
+
+void faltung::runtime::checkCount(const faltung_model &model, faltung_role role,
+                                  const faltung_buffer *buffers, size_t count) {
+  const char *noun = std::array{"inputs", "weights", "results"}[role];
+  if (count != model.tensors[role].size())
+    throw Error("the model has " + std::to_string(model.tensors[role].size()) + " " + noun +
+                ", but got " + std::to_string(count) + " buffers for them");
+  if (count > 0)
+    requirePointer(buffers, noun);
+}
+
+void faltung::runtime::checkSize(const faltung_model &model, faltung_role role, size_t index,
+                                 const faltung_buffer &buffer) {
+  const faltung_tensor_info &info = model.tensors[role][index];
+  if (buffer.size == info.byte_size)
+    return;
+  const Signature &signature = model.model->signature();
+  std::string tensor = role == FALTUNG_RESULT ? "result " + std::to_string(index) + ", " +
+                                                    signature.results[index].type.str()
+                                              : describeArgument(signature, info.position) + ", " +
+                                                    signature.arguments[info.position].type.str();
+  throw Error(tensor + ", takes " + std::to_string(info.byte_size) + " bytes, but its buffer has " +
+              std::to_string(buffer.size));
+}
 
 LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *options) {
   faltung_load_options given =
@@ -77,14 +72,17 @@ LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *option
 
 faltung_model::faltung_model(std::shared_ptr<const Model> loaded) : model(std::move(loaded)) {
   const Signature &signature = model->signature();
+  const std::optional<StreamLayout> &stream = signature.stream;
   for (size_t i = 0; i < signature.arguments.size(); ++i) {
     const Argument &argument = signature.arguments[i];
     tensors[argument.isWeight() ? FALTUNG_WEIGHT : FALTUNG_INPUT].push_back(
-        infoOf(argument.name, i, argument.type, model->artifact().weights[i].has_value()));
+        infoOf(argument.name, i, argument.type, model->artifact().weights[i].has_value(),
+               stream && stream->argument == i ? &stream->input : nullptr));
   }
   for (size_t i = 0; i < signature.results.size(); ++i)
-    tensors[FALTUNG_RESULT].push_back(
-        infoOf(signature.results[i].name, i, signature.results[i].type, false));
+    tensors[FALTUNG_RESULT].push_back(infoOf(signature.results[i].name, i,
+                                             signature.results[i].type, false,
+                                             stream ? &stream->results[i] : nullptr));
 }
 
 faltung_error *faltung_cancellation_create(faltung_cancellation **cancellation) {

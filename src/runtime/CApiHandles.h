@@ -49,6 +49,22 @@ faltung_error *catchErrors(const Body &body) noexcept {
 /// Throws if a C caller has passed null.
 void requirePointer(const void *pointer, const char *parameter);
 
+template <typename Handle>
+void clearOutput(Handle **output, const char *parameter) {
+  requirePointer(static_cast<const void *>(output), parameter);
+  *output = nullptr;
+}
+
+/// These throw unless a C caller has given a buffer for each tensor, and one of the right size.
+void checkCount(const faltung_model &model, faltung_role role, const faltung_buffer *buffers,
+                size_t count);
+void checkSize(const faltung_model &model, faltung_role role, size_t index,
+               const faltung_buffer &buffer);
+
+inline CallOptions optionsWith(const faltung_cancellation *cancellation) {
+  return {.cancelled = cancellation ? &cancellation->cancelled : nullptr};
+}
+
 LoadOptions readLoadOptions(const faltung_load_options *options);
 
 } // namespace faltung::runtime

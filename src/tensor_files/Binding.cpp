@@ -268,7 +268,7 @@ ArgumentValues Binding::load(const Signature &compiled, bool weights) const {
       continue;
     const Entry *entry = entryOf(index);
     values[index] = entry ? loadAs(*entry, argument.type.element) : stored[index];
-    if (entry && !weights && argument.type.byteSize() <= largestCopiedInputBytes &&
+    if (entry && !weights && values[index]->type().byteSize() <= largestCopiedInputBytes &&
         !values[index]->ownsData())
       values[index] = values[index]->copy();
     if (entry)

@@ -3,15 +3,19 @@ find_package(GTest REQUIRED)
 # The runtime is tested without the compiler, on code that is written by hand against its ABI.
 add_library(faltung_test_image MODULE runtime/TestImage.c)
 target_include_directories(faltung_test_image PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_library(faltung_test_step MODULE runtime/TestStep.c)
+target_include_directories(faltung_test_step PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB runtime_tests CONFIGURE_DEPENDS runtime/*.cpp)
 add_executable(faltung-runtime-tests ${runtime_tests})
-add_dependencies(faltung-runtime-tests faltung_test_image)
+add_dependencies(faltung-runtime-tests faltung_test_image faltung_test_step)
 target_include_directories(faltung-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                          ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(faltung-runtime-tests PRIVATE -O0)
 set_property(SOURCE runtime/TestModel.cpp
              PROPERTY COMPILE_DEFINITIONS TEST_IMAGE="$<TARGET_FILE:faltung_test_image>")
+set_property(SOURCE runtime/StreamTest.cpp
+             PROPERTY COMPILE_DEFINITIONS TEST_STEP="$<TARGET_FILE:faltung_test_step>")
 target_link_libraries(faltung-runtime-tests PRIVATE faltung_runtime_static GTest::gtest_main)
 add_test(NAME runtime COMMAND faltung-runtime-tests)
 

@@ -1,6 +1,7 @@
 #include "Execution.h"
 
 #include "Console.h"
+#include "runtime/Stream.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -10,8 +11,8 @@ using namespace faltung::runtime;
 
 namespace faltung::tool {
 
-Execution::Execution(const Instance &instance, ArgumentValues values)
-    : instance(instance), inputs(std::move(values)) {
+Execution::Execution(const Instance &instance, ArgumentValues values, int64_t memoryLimit)
+    : instance(instance), inputs(std::move(values)), memoryLimit(memoryLimit) {
   const Signature &signature = instance.model().signature();
   for (size_t index = 0; index < inputs.size(); ++index)
     if (!signature.arguments[index].isWeight())
@@ -21,10 +22,28 @@ Execution::Execution(const Instance &instance, ArgumentValues values)
 }
 
 void Execution::run(const CallOptions &options) const {
-  instance.run(inputPointers, resultPointers, options);
+  if (instance.model().signature().stream)
+    pushWholeInput(options);
+  else
+    instance.run(inputPointers, resultPointers, options);
   for (const std::optional<Tensor> &input : inputs)
     if (input && input->file())
       input->file()->requireUnchanged();
+}
+
+void Execution::pushWholeInput(const CallOptions &options) const {
+  const Signature &signature = instance.model().signature();
+  const StreamLayout &layout = *signature.stream;
+  for (size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = Tensor::allocate(withLength(outputs[i].type(), layout.results[i], 0));
+  const Tensor &input = *inputs[layout.argument];
+  int64_t needed = instance.model().memory().peak + input.type().byteSize();
+  PieceSink sink = joinPieces(signature, [&](size_t result, const TensorType &type) {
+    checkMemoryLimit(needed += type.byteSize(), memoryLimit);
+    return (outputs[result] = Tensor::allocate(type)).mutableData();
+  });
+  Stream(instance, inputPointers)
+      .finish(input.data(), input.type().shape[layout.input.dimension], sink, options);
 }
 
 CallOptions showingProgress(const std::string &activity) {

@@ -12,6 +12,12 @@ using namespace faltung::tensor_files;
 
 namespace faltung::tool {
 
+static void requireFit(const Entry &entry, size_t result, const TensorType &type) {
+  if (entry.type.shape != type.shape || !isConvertible(entry, type.element))
+    throw Error("result" + std::to_string(result) + " is " + type.str() + ", but " +
+                entry.describe() + " is " + entry.type.str());
+}
+
 Expectations::Expectations(const std::string &path, const Signature &signature) {
   std::vector<std::string> names;
   names.reserve(signature.results.size());
@@ -36,9 +42,8 @@ Expectations::Expectations(const std::string &path, const Signature &signature) 
       throw Error(path + " has no tensor for result" + std::to_string(i) + ", " + type.str());
     if (!found[i]->obstacle.empty())
       throw Error(found[i]->describe() + ": " + found[i]->obstacle);
-    if (found[i]->type.shape != type.shape || !isConvertible(*found[i], type.element))
-      throw Error("result" + std::to_string(i) + " is " + type.str() + ", but " +
-                  found[i]->describe() + " is " + found[i]->type.str());
+    if (!signature.stream)
+      requireFit(*found[i], i, type);
     entries.push_back(*found[i]);
   }
 }
@@ -47,6 +52,7 @@ bool Expectations::check(std::span<const Tensor> results, double tolerance,
                          std::string &report) const {
   bool allMatch = true;
   for (size_t i = 0; i < results.size(); ++i) {
+    requireFit(entries[i], i, results[i].type());
     double error = relativeError(results[i], entries[i].load());
     entries[i].file->requireUnchanged();
     double limit = tolerance < 0 ? defaultTolerance(results[i].type().element) : tolerance;

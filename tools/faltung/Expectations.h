@@ -8,7 +8,8 @@ namespace faltung::tool {
 /// What `--expect` says that the results should be.
 class Expectations {
 public:
-  /// Throws unless the file has a tensor of the right shape for each result.
+  /// Throws unless the file has a tensor of the right shape for each result. The shapes of a
+  /// stream's are only known to `check`.
   Expectations(const std::string &path, const runtime::Signature &signature);
 
   /// Adds a line for each result to `report`, and says whether all are within `tolerance`. A

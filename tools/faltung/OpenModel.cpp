@@ -95,7 +95,10 @@ OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelO
     Artifact artifact = readArtifact(file);
     file->requireUnchanged();
     checkOptionsSuitArtifact(artifact, options);
-    Binding binding(artifact.program.signature, options.files, artifact.weights, printMessage);
+    Signature accepted = artifact.program.signature;
+    if (const std::optional<StreamLayout> &stream = accepted.stream)
+      accepted.arguments[stream->argument].type.shape[stream->input.dimension] = -1;
+    Binding binding(accepted, options.files, artifact.weights, printMessage);
     require(binding, needed);
     refit(artifact, options, purpose);
     return {std::move(artifact), std::move(binding)};

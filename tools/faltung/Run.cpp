@@ -104,7 +104,8 @@ void run(const RunOptions &options) {
   ArgumentValues weights = binding.load(signature, /*weights=*/true);
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   showStatus("reading the inputs");
-  Execution execution(instance, binding.load(signature, /*weights=*/false));
+  Execution execution(instance, binding.load(signature, /*weights=*/false),
+                      loadOptionsOf(options.settings).memoryLimit);
   execution.run(showingProgress("running"));
 
   std::vector<tensor_files::NamedTensor> results;

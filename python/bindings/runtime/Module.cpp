@@ -1,8 +1,10 @@
 // faltung._runtime: loads and runs artifacts. _runtime.pyi documents it.
+#include "Arrays.h"
+#include "BoundModel.h"
 #include "Contents.h"
 #include "Interpreter.h"
 #include "InterruptWatch.h"
-#include "ResultPool.h"
+#include "Streams.h"
 #include "digest/Digest.h"
 #include "faltung/runtime.h"
 #include "runtime/Descriptions.h"
@@ -11,7 +13,6 @@
 #include "runtime/OutputFile.h"
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 
 namespace nb = nanobind;
@@ -20,8 +21,6 @@ using namespace faltung::runtime;
 
 namespace faltung::python {
 namespace {
-
-using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 
 /// Takes its own from the text of all options, by their keywords.
 LoadOptions readLoadOptions(const nb::dict &texts) {
@@ -44,40 +43,6 @@ struct LoadedModel {
   std::shared_ptr<const Model> model;
   std::vector<std::shared_ptr<ResultPool>> pools;
 };
-
-struct BoundModel {
-  Instance instance;
-  std::vector<std::shared_ptr<ResultPool>> pools;
-  /// The positions of the arguments that are not weights.
-  std::vector<size_t> inputs;
-};
-
-nb::dlpack::dtype dtypeOf(ElementType element) {
-  using Code = nb::dlpack::dtype_code;
-  Code code = element == ElementType::Bool   ? Code::Bool
-              : element == ElementType::BF16 ? Code::Bfloat
-              : isComplex(element)           ? Code::Complex
-              : isFloat(element)             ? Code::Float
-              : element >= ElementType::U8   ? Code::UInt
-                                             : Code::Int;
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * byteSizeOf(element)), 1};
-}
-
-/// NumPy has no bfloat16 of its own, so it passes the bits.
-nb::dlpack::dtype numpyDtypeOf(ElementType element) {
-  return dtypeOf(element == ElementType::BF16 ? ElementType::U16 : element);
-}
-
-Array importArray(nb::handle object, const Signature &signature, size_t position) {
-  const TensorType &type = signature.arguments[position].type;
-  Array array;
-  if (!nb::try_cast(object, array, /*convert=*/false) ||
-      (array.dtype() != dtypeOf(type.element) && array.dtype() != numpyDtypeOf(type.element)) ||
-      !std::ranges::equal(std::span(array.shape_ptr(), array.ndim()), type.shape))
-    throw Error(describeArgument(signature, position) + " must be a dense " + type.str() +
-                " in the CPU's memory");
-  return array;
-}
 
 /// The caller's weights, in a place for each argument.
 struct BorrowedWeights {
@@ -148,10 +113,7 @@ nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
     taken.push_back(lease->block.data());
     nb::capsule owner(lease.release(),
                       [](void *ended) noexcept { delete static_cast<ResultPool::Lease *>(ended); });
-    std::vector<size_t> shape(type.shape.begin(), type.shape.end());
-    results.append(nb::ndarray<nb::array_api>(
-        taken.back(), shape.size(), shape.data(), owner, nullptr,
-        forNumpy ? numpyDtypeOf(type.element) : dtypeOf(type.element), nb::device::cpu::value));
+    results.append(exportArray(taken.back(), type, owner, forNumpy));
   }
   runInterruptibly([&](const CallOptions &options) { bound.instance.run(given, taken, options); });
   return results;
@@ -271,12 +233,15 @@ NB_MODULE(_runtime, module) {
                   })
       .def("threads", [](const LoadedModel &loaded) { return loaded.model->threads(); })
       .def("signature", describeSignature)
+      .def("stream_layout",
+           [](const LoadedModel &loaded) { return describeStream(loaded.model->signature()); })
       .def("stored_weights", listStoredWeights)
       .def("constants", listConstants)
       .def("bind", python::bind, nb::rv_policy::take_ownership)
       .def("save", save)
       .def("serialize", serialize, "with_weights"_a);
   nb::class_<BoundModel>(module, "Instance").def("run", run);
+  defineStream(module);
 }
 
 } // namespace faltung::python

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _runtime
+from ..compiler import Source
 from ..element_types import to_storage
 from ..errors import Error
 from ..executable import Executable, Path
@@ -93,6 +94,13 @@ def _can_pickle(settings: Hashable) -> bool:
     return True
 
 
+def compile_trace(source: Source, call: Call, options: Options) -> Executable:
+    executable = Executable.compile(source, options)
+    if len(executable.arguments) != len(call.leaves):
+        raise Error("the function has effects or hoisted constants, which are not supported")
+    return executable
+
+
 def _pick(call: Call, is_weight: bool) -> list[Any]:
     return [leaf for leaf, kind in zip(call.leaves, call.is_weight, strict=True) if kind == is_weight]
 
@@ -139,9 +147,7 @@ class CompiledFunction:
         key = current_settings(), call.structure, *map(_type_of, call.leaves)
         if (variant := self._variants.get(key)) is None:
             source, result_tree, result_kinds = self._traceable.trace(args, kwargs)
-            executable = Executable.compile(source, self._options)
-            if len(executable.arguments) != len(call.leaves):
-                raise Error("the function has effects or hoisted constants, which are not supported")
+            executable = compile_trace(source, call, self._options)
             variant = self._variants[key] = _Variant(executable, result_tree, result_kinds)
         self._latest = variant, _pick(call, is_weight=True)
         return variant, call

@@ -95,6 +95,19 @@ class Traceable:
             structure.append((place, tree))
         return Call(leaves, is_weight, tuple(structure))
 
+    def with_leaves(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], leaves: Iterable[Any]
+    ) -> tuple[list[Any], dict[str, Any]]:
+        """The same call with other arrays, given as `flatten` lists them."""
+        rest = iter(leaves)
+
+        def replaced(place: int | str, value: Any) -> Any:
+            is_static = place in self.static_positions or place in self.static_names
+            return value if is_static else jax.tree.map(lambda _: next(rest), value)
+
+        new_args = [replaced(place, value) for place, value in enumerate(args)]
+        return new_args, {place: replaced(place, value) for place, value in sorted(kwargs.items())}
+
     def trace(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Trace:
         # For the function itself, JAX may remember a trace from other settings.
         @wraps(self.function, updated=())

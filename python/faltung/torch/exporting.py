@@ -40,12 +40,24 @@ class CallType(NamedTuple):
         ]
         return cls(call.structure, inputs, call.settings.autocast)
 
+    def row_major(self) -> CallType:
+        return self._replace(inputs=list(map(_row_major, self.inputs)))
+
+    def resized(self, position: int, axis: int, length: int) -> CallType:
+        """With another length along an axis of one input, which becomes row-major."""
+        inputs, shape = list(self.inputs), self.inputs[position].shape
+        inputs[position] = _row_major(
+            inputs[position]._replace(shape=(*shape[:axis], length, *shape[axis + 1 :]))
+        )
+        return self._replace(inputs=inputs)
+
 
 class Frozen(NamedTuple):
     builder: ProgramBuilder
     # For each of the builder's arguments.
     tensors: list[Tensor]
     result_names: list[str | None]
+    result_structure: Structure
     changes_buffers: bool
     # Equal for two that compile to the same.
     key: Any
@@ -54,10 +66,10 @@ class Frozen(NamedTuple):
 def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Source:
     """The model as StableHLO, whose arguments are the inputs and then the weights, all row-major."""
     function, args, kwargs = as_function(model, args, kwargs)
-    structure, inputs, autocast = CallType.of(Call.of(function, args, kwargs))
-    frozen = freeze(function, CallType(structure, list(map(_row_major, inputs)), autocast), checks=False)
+    kind = CallType.of(Call.of(function, args, kwargs)).row_major()
+    frozen = freeze(function, kind, checks=False)
     piece, arguments = frozen.builder.whole, frozen.builder.arguments
-    slots = [slot for slot, _ in (*piece.inputs, *piece.weights) if slot >= len(inputs)]
+    slots = [slot for slot, _ in (*piece.inputs, *piece.weights) if slot >= len(kind.inputs)]
     weights = {arguments[slot].name: frozen.tensors[slot].detach().contiguous() for slot in slots}
     return replace(piece.source(frozen.result_names), weights=weights)
 
@@ -74,17 +86,29 @@ def as_function(
 
 
 def freeze(
-    function: Callable[..., Any], kind: CallType, checks: bool = True, allows_state: bool = False
+    function: Callable[..., Any],
+    kind: CallType,
+    checks: bool = True,
+    allows_state: bool = False,
+    is_trial: bool = False,
 ) -> Frozen:
-    """Leaves the model as it was. Weights have their own shapes, whatever their strides."""
+    """Leaves the model as it was. Weights have their own shapes, whatever their strides.
+
+    A trial may have inputs of any size, since it neither touches them nor computes anything from them.
+    """
     autocast = torch.autocast("cpu", kind.autocast, enabled=kind.autocast is not None)
     # Libraries leave out their looks at the data while they take themselves to be exported.
     with delaying_forks(), torch.no_grad(), autocast, _compiling_state_context():
         runs: list[_Run] = []
 
         def run_again() -> _Run:
-            runs.append(_Run(function, kind))
+            runs.append(_Run(function, kind, is_trial))
             return runs[-1].record()
+
+        def take_back(error: BaseException | None = None) -> None:
+            for run in runs if is_trial else ():
+                run.abandon_results()
+            roll_back([run.attempt for run in runs], error)
 
         try:
             first = run_again()
@@ -95,22 +119,24 @@ def freeze(
             with Recorder.suspended():
                 frozen = first.freeze(checks)
         except BaseException as error:
-            roll_back([run.attempt for run in runs], error)
+            take_back(error)
             raise
-        roll_back([run.attempt for run in runs])
+        take_back()
         return frozen
 
 
 def _refuse(reason: str) -> NoReturn:
-    raise UnsupportedError(f"the model cannot be saved or exported, since {reason}")
+    raise UnsupportedError(f"the model cannot be saved, exported or streamed, since {reason}")
 
 
 class _Run:
     """Hosts a recorder that has no data."""
 
-    def __init__(self, function: Callable[..., Any], kind: CallType) -> None:
+    def __init__(self, function: Callable[..., Any], kind: CallType, is_trial: bool) -> None:
         self._kind = kind
-        self.inputs = [geometry.on("cpu").zero_() for geometry in kind.inputs]
+        self.inputs = [
+            geometry.on("cpu") if is_trial else geometry.on("cpu").zero_() for geometry in kind.inputs
+        ]
         self.attempt = Attempt(Call.of(function, *unflatten(kind.structure, iter(self.inputs))), self)
         self.results: list[int] = []
         self._structure = flatten(None, Contents())
@@ -131,6 +157,16 @@ class _Run:
 
     def allows_branches(self) -> bool:
         return True
+
+    def abandon_results(self) -> None:
+        """Whatever still holds a placeholder that comes from the inputs never gets its value."""
+        tape = self.attempt.recorder.tape
+        varying = set(self.attempt.input_numbers)
+        for step in tape.steps:
+            if any(tape.entries[number].root in varying for number in step.operands):
+                varying.update(tape.entries[number].root for number in step.results or step.operands[:1])
+        for number in varying:
+            tape.placeholders.pop(number, None)
 
     def sources_read(self) -> list[Tensor]:
         tape = self.attempt.recorder.tape
@@ -159,7 +195,8 @@ class _Run:
         names = [*name_results(self._structure), *[None] * len(written)]
         key = tape.key(), *arguments, *outputs, *names
         changes_buffers = not set(written) <= set(attempt.input_numbers)
-        return Frozen(builder, [*tape.sources.values(), *trace.constants], names, changes_buffers, key)
+        tensors = [*tape.sources.values(), *trace.constants]
+        return Frozen(builder, tensors, names, self._structure, changes_buffers, key)
 
     def _role_of(self, number: int) -> Role:
         tape = self.attempt.recorder.tape

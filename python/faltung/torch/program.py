@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, fx
 
+from ..builder import Location
 from ..compiler import Source
 from ..errors import UnsupportedError
 from ..executable import Executable
@@ -19,6 +20,7 @@ from .layouts import Order, is_dense, order_of
 from .lowering import Lowering, describe_failures, fault_of, operations_of, picks_of, readers_of
 from .recording.functional import Trace
 from .recording.placeholders import Geometry
+from .recording.provenance import location_of
 from .steps import CompiledStep, Port, PyTorchStep, ReleaseStep, Step
 
 
@@ -128,13 +130,19 @@ class ProgramBuilder:
         if self.failures:
             steps = self._split(options)
         else:
-            steps = [self._compile(self.whole, options, result_names)] if self._nodes else []
+            steps = [self.compile_whole(options, result_names)] if self._nodes else []
         from_pytorch = {made for node in self.failures for made in (node, *picks_of(node))}
         outputs = [
             _Output(self._slot_of[node], geometry, node in from_pytorch or not is_dense(geometry.on("meta")))
             for node, geometry in self._geometries.items()
         ]
         return Program(steps, len(self._slot_of), self._trace.constants, outputs)
+
+    def compile_whole(self, options: Options, result_names: Sequence[str | None] | None) -> CompiledStep:
+        return self._compile(self.whole, options, result_names)
+
+    def first_reader_of(self, slot: int) -> Location:
+        return location_of(readers_of(self._trace.arguments[slot])[0])
 
     def _lower(self, nodes: list[fx.Node], arguments: list[fx.Node], outputs: list[fx.Node]) -> Piece:
         def describe(node: fx.Node) -> Argument:
@@ -152,7 +160,9 @@ class ProgramBuilder:
             piece.outputs.append((node, order_of(example)))
         return piece
 
-    def _compile(self, piece: Piece, options: Options, names: Sequence[str | None] | None = None) -> Step:
+    def _compile(
+        self, piece: Piece, options: Options, names: Sequence[str | None] | None = None
+    ) -> CompiledStep:
         results = [Port(self._slot_of[node], order) for node, order in piece.outputs]
         parameters = {slot for slot, argument in enumerate(self.arguments) if argument.role is Role.PARAMETER}
         executable = Executable.compile(piece.source(names), options)

@@ -57,7 +57,7 @@ class CompiledStep:
         self.unsteady_slots: set[int] = set()
 
     def __call__(self, slots: list[Any]) -> None:
-        instance = self._instance_for(slots)
+        instance = self.instance_for(slots)
         arrays = instance.run([export_tensor(slots[slot], order) for slot, order in self._inputs], False)
         for (slot, permutation), array in zip(self._results, arrays, strict=True):
             tensor = torch.from_dlpack(array.__dlpack__())
@@ -74,7 +74,7 @@ class CompiledStep:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_bindings": {}}
 
-    def _instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
+    def instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
         """Prepares the weights, unless that has been done since they last changed."""
         weights = list(map(slots.__getitem__, self._weight_slots))
         owners = tuple(map(id, map(slots.__getitem__, self._parameter_slots)))

@@ -50,8 +50,8 @@ class Contents:
         if self.unknown:
             raise UnsupportedError(
                 f"a {self.unknown[0].__qualname__} cannot be among the inputs or results of a model that is "
-                "saved or exported; use tensors, numbers, strings and None, in tuples, lists, dicts, "
-                "dataclasses or types registered with torch.utils._pytree"
+                "saved, exported or streamed; use tensors, numbers, strings and None, in tuples, lists, "
+                "dicts, dataclasses or types registered with torch.utils._pytree"
             )
 
 

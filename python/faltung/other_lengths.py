@@ -1,0 +1,61 @@
+"""Makes sure that a stream, which is derived from one example, is the model at other lengths too.
+
+A model's Python code may slice at a fixed position, divide by the length, or branch on it. One recording
+does not show that, so the model is recorded again, and must give the same step.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from .compiler import Source, compare_steps
+from .errors import Error, UnsupportedError
+from .executable import Executable
+from .options import Options
+
+# A recording touches none of its input, but the system must be willing to reserve that.
+_MOST_FRAMES, _MOST_ELEMENTS = 2**24, 2**28
+# Python code that loops over the axis takes a time in proportion to the length, as its text takes space.
+_MOST_TEXT, _LEAST_GROWTH, _MOST_GROWTH = 2**21, 4, 256
+
+
+def require_same_step(
+    stream: Executable,
+    example: Source,
+    length: int,
+    record: Callable[[int], Source],
+    options: Options,
+) -> None:
+    """`stream` was compiled from `example`, with `length` frames. `record` gives the model at another."""
+    assert stream.stream is not None
+    shape = list(stream.arguments[stream.stream.position].shape)
+    slab = shape.pop(stream.stream.axis)
+    longest = min(_MOST_FRAMES, _MOST_ELEMENTS // max(math.prod(shape), 1))
+
+    def compare_at(other: int) -> Source | None:
+        """None if the model itself does not take that length."""
+        try:
+            try:
+                source = record(other)
+            except Error:
+                raise
+            except Exception:
+                return None
+            compare_steps(example, source, options)
+        except UnsupportedError as error:
+            note = f"note: this was found by recording the model at the length {other}, not {length}"
+            raise UnsupportedError(f"{error}\n{note}") from None
+        return source
+
+    gaps = sorted({slab, length, *(2**power for power in range(length.bit_length()))})
+    gap = next((gap for gap in gaps if compare_at(length + gap)), None)
+    if gap is None:
+        return
+    reached, growth = length, _LEAST_GROWTH
+    while growth >= _LEAST_GROWTH and reached * _LEAST_GROWTH <= longest:
+        reached = min(reached * growth, longest)
+        source = compare_at(reached - (reached - length) % gap)
+        size = len((source or example).content)
+        is_unrolled = size > 1.25 * len(example.content)
+        growth = min(_MOST_GROWTH, _MOST_TEXT // size) if is_unrolled else _MOST_GROWTH
