@@ -281,6 +281,13 @@ FALTUNG_API faltung_error *faltung_compile(const void *model, size_t size,
                                            const faltung_compile_options *options,
                                            faltung_bytes **output);
 
+/* A stream is derived from a model of one length. Given the same model as it is built for two
+ * lengths, and options with "stream-axis", this fails with FALTUNG_ERROR_LIMIT, at an op that
+ * differs, unless both give the same stream. It generates no code. */
+FALTUNG_API faltung_error *faltung_compare_steps(const void *first, size_t first_size,
+                                                 const void *second, size_t second_size,
+                                                 const faltung_compile_options *options);
+
 /* Gives StableHLO text. `profile` is the name of a built-in profile, a path, or JSON. Of
  * `options`, which may be NULL, only `name` and `argument_types` apply, and a "memory-limit" with
  * its `entry`. */

@@ -14,8 +14,10 @@ from .errors import Error, UnsupportedError
 from .executable import Executable
 from .options import Options
 
+# Not far beyond this, the float32 coordinates of PyTorch's resizing are no longer exact.
+_MOST_POSITIONS = 2**20
 # A recording touches none of its input, but the system must be willing to reserve that.
-_MOST_FRAMES, _MOST_ELEMENTS = 2**24, 2**28
+_MOST_ELEMENTS = 2**28
 # Python code that loops over the axis takes a time in proportion to the length, as its text takes space.
 _MOST_TEXT, _LEAST_GROWTH, _MOST_GROWTH = 2**21, 4, 256
 
@@ -31,7 +33,8 @@ def require_same_step(
     assert stream.stream is not None
     shape = list(stream.arguments[stream.stream.position].shape)
     slab = shape.pop(stream.stream.axis)
-    longest = min(_MOST_FRAMES, _MOST_ELEMENTS // max(math.prod(shape), 1))
+    slabs = [info.shape[axis] for info, axis in zip(stream.results, stream.stream.result_axes, strict=True)]
+    longest = min(_MOST_POSITIONS * slab // max(slab, *slabs), _MOST_ELEMENTS // max(math.prod(shape), 1))
 
     def compare_at(other: int) -> Source | None:
         """None if the model itself does not take that length."""

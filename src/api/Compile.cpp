@@ -1,5 +1,6 @@
 // The functions of faltung/compiler.h that take a whole model.
 #include "api/Handles.h"
+#include "driver/CompareSteps.h"
 #include "driver/Compilation.h"
 #include "driver/Legalization.h"
 #include "driver/WriteFile.h"
@@ -67,6 +68,19 @@ faltung_error *faltung_compile(const void *model, size_t size,
     compilation.read(fileOf(model, size, request.modelName));
     compilation.selectEntry();
     return contentOf(std::move(compilation.compile().files.front()));
+  });
+}
+
+faltung_error *faltung_compare_steps(const void *first, size_t first_size, const void *second,
+                                     size_t second_size, const faltung_compile_options *options) {
+  return api::catchErrors([&] {
+    Request request = readRequest(options);
+    Compilation one(request.options), other(request.options);
+    one.read(fileOf(first, first_size, request.modelName));
+    one.selectEntry();
+    other.read(fileOf(second, second_size, request.modelName));
+    other.selectEntry();
+    requireSameStep(one, other);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "driver/Compilation.h"
 
+#include "driver/DeriveStep.h"
 #include "driver/Entry.h"
 #include "driver/Registration.h"
 #include "graph/ArgumentTypes.h"
@@ -186,6 +187,12 @@ runtime::Signature Compilation::simplify() {
     return success(succeeded(runPipeline(module(), graph::buildSimplificationPipeline)) &&
                    succeeded(target.checkSupport(module(), result)));
   });
+  if (asksForStream(options)) {
+    StreamRequest request(options, result);
+    run(ErrorKind::Limit, [&] {
+      return deriveStep(module().lookupSymbol<func::FuncOp>(entryName), request, result);
+    });
+  }
   return result;
 }
 

@@ -63,6 +63,10 @@ public:
   /// files are an error.
   Output compile(const std::string &outputName = "-", Purpose purpose = Purpose::Saving);
 
+  /// The start of `compile` alone: the graph passes, the support check, and a stream's step if the
+  /// options ask for one. Gives the signature before any type was lowered.
+  runtime::Signature simplify();
+
   /// The module's text, with locations.
   std::string print(mlir::OpPrintingFlags flags = {});
   /// Runs any other step on the module, with its diagnostics and fatal errors taken care of. `kind`
@@ -77,8 +81,6 @@ private:
   /// The largest of any machine.
   int64_t peakOf(const Compiled &compiled) const;
   void reportFit(const Compiled &compiled, Purpose purpose) const;
-  /// Runs the graph passes and the support check. Gives the signature before any type was lowered.
-  runtime::Signature simplify();
   void progress(const std::string &stage) const;
 
   runtime::Options options;

@@ -1,5 +1,6 @@
 #include "driver/CompileOptions.h"
 
+#include "driver/DeriveStep.h"
 #include "driver/Targets.h"
 #include "runtime/LoadOptions.h"
 
@@ -34,6 +35,7 @@ Options defaultOptions(Options::Spelling spelling) {
   std::vector<const Option *> known{&entryOption,   &argumentTypesOption, &mathOption,
                                     &threadsOption, &memoryLimitOption,   &noCacheOption,
                                     &targetOption};
+  llvm::append_range(known, streamOptions);
   for (const Target *target : targets())
     llvm::append_range(known, target->options);
   return {std::move(known), spelling};
@@ -53,7 +55,11 @@ const Target &chooseTarget(const Options &options) {
         owner && owner->name != name && options.list(*option) != defaultOptions().list(*option))
       throw UsageError(options.spell(*option) + " is for the target '" + owner->name.str() +
                        "', not '" + name + "'");
-  return **llvm::find_if(targets(), [&](const Target *target) { return target->name == name; });
+  const Target &chosen =
+      **llvm::find_if(targets(), [&](const Target *target) { return target->name == name; });
+  if (asksForStream(options) && !chosen.makesArtifact)
+    throw UsageError("a stream needs Faltung's runtime, so its target cannot be '" + name + "'");
+  return chosen;
 }
 
 } // namespace faltung

@@ -1,5 +1,6 @@
 #include "ModelOptions.h"
 
+#include "driver/DeriveStep.h"
 #include "driver/Targets.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,7 +11,8 @@ namespace faltung::tool {
 
 static bool isShared(const runtime::Option &option) {
   const Target *owner = ownerOf(option);
-  return &option != &targetOption && (!owner || owner == targets().front());
+  return &option != &targetOption && !llvm::is_contained(streamOptions, &option) &&
+         (!owner || owner == targets().front());
 }
 
 void ModelOptions::declare(Subcommand &command) {

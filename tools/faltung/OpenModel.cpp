@@ -2,6 +2,7 @@
 
 #include "Console.h"
 #include "Refit.h"
+#include "driver/DeriveStep.h"
 #include "runtime/Descriptions.h"
 #include "targets/cpu/Target.h"
 #include "targets/cpu/machine/CpuDescription.h"
@@ -33,6 +34,8 @@ void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
   };
   if (!settings.text(argumentTypesOption).empty())
     refuse("--argument-types", "");
+  if (asksForStream(settings))
+    refuse("--stream-axis", "");
   if (std::string entry = settings.text(entryOption); !entry.empty() && entry != signature.entry)
     refuse("--entry " + entry, ", for @" + printable(signature.entry));
   if (settings.text(mathOption) == "strict" && artifact.source.math != "strict")

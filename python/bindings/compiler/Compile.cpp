@@ -32,6 +32,15 @@ nb::bytes compile(const nb::bytes &model, nb::handle name, const nb::dict &optio
   return callForBytes(faltung_compile, model.data(), model.size(), CompileOptions(name, options));
 }
 
+void compareSteps(const nb::bytes &first, const nb::bytes &second, nb::handle name,
+                  const nb::dict &options) {
+  CompileOptions given(name, options);
+  check([&] {
+    GilRelease release;
+    return faltung_compare_steps(first.data(), first.size(), second.data(), second.size(), given);
+  }());
+}
+
 nb::bytes legalize(const nb::bytes &model, nb::handle name, nb::handle profile,
                    const nb::dict &options) {
   return callForBytes(faltung_legalize, model.data(), model.size(), Text(profile),
@@ -49,6 +58,7 @@ nb::bytes inspect(const nb::bytes &artifact, nb::handle weights, int32_t threads
 void defineCompile(nb::module_ &module) {
   module.def("check_options", checkOptions);
   module.def("compile", compile);
+  module.def("compare_steps", compareSteps);
   module.def("legalize", legalize);
   module.def("inspect", inspect);
 }
