@@ -4,6 +4,7 @@
 #include "runtime/Error.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 
 namespace faltung::runtime {
@@ -41,6 +42,49 @@ void clearRowsFrom(const Rows<std::byte> &rows, int64_t row) {
 
 /// The position at which a step starts.
 int64_t startOf(const StreamPort &port, int64_t step) { return port.first + step * port.slab; }
+
+/// Reports the progress of the steps of one push as that of a single call.
+class Pace {
+public:
+  Pace(const CallOptions &whole, int64_t plannedSteps) : forSteps(whole), report(whole.onProgress) {
+    if (report)
+      forSteps.onProgress = [this, plannedSteps](const Progress &step) {
+        double done = finishedSteps + step.fraction;
+        finishedSteps += step.fraction == 1 ? 1 : 0;
+        double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+        if (seconds < nextReport || done == 0 || done >= static_cast<double>(plannedSteps))
+          return;
+        nextReport = seconds + secondsBetweenReports;
+        double fraction = done / static_cast<double>(plannedSteps);
+        report({fraction, seconds / fraction - seconds});
+      };
+  }
+  Pace(const Pace &) = delete;
+  Pace &operator=(const Pace &) = delete;
+
+  void finish() const {
+    if (report)
+      report({.fraction = 1});
+  }
+
+  CallOptions forSteps;
+
+private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr double secondsBetweenReports = 0.1;
+
+  const std::function<void(const Progress &)> &report;
+  Clock::time_point start = Clock::now();
+  double finishedSteps = 0, nextReport = 0;
+};
+
+/// About how many steps a stream has left once its last full slab is in.
+int64_t lagOf(const StreamLayout &layout) {
+  int64_t lag = 0;
+  for (const StreamPort &result : layout.results)
+    lag = std::max(lag, -result.first / result.slab);
+  return lag + 1;
+}
 
 const StreamLayout &layoutOf(const Instance &instance) {
   const std::optional<StreamLayout> &layout = instance.model().signature().stream;
@@ -126,9 +170,11 @@ void Stream::advance(const void *frames, int64_t length, bool isLast, const Piec
   Rows waiting(slab.mutableData(), slab.type(), input, input.slab);
 
   course.hasFailed = true;
+  const int64_t fullSteps = (total - input.first) / input.slab;
+  Pace pace(options, fullSteps - course.steps + (isLast ? lagOf(layout) : 0));
   std::vector<int64_t> ends;
   for (const StreamPort &result : layout.results)
-    ends.push_back(std::max<int64_t>(startOf(result, (total - input.first) / input.slab), 0));
+    ends.push_back(std::max<int64_t>(startOf(result, fullSteps), 0));
   while (true) {
     int64_t start = startOf(input, course.steps), end = start + input.slab;
     int64_t from = std::max(start, before), to = std::min(end, total);
@@ -136,13 +182,14 @@ void Stream::advance(const void *frames, int64_t length, bool isLast, const Piec
     if (end > total && !isLast)
       break;
     clearRowsFrom(waiting, start < 0 ? 0 : std::max<int64_t>(to - start, 0));
-    std::vector<int64_t> lengths = step(isLast ? total : openLength, options);
+    std::vector<int64_t> lengths = step(isLast ? total : openLength, pace.forSteps);
     if (isLast)
       ends = std::move(lengths);
     deliver(ends, sink);
     if (isLast && end >= total && course.given == ends)
       break;
   }
+  pace.finish();
   course.hasFailed = false;
 }
 
