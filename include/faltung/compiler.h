@@ -283,7 +283,8 @@ FALTUNG_API faltung_error *faltung_compile(const void *model, size_t size,
 
 /* A stream is derived from a model of one length. Given the same model as it is built for two
  * lengths, and options with "stream-axis", this fails with FALTUNG_ERROR_LIMIT, at an op that
- * differs, unless both give the same stream. It generates no code. */
+ * differs, unless both give the same stream. If the second is the shorter, it only has to do its
+ * arithmetic at the same source locations. No code is generated. */
 FALTUNG_API faltung_error *faltung_compare_steps(const void *first, size_t first_size,
                                                  const void *second, size_t second_size,
                                                  const faltung_compile_options *options);

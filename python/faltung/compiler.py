@@ -56,4 +56,6 @@ def compare_steps(first: Source, second: Source, options: Options) -> None:
 
 def legalize_source(source: Source, profile: Profile, options: Options) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
-    return native.compiler.legalize(source.content, source.name, spelled, {**options.texts, **_reading(source)}).decode()
+    return native.compiler.legalize(
+        source.content, source.name, spelled, {**options.texts, **_reading(source)}
+    ).decode()

@@ -7,7 +7,7 @@ does not show that, so the model is recorded again, and must give the same step.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from .compiler import Source, compare_steps
 from .errors import Error, UnsupportedError
@@ -47,14 +47,22 @@ def require_same_step(
                 return None
             compare_steps(example, source, options)
         except UnsupportedError as error:
-            note = f"note: this was found by recording the model at the length {other}, not {length}"
-            raise UnsupportedError(f"{error}\n{note}") from None
+            raise UnsupportedError(
+                f"{error}\nnote: this was found by recording the model at the length {other}; "
+                "a length that the model rejects, as with an assert, is not tried"
+            ) from None
         return source
 
-    gaps = sorted({slab, length, *(2**power for power in range(length.bit_length()))})
-    gap = next((gap for gap in gaps if compare_at(length + gap)), None)
-    if gap is None:
+    def first_taken(lengths: Iterable[int]) -> int | None:
+        return next((other for other in lengths if compare_at(other)), None)
+
+    distances = sorted({slab, length, *(2**power for power in range(length.bit_length()))})
+    near = first_taken(length + distance for distance in distances)
+    if near is None:
         return
+    gap = near - length
+    first_taken(other for distance in distances if (other := distance + (length - distance) % gap) < length)
+
     reached, growth = length, _LEAST_GROWTH
     while growth >= _LEAST_GROWTH and reached * _LEAST_GROWTH <= longest:
         reached = min(reached * growth, longest)

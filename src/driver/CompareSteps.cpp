@@ -1,7 +1,13 @@
 #include "driver/CompareSteps.h"
 
+#include "driver/DeriveStep.h"
+#include "driver/Entry.h"
+#include "stablehlo/ops/ContractionOps.h"
+#include "stablehlo/ops/ConversionOps.h"
+#include "stablehlo/ops/ReductionOps.h"
 #include "support/Locations.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -10,83 +16,115 @@ using faltung::runtime::ErrorKind;
 namespace faltung {
 namespace {
 
-/// An op of a step that comes from the user's model.
-struct Suspect {
-  Operation *op;
-  std::string place;
-  /// Its place, and all else about it but its operands.
-  std::string description;
-};
+/// Ops of one recording, each with a text that an op of the other should have too.
+using Keys = std::vector<std::pair<Operation *, std::string>>;
 
-struct DerivedStep {
-  explicit DerivedStep(Compilation &compilation);
-
-  Compilation &compilation;
-  /// Of the input that it was derived from.
-  int64_t length;
-  runtime::StreamLayout layout;
-  /// Without locations.
-  std::string text;
-  std::vector<Suspect> suspects;
-};
-
-/// Equal constants are merged, so one's own place says less than its reader's.
-Operation *blamedFor(Operation *op) {
-  while (op->getNumOperands() == 0 && op->getNumRegions() == 0 && !op->use_empty())
-    op = *op->user_begin();
-  return op;
+int64_t lengthOf(Compilation &recording) {
+  runtime::Signature signature = recording.signature();
+  StreamRequest request(recording.settings(), signature);
+  return signature.arguments[request.argument].type.shape[request.axis];
 }
 
-DerivedStep::DerivedStep(Compilation &compilation) : compilation(compilation) {
-  runtime::Signature whole = compilation.signature();
-  std::optional<runtime::StreamLayout> stream = compilation.simplify().stream;
-  if (!stream)
-    throw runtime::UsageError("only streams have steps to compare");
-  layout = *stream;
-  length = whole.arguments[layout.argument].type.shape[layout.input.dimension];
-  compilation.run(ErrorKind::Internal, [&] {
+bool givesFloats(Operation *op) {
+  return op->getNumResults() > 0 && isa<FloatType>(getElementTypeOrSelf(op->getResult(0)));
+}
+
+/// Where the model does arithmetic, however it moves its data.
+Keys findArithmetic(Compilation &recording) {
+  using namespace stablehlo;
+  Keys keys;
+  recording.run(ErrorKind::Internal, [&] {
+    FailureOr<func::FuncOp> entry =
+        findEntry(recording.module(), recording.settings().text(entryOption));
+    if (failed(entry))
+      return failure();
+    // A layer is often called from another line when its input is large enough to need chunks.
+    llvm::StringSet<> layers;
+    for (Operation &op : entry->front())
+      if (isa<ConvolutionOp, DotGeneralOp>(op)) {
+        UserLocation where = findUserLocation(op.getLoc());
+        layers.insert(where.place);
+        keys.emplace_back(&op, "layer " + where.scope);
+      }
+    for (Operation &op : entry->front()) {
+      bool computes = isa<ReduceOp, ReduceWindowOp, func::CallOp>(op) ||
+                      (op.hasTrait<OpTrait::Elementwise>() && !isa<ConvertOp>(op));
+      if (std::string place = findUserLocation(op.getLoc()).place;
+          computes && givesFloats(&op) && !layers.contains(place))
+        keys.emplace_back(&op, std::move(place));
+    }
+    return success();
+  });
+  return keys;
+}
+
+struct DerivedStep {
+  explicit DerivedStep(Compilation &recording);
+
+  std::optional<runtime::StreamLayout> layout;
+  /// Without locations.
+  std::string text;
+  /// Of the ops that come from the user's code: the place alone, and with all but the operands.
+  Keys places, descriptions;
+};
+
+DerivedStep::DerivedStep(Compilation &recording) : layout(recording.simplify().stream) {
+  recording.run(ErrorKind::Internal, [&] {
     llvm::raw_string_ostream out(text);
-    compilation.module().print(out, OpPrintingFlags().enableDebugInfo(false).assumeVerified());
-    compilation.module().walk([&](Operation *op) {
-      Suspect suspect{blamedFor(op), describeLocation(blamedFor(op)->getLoc()), ""};
-      if (suspect.place.empty() || isa<ModuleOp, func::FuncOp, func::ReturnOp>(suspect.op))
+    recording.module().print(out, OpPrintingFlags().enableDebugInfo(false).assumeVerified());
+    recording.module().walk([&](Operation *op) {
+      // Equal constants are merged, so one's own place says less than its reader's.
+      Operation *blamed = op;
+      while (blamed->getNumOperands() == 0 && !blamed->use_empty())
+        blamed = *blamed->user_begin();
+      std::string place = describeLocation(blamed->getLoc());
+      if (place.empty() || blamed->getNumResults() == 0)
         return;
-      llvm::raw_string_ostream description(suspect.description);
-      description << suspect.place << op->getName() << op->getAttrDictionary();
+      places.emplace_back(blamed, place);
+      llvm::raw_string_ostream description(descriptions.emplace_back(blamed, place).second);
+      description << op->getName() << op->getAttrDictionary();
       llvm::interleaveComma(op->getResultTypes(), description);
-      suspects.push_back(std::move(suspect));
     });
     return success();
   });
 }
 
-/// The first op of `step` whose `key` no op of `other` has, or null.
-Operation *findUnmatched(const DerivedStep &step, const DerivedStep &other,
-                         std::string Suspect::*key) {
+/// Throws at the first op of `recording` whose key is not among `others`.
+void requireMatched(Compilation &recording, const Keys &keys, const Keys &others,
+                    const std::string &reason) {
   llvm::StringSet<> known;
-  for (const Suspect &suspect : other.suspects)
-    known.insert(suspect.*key);
-  auto found = llvm::find_if(step.suspects,
-                             [&](const Suspect &suspect) { return !known.contains(suspect.*key); });
-  return found == step.suspects.end() ? nullptr : found->op;
+  known.insert_range(llvm::make_second_range(others));
+  auto found = llvm::find_if(keys, [&](const auto &key) { return !known.contains(key.second); });
+  if (found == keys.end())
+    return;
+  Operation *op = found->first;
+  // A step's integers are its own counts of rows, whose ops would mean nothing to the user.
+  std::string name = givesFloats(op) ? op->getName().stripDialect().str() + ": " : "";
+  recording.run(ErrorKind::Limit, [&] { return emitError(op->getLoc()) << name << reason; });
 }
 
 } // namespace
 
-void requireSameStep(Compilation &first, Compilation &second) {
-  DerivedStep one(first), other(second);
-  if (one.text == other.text && one.layout == other.layout)
+void requireSameStep(Compilation &example, Compilation &other) {
+  if (!asksForStream(example.settings()))
+    throw runtime::UsageError("only streams have steps to compare");
+  int64_t usual = lengthOf(example), tried = lengthOf(other);
+  std::string reason = llvm::formatv("what is computed differs between the input's lengths {0} and "
+                                     "{1}, so the model cannot be a stream",
+                                     usual, tried);
+  auto requireEqual = [&](const Keys &ofExample, const Keys &ofOther) {
+    requireMatched(other, ofOther, ofExample, reason);
+    requireMatched(example, ofExample, ofOther, reason);
+  };
+  if (tried < usual)
+    return requireEqual(findArithmetic(example), findArithmetic(other));
+
+  DerivedStep first(example), second(other);
+  if (first.text == second.text && first.layout == second.layout)
     return;
-  std::string reason = "the model cannot be streamed, since what it computes depends on the "
-                       "input's length: it differs between the lengths " +
-                       std::to_string(one.length) + " and " + std::to_string(other.length);
   // A line that runs at one length only is the likeliest cause, as other ops change with it.
-  for (std::string Suspect::*key : {&Suspect::place, &Suspect::description})
-    for (auto [step, compared] : {std::pair(&other, &one), std::pair(&one, &other)})
-      if (Operation *op = findUnmatched(*step, *compared, key))
-        step->compilation.run(ErrorKind::Limit, [&] {
-          return emitError(op->getLoc()) << op->getName().stripDialect() << ": " << reason;
-        });
+  requireEqual(first.places, second.places);
+  requireEqual(first.descriptions, second.descriptions);
   throw runtime::Error(reason, ErrorKind::Limit);
 }
 

@@ -352,7 +352,9 @@ def test_branches_on_data(size):
     for sign in (1, -1, -1, 1):
         x = sign * torch.ones(size)
         assert_same(fast(x), function(x))
-    with pytest.raises(faltung.UnsupportedError, match="cannot be exported or streamed, since its Python code"):
+    with pytest.raises(
+        faltung.UnsupportedError, match="cannot be exported or streamed, since its Python code"
+    ):
         fast.save("unwritten")
 
 
