@@ -23,9 +23,9 @@ class Stream(Model):
     """
 
     def __init__(self, executable: Executable, weights: Weights | None = None) -> None:
-        super().__init__(executable, weights)
         assert executable.stream is not None
         self._layout = executable.stream
+        super().__init__(executable, weights)
         self._whole_inputs: dict[int, NDArray[Any]] = {}
         # None between inputs, when no state takes memory.
         self._current: _runtime.Stream | None = None

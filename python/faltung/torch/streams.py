@@ -69,8 +69,9 @@ def _require_same_constants(example: Frozen, other: Frozen) -> None:
         is_comparable = one is not two and one.shape == two.shape and one.dtype == two.dtype
         if is_comparable and not torch.allclose(one, two, rtol=0, atol=0, equal_nan=True):
             raise UnsupportedError(
-                f"the model cannot be streamed, since the values of {example.builder.arguments[slot].name}, "
-                f"which is read at {example.builder.first_reader_of(slot)}, depend on the input's length"
+                f"the values of {example.builder.arguments[slot].name}, which is read at "
+                f"{example.builder.first_reader_of(slot)}, depend on the input's length, so the model cannot "
+                "be a stream"
             )
 
 

@@ -54,3 +54,25 @@ def result_of(command, *arguments, **options):
     """The one result of `faltung run`."""
     command("run", *arguments, "--output", "y.npy", **options)
     return np.load(command.folder / "y.npy")
+
+
+def save_smoother(command, channels=2):
+    """smoother.mlir filters each channel of x: f32[1,channels,16] with 5 taps and a stride of 2."""
+    x, w, y = (f"tensor<{shape}xf32>" for shape in (f"1x{channels}x16", f"{channels}x1x5", f"1x{channels}x7"))
+    command.write(
+        "smoother.mlir",
+        f"""func.func @main(%w: {w} loc("w"), %x: {x} loc("x")) -> {y} {{
+  %y = stablehlo.convolution(%x, %w) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0],
+      window = {{stride = [2], pad = [[1, 1]]}}
+      {{batch_group_count = 1 : i64, feature_group_count = {channels} : i64}} : ({x}, {w}) -> {y}
+  return %y : {y}
+}}""",
+    )
+    weight = np.random.default_rng(0).standard_normal((channels, 1, 5), np.float32)
+    np.savez(command.folder / "weights.npz", w=weight)
+    return weight
+
+
+def smooth(x, weight):
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(0, 0), (0, 0), (1, 1)]), 5, axis=2)
+    return np.einsum("bctk,ck->bct", windows[:, :, ::2], weight[:, 0].astype(np.float64))

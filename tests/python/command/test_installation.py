@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_models import save_dense
+from small_models import save_dense, save_smoother, smooth
 
 pytestmark = pytest.mark.uninstrumented
 
@@ -63,6 +63,20 @@ def test_the_c_example_runs_the_demo(command, assert_close, request, build):
     np.load(folder / "volume.npy").tofile(folder / "x.raw")
     output_of(request.getfixturevalue(build), "m.faltung", "x.raw", "y.raw", cwd=folder)
     assert_close(np.fromfile(folder / "y.raw", np.float32), np.load(folder / "expected.npy")[0])
+
+
+def test_a_stream_from_c_takes_no_more_memory_for_a_longer_input(command, built_with_cmake, assert_close):
+    """A frame has 4 KiB, so whatever was kept of each would show."""
+    weight = save_smoother(command, channels=1024)
+    command("compile", "smoother.mlir", "-w", "weights.npz", "--stream-axis", -1, "-o", "s.faltung")
+    words = ["time", "--format=%M", "--output=peak", built_with_cmake.with_name("run_stream"), "s.faltung"]
+    peaks = []
+    for length in (50, 5000):
+        x = np.random.default_rng(length).standard_normal((1, 1024, length), np.float32)
+        done = subprocess.run(words, input=x.T.tobytes(), cwd=command.folder, capture_output=True, check=True)
+        assert_close(np.frombuffer(done.stdout, np.float32).reshape(-1, 1024, 1).T, smooth(x, weight))
+        peaks.append(int((command.folder / "peak").read_text()))
+    assert peaks[1] < peaks[0] + 512
 
 
 def test_the_predicted_peak_is_what_the_c_example_takes(command, built_with_pkg_config):
