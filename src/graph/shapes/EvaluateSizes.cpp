@@ -46,33 +46,6 @@ bool compare(ComparisonDirection direction, Wide a, Wide b) {
   return direction == NE || direction == GT || direction == GE;
 }
 
-/// One element of an elementwise op's result, before it wraps around.
-std::optional<Wide> evaluateElement(Operation *op, ArrayRef<Wide> x) {
-  bool isBoolean = isTensorOf(op->getResult(0).getType(), ElementKind::Boolean);
-  // clang-format off
-  if (isa<ConvertOp>(op)) return x[0];
-  if (isa<NegOp>(op)) return -x[0];
-  if (isa<AbsOp>(op)) return std::max(x[0], -x[0]);
-  if (isa<SignOp>(op)) return (x[0] > 0) - (x[0] < 0);
-  if (isa<NotOp>(op)) return isBoolean ? !x[0] : ~x[0];
-  if (isa<AddOp>(op)) return x[0] + x[1];
-  if (isa<SubtractOp>(op)) return x[0] - x[1];
-  if (isa<MulOp>(op)) return static_cast<uint64_t>(x[0]) * static_cast<uint64_t>(x[1]);
-  if (isa<DivOp>(op) && x[1] != 0) return x[0] / x[1];
-  if (isa<RemOp>(op) && x[1] != 0) return x[0] % x[1];
-  if (isa<MaxOp>(op)) return std::max(x[0], x[1]);
-  if (isa<MinOp>(op)) return std::min(x[0], x[1]);
-  if (isa<AndOp>(op)) return x[0] & x[1];
-  if (isa<OrOp>(op)) return x[0] | x[1];
-  if (isa<XorOp>(op)) return x[0] ^ x[1];
-  if (isa<SelectOp>(op)) return x[0] ? x[1] : x[2];
-  if (isa<ClampOp>(op)) return std::min(std::max(x[0], x[1]), x[2]);
-  // clang-format on
-  if (auto comparison = dyn_cast<CompareOp>(op))
-    return compare(comparison.getComparisonDirection(), x[0], x[1]);
-  return std::nullopt;
-}
-
 std::optional<Values> evaluateElementwise(Operation *op, ArrayRef<Values> operands, int64_t count) {
   if (!op->hasTrait<OpTrait::Elementwise>() && !isa<SelectOp, ClampOp>(op))
     return std::nullopt;
@@ -81,7 +54,7 @@ std::optional<Values> evaluateElementwise(Operation *op, ArrayRef<Values> operan
     Values x;
     for (const Values &operand : operands)
       x.push_back(operand[operand.size() == 1 ? 0 : i]);
-    std::optional<Wide> element = evaluateElement(op, x);
+    std::optional<Wide> element = evaluateIntegerElement(op, x);
     if (!element)
       return std::nullopt;
     result.push_back(*element);
@@ -123,6 +96,32 @@ DenseElementsAttr constantOf(RankedTensorType type, ArrayRef<Wide> values) {
 }
 
 } // namespace
+
+std::optional<Wide> evaluateIntegerElement(Operation *op, ArrayRef<Wide> x) {
+  bool isBoolean = isTensorOf(op->getResult(0).getType(), ElementKind::Boolean);
+  // clang-format off
+  if (isa<ConvertOp>(op)) return x[0];
+  if (isa<NegOp>(op)) return -x[0];
+  if (isa<AbsOp>(op)) return std::max(x[0], -x[0]);
+  if (isa<SignOp>(op)) return (x[0] > 0) - (x[0] < 0);
+  if (isa<NotOp>(op)) return isBoolean ? !x[0] : ~x[0];
+  if (isa<AddOp>(op)) return x[0] + x[1];
+  if (isa<SubtractOp>(op)) return x[0] - x[1];
+  if (isa<MulOp>(op)) return static_cast<uint64_t>(x[0]) * static_cast<uint64_t>(x[1]);
+  if (isa<DivOp>(op) && x[1] != 0) return x[0] / x[1];
+  if (isa<RemOp>(op) && x[1] != 0) return x[0] % x[1];
+  if (isa<MaxOp>(op)) return std::max(x[0], x[1]);
+  if (isa<MinOp>(op)) return std::min(x[0], x[1]);
+  if (isa<AndOp>(op)) return x[0] & x[1];
+  if (isa<OrOp>(op)) return x[0] | x[1];
+  if (isa<XorOp>(op)) return x[0] ^ x[1];
+  if (isa<SelectOp>(op)) return x[0] ? x[1] : x[2];
+  if (isa<ClampOp>(op)) return std::min(std::max(x[0], x[1]), x[2]);
+  // clang-format on
+  if (auto comparison = dyn_cast<CompareOp>(op))
+    return compare(comparison.getComparisonDirection(), x[0], x[1]);
+  return std::nullopt;
+}
 
 std::optional<Shape> knownIntegers(Value value) {
   std::optional<Values> values = knownValues(value);

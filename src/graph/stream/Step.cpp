@@ -1,6 +1,7 @@
 #include "graph/stream/Step.h"
 
 #include "graph/MergeChunks.h"
+#include "graph/stream/FoldIndices.h"
 #include "graph/stream/Lengths.h"
 #include "stablehlo/Model.h"
 #include "stablehlo/building/Formulas.h"
@@ -126,6 +127,7 @@ FailureOr<StepLayout> makeStep(func::FuncOp entry, unsigned input, int64_t dimen
            << "the example " << describe(streamed.getType()) << " is too short in dimension "
            << dimension << " to show how the model treats it; give one of a usual length";
 
+  foldIndices(entry);
   mergeAllChunks(entry);
   Stages stages(entry);
   Cones cones(stages, /*isOpen=*/true);

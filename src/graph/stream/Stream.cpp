@@ -1,6 +1,7 @@
 #include "graph/stream/Stream.h"
 
 #include "graph/MergeChunks.h"
+#include "graph/stream/FoldIndices.h"
 #include "graph/stream/Loop.h"
 
 using namespace mlir;
@@ -45,8 +46,10 @@ int64_t estimateWorkingBytes(func::FuncOp entry, const BackEnd &backEnd) {
 }
 
 Streamed streamToFit(func::FuncOp entry, int64_t budget, const BackEnd &backEnd) {
-  if (estimateWorkingBytes(entry, backEnd) > budget)
+  if (estimateWorkingBytes(entry, backEnd) > budget) {
+    foldIndices(entry);
     mergeAllChunks(entry);
+  }
   Layouts layouts(entry);
   Plan plan = choosePlan(entry, layouts, std::clamp<int64_t>(budget, 0, unbounded - 1), backEnd);
   Streamed streamed{.workingBytes = plan.partition.bytes,
