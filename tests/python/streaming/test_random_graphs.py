@@ -12,7 +12,6 @@ import subprocess
 
 import faltung
 import ml_dtypes
-import numpy as np
 import pytest
 import torch
 from random_layers import draw_graph
