@@ -83,6 +83,8 @@ void buildPipeline(OpPassManager &passes, Conv3dMode mode) {
   addSteps(passes, {step::simplify, step::dissolveReshapes, step::cancelTransposes});
   addSteps(passes, mode == Conv3dMode::Native ? step::legalizeTo3d : step::legalizeTo2d);
   addSteps(passes, {step::cancelTransposes, step::simplify});
+  // In a loop, the histories hold some islands in another order until their neighbours have moved.
+  addSteps(passes, {step::cancelTransposes, step::simplify});
   // What is left around a depth-to-space.
   addSteps(passes, {step::mergeTransposes, step::simplify, step::reorderColumns, step::simplify});
   // Hoisting comes last, so that it takes along the weights' way to the device.

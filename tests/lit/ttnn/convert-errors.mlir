@@ -51,3 +51,24 @@ func.func @not_legalized(%x: tensor<1x4x2xf32>, %w: tensor<3x2x2xf32>) -> tensor
       : (tensor<1x4x2xf32>, tensor<3x2x2xf32>) -> tensor<1x2x2xf32>
   return %y : tensor<1x2x2xf32>
 }
+
+func.func @control_flow_on_data(%n: tensor<i32>, %flag: tensor<i1>, %x: tensor<4xf32>, %part: tensor<2xf32>) {
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  // expected-error @+1 {{a loop must count up from a constant to a constant}}
+  %0 = stablehlo.while(%t = %one) : tensor<i32> cond {
+    %more = stablehlo.compare LT, %t, %n : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %t, %one : tensor<i32>
+    stablehlo.return %next : tensor<i32>
+  }
+  // expected-error @+1 {{its condition must follow from a loop's counter}}
+  %1 = "stablehlo.if"(%flag) ({
+    stablehlo.return %n : tensor<i32>
+  }, {
+    stablehlo.return %one : tensor<i32>
+  }) : (tensor<i1>) -> tensor<i32>
+  // expected-error @+1 {{does not follow from a loop's counter}}
+  %2 = stablehlo.dynamic_update_slice %x, %part, %n : (tensor<4xf32>, tensor<2xf32>, tensor<i32>) -> tensor<4xf32>
+  return
+}

@@ -1,6 +1,7 @@
 #include "stablehlo/building/Arrays.h"
 #include "stablehlo/ops/BinaryOps.h"
 #include "stablehlo/ops/ContractionOps.h"
+#include "stablehlo/ops/ConversionOps.h"
 #include "stablehlo/ops/ShapeOps.h"
 #include "targets/ttnn/preparation/Preparation.h"
 
@@ -22,6 +23,8 @@ struct ColumnSource {
 /// product, or if something else sees its columns.
 SmallVector<ColumnSource> findColumnSources(Value y) {
   SmallVector<ColumnSource> sources;
+  if (auto rounding = y.getDefiningOp<ConvertOp>(); rounding && y.hasOneUse())
+    y = rounding.getOperand();
   if (auto add = y.getDefiningOp<AddOp>(); add && y.hasOneUse()) {
     unsigned side = add.getRhs().getDefiningOp<BroadcastInDimOp>() ? 1 : 0;
     auto broadcast = add->getOperand(side).getDefiningOp<BroadcastInDimOp>();
