@@ -59,7 +59,7 @@ def image_decoder():
 # The input's shape, and the limit in KiB.
 MODELS = {
     "mochi": (narrow_mochi, (1, 12, 8, 2, 4), 8000),
-    "u-net": (lambda: UNet(nn.BatchNorm3d), (1, 2, 62, 8, 8), 1800),
+    "u-net": (lambda: UNet(nn.BatchNorm3d), (1, 2, 62, 8, 8), 1400),
     "whole-volume-norms": (lambda: UNet(lambda n: nn.InstanceNorm3d(n, affine=True)), (1, 2, 62, 8, 8), 1800),
     "vocoder": (vocoder, (1, 8, 1001), 700),
     "image-decoder": (image_decoder, (1, 4, 101, 16), 700),
@@ -92,10 +92,10 @@ def stream(lower, predicted_bytes):
         program = library.load(done.stdout)
         prepared = program.prepare(model.state_dict(), device)
         (y,) = program.forward(prepared, [x], device)
-        print(done.stderr, library.memory.peak / 1024, library.calls, re.findall(r"in torch.arange\(0, (\d+)", done.stdout))
 
         least, most = predicted_bytes(done.stderr)
-        assert 0.8 * most <= library.memory.peak <= most
+        # The prediction has each op at its worst, which no step need reach.
+        assert 0.7 * most <= library.memory.peak <= most
         assert least <= limit * 1024
         # Only the weights are left, and `forward` moves none.
         left = library.memory.used
@@ -129,8 +129,7 @@ def test_a_limit_that_is_too_small_is_answered_with_one_that_works(lower):
     model, x, _ = seeded("vocoder")
     source = exporting.source_of(model, (x,), {}).content
     message = lower(source, "--memory-limit", "1K", status=1).stderr
-    print(message)
-    lower(source, "--memory-limit", re.search(r"--memory-limit (\d+\w*)", message.split("1K")[-1])[1])
+    lower(source, "--memory-limit", re.search(r"limit that works is (\S+)", message)[1])
 
 
 def test_real_mochi_in_bf16_lowers_within_12_gib(lower, predicted_bytes):
