@@ -27,9 +27,9 @@ LogicalResult legalizeFor(StringRef profile, ModuleOp module) {
 graph::Hoisting hoistingOf(Operation *op) {
   if (isControlFlow(op))
     return graph::Hoisting::Always;
-  // An index costs nothing, and a fill on the host is the start of a result.
+  // An index costs nothing. A fill that starts a loop's state would be held twice.
   std::optional<Storage> storage = storageOf(op->getResult(0));
-  if (!storage || (isa<FullOp>(op) && storage == Storage::Torch))
+  if (!storage || (isa<FullOp>(op) && llvm::any_of(op->getUsers(), isControlFlow)))
     return graph::Hoisting::Never;
   // `forward` gets no weights, so nothing that PyTorch does to them may stay behind.
   bool isSmall = productOf(stablehlo::shapeOf(op->getResult(0))) <= 64 * tileSize * tileSize;

@@ -95,7 +95,8 @@ constexpr Target target = {
                                                                        : Conv3dMode::Conv2d);
         },
     .measure = measure,
-    .backEnd = {.fuses = false},
+    // The host's memory is to the device what a file is to the CPU (HostState.h).
+    .backEnd = {.fuses = false, .hasFiles = true, .recomputes = false},
     .emit = emit,
     .package = package};
 

@@ -47,3 +47,33 @@ func.func @constant() -> tensor<3x2xi16> {
   %1 = stablehlo.transpose %0, dims = [1, 0] : (tensor<2x3xi16>) -> tensor<3x2xi16>
   return %1 : tensor<3x2xi16>
 }
+
+// CHECK-LABEL: @across_a_branch_and_a_gather_of_rows
+// CHECK-NOT:   transpose
+// CHECK:       offset_dims = [0, 2], collapsed_slice_dims = [1], start_index_map = [1]
+// CHECK-SAME:  slice_sizes = array<i64: 2, 1, 4>
+// CHECK-NOT:   transpose
+// CHECK:       (tensor<i1>) -> tensor<2x3x4xf32>
+// CHECK-NOT:   transpose
+func.func @across_a_branch_and_a_gather_of_rows(%first: tensor<2x3x4xf32>, %rows: tensor<3xi32>,
+                                                %flag: tensor<i1>) -> tensor<2x3x4xf32> {
+  %last = stablehlo.while(%x = %first) : tensor<2x3x4xf32> cond {
+    stablehlo.return %flag : tensor<i1>
+  } do {
+    %y = "stablehlo.if"(%flag) ({
+      %0 = stablehlo.transpose %x, dims = [0, 2, 1] : (tensor<2x3x4xf32>) -> tensor<2x4x3xf32>
+      %1 = stablehlo.tanh %0 : tensor<2x4x3xf32>
+      %2 = "stablehlo.gather"(%1, %rows) <{slice_sizes = array<i64: 2, 4, 1>,
+          dimension_numbers = #stablehlo.gather<offset_dims = [0, 1], collapsed_slice_dims = [2],
+                                                start_index_map = [2], index_vector_dim = 1>}>
+          : (tensor<2x4x3xf32>, tensor<3xi32>) -> tensor<2x4x3xf32>
+      stablehlo.return %2 : tensor<2x4x3xf32>
+    }, {
+      %zeros = stablehlo.constant dense<0.0> : tensor<2x4x3xf32>
+      stablehlo.return %zeros : tensor<2x4x3xf32>
+    }) : (tensor<i1>) -> tensor<2x4x3xf32>
+    %next = stablehlo.transpose %y, dims = [0, 2, 1] : (tensor<2x4x3xf32>) -> tensor<2x3x4xf32>
+    stablehlo.return %next : tensor<2x3x4xf32>
+  }
+  return %last : tensor<2x3x4xf32>
+}

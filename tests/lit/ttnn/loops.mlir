@@ -3,14 +3,14 @@
 // The weight goes to the device before the loop, the history stays there, and the result on the
 // host. Indices stay StableHLO.
 // CHECK-LABEL: @main
-// CHECK-NEXT:  %[[W:.*]] = call @main_prepare(%arg1) {{.*}} "tile">
+// CHECK-NEXT:  %[[W:.*]]:2 = call @main_prepare(%arg1)
 // CHECK:       stablehlo.while{{.*}} : tensor<i64>, tensor<1x32xf32, "row_major">, tensor<8x32xf32, "torch">
 // CHECK:       %[[AT:.*]] = stablehlo.multiply
 // CHECK:       ttnn.slice_rows %{{.*}}, %[[AT]] {dim = 2 : i64} {{.*}} -> tensor<1x1x2x32xf32, "torch">
 // CHECK:       "stablehlo.if"
 // CHECK:       ttnn.gather_rows {{.*}} {dim = 2 : i64} {{.*}} "row_major">
 // CHECK:       ttnn.select_rows {{.*}} {dim = 2 : i64, fill = 0.000000e+00 : f64} {{.*}} "row_major">
-// CHECK:       ttnn.linear %{{.*}}, %[[W]]
+// CHECK:       ttnn.linear %{{.*}}, %[[W]]#
 // CHECK:       ttnn.update_rows {{.*}} -> tensor<1x1x8x32xf32, "torch">
 func.func @main(%x: tensor<8x32xf32>, %w: tensor<32x32xf32> {faltung.argument_type = "parameter"})
     -> tensor<8x32xf32> {

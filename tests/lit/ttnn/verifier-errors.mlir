@@ -396,3 +396,48 @@ func.func @blocks_disagree(%x: tensor<1x2x2x2x64xf32>, %w: tensor<32x64x1x1x2xf3
       : (tensor<1x2x2x2x64xf32>, tensor<128x32xf32>) -> tensor<1x2x2x1x32xf32>
   return
 }
+
+// -----
+
+func.func @rows_by_data(%x: tensor<1x1x4x2xf32>, %at: tensor<i64>) {
+  // expected-error @+1 {{the last operand must follow from counters and constants}}
+  %0 = ttnn.slice_rows %x, %at {dim = 2} : (tensor<1x1x4x2xf32>, tensor<i64>) -> tensor<1x1x2x2xf32>
+  return
+}
+
+// -----
+
+func.func @update_is_a_part(%x: tensor<1x1x4x2xf32>, %y: tensor<1x1x5x2xf32>) {
+  %at = stablehlo.constant dense<0> : tensor<i64>
+  // expected-error @+1 {{[1, 1, 5, 2] is no part of [1, 1, 4, 2]}}
+  %0 = ttnn.update_rows %x, %y, %at {dim = 2}
+      : (tensor<1x1x4x2xf32>, tensor<1x1x5x2xf32>, tensor<i64>) -> tensor<1x1x4x2xf32>
+  return
+}
+
+// -----
+
+func.func @an_index_for_each_row(%x: tensor<1x1x4x2xf32>) {
+  %rows = stablehlo.iota dim = 0 : tensor<3xi64>
+  // expected-error @+1 {{needs 2 indices, but has 3}}
+  %0 = ttnn.gather_rows %x, %rows {dim = 2} : (tensor<1x1x4x2xf32>, tensor<3xi64>) -> tensor<1x1x2x2xf32>
+  return
+}
+
+// -----
+
+func.func @rows_are_whole(%x: tensor<1x1x4x2xf32>) {
+  %rows = stablehlo.iota dim = 0 : tensor<3xi64>
+  // expected-error @+1 {{an operand must have shape [1, 1, 4, 1], but has [1, 1, 4, 2]}}
+  %0 = ttnn.gather_rows %x, %rows {dim = 2} : (tensor<1x1x4x2xf32>, tensor<3xi64>) -> tensor<1x1x3x1xf32>
+  return
+}
+
+// -----
+
+func.func @something_to_select(%x: tensor<1x1x4x2xf32>) {
+  %mask = stablehlo.constant dense<true> : tensor<4xi1>
+  // expected-error @+1 {{takes either a second tensor or a fill}}
+  %0 = ttnn.select_rows %x, %mask {dim = 2} : (tensor<1x1x4x2xf32>, tensor<4xi1>) -> tensor<1x1x4x2xf32>
+  return
+}

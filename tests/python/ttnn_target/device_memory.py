@@ -18,7 +18,9 @@ def round_up(size, multiple):
 def is_view(x, shape):
     """Whether the library reshapes without a copy."""
     (rows, columns), (new_rows, new_columns) = ((1, 1, *each)[-2:] for each in (x.data.shape, shape))
-    return columns == new_columns and (x.storage != TILE or rows == new_rows or rows % 32 == new_rows % 32 == 0)
+    return columns == new_columns and (
+        x.storage != TILE or rows == new_rows or rows % 32 == new_rows % 32 == 0
+    )
 
 
 def result_width(name, keywords):

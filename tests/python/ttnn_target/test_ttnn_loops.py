@@ -18,7 +18,9 @@ def looping(state, body, results, steps=3):
     types = ", ".join(kind for _, kind in state.values())
     firsts = ", ".join(f"%{name} = %{first}" for name, (first, _) in state.items())
     *lines, returned = body.strip().splitlines()
-    given = ", ".join(f"%loop#{list(state).index(name) + 1}" if name in state else f"%{name}" for name in results)
+    given = ", ".join(
+        f"%loop#{list(state).index(name) + 1}" if name in state else f"%{name}" for name in results
+    )
     given_types = ", ".join(state[name][1] if name in state else WHOLE for name in results)
     numbers = [f"%c{n} = stablehlo.constant dense<{n}> : tensor<i64>" for n in range(13)]
     zeros = [f"%zeros{n} = stablehlo.constant dense<0.0> : {tensor(n)}" for n in (2, 4, 8, 12)]

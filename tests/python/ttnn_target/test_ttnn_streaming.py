@@ -7,7 +7,9 @@ import torch
 from stand_in import Library, MeshDevice
 from torch import nn
 
-exporting = pytest.importorskip("faltung.torch.exporting", reason="is built for another Python", exc_type=ImportError)
+exporting = pytest.importorskip(
+    "faltung.torch.exporting", reason="is built for another Python", exc_type=ImportError
+)
 
 
 def mochi(*sizes):
