@@ -234,8 +234,8 @@ def Kernel_UpdateOp : Kernel_Op<"update", [Pure]> {
     Each result starts as a copy of its `init`. The region then runs once for each point of `grid`, in
     any order and perhaps at once. It takes the point's indices, then each result as a memref of the same
     shape. Beyond what a scalar region holds, it may use `memref.load` and `memref.store` on those, and
-    `scf.while`. It yields nothing, and is not vectorised. An init need not be copied if it has no other
-    use, inside the region included.
+    `scf.while`. It yields nothing, and is vectorised only if it has one store, outside any branch or
+    loop. An init need not be copied if it has no other use, inside the region included.
   }];
   let arguments = (ins Variadic<AnyStaticShapeTensor>:$inits, DenseI64ArrayAttr:$grid);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);

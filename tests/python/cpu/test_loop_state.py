@@ -83,6 +83,33 @@ def filter_in_a_branch(w, x):
     return for_each_slab(step, jnp.zeros_like(x))
 
 
+def depth_to_space_in_a_branch(w, x):
+    def step(start, y):
+        def shuffle():
+            wide = read(x, start)[::2] @ jnp.concatenate([w[0, 0], w[1, 1]], 1)
+            return (
+                wide.reshape(SLAB // 2, WIDTH, CHANNELS, 2)
+                .transpose(0, 3, 1, 2)
+                .reshape(SLAB, WIDTH, CHANNELS)
+            )
+
+        return (write(y, lax.cond(start > 9, shuffle, lambda: jnp.zeros_like(x[:SLAB])), start),)
+
+    return for_each_slab(step, jnp.zeros_like(x))
+
+
+def norm_of_delayed_rows(w, x):
+    def step(start, y, history):
+        slab = read(x, start)
+        rows = jnp.concatenate([history, slab[:-1]])
+        centered = rows - rows.mean((1, 2), keepdims=True)
+        return write(y, centered * lax.rsqrt(jnp.square(centered).mean((1, 2), keepdims=True)), start), slab[
+            -1:
+        ]
+
+    return for_each_slab(step, jnp.zeros_like(x), -x[:1])
+
+
 def draw(*shapes):
     values = np.random.default_rng(0)
     return [values.standard_normal(shape, np.float32) / 4 for shape in shapes]
@@ -101,6 +128,8 @@ LOOPS = {
     in_place_with_a_history: 2,
     ring: 3,
     filter_in_a_branch: 1,
+    depth_to_space_in_a_branch: 1,
+    norm_of_delayed_rows: 1,
 }
 
 
@@ -114,6 +143,22 @@ def test_loop_is_right_and_works_in_its_result(command, assert_close, loop, slab
     assert report["memory"]["arena"] <= (slabs + 0.2) * SLAB_BYTES
     copied = [int(layer["name"].split()[2]) for layer in report["layers"] if layer["algorithm"] == "copy"]
     assert max(copied, default=0) <= SLAB_BYTES
+
+
+@pytest.mark.parametrize("dtype", [np.bool_, np.int8, jnp.bfloat16, np.float64], ids=lambda t: t.__name__)
+def test_slices_of_any_type_and_shape_are_written(run_module, dtype):
+    """Vectors go along the last axis that has more than one element, whole or ragged, and may be apart."""
+    x, new = ((8 * values).astype(np.int8).astype(dtype) for values in draw((5, 21, 35), (5, 21, 35)))
+    sizes = [(2, 21, 35), (3, 4, 17), (2, 19, 1), (4, 1, 1), (1, 1, 1)]
+
+    def update(x, new, at):
+        return [lax.dynamic_update_slice(x, new[:a, :b, :c], (at, at, at)) for a, b, c in sizes]
+
+    arguments = [x, new, np.array(2, np.int32)]
+    with jax.enable_x64():
+        results = run_module(jax.jit(update).lower(*arguments).as_text(), arguments)
+        for got, want in zip(results, update(*arguments), strict=True):
+            assert got.tobytes() == np.asarray(want).tobytes()
 
 
 def test_product_reads_a_moving_slab_in_place(command, assert_close):
