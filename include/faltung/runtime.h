@@ -172,6 +172,27 @@ FALTUNG_API faltung_error *faltung_instance_run(const faltung_instance *instance
                                                 const faltung_buffer *results, size_t result_count,
                                                 const faltung_cancellation *cancellation);
 
+/* Called on the calling thread as a call starts, then at most ten times a second, and with a
+ * `fraction` of 1 at its end. A result other than 0 makes the call fail with
+ * FALTUNG_ERROR_CANCELLED. */
+typedef int (*faltung_progress_callback)(void *user_data, double fraction, double seconds_left);
+
+typedef struct faltung_run_options {
+  /* The size of this struct, so that later releases can add fields. */
+  size_t struct_size;
+  /* Each may be NULL. */
+  const faltung_cancellation *cancellation;
+  faltung_progress_callback on_progress;
+  void *user_data;
+} faltung_run_options;
+
+#define FALTUNG_RUN_OPTIONS_INIT {sizeof(faltung_run_options), NULL, NULL, NULL}
+
+/* `faltung_instance_run` with more options, which may be NULL. */
+FALTUNG_API faltung_error *faltung_instance_run_with(const faltung_instance *instance,
+    const faltung_buffer *inputs, size_t input_count, const faltung_buffer *results, size_t result_count,
+    const faltung_run_options *options);
+
 /* No call of it may be in flight. */
 FALTUNG_API void faltung_instance_free(faltung_instance *instance);
 

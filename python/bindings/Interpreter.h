@@ -7,6 +7,18 @@
 
 namespace faltung::python {
 
+/// An interpreter that is exiting ends a daemon thread by unwinding it when it takes the GIL, which
+/// aborts the process under nanobind's own gil_scoped_release. Python 3.14 also lets the thread wait.
+template <typename Action>
+void surviveExit(const Action &action) {
+  try {
+    action();
+  } catch (...) {
+    while (true)
+      pause();
+  }
+}
+
 /// Other Python threads run while one lives.
 class GilRelease {
 public:
@@ -14,14 +26,7 @@ public:
   GilRelease(const GilRelease &) = delete;
   GilRelease &operator=(const GilRelease &) = delete;
   ~GilRelease() {
-    try {
-      PyEval_RestoreThread(state);
-    } catch (...) {
-      // An interpreter that is exiting ends a daemon thread by unwinding it, which aborts the
-      // process under nanobind's own gil_scoped_release. Python 3.14 also lets the thread wait.
-      while (true)
-        pause();
-    }
+    surviveExit([&] { PyEval_RestoreThread(state); });
   }
 
 private:

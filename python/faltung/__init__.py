@@ -17,7 +17,7 @@ from .errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
-from .executable import TensorInfo
+from .executable import TensorInfo, progress
 from .model import Model
 from .streams import Stream
 
@@ -43,5 +43,6 @@ __all__ = [
     "jit",
     "legalize",
     "load",
+    "progress",
     "stream",
 ]

@@ -1,8 +1,13 @@
 """Loads and runs artifacts. Tensors are dense, and cross by DLPack or the buffer protocol."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 version: str
+
+# What calls report to, with the fraction that is done and the seconds left.
+progress_callback: ContextVar[Callable[[float, float], object] | None]
 
 # A name, an element type, a shape, and whether it is a weight.
 _Tensor = tuple[str, str, tuple[int, ...], bool]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from . import _runtime, native
@@ -32,6 +33,28 @@ class StreamLayout(NamedTuple):
     position: int
     axis: int
     result_axes: tuple[int, ...]
+
+
+@contextmanager
+def progress(callback: Callable[[float, float], object] | None) -> Iterator[None]:
+    """In this block, each call of a compiled model reports to `callback(fraction, seconds_left)`.
+
+    It does so as it starts, at most ten times a second, and with a fraction of 1 at its end. An exception in
+    the callback cancels the call, and comes out of it. None turns the reports off.
+    """
+
+    def report(fraction: float, seconds_left: float) -> None:
+        assert callback is not None
+        with progress(None):  # It may call a model itself.
+            callback(fraction, seconds_left)
+
+    if callback is not None and not callable(callback):
+        raise TypeError(f"progress takes a function or None, not {type(callback).__name__}")
+    token = _runtime.progress_callback.set(None if callback is None else report)
+    try:
+        yield
+    finally:
+        _runtime.progress_callback.reset(token)
 
 
 class Executable:

@@ -70,6 +70,17 @@ LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *option
   return {given.threads, given.memory_limit};
 }
 
+CallOptions faltung::runtime::readRunOptions(const faltung_run_options *options) {
+  faltung_run_options given = readCallerStruct(options, FALTUNG_RUN_OPTIONS_INIT, "faltung_run_options");
+  CallOptions call = optionsWith(given.cancellation);
+  if (given.on_progress)
+    call.onProgress = [given](const Progress &progress) {
+      if (given.on_progress(given.user_data, progress.fraction, progress.secondsLeft) != 0)
+        throw Error("the call was cancelled by its progress callback", ErrorKind::Cancelled);
+    };
+  return call;
+}
+
 faltung_model::faltung_model(std::shared_ptr<const Model> loaded) : model(std::move(loaded)) {
   const Signature &signature = model->signature();
   const std::optional<StreamLayout> &stream = signature.stream;
@@ -165,13 +176,20 @@ faltung_error *faltung_model_bind(const faltung_model *model, const faltung_buff
 faltung_error *faltung_instance_run(const faltung_instance *instance, const faltung_buffer *inputs,
                                     size_t input_count, const faltung_buffer *results,
                                     size_t result_count, const faltung_cancellation *cancellation) {
+  faltung_run_options options = FALTUNG_RUN_OPTIONS_INIT;
+  options.cancellation = cancellation;
+  return faltung_instance_run_with(instance, inputs, input_count, results, result_count, &options);
+}
+
+faltung_error *faltung_instance_run_with(const faltung_instance *instance, const faltung_buffer *inputs,
+    size_t input_count, const faltung_buffer *results, size_t result_count, const faltung_run_options *options) {
   return catchErrors([&] {
     requirePointer(instance, "instance");
     std::vector<void *> given =
         checkedPointers(instance->owner, FALTUNG_INPUT, inputs, input_count);
     std::vector<void *> taken =
         checkedPointers(instance->owner, FALTUNG_RESULT, results, result_count);
-    instance->instance.run({given.data(), given.size()}, taken, optionsWith(cancellation));
+    instance->instance.run({given.data(), given.size()}, taken, readRunOptions(options));
   });
 }
 

@@ -66,5 +66,6 @@ inline CallOptions optionsWith(const faltung_cancellation *cancellation) {
 }
 
 LoadOptions readLoadOptions(const faltung_load_options *options);
+CallOptions readRunOptions(const faltung_run_options *options);
 
 } // namespace faltung::runtime

@@ -108,6 +108,14 @@ std::shared_ptr<const InputFile> InputFile::fromBytes(std::string name, std::str
   return result;
 }
 
+std::shared_ptr<const InputFile> InputFile::onDisk(const std::string &name, std::string_view bytes) {
+  FileDescriptor file = reserveTemporaryFile(std::ssize(bytes));
+  file.write(bytes, name);
+  if (std::shared_ptr<InputFile> result = map(file, bytes.size(), name))
+    return result;
+  throw Error::fromErrno("cannot map " + name, ENODEV);
+}
+
 InputFile::~InputFile() {
   if (mapped)
     munmap(const_cast<char *>(content.data()), content.size());

@@ -19,6 +19,8 @@ public:
   /// start with `magic`, only that many bytes are copied.
   static std::shared_ptr<const InputFile> snapshot(const std::string &path, std::string_view magic);
   static std::shared_ptr<const InputFile> fromBytes(std::string name, std::string bytes);
+  /// A copy of some bytes in a temporary file. Throws as `reserveTemporaryFile` does.
+  static std::shared_ptr<const InputFile> onDisk(const std::string &name, std::string_view bytes);
 
   InputFile(const InputFile &) = delete;
   InputFile &operator=(const InputFile &) = delete;

@@ -48,6 +48,10 @@ MemoryBlock::MemoryBlock(int64_t size) {
   madvise(start, length, MADV_HUGEPAGE);
 }
 
+int64_t MemoryBlock::residentBytesFor(int64_t size) {
+  return size < smallestMappedBytes ? size : roundUp(size, hugePageBytes);
+}
+
 MemoryBlock::~MemoryBlock() {
   if (mappedBytes > 0)
     munmap(start, mappedBytes);

@@ -22,6 +22,9 @@ public:
 
   std::byte *data() const { return start; }
 
+  /// The most memory that a block takes.
+  static int64_t residentBytesFor(int64_t size);
+
 private:
   std::byte *start = nullptr;
   /// Zero for a block on the heap.

@@ -41,8 +41,9 @@ MemoryEstimate estimateMemory(const Signature &signature, const CodeVariant &var
   int64_t preparing = sumOfBytes({variant.memory.prepareArena, largestPreparedWeight});
   int64_t running = sumOfBytes({estimate.keptWeights, estimate.inputs, estimate.results,
                                 estimate.arena, estimate.state, estimate.filePages});
-  estimate.peak = sumOfBytes({estimate.prepared, estimate.scratch, copiesOfCode * estimate.code,
-                              std::max(preparing, running)});
+  int64_t always = sumOfBytes({estimate.prepared, estimate.scratch, copiesOfCode * estimate.code});
+  estimate.peakOfPreparing = sumOfBytes({always, preparing});
+  estimate.peak = sumOfBytes({always, std::max(preparing, running)});
   return estimate;
 }
 

@@ -21,7 +21,8 @@ struct MemoryEstimate {
   int64_t code = 0;
   /// The pages of the temporary file that are in memory at a time.
   int64_t filePages = 0;
-  /// The most that is in use at once, during either entry.
+  /// The most that is in use at once, while weights are prepared and during either entry.
+  int64_t peakOfPreparing = 0;
   int64_t peak = 0;
 };
 

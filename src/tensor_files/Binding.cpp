@@ -259,7 +259,7 @@ void Binding::requireWholeWeights() const {
          listArguments(signature, inputs));
 }
 
-ArgumentValues Binding::load(const Signature &compiled, bool weights) const {
+ArgumentValues Binding::load(const Signature &compiled, bool weights, const std::function<Tensor(const Tensor &)> &keep) const {
   ArgumentValues values(entries.size());
   std::map<std::string, std::vector<std::string>> conversions;
   for (size_t index = 0; index < entries.size(); ++index) {
@@ -273,6 +273,8 @@ ArgumentValues Binding::load(const Signature &compiled, bool weights) const {
       values[index] = values[index]->copy();
     if (entry)
       entry->file->requireUnchanged();
+    if (entry && keep)
+      values[index] = keep(*values[index]);
     if (entry && entry->type.element != argument.type.element)
       conversions["from " + std::string(nameOf(entry->type.element)) + " to " +
                   std::string(nameOf(argument.type.element))]

@@ -39,8 +39,10 @@ public:
   /// The same for the weights, if any is given: those marked so, and those named like a given one.
   void requireWholeWeights() const;
 
-  /// The values of the weights, or of the inputs, of `compiled`, converted to its types.
-  runtime::ArgumentValues load(const runtime::Signature &compiled, bool weights) const;
+  /// The values of the weights, or of the inputs, of `compiled`, converted to its types. Each that
+  /// is read goes through `keep`, if that is given, before the next one is.
+  runtime::ArgumentValues load(const runtime::Signature &compiled, bool weights,
+ const std::function<runtime::Tensor(const runtime::Tensor &)> &keep = {}) const;
 
 private:
   class Matcher;

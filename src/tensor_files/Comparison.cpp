@@ -12,7 +12,7 @@ namespace faltung::tensor_files {
 double relativeError(const Tensor &got, const Tensor &want) {
   Scalar error = 0, scale = 0;
   for (int64_t i = 0, count = scalarCountOf(want.type()); i < count; ++i) {
-    Scalar actual = loadScalar(got, i), expected = loadScalar(want, i);
+    Scalar actual = loadScalar(got, i), expected = loadScalarInTurn(want, i);
     if (std::isfinite(actual) && std::isfinite(expected)) {
       error = std::max(error, std::abs(actual - expected));
       scale = std::max(scale, std::abs(expected));

@@ -43,7 +43,7 @@ Tensor loadAs(const Entry &entry, ElementType wanted) {
              toFloat = isFloat(scalarTypeOf(wanted));
   const auto [lowest, highest] = rangeOf(wanted);
   for (int64_t i = 0, count = scalarCountOf(given.type()); i < count; ++i) {
-    Scalar value = loadScalar(given, i);
+    Scalar value = loadScalarInTurn(given, i);
     bool fits = toFloat || (value >= lowest && value <= highest);
     if (fits) {
       storeScalar(result, i, value);

@@ -63,6 +63,13 @@ Scalar loadScalar(const Tensor &tensor, int64_t index) {
   });
 }
 
+Scalar loadScalarInTurn(const Tensor &tensor, int64_t index) {
+  constexpr int64_t scalarsInMemory = 1 << 17;
+  if (index % scalarsInMemory == 0 && tensor.file())
+    tensor.file()->releasePages();
+  return loadScalar(tensor, index);
+}
+
 void storeScalar(Tensor &tensor, int64_t index, Scalar value) {
   ElementType type = tensor.type().element;
   if (type == ElementType::F16 || type == ElementType::BF16) {

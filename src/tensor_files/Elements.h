@@ -15,6 +15,8 @@ runtime::ElementType scalarTypeOf(runtime::ElementType type);
 int64_t scalarCountOf(const runtime::TensorType &type);
 
 Scalar loadScalar(const runtime::Tensor &tensor, int64_t index);
+/// The same for a loop over all scalars, in which a mapped tensor does not stay in memory.
+Scalar loadScalarInTurn(const runtime::Tensor &tensor, int64_t index);
 
 /// Floats are rounded. For an integer type the value must be in range.
 void storeScalar(runtime::Tensor &tensor, int64_t index, Scalar value);

@@ -4,6 +4,7 @@
 #include "JsonText.h"
 #include "OpenModel.h"
 #include "PeakRate.h"
+#include "SpareMemory.h"
 #include "runtime/Descriptions.h"
 #include "support/Table.h"
 #include "targets/Report.h"
@@ -61,13 +62,13 @@ struct Measurement {
 };
 
 ArgumentValues loadOrDraw(const tensor_files::Binding &binding, const Signature &signature,
-                          bool weights) {
+                          bool weights, const std::function<Tensor(const Tensor &)> &keep) {
   showStatus(weights ? "reading the weights" : "reading the inputs");
-  ArgumentValues values = binding.load(signature, weights);
+  ArgumentValues values = binding.load(signature, weights, keep);
   for (auto [index, argument] : llvm::enumerate(signature.arguments))
     if (argument.isWeight() == weights && !values[index])
-      values[index] = tensor_files::randomTensor(argument.type, index,
-                                                 tensor_files::deviationFor(argument.type));
+      values[index] = keep(tensor_files::randomTensor(argument.type, index,
+                                                 tensor_files::deviationFor(argument.type)));
   return values;
 }
 
@@ -213,11 +214,12 @@ void bench(const BenchOptions &options) {
   auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
   result.compile = watch.lap();
 
-  ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true);
+  SpareMemory memory(*model, loadOptionsOf(options.settings));
+  ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
   watch.lap();
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   result.prepare = watch.lap();
-  timeCalls(Execution(instance, loadOrDraw(binding, model->signature(), /*weights=*/false)),
+  timeCalls(Execution(instance, loadOrDraw(binding, model->signature(), /*weights=*/false, std::identity())),
             model->variant(), options, result);
   if (options.profile)
     result.peakRate = measurePeakFlopRate(model->threads());

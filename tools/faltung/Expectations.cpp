@@ -18,7 +18,7 @@ static void requireFit(const Entry &entry, size_t result, const TensorType &type
                 entry.describe() + " is " + entry.type.str());
 }
 
-Expectations::Expectations(const std::string &path, const Signature &signature) {
+Expectations::Expectations(const std::string &path, const Signature &signature, SpareMemory &memory) {
   std::vector<std::string> names;
   names.reserve(signature.results.size());
   for (const Result &result : signature.results)
@@ -45,6 +45,7 @@ Expectations::Expectations(const std::string &path, const Signature &signature) 
     if (!signature.stream)
       requireFit(*found[i], i, type);
     entries.push_back(*found[i]);
+    tensors.push_back(memory.keep(found[i]->load()));
   }
 }
 
@@ -53,7 +54,7 @@ bool Expectations::check(std::span<const Tensor> results, double tolerance,
   bool allMatch = true;
   for (size_t i = 0; i < results.size(); ++i) {
     requireFit(entries[i], i, results[i].type());
-    double error = relativeError(results[i], entries[i].load());
+    double error = relativeError(results[i], tensors[i]);
     entries[i].file->requireUnchanged();
     double limit = tolerance < 0 ? defaultTolerance(results[i].type().element) : tolerance;
     allMatch &= error <= limit;

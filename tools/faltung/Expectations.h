@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/Program.h"
+#include "SpareMemory.h"
 #include "tensor_files/TensorFile.h"
 
 namespace faltung::tool {
@@ -10,7 +10,7 @@ class Expectations {
 public:
   /// Throws unless the file has a tensor of the right shape for each result. The shapes of a
   /// stream's are only known to `check`.
-  Expectations(const std::string &path, const runtime::Signature &signature);
+  Expectations(const std::string &path, const runtime::Signature &signature, SpareMemory &memory);
 
   /// Adds a line for each result to `report`, and says whether all are within `tolerance`. A
   /// negative one stands for the default of each result's type.
@@ -18,6 +18,7 @@ public:
 
 private:
   std::vector<tensor_files::Entry> entries;
+  std::vector<runtime::Tensor> tensors;
 };
 
 } // namespace faltung::tool

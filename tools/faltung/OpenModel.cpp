@@ -2,6 +2,7 @@
 
 #include "Console.h"
 #include "Refit.h"
+#include "SpareMemory.h"
 #include "driver/DeriveStep.h"
 #include "runtime/Descriptions.h"
 #include "targets/cpu/Target.h"
@@ -61,6 +62,14 @@ void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
   artifact.program.variants = std::move(selected);
 }
 
+OpenedModel compile(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                      Needed needed, Purpose purpose) {
+  Compilation compilation(options.settings, printMessage, showStatus);
+  Binding binding = readAndBind(compilation, file, options, needed);
+  return {std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content)),
+          std::move(binding)};
+}
+
 } // namespace
 
 std::shared_ptr<const InputFile> openFile(const ModelOptions &options) {
@@ -103,13 +112,14 @@ OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelO
       accepted.arguments[stream->argument].type.shape[stream->input.dimension] = -1;
     Binding binding(accepted, options.files, artifact.weights, printMessage);
     require(binding, needed);
-    refit(artifact, options, purpose);
+    if (refit(artifact, options, purpose))
+      releaseCompilerMemory();
     return {std::move(artifact), std::move(binding)};
   }
-  Compilation compilation(options.settings, printMessage, showStatus);
-  Binding binding = readAndBind(compilation, file, options, needed);
-  return {std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content)),
-          std::move(binding)};
+  OpenedModel opened = compile(file, options, needed, purpose);
+  if (options.settings.isGiven(memoryLimitOption) || !opened.artifact.program.variants.front().plan.empty())
+    releaseCompilerMemory();
+  return opened;
 }
 
 } // namespace faltung::tool

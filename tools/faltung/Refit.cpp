@@ -34,11 +34,11 @@ bool haveSameTypes(const Signature &a, const Signature &b) {
 
 } // namespace
 
-void refit(Artifact &artifact, const ModelOptions &options, Purpose purpose) {
+bool refit(Artifact &artifact, const ModelOptions &options, Purpose purpose) {
   Program &program = artifact.program;
   LoadOptions load = loadOptionsOf(options.settings);
   if (load.memoryLimit == 0 && purpose == Purpose::Saving)
-    return;
+    return false;
   std::span<const CodeVariant> variants = program.variants;
   if (purpose == Purpose::Running)
     variants = variants.subspan(chooseVariant(program.variants, detectCpu()), 1);
@@ -50,13 +50,14 @@ void refit(Artifact &artifact, const ModelOptions &options, Purpose purpose) {
       settings.set(cpu::cpuOption, variant.cpu);
   }
   if (peak <= (load.memoryLimit > 0 ? load.memoryLimit : usableMemoryBytes()))
-    return;
+    return false;
   // The source of a stream is that of the whole model, and a report is of the file as it is.
   if (program.signature.stream || (load.memoryLimit == 0 && purpose == Purpose::Inspecting)) {
     Error error = tooLargeForMemory(peak, load.memoryLimit);
     if (purpose != Purpose::Inspecting)
       throw error;
-    return printMessage(std::string("warning: ") + error.what());
+    printMessage(std::string("warning: ") + error.what());
+    return false;
   }
 
   printMessage("note: " + options.model + " needs " + describeBytes(peak) +
@@ -74,6 +75,7 @@ void refit(Artifact &artifact, const ModelOptions &options, Purpose purpose) {
   if (!haveSameTypes(made.signature, program.signature))
     throw Error(options.model + " holds the source of another model");
   program.variants = std::move(made.variants);
+  return true;
 }
 
 } // namespace faltung::tool

@@ -96,12 +96,13 @@ void run(const RunOptions &options) {
     resultTypes.push_back(result.type);
   tensor_files::checkWritable(options.output, resultTypes);
   std::vector<std::string> keys = keysOf(signature, options.usesResultNames);
+  SpareMemory memory(*model, loadOptionsOf(options.settings));
   std::optional<Expectations> expectations;
   if (!options.expect.empty())
-    expectations.emplace(options.expect, signature);
+    expectations.emplace(options.expect, signature, memory);
 
   showStatus("reading the weights");
-  ArgumentValues weights = binding.load(signature, /*weights=*/true);
+  ArgumentValues weights = binding.load(signature, /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   showStatus("reading the inputs");
   Execution execution(instance, binding.load(signature, /*weights=*/false),

@@ -1,9 +1,9 @@
 // faltung._runtime: loads and runs artifacts. _runtime.pyi documents it.
 #include "Arrays.h"
 #include "BoundModel.h"
+#include "Calls.h"
 #include "Contents.h"
 #include "Interpreter.h"
-#include "InterruptWatch.h"
 #include "Streams.h"
 #include "digest/Digest.h"
 #include "faltung/runtime.h"
@@ -61,26 +61,6 @@ struct BorrowedWeights {
   ArgumentValues values;
 };
 
-/// Runs `work` without the GIL until it ends or Ctrl-C raises. If the user's signal handler
-/// returns instead, the work starts again.
-template <typename Work>
-auto runInterruptibly(const Work &work) {
-  while (true) {
-    try {
-      InterruptWatch watch;
-      if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-      GilRelease release;
-      return work(CallOptions{.cancelled = watch.flag()});
-    } catch (const Error &error) {
-      if (error.kind() != ErrorKind::Cancelled)
-        throw;
-    }
-    if (PyErr_CheckSignals() != 0)
-      throw nb::python_error();
-  }
-}
-
 BoundModel *bind(const LoadedModel &loaded, const nb::dict &weights) {
   const Signature &signature = loaded.model->signature();
   BorrowedWeights borrowed(signature, weights);
@@ -88,9 +68,11 @@ BoundModel *bind(const LoadedModel &loaded, const nb::dict &weights) {
   for (size_t i = 0; i < signature.arguments.size(); ++i)
     if (!signature.arguments[i].isWeight())
       inputs.push_back(i);
-  return runInterruptibly([&](const CallOptions &options) {
-    return new BoundModel{Instance(loaded.model, borrowed.values, options), loaded.pools, inputs};
+  std::unique_ptr<BoundModel> bound;
+  runAttended([&](const CallOptions &options) {
+    bound = std::make_unique<BoundModel>(Instance(loaded.model, borrowed.values, options), loaded.pools, inputs);
   });
+  return bound.release();
 }
 
 nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
@@ -115,7 +97,7 @@ nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
                       [](void *ended) noexcept { delete static_cast<ResultPool::Lease *>(ended); });
     results.append(exportArray(taken.back(), type, owner, forNumpy));
   }
-  runInterruptibly([&](const CallOptions &options) { bound.instance.run(given, taken, options); });
+  runAttended([&](const CallOptions &options) { bound.instance.run(given, taken, options); }, currentProgressCallback());
   return results;
 }
 
@@ -218,6 +200,7 @@ NB_MODULE(_runtime, module) {
   module.attr("version") = faltung_version();
   module.def("digest", digestMemory, "address"_a, "size"_a);
   defineContents(module);
+  defineProgress(module);
   module.def("write_file", writeFile);
 
   nb::class_<LoadedModel>(module, "Model")

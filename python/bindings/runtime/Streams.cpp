@@ -2,8 +2,7 @@
 
 #include "Arrays.h"
 #include "BoundModel.h"
-#include "Interpreter.h"
-#include "InterruptWatch.h"
+#include "Calls.h"
 #include "runtime/Error.h"
 #include "runtime/Stream.h"
 
@@ -71,20 +70,12 @@ nb::list PythonStream::push(nb::handle frames, bool isLast) {
     throw Error("a stream is for one thread at a time; its new() gives another");
   {
     std::unique_ptr<bool, void (*)(bool *)> ending(&isRunning, [](bool *flag) { *flag = false; });
-    // A step cannot be started again, so it waits while Python's handler of Ctrl-C decides.
-    InterruptWatch watch;
-    CallOptions options{.afterDispatch = [flag = watch.flag()](int64_t, double) {
-      if (!flag || !*flag)
-        return;
-      nb::gil_scoped_acquire acquire;
-      if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-    }};
-    GilRelease release;
+    runAttended([&](const CallOptions &options) {
     if (isLast)
       stream.finish(array.data(), length, sink, options);
     else
       stream.push(array.data(), length, sink, options);
+    }, currentProgressCallback());
   }
 
   nb::list results;
