@@ -189,9 +189,10 @@ typedef struct faltung_run_options {
 #define FALTUNG_RUN_OPTIONS_INIT {sizeof(faltung_run_options), NULL, NULL, NULL}
 
 /* `faltung_instance_run` with more options, which may be NULL. */
-FALTUNG_API faltung_error *faltung_instance_run_with(const faltung_instance *instance,
-    const faltung_buffer *inputs, size_t input_count, const faltung_buffer *results, size_t result_count,
-    const faltung_run_options *options);
+FALTUNG_API faltung_error *
+faltung_instance_run_with(const faltung_instance *instance, const faltung_buffer *inputs,
+                          size_t input_count, const faltung_buffer *results, size_t result_count,
+                          const faltung_run_options *options);
 
 /* No call of it may be in flight. */
 FALTUNG_API void faltung_instance_free(faltung_instance *instance);

@@ -8,7 +8,8 @@
 namespace faltung::python {
 
 /// An interpreter that is exiting ends a daemon thread by unwinding it when it takes the GIL, which
-/// aborts the process under nanobind's own gil_scoped_release. Python 3.14 also lets the thread wait.
+/// aborts the process under nanobind's own gil_scoped_release. Python 3.14 also lets the thread
+/// wait.
 template <typename Action>
 void surviveExit(const Action &action) {
   try {

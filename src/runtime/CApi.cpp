@@ -71,7 +71,8 @@ LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *option
 }
 
 CallOptions faltung::runtime::readRunOptions(const faltung_run_options *options) {
-  faltung_run_options given = readCallerStruct(options, FALTUNG_RUN_OPTIONS_INIT, "faltung_run_options");
+  faltung_run_options given =
+      readCallerStruct(options, FALTUNG_RUN_OPTIONS_INIT, "faltung_run_options");
   CallOptions call = optionsWith(given.cancellation);
   if (given.on_progress)
     call.onProgress = [given](const Progress &progress) {
@@ -181,8 +182,10 @@ faltung_error *faltung_instance_run(const faltung_instance *instance, const falt
   return faltung_instance_run_with(instance, inputs, input_count, results, result_count, &options);
 }
 
-faltung_error *faltung_instance_run_with(const faltung_instance *instance, const faltung_buffer *inputs,
-    size_t input_count, const faltung_buffer *results, size_t result_count, const faltung_run_options *options) {
+faltung_error *faltung_instance_run_with(const faltung_instance *instance,
+                                         const faltung_buffer *inputs, size_t input_count,
+                                         const faltung_buffer *results, size_t result_count,
+                                         const faltung_run_options *options) {
   return catchErrors([&] {
     requirePointer(instance, "instance");
     std::vector<void *> given =

@@ -19,8 +19,10 @@
 namespace faltung::runtime {
 namespace {
 
-/// For each thread. Its tasks get as much again, to finish in.
-constexpr int64_t windowBytes = 4 << 20;
+/// What a thread may bring in during one task, unseen.
+constexpr int64_t taskBytes = 2 << 20;
+
+int64_t windowFor(int64_t threads) { return (4 + threads) << 20; }
 
 int64_t countBlocksRead() {
   rusage usage{};
@@ -30,7 +32,7 @@ int64_t countBlocksRead() {
 
 } // namespace
 
-FileBlock::FileBlock(int64_t size, int threads) : size(size), window(threads * windowBytes) {
+FileBlock::FileBlock(int64_t size, int threads) : size(size), window(windowFor(threads)) {
   if (size == 0)
     return;
   // A child that held the file would keep its space for as long as it lives.
@@ -83,7 +85,7 @@ void FileBlock::release() {
 }
 
 int64_t FileBlock::residentBytesFor(int64_t size, int threads) {
-  return std::min(size, 2 * windowBytes * threads);
+  return std::min(size, windowFor(threads) + threads * taskBytes);
 }
 
 } // namespace faltung::runtime

@@ -108,7 +108,8 @@ std::shared_ptr<const InputFile> InputFile::fromBytes(std::string name, std::str
   return result;
 }
 
-std::shared_ptr<const InputFile> InputFile::onDisk(const std::string &name, std::string_view bytes) {
+std::shared_ptr<const InputFile> InputFile::onDisk(const std::string &name,
+                                                   std::string_view bytes) {
   FileDescriptor file = reserveTemporaryFile(std::ssize(bytes));
   file.write(bytes, name);
   if (std::shared_ptr<InputFile> result = map(file, bytes.size(), name))

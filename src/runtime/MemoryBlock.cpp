@@ -12,8 +12,7 @@ namespace faltung::runtime {
 namespace {
 
 constexpr int64_t hugePageBytes = 2 << 20;
-/// From here on a block gets whole huge pages. They are also contiguous in the caches' sets, which
-/// matters for scratch that is sized to fill the L2 cache.
+/// From here on a block gets huge pages.
 constexpr int64_t smallestMappedBytes = 256 << 10;
 
 [[noreturn]] void failToAllocate(int64_t size) {
@@ -45,10 +44,12 @@ MemoryBlock::MemoryBlock(int64_t size) {
   if (head > 0)
     munmap(mapping, head);
   munmap(start + length, hugePageBytes - head);
-  madvise(start, length, MADV_HUGEPAGE);
+  // A large block gains little from one more huge page, whose rest no estimate counts.
+  madvise(start, size > hugePageBytes ? size / hugePageBytes * hugePageBytes : length,
+          MADV_HUGEPAGE);
 }
 
-int64_t MemoryBlock::residentBytesFor(int64_t size) {
+int64_t MemoryBlock::inWholePages(int64_t size) {
   return size < smallestMappedBytes ? size : roundUp(size, hugePageBytes);
 }
 

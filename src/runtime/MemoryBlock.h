@@ -22,8 +22,8 @@ public:
 
   std::byte *data() const { return start; }
 
-  /// The most memory that a block takes.
-  static int64_t residentBytesFor(int64_t size);
+  /// `size` rounded up to the pages that such a block is mapped with.
+  static int64_t inWholePages(int64_t size);
 
 private:
   std::byte *start = nullptr;

@@ -184,7 +184,9 @@ private:
 
 Team::Team(int threads, int64_t scratchBytes)
     : threads(threads), scratchStride(strideOf(scratchBytes)),
-      scratch(scratchBytesFor(threads, scratchBytes)) {}
+
+      // Huge pages are contiguous in the caches' sets, and scratch is sized to fill the L2 cache.
+      scratch(MemoryBlock::inWholePages(scratchBytesFor(threads, scratchBytes))) {}
 
 int64_t Team::scratchBytesFor(int threads, int64_t scratchBytes) {
   return threads * strideOf(scratchBytes);

@@ -81,6 +81,10 @@ std::string describeStream(const Signature &signature) {
   return "each call is one step of a stream:\n" + table.str();
 }
 
+std::string describeSpan(const std::string &first, const std::string &last) {
+  return first.empty() || first == last ? last : first + (last.empty() ? "" : " to " + last);
+}
+
 /// Takes a copy, in which the fields that a file lacks read as empty.
 std::vector<std::string> describePlanEntry(PlanEntry entry) {
   auto &[texts, numbers] = entry;
@@ -89,8 +93,7 @@ std::vector<std::string> describePlanEntry(PlanEntry entry) {
             llvm::formatv("dimension {0} of length {1} in slabs of {2}: {3} steps, carrying {4}",
                           numbers["dimension"], numbers["length"], numbers["slab"],
                           numbers["steps"], describeBytes(numbers["carried"])),
-            texts["first"] + (texts["first"].empty() || texts["last"].empty() ? "" : " to ") +
-                texts["last"]};
+            describeSpan(texts["first"], texts["last"])};
   if (texts["kind"] != "tensor")
     return {texts["kind"], texts["op"], texts["place"]};
   const char *kept = llvm::StringSwitch<const char *>(texts["kept"])

@@ -259,7 +259,8 @@ void Binding::requireWholeWeights() const {
          listArguments(signature, inputs));
 }
 
-ArgumentValues Binding::load(const Signature &compiled, bool weights, const std::function<Tensor(const Tensor &)> &keep) const {
+ArgumentValues Binding::load(const Signature &compiled, bool weights,
+                             const std::function<Tensor(const Tensor &)> &keep) const {
   ArgumentValues values(entries.size());
   std::map<std::string, std::vector<std::string>> conversions;
   for (size_t index = 0; index < entries.size(); ++index) {

@@ -41,8 +41,9 @@ public:
 
   /// The values of the weights, or of the inputs, of `compiled`, converted to its types. Each that
   /// is read goes through `keep`, if that is given, before the next one is.
-  runtime::ArgumentValues load(const runtime::Signature &compiled, bool weights,
- const std::function<runtime::Tensor(const runtime::Tensor &)> &keep = {}) const;
+  runtime::ArgumentValues
+  load(const runtime::Signature &compiled, bool weights,
+       const std::function<runtime::Tensor(const runtime::Tensor &)> &keep = {}) const;
 
 private:
   class Matcher;

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,10 @@ TOLERANCES = {
     "complex64": 1e-4,
     "complex128": 1e-10,
 }
+
+MEASURE_CHILD = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 class Command:
@@ -43,6 +48,16 @@ class Command:
         )
         assert done.returncode == status, done.stderr
         return done
+
+    def resident_bytes(self, *arguments):
+        """The most memory that it takes, above that for printing its version."""
+
+        def measure(*arguments):
+            # A child starts with its parent's peak, so a small process in between does the measuring.
+            command = [sys.executable, "-S", "-c", MEASURE_CHILD, self.path, *map(str, arguments)]
+            return 1024 * int(subprocess.check_output(command, cwd=self.folder))
+
+        return measure(*arguments) - measure("--version")
 
     def write(self, name, content):
         path = self.folder / name

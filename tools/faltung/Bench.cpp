@@ -68,7 +68,7 @@ ArgumentValues loadOrDraw(const tensor_files::Binding &binding, const Signature 
   for (auto [index, argument] : llvm::enumerate(signature.arguments))
     if (argument.isWeight() == weights && !values[index])
       values[index] = keep(tensor_files::randomTensor(argument.type, index,
-                                                 tensor_files::deviationFor(argument.type)));
+                                                      tensor_files::deviationFor(argument.type)));
   return values;
 }
 
@@ -215,11 +215,13 @@ void bench(const BenchOptions &options) {
   result.compile = watch.lap();
 
   SpareMemory memory(*model, loadOptionsOf(options.settings));
-  ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
+  ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true,
+                                      std::bind_front(&SpareMemory::keepWeight, &memory));
   watch.lap();
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   result.prepare = watch.lap();
-  timeCalls(Execution(instance, loadOrDraw(binding, model->signature(), /*weights=*/false, std::identity())),
+  timeCalls(Execution(instance,
+                      loadOrDraw(binding, model->signature(), /*weights=*/false, std::identity())),
             model->variant(), options, result);
   if (options.profile)
     result.peakRate = measurePeakFlopRate(model->threads());

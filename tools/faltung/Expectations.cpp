@@ -18,7 +18,8 @@ static void requireFit(const Entry &entry, size_t result, const TensorType &type
                 entry.describe() + " is " + entry.type.str());
 }
 
-Expectations::Expectations(const std::string &path, const Signature &signature, SpareMemory &memory) {
+Expectations::Expectations(const std::string &path, const Signature &signature,
+                           SpareMemory &memory) {
   std::vector<std::string> names;
   names.reserve(signature.results.size());
   for (const Result &result : signature.results)

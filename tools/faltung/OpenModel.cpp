@@ -63,7 +63,7 @@ void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
 }
 
 OpenedModel compile(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
-                      Needed needed, Purpose purpose) {
+                    Needed needed, Purpose purpose) {
   Compilation compilation(options.settings, printMessage, showStatus);
   Binding binding = readAndBind(compilation, file, options, needed);
   return {std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content)),
@@ -117,7 +117,8 @@ OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelO
     return {std::move(artifact), std::move(binding)};
   }
   OpenedModel opened = compile(file, options, needed, purpose);
-  if (options.settings.isGiven(memoryLimitOption) || !opened.artifact.program.variants.front().plan.empty())
+  if (options.settings.isGiven(memoryLimitOption) ||
+      !opened.artifact.program.variants.front().plan.empty())
     releaseCompilerMemory();
   return opened;
 }

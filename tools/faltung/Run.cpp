@@ -102,7 +102,8 @@ void run(const RunOptions &options) {
     expectations.emplace(options.expect, signature, memory);
 
   showStatus("reading the weights");
-  ArgumentValues weights = binding.load(signature, /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
+  ArgumentValues weights =
+      binding.load(signature, /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   showStatus("reading the inputs");
   Execution execution(instance, binding.load(signature, /*weights=*/false),

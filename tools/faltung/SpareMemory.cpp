@@ -20,7 +20,7 @@ SpareMemory::SpareMemory(const Model &model, const LoadOptions &options)
 Tensor SpareMemory::keepWithin(const Tensor &tensor, int64_t moreRoom) {
   // Reading less than this from a file brings in as much.
   constexpr int64_t smallestInFile = 64 << 10;
-  int64_t bytes = tensor.ownsData() ? MemoryBlock::residentBytesFor(tensor.type().byteSize()) : 0;
+  int64_t bytes = tensor.ownsData() ? MemoryBlock::inWholePages(tensor.type().byteSize()) : 0;
   if (bytes < smallestInFile || bytes <= room + moreRoom) {
     room -= bytes;
     return tensor;

@@ -14,7 +14,9 @@ public:
   /// The tensor, moved to a temporary file if it takes memory and none is left for it.
   runtime::Tensor keep(const runtime::Tensor &tensor) { return keepWithin(tensor, 0); }
   /// The same for a weight, which is let go before the first call.
-  runtime::Tensor keepWeight(const runtime::Tensor &weight) { return keepWithin(weight, roomOfCall); }
+  runtime::Tensor keepWeight(const runtime::Tensor &weight) {
+    return keepWithin(weight, roomOfCall);
+  }
 
 private:
   runtime::Tensor keepWithin(const runtime::Tensor &tensor, int64_t moreRoom);

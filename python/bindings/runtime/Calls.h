@@ -7,7 +7,8 @@
 
 namespace faltung::python {
 
-/// Runs `work` without the GIL. Python's handler of Ctrl-C, and `onProgress` unless it is None, are called in the middle of it. An exception in either cancels the work, and is thrown.
+/// Runs `work` without the GIL. Python's handler of Ctrl-C, and `onProgress` unless it is None, are
+/// called in the middle of it. An exception in either cancels the work, and is thrown.
 void runAttended(const std::function<void(const runtime::CallOptions &)> &work,
                  nanobind::handle onProgress = nanobind::none());
 

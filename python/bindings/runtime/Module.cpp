@@ -70,7 +70,8 @@ BoundModel *bind(const LoadedModel &loaded, const nb::dict &weights) {
       inputs.push_back(i);
   std::unique_ptr<BoundModel> bound;
   runAttended([&](const CallOptions &options) {
-    bound = std::make_unique<BoundModel>(Instance(loaded.model, borrowed.values, options), loaded.pools, inputs);
+    bound = std::make_unique<BoundModel>(Instance(loaded.model, borrowed.values, options),
+                                         loaded.pools, inputs);
   });
   return bound.release();
 }
@@ -97,7 +98,8 @@ nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
                       [](void *ended) noexcept { delete static_cast<ResultPool::Lease *>(ended); });
     results.append(exportArray(taken.back(), type, owner, forNumpy));
   }
-  runAttended([&](const CallOptions &options) { bound.instance.run(given, taken, options); }, currentProgressCallback());
+  runAttended([&](const CallOptions &options) { bound.instance.run(given, taken, options); },
+              currentProgressCallback());
   return results;
 }
 

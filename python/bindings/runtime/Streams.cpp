@@ -70,12 +70,14 @@ nb::list PythonStream::push(nb::handle frames, bool isLast) {
     throw Error("a stream is for one thread at a time; its new() gives another");
   {
     std::unique_ptr<bool, void (*)(bool *)> ending(&isRunning, [](bool *flag) { *flag = false; });
-    runAttended([&](const CallOptions &options) {
-    if (isLast)
-      stream.finish(array.data(), length, sink, options);
-    else
-      stream.push(array.data(), length, sink, options);
-    }, currentProgressCallback());
+    runAttended(
+        [&](const CallOptions &options) {
+          if (isLast)
+            stream.finish(array.data(), length, sink, options);
+          else
+            stream.push(array.data(), length, sink, options);
+        },
+        currentProgressCallback());
   }
 
   nb::list results;

@@ -51,7 +51,7 @@ def read_code(f):
             name=f.string(), location=f.string(), algorithm=f.string(), flops=f.u64(), in_prepare=f.u32()
         )
 
-    return Record(
+    code = Record(
         cpu=f.string(),
         architecture=f.string(),
         features=f.list(f.string),
@@ -65,11 +65,31 @@ def read_code(f):
         argument_uses=f.list(f.u32),
         layers=f.list(read_layer),
     )
+    has_more = f.tell() < len(f.getvalue())
+    code.state, code.file = (f.u64(), f.u64()) if has_more else (0, 0)
+    for layer in code.layers:
+        layer.dispatches, layer.uses_file = (f.u64(), f.u32()) if has_more else (1, 0)
+
+    def read_plan_entry():
+        return dict(f.list(lambda: (f.string(), f.string())) + f.list(lambda: (f.string(), f.u64())))
+
+    code.plan = f.list(read_plan_entry) if has_more else []
+    return code
+
+
+def read_stream(f):
+    argument = f.u64()
+    ports = [
+        dict(zip(("dimension", "slab", "first"), port, strict=True))
+        for port in struct.iter_unpack("<QQq", f.read())
+    ]
+    return {"argument": argument, "input": ports[0], "results": ports[1:]}
 
 
 READERS = {
     "SIGN": read_signature,
     "CHCK": read_checks,
+    "STRM": read_stream,
     "CODE": read_code,
     "OPTS": lambda f: Record(version=f.string(), math=f.string()),
     "SRCE": Fields.read,
@@ -80,7 +100,8 @@ READERS = {
 def read_artifact(content):
     """By tag and then by index. It is stricter than a reader should be: the page must explain every byte."""
     header = Fields(content)
-    assert (header.read(8), header.u32()) == (b"\x89FALTUNG", 1)
+    assert header.read(8) == b"\x89FALTUNG"
+    version = header.u32()
     count = header.u32()
     assert header.u64() == len(content)
     table = [struct.unpack("<4sI4Q", header.read(40)) for _ in range(count)]
@@ -95,6 +116,7 @@ def read_artifact(content):
         sections[tag.decode()][index] = READERS[tag.decode()](fields)
         assert not fields.read()
     assert table[0][0] == b"SIGN" and end == len(content)
+    assert version == (2 if sections["STRM"] or any(code.plan for code in sections["CODE"].values()) else 1)
     return sections
 
 
@@ -130,7 +152,7 @@ def run_code(code, arguments, results, folder):
         read = [
             value if uses & bit else None for value, uses in zip(arguments, code.argument_uses, strict=True)
         ]
-        frame = [pointers(read), pointers(results), prepared, block(arena)]
+        frame = [pointers(read), pointers(results), prepared, block(arena), None, block(code.file)]
         if hasattr(image, entry):
             assert getattr(image, entry)(host, pointers(frame).ctypes.data_as(pointer)) == 0
     return layers

@@ -16,7 +16,7 @@ def describe(tensor):
     return f"{tensor.type.element}[{','.join(map(str, tensor.type.shape))}]"
 
 
-@pytest.fixture(params=["dense", "checked", "format-1.faltung", "release-0.1.0.faltung"])
+@pytest.fixture(params=["dense", "checked", "format-1.faltung", "release-0.1.0.faltung", "format-2.faltung"])
 def path(request, command):
     if request.param == "dense":
         save_dense(command)
@@ -26,6 +26,10 @@ def path(request, command):
     else:
         return SAVED / request.param
     return command.folder / "m.faltung"
+
+
+def test_the_fields_of_a_stream(command):
+    test_the_fields_are_those_that_inspect_reports(command, SAVED / "format-2-stream.faltung")
 
 
 def test_the_fields_are_those_that_inspect_reports(command, path):
@@ -52,6 +56,9 @@ def test_the_fields_are_those_that_inspect_reports(command, path):
         (layer["name"], layer["location"], layer["algorithm"], layer["flops"]) for layer in report["layers"]
     ]
     assert (code.prepared, code.arena) == (report["memory"]["prepared"], report["memory"]["arena"])
+    assert [layer.dispatches for layer in code.layers] == [layer["dispatches"] for layer in report["layers"]]
+    assert (code.state, code.file) == (report["memory"]["state"], report["temporary_file"])
+    assert (code.plan, sections["STRM"].get(0)) == (report["streaming"], report["stream"])
     assert sections["SRCE"][0] == command("inspect", path, "--source", text=False).stdout
     assert sections["OPTS"][0].math == ("strict" if report["checks"] else "fast")
 

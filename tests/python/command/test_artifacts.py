@@ -96,6 +96,24 @@ def test_an_artifact_of_the_first_format_still_runs(command, assert_close):
         assert_close(results["result1"], want)
 
 
+def test_an_artifact_of_the_second_format_loads_whole(command):
+    """It is never made again either. It has a plan, loops and a temporary file."""
+    saved = SAVED / "format-2.faltung"
+    assert command("compile", saved, "-o", "-", text=False).stdout == saved.read_bytes()
+    x = np.arange(64 * 1024, dtype=np.float32).reshape(64, 1024) % 251
+    np.save(command.folder / "x.npy", x)
+    np.testing.assert_array_equal(result_of(command, saved, "-i", "x.npy"), sum(range(256)) * x)
+
+
+def test_a_stream_of_the_second_format_loads_whole(command):
+    saved = SAVED / "format-2-stream.faltung"
+    assert command("compile", saved, "-o", "-", text=False).stdout == saved.read_bytes()
+    x = np.arange(21, dtype=np.float32) ** 2
+    np.save(command.folder / "x.npy", x.reshape(1, 21, 1))
+    want = np.correlate(x, [1, 2, 4], "same").reshape(1, 21, 1)
+    np.testing.assert_array_equal(result_of(command, saved, "-i", "x.npy"), want)
+
+
 def test_an_artifact_of_the_first_release_loads_whole(command, assert_close):
     """Release 0.1.0 wrote it. Writing it again shows that no part of it was skipped."""
     released = SAVED / "release-0.1.0.faltung"

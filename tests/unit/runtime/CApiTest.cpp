@@ -70,6 +70,33 @@ TEST_F(CApi, InstancesKeepTheirOwnWeightsAndOutliveTheModel) {
   faltung_instance_free(other);
 }
 
+TEST_F(CApi, ReportsProgressAndLetsItsCallbackCancel) {
+  struct Listener {
+    std::vector<double> fractions;
+    bool cancels = false;
+  } listener;
+  faltung_run_options options = FALTUNG_RUN_OPTIONS_INIT;
+  options.user_data = &listener;
+  options.on_progress = [](void *data, double fraction, double /*secondsLeft*/) -> int {
+    static_cast<Listener *>(data)->fractions.push_back(fraction);
+    return static_cast<Listener *>(data)->cancels;
+  };
+  Floats x(testSize, 2), y(testSize);
+  faltung_buffer input = bufferOf(x), result = bufferOf(y);
+  EXPECT_EQ(take(faltung_instance_run_with(instance, &input, 1, &result, 1, &options)), "");
+  EXPECT_EQ(y, Floats(testSize, 13));
+  EXPECT_LT(listener.fractions.front(), 1);
+  EXPECT_EQ(listener.fractions.back(), 1);
+
+  listener = {.cancels = true};
+  y.assign(testSize, 0);
+  faltung_error *error = faltung_instance_run_with(instance, &input, 1, &result, 1, &options);
+  EXPECT_EQ(faltung_error_get_kind(error), FALTUNG_ERROR_CANCELLED);
+  faltung_error_free(error);
+  EXPECT_EQ(listener.fractions.size(), 1U);
+  EXPECT_EQ(y, Floats(testSize, 0));
+}
+
 TEST_F(CApi, ThreadsRunOneInstanceAtOnceEvenAcrossAFork) {
   std::vector<std::jthread> callers;
   callers.reserve(4);
