@@ -1,8 +1,9 @@
 """Runs generated programs without a device.
 
-A program's `ttnn` is replaced by `Library`, which checks each call's storages and types and computes its
-result with PyTorch, and counts the bytes that a device would hold. Where the real package is installed (`make test-ttnn`), each call is also checked
-against its bindings, and its golden functions do the computing for the operations that have one.
+A program's `ttnn` is replaced by `Library`, which checks each call's storages and types, computes its
+result with PyTorch, and counts the bytes that a device would hold. Where the real package is installed
+(`make test-ttnn`), each call is also checked against its bindings, and its golden functions do the computing
+for the operations that have one.
 """
 
 import importlib.util
@@ -159,7 +160,7 @@ class Library:
         return (result, weights) if returns_weights else result
 
     def prepared(self, weight, keywords):
-        """What a 2D convolution makes of its filter or bias. Only it can read that, as it can the original."""
+        """What a 2D convolution makes of its filter or bias. It is on the device, but taken as before."""
         if weight is None or weight.buffer.size:
             return weight
         is_filter = weight is keywords["weight_tensor"]

@@ -104,7 +104,8 @@ def test_rows_come_in_any_order_and_are_clamped(check):
     table = [3, 3, 3, 4, 11, 9, 7, 5, -2, 2, 6, 40]
     body = f"""
       %table = stablehlo.constant dense<{table}> : tensor<12xi64>
-      %picked = stablehlo.dynamic_slice %table, %at, sizes = [4] : (tensor<12xi64>, tensor<i64>) -> tensor<4xi64>
+      %picked = stablehlo.dynamic_slice %table, %at, sizes = [4]
+          : (tensor<12xi64>, tensor<i64>) -> tensor<4xi64>
       %negated = stablehlo.negate %x : {WHOLE}
       %found = {gather("%negated", "%picked", 12)}
       %slab = stablehlo.abs %found : {SLAB}

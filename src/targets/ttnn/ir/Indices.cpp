@@ -40,11 +40,13 @@ bool isCounter(BlockArgument argument) {
   return counted && counted->counter == argument.getArgNumber();
 }
 
-/// For a slice or a gather of a vector, such as the table of a resize.
+/// For a slice or a gather along the first axis of a vector, such as the table of a resize.
 std::string lookupFormula(Operation *op) {
   ArrayRef<int64_t> table = shapeOf(op->getOperand(0));
   auto gather = dyn_cast<GatherOp>(op);
-  if (table.size() != 1 || (gather && !RowLookup::of(gather)))
+  if (table.empty() || productOf(table) != table.front() ||
+      (gather &&
+       (!RowLookup::of(gather) || !gather.getDimensionNumbers().getStartIndexMap().equals({0}))))
     return {};
   int64_t size = gather ? 1 : shapeOf(op->getResult(0)).front();
   return "{0}.expand(" + llvm::itostr(table.front()) + ")[{1}.clamp(0, " +
