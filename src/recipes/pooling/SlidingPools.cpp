@@ -26,12 +26,12 @@ struct PooledAxis {
   }
 };
 
-int64_t countWindows(const WindowAxis &window, int64_t length, bool ceilMode) {
-  int64_t slack = window.paddedSize(length) - window.span();
-  if (!ceilMode)
-    return llvm::divideFloorSigned(slack, window.stride) + 1;
-  int64_t last = llvm::divideCeilSigned(slack, window.stride);
-  return last * window.stride < window.padLow + length ? last + 1 : last;
+/// The window whose whole places are the results, at any length: a stream must not depend on one.
+/// Rounding up adds a place that lies partly beyond the padding, unless it starts in the padding.
+WindowAxis roundedWindow(WindowAxis window, bool ceilMode) {
+  if (ceilMode)
+    window.padHigh += std::min(window.stride - 1, window.span() - 1 - window.padHigh);
+  return window;
 }
 
 SmallVector<PooledAxis> axesOf(const Arguments &check, Tensor x, const Pooling &pooling) {
@@ -55,7 +55,8 @@ SmallVector<PooledAxis> axesOf(const Arguments &check, Tensor x, const Pooling &
     subject += " spans " + std::to_string(window.span()) + " elements";
     if (int64_t most = std::max(window.padLow, window.padHigh); most >= window.span())
       check.fail(subject + ", and so could lie wholly in a padding of " + Twine(most));
-    int64_t length = x.size(place), resultCount = countWindows(window, length, pooling.ceilMode);
+    int64_t length = x.size(place);
+    int64_t resultCount = roundedWindow(window, pooling.ceilMode).outputSize(length);
     if (length == 0 || resultCount < 1)
       check.fail(subject + ", but the operand has only " + Twine(length));
     axes.push_back({place, length, resultCount, window});
@@ -63,13 +64,10 @@ SmallVector<PooledAxis> axesOf(const Arguments &check, Tensor x, const Pooling &
   return axes;
 }
 
-Tensor reduceWindows(Tensor x, StringRef combiner, ArrayRef<PooledAxis> axes) {
+Tensor reduceWindows(Tensor x, StringRef combiner, ArrayRef<PooledAxis> axes, bool ceilMode) {
   Window windows(x.rank());
-  for (const PooledAxis &axis : axes) {
-    WindowAxis &window = windows[axis.axis] = axis.window;
-    int64_t end = axis.positionOf(axis.resultCount - 1, window.size - 1) + 1;
-    window.padHigh = std::max<int64_t>(end - axis.length, 0);
-  }
+  for (const PooledAxis &axis : axes)
+    windows[axis.axis] = roundedWindow(axis.window, ceilMode);
   TensorBuilder &b = x.builder();
   Tensor identity = b.full(identityOf(b, combiner, x.elementType()), {}, x.elementType());
   return b.reduceWindow(x, identity, combiner, windows);
@@ -105,7 +103,7 @@ Shape countTaps(const Arguments &check, const PooledAxis &axis, bool countsPaddi
 Tensor maxPool(Tensor x, const Pooling &pooling) {
   Arguments check("max_pool", x);
   check.refuseElements(ElementKind::Complex);
-  return reduceWindows(x, "maximum", axesOf(check, x, pooling));
+  return reduceWindows(x, "maximum", axesOf(check, x, pooling), pooling.ceilMode);
 }
 
 Maxima maxPoolWithIndices(Tensor x, const Pooling &pooling) {
@@ -121,7 +119,7 @@ Tensor averagePool(Tensor x, const Pooling &pooling) {
   Arguments check("average_pool", x);
   check.refuseElements(ElementKind::Boolean);
   SmallVector<PooledAxis> axes = axesOf(check, x, pooling);
-  Tensor sums = reduceWindows(widenForMean(x), "add", axes);
+  Tensor sums = reduceWindows(widenForMean(x), "add", axes, pooling.ceilMode);
   if (pooling.divisor != 0)
     return convert(sums / pooling.divisor, x.elementType());
   Number divisor = 1;
