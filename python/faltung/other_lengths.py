@@ -7,6 +7,7 @@ does not show that, so the model is recorded again, and must give the same step.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable
 
 from .compiler import Source, compare_steps
@@ -20,6 +21,8 @@ _MOST_POSITIONS = 2**20
 _MOST_ELEMENTS = 2**28
 # Python code that loops over the axis takes a time in proportion to the length, as its text takes space.
 _MOST_TEXT, _LEAST_GROWTH, _MOST_GROWTH = 2**21, 4, 256
+# At some lengths `x[:-1:2]` is recorded as `x[::2]` is. At which, depends on the strides before it.
+_STRIDED_SLICE = re.compile(rb"stablehlo\.slice [^\]]*\d:\d+:\d")
 
 
 def require_same_step(
@@ -62,6 +65,9 @@ def require_same_step(
         return
     gap = near - length
     first_taken(other for distance in distances if (other := distance + (length - distance) % gap) < length)
+    if _STRIDED_SLICE.search(example.content):
+        for other in range(near + gap, length + slab, gap):
+            compare_at(other)
 
     reached, growth = length, _LEAST_GROWTH
     while growth >= _LEAST_GROWTH and reached * _LEAST_GROWTH <= longest:

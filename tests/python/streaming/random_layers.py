@@ -60,10 +60,8 @@ def pooling(g):
     else:
         counts_padding = g.pick(False, True)
         g.apply(f"F.avg_pool{g.rank}d(x, {window}, {stride}, {padding}, {ceil_mode}, {counts_padding})")
-        if not counts_padding:
+        if ceil_mode or not counts_padding:
             g.traits.add("length")
-    if ceil_mode:
-        g.traits.add("length")
 
 
 def resizing(g):
@@ -99,7 +97,10 @@ def rows(g, start="", end="", step="", of="x"):
 
 
 def crop(g):
-    g.apply(rows(g, g.pick(0, 1, 4), g.pick("", -1, -3), g.pick(1, 1, 2, 3)))
+    end, step = g.pick("", -1, -3), g.pick(1, 1, 2, 3)
+    if end and step > 1:
+        g.traits.add("length")
+    g.apply(rows(g, g.pick(0, 1, 4), end, step))
 
 
 def concatenation(g):
@@ -207,7 +208,7 @@ def other_barrier(g):
     g.traits.add("barrier")
     d = g.axis
     centred = f"x - x.mean({d}, keepdim=True)"
-    g.apply(g.pick(f"x.flip({d})", f"x.roll(3, {d})", f"x.softmax({d})", f"x.cummax({d})[0]", centred))
+    g.apply(g.pick(f"x.flip({d})", f"x.roll(3, {d})", f"x.softmax({d})", f"x.sort({d})[0]", centred))
 
 
 def by_position(g):
@@ -233,7 +234,6 @@ def rearrangement(g):
             f"torch.stack([x, -x], {d + 1}).flatten({d}, {d + 1})",
             f"x.diff(dim={d})",
             f"x.unfold({d}, 3, 2).sum(-1)",
-            "x.sort(1)[0]",
             "torch.cat([x, x.amax(1, keepdim=True)], 1)",
             "F.glu(x, 1)",
         )

@@ -147,3 +147,15 @@ def test_any_length_in_any_chunks(seed, check):
             assert shape[g.axis] != usual
             continue
         check(push_in_chunks(stream, x, choose), model, [x, *others])
+
+
+@pytest.mark.parametrize("length", [64, 68, 72])
+def test_a_strided_crop_is_not_taken_for_a_stride_alone(length):
+    def model(x, end):
+        return torch.nn.functional.avg_pool1d(x, 4)[..., :end:3] * 2
+
+    x = torch.randn(1, 1, length)
+    with pytest.raises(faltung.UnsupportedError, match="differs between the input's lengths"):
+        faltung.stream(lambda x: model(x, -1), x, axis=2)
+    stream, longer = faltung.stream(lambda x: model(x, None), x, axis=2), torch.randn(1, 1, 100)
+    torch.testing.assert_close(stream(longer), model(longer, None))
