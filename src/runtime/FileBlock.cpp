@@ -60,8 +60,8 @@ int64_t FileBlock::measureMappedBytes() const {
   char text[128] = {};
   int64_t pages = 0;
   if (pread(statistics.get(), text, sizeof text - 1, 0) > 0)
-    std::sscanf(text, "%*s %*s %" SCNd64,
-                &pages); // NOLINT(*-unchecked-string-to-number-conversion)
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote it.
+    std::sscanf(text, "%*s %*s %" SCNd64, &pages);
   return pages * getpagesize();
 }
 

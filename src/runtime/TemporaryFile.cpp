@@ -51,7 +51,8 @@ FileDescriptor create(const std::string &folder, int64_t size, int copies) {
   // Some file systems, such as NFS, have no files without a name.
   if (!file && errno == EOPNOTSUPP) {
     std::string name = folder + "/.faltung-XXXXXX";
-    if ((file = FileDescriptor(mkostemp(name.data(), O_CLOEXEC))))
+    file = FileDescriptor(mkostemp(name.data(), O_CLOEXEC));
+    if (file)
       unlink(name.c_str());
   }
   struct statfs system{};

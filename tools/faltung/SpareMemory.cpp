@@ -26,6 +26,7 @@ Tensor SpareMemory::keepWithin(const Tensor &tensor, int64_t moreRoom) {
     return tensor;
   }
   std::shared_ptr<const InputFile> file = InputFile::onDisk("a temporary file", tensor.bytes());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the type gives the size.
   return Tensor::inFile(tensor.type(), file, file->bytes().data());
 }
 

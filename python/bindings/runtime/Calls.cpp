@@ -59,7 +59,6 @@ private:
 } // namespace
 
 void runAttended(const std::function<void(const CallOptions &)> &work, nb::handle onProgress) {
-  bool hasCallback = !onProgress.is_none();
   Absence absence;
   CallOptions options{.cancelled = &absence.hasRaised};
   if (absence.isWatching())
@@ -67,7 +66,7 @@ void runAttended(const std::function<void(const CallOptions &)> &work, nb::handl
       if (absence.isInterrupted())
         absence.visit([] { return PyErr_CheckSignals() == 0; });
     };
-  if (hasCallback)
+  if (!onProgress.is_none())
     options.onProgress = [&](const Progress &progress) {
       absence.visit([&] {
         return nb::steal(PyObject_CallFunction(onProgress.ptr(), "dd", progress.fraction,
