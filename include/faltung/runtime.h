@@ -216,14 +216,14 @@ typedef struct faltung_piece {
 
 /* Called on the thread that pushes or flushes, as soon as a piece is complete. The piece is valid
  * until it returns, and it must not use the stream. Any result but 0 cancels the call. */
-typedef int (*faltung_piece_sink)(void *context, const faltung_piece *piece);
+typedef int (*faltung_piece_sink)(void *user_data, const faltung_piece *piece);
 
 /* `inputs` has one buffer for each FALTUNG_INPUT. That of the streamed one is ignored, and if there
  * is no other, `input_count` may be 0. The others are copied, and hold for every input of the
  * stream. `instance` must outlive it. */
 FALTUNG_API faltung_error *faltung_stream_create(const faltung_instance *instance,
                                                  const faltung_buffer *inputs, size_t input_count,
-                                                 faltung_piece_sink sink, void *context,
+                                                 faltung_piece_sink sink, void *user_data,
                                                  faltung_stream **stream);
 
 /* `frames` is the next part of the input: a dense tensor with any `length` along its `stream_axis`,

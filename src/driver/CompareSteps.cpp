@@ -89,18 +89,21 @@ DerivedStep::DerivedStep(Compilation &recording) : layout(recording.simplify().s
   });
 }
 
+/// Always throws.
+void refuseAt(Compilation &recording, Operation *op, const std::string &reason) {
+  // A step's integers are its own counts of rows, whose ops would mean nothing to the user.
+  std::string name = givesFloats(op) ? op->getName().stripDialect().str() + ": " : "";
+  recording.run(ErrorKind::Limit, [&] { return emitError(op->getLoc()) << name << reason; });
+}
+
 /// Throws at the first op of `recording` whose key is not among `others`.
 void requireMatched(Compilation &recording, const Keys &keys, const Keys &others,
                     const std::string &reason) {
   llvm::StringSet<> known;
   known.insert_range(llvm::make_second_range(others));
-  auto found = llvm::find_if(keys, [&](const auto &key) { return !known.contains(key.second); });
-  if (found == keys.end())
-    return;
-  Operation *op = found->first;
-  // A step's integers are its own counts of rows, whose ops would mean nothing to the user.
-  std::string name = givesFloats(op) ? op->getName().stripDialect().str() + ": " : "";
-  recording.run(ErrorKind::Limit, [&] { return emitError(op->getLoc()) << name << reason; });
+  for (const auto &[op, key] : keys)
+    if (!known.contains(key))
+      refuseAt(recording, op, reason);
 }
 
 } // namespace
@@ -124,7 +127,9 @@ void requireSameStep(Compilation &example, Compilation &other) {
     return;
   // A line that runs at one length only is the likeliest cause, as other ops change with it.
   requireEqual(first.places, second.places);
-  requireEqual(first.descriptions, second.descriptions);
+  for (auto [one, two] : llvm::zip(first.descriptions, second.descriptions))
+    if (one.second != two.second)
+      refuseAt(other, two.first, reason);
   throw runtime::Error(reason, ErrorKind::Limit);
 }
 

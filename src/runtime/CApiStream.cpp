@@ -28,7 +28,7 @@ void checkFrames(const Signature &signature, const faltung_buffer &frames, int64
 } // namespace
 
 faltung_error *faltung_stream_create(const faltung_instance *instance, const faltung_buffer *inputs,
-                                     size_t input_count, faltung_piece_sink sink, void *context,
+                                     size_t input_count, faltung_piece_sink sink, void *user_data,
                                      faltung_stream **stream) {
   return catchErrors([&] {
     clearOutput(stream, "stream");
@@ -49,7 +49,7 @@ faltung_error *faltung_stream_create(const faltung_instance *instance, const fal
         model.model->signature(), Stream(instance->instance, pointers), [=](const Piece &piece) {
           faltung_piece given{piece.result, piece.start, piece.length, piece.bytes.data(),
                               piece.bytes.size()};
-          if (sink(context, &given) != 0)
+          if (sink(user_data, &given) != 0)
             throw Error("the stream's sink has stopped the call", ErrorKind::Cancelled);
         }};
   });

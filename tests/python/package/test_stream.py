@@ -47,6 +47,13 @@ def test_many_inputs_in_a_row(slab, rounded):
     torch.testing.assert_close(stream(x), model(x))
 
 
+def test_padded_pooling_takes_lengths_of_any_remainder():
+    model = nn.MaxPool1d(3, 2, 1)
+    stream = faltung.stream(model, torch.empty(1, 2, 20), axis=2)
+    for length in (1, 6, 7):
+        expect_whole(stream, model, torch.randn(1, 2, length))
+
+
 def test_a_causal_model_answers_each_frame_at_once():
     model = nn.Sequential(nn.ZeroPad1d((4, 0)), nn.Conv1d(2, 2, 3, dilation=2))
     stream, x = faltung.stream(model, torch.empty(1, 2, 20), axis=2), torch.randn(1, 2, 3000)
