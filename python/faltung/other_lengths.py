@@ -20,7 +20,7 @@ _MOST_POSITIONS = 2**20
 # A recording touches none of its input, but the system must be willing to reserve that.
 _MOST_ELEMENTS = 2**28
 # Python code that loops over the axis takes a time in proportion to the length, as its text takes space.
-_MOST_TEXT, _LEAST_GROWTH, _MOST_GROWTH = 2**21, 4, 256
+_MOST_TEXT, _LEAST_GROWTH, _MOST_GROWTH = 2**22, 4, 256
 # At some lengths `x[:-1:2]` is recorded as `x[::2]` is. At which, depends on the strides before it.
 _STRIDED_SLICE = re.compile(rb"stablehlo\.slice [^\]]*\d:\d+:\d")
 
@@ -65,9 +65,11 @@ def require_same_step(
         return
     gap = near - length
     first_taken(other for distance in distances if (other := distance + (length - distance) % gap) < length)
-    if _STRIDED_SLICE.search(example.content):
-        for other in range(near + gap, length + slab, gap):
-            compare_at(other)
+    # Behind a stride, a tensor's length changes only when the input's does by that much.
+    needs_all = _STRIDED_SLICE.search(example.content)
+    for distance in range(2 * gap, slab, gap):
+        if needs_all or slab % distance == 0 or distance == slab - gap:
+            compare_at(length + distance)
 
     reached, growth = length, _LEAST_GROWTH
     while growth >= _LEAST_GROWTH and reached * _LEAST_GROWTH <= longest:

@@ -106,6 +106,7 @@ def test_the_typed_keywords_are_all_of_the_compilers_options():
         faltung.native.compiler.check_options({"?": None})
     options = set(str(listing.value).split("there are ")[1].split(", "))
     keywords = faltung.options.Keywords.__annotations__.keys()
+    options -= {f"stream_{name}" for name in inspect.signature(faltung.stream).parameters}
     assert options - inspect.signature(faltung.compile).parameters.keys() == keywords
     assert all(f"{name}=" in faltung.compile.__doc__ for name in keywords)
     for name in ("memory-limit", "entry"):

@@ -47,10 +47,11 @@ def test_many_inputs_in_a_row(slab, rounded):
     torch.testing.assert_close(stream(x), model(x))
 
 
-def test_padded_pooling_takes_lengths_of_any_remainder():
-    model = nn.MaxPool1d(3, 2, 1)
+@pytest.mark.parametrize("ceil_mode", [False, True])
+def test_padded_pooling_takes_lengths_of_any_remainder(ceil_mode):
+    model = nn.MaxPool1d(3, 3, 1, ceil_mode=ceil_mode)
     stream = faltung.stream(model, torch.empty(1, 2, 20), axis=2)
-    for length in (1, 6, 7):
+    for length in (1, 6, 7, 8):
         expect_whole(stream, model, torch.randn(1, 2, length))
 
 

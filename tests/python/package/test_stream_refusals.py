@@ -28,7 +28,10 @@ REFUSED = {
     "long": (lambda x: x.cos() if x.shape[2] > 100_000 else x.sin(), f"cosine: .*{DIFFERS}"),
     "one frame": (lambda x: x.sin() if x.shape[2] > 1 else x, f"sine: .*{DIFFERS} 1,"),
     "padded to a multiple": (lambda x: functional.pad(x, (0, -x.shape[2] % 4)), f"{DIFFERS} 17"),
-    "pooled": (lambda x: functional.max_pool1d(x, 3, 2, ceil_mode=True), f"{DIFFERS} 17"),
+    "behind a stride": (
+        lambda x: functional.avg_pool1d(functional.avg_pool1d(x, 4), 2) * (x.shape[2] // 4 % 2 + 2),
+        f"{DIFFERS} 20",
+    ),
     "after pairs": (lambda x: x.unflatten(2, (-1, 2)).sum(3) / x.shape[2], f"{DIFFERS} 18"),
 }
 
