@@ -129,7 +129,7 @@ void FunctionWriter::writeLoop(stablehlo::WhileOp loop) {
     bool isOwn = first.getDefiningOp<FullOp>() && first.hasOneUse() &&
                  llvm::is_contained(last.operands, first);
     std::string source = namesOf(first).front(), name = nameAnew(result);
-    writeLine(name + " = " + source +
+    writeLine(Twine(name) + " = " + source +
               (storageOf(first) == Storage::Torch && !isOwn ? ".clone()" : ""));
     names[body.getArgument(place)] = state.emplace_back(name);
     if (result.use_empty())
@@ -176,7 +176,7 @@ void FunctionWriter::writeNested(Block &block, ArrayRef<unsigned> places, const 
     writeLine(llvm::join(targets, ", ") + " = " + llvm::join(sources, ", "));
   } else {
     for (auto [target, source] : llvm::zip_equal(targets, sources))
-      writeLine(target + " = " + source);
+      writeLine(Twine(target) + " = " + source);
   }
   if (targets.empty())
     writeLine("pass");

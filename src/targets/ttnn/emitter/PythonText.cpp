@@ -70,7 +70,8 @@ std::string Bracketed::asStatement(StringRef prefix, size_t depth) const {
   size_t column = width;
   for (const std::string &item : items) {
     bool fits = column + item.size() + 2 <= width;
-    text += (fits ? " " : "\n" + deeper) + item + ",";
+    text += fits ? " " : "\n" + deeper;
+    text += item + ",";
     column = (fits ? column + 1 : deeper.size()) + item.size() + 1;
   }
   return text + "\n" + indent + tail + "\n";

@@ -11,7 +11,7 @@ using namespace mlir;
 namespace faltung::ttnn {
 
 // DeviceMemory.cpp counts on each of these needing no more than its result once again.
-const StringLiteral rowFunctions = R"py(
+constexpr StringLiteral rowFunctions = R"py(
 
 def slice_rows(x, dim, start, count, step=1):
     starts, ends, steps = [0] * 4, list(x.shape), [1] * 4
