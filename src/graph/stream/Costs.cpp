@@ -11,6 +11,8 @@ namespace {
 // Only the order of plans depends on these, so their magnitudes are enough.
 constexpr double timePerByte = 30;
 constexpr double timePerFileByte = 300;
+/// Each stretch of a tensor that a step touches costs as much as so many more bytes.
+constexpr int64_t bytesPerStretch = 128, fileBytesPerStretch = 1 << 17;
 /// The system maps a file's pages many at a time, however few a step asks for.
 constexpr int64_t leastFileBytes = 1 << 19;
 /// Starting a kernel, and waiting for its last task.
@@ -85,7 +87,8 @@ int64_t bytesOf(const Track &track, int64_t rows) {
   return bytes;
 }
 
-Costs::Costs(const Stages &stages, const BackEnd &backEnd) : stages(stages), backEnd(backEnd) {
+Costs::Costs(const Stages &stages, const Layouts &layouts, const BackEnd &backEnd)
+    : stages(stages), layouts(layouts), backEnd(backEnd) {
   for (const Stage &stage : stages.all()) {
     Scratch scratch(stages, backEnd);
     double time = arithmeticOf(stage.op) +
@@ -155,9 +158,15 @@ Cost Costs::ofLoop(const Schedule &schedule, const DenseSet<Value> &inFile) cons
   SmallVector<int64_t> freed(tracks.size());
   llvm::SmallDenseSet<Value> outside;
   int64_t slabs = 0, mostSlabs = 0;
-  auto useFile = [&](Value tensor, int64_t length, int64_t rows) {
-    cost.time += timePerFileByte * real(bytesOf(tensor) + schedule.steps * leastFileBytes / 4);
-    cost.bytes += std::max(bytesOfRows(tensor, length, 2 * rows), leastFileBytes);
+  auto useWhole = [&](Value tensor, Axis axis, int64_t rows) {
+    double stretches =
+        real(schedule.steps) * real(layouts.channelsLast(tensor, axis).countStretches(tensor));
+    if (!inFile.contains(tensor)) {
+      cost.time += timePerByte * bytesPerStretch * stretches;
+      return;
+    }
+    cost.time += timePerFileByte * (real(bytesOf(tensor)) + fileBytesPerStretch * stretches);
+    cost.bytes += std::max(bytesOfRows(tensor, axis.lengthIn(tensor), 2 * rows), leastFileBytes);
   };
   for (auto [index, track, timing] : llvm::enumerate(tracks, schedule.timings)) {
     int64_t slab = bytesOf(track, timing.slab);
@@ -174,15 +183,13 @@ Cost Costs::ofLoop(const Schedule &schedule, const DenseSet<Value> &inFile) cons
     for (Value whole : track.cone->wholes)
       if (stages.isInlined(whole) && !stages.isWeight(whole) && outside.insert(whole).second)
         cost.bytes += bytesOf(whole);
-    if (inFile.empty())
-      continue;
     for (Value value : track.values)
-      if (track.escapes && inFile.contains(value))
-        useFile(value, track.length, timing.slab);
+      if (track.escapes && !track.isTotal())
+        useWhole(value, track.axis, timing.slab);
     for (const Cone::Node &node : track.cone->nodes)
-      if (inFile.contains(node.value) && !schedule.flow->trackOf.contains(node.value) &&
+      if (node.kind == Cone::Kind::Leaf && !schedule.flow->trackOf.contains(node.value) &&
           outside.insert(node.value).second)
-        useFile(node.value, node.length, node.rate.of(timing.slab) + 1);
+        useWhole(node.value, node.axis, node.rate.of(timing.slab) + 1);
   }
   cost.bytes += mostSlabs;
   return cost;

@@ -1,6 +1,7 @@
 // What a stage or a loop takes, from shapes alone. Time is counted in floating-point operations.
 #pragma once
 
+#include "graph/stream/Layouts.h"
 #include "graph/stream/Schedule.h"
 
 namespace faltung::graph {
@@ -13,7 +14,7 @@ struct Cost {
 
 class Costs {
 public:
-  Costs(const Stages &stages, const BackEnd &backEnd);
+  Costs(const Stages &stages, const Layouts &layouts, const BackEnd &backEnd);
 
   Cost ofWhole(size_t stage) const { return wholes[stage]; }
   Cost ofLoop(const Schedule &schedule, const llvm::DenseSet<mlir::Value> &inFile) const;
@@ -25,6 +26,7 @@ private:
   int64_t scratchOf(const Track &track, const Timing &timing) const;
 
   const Stages &stages;
+  const Layouts &layouts;
   BackEnd backEnd;
   std::vector<Cost> wholes;
 };

@@ -33,10 +33,14 @@ private:
     int64_t carried = 0;
     for (auto [track, timing] : llvm::zip_equal(tracks, schedule.timings))
       carried += timing.history > 0 ? bytesOf(track, timing.carried()) : 0;
+    // The axis of a norm's sums is that of a reshaped tensor, which the user has not seen.
+    size_t shown = tracks.size() - 1;
+    while (shown > 0 && tracks[shown].isTotal())
+      --shown;
     entries.push_back(b.getDictionaryAttr(
         {text("kind", "region"), place("first", region.first), place("last", region.last),
-         number("dimension", tracks.back().axis.dimension), number("length", tracks.back().length),
-         number("slab", schedule.timings.back().slab), number("steps", schedule.steps),
+         number("dimension", tracks[shown].axis.dimension), number("length", tracks[shown].length),
+         number("slab", schedule.timings[shown].slab), number("steps", schedule.steps),
          number("carried", carried)}));
     for (const Track &track : tracks) {
       Value value = track.values.front();

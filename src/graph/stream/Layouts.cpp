@@ -23,6 +23,10 @@ RankedTensorType Form::typeOf(Value tensor, int64_t rows) const {
   return tensorTypeOf(tensor).clone(shape);
 }
 
+int64_t Form::countStretches(Value tensor) const {
+  return runs * productOf(ArrayRef(applyPermutation(shapeOf(tensor), order)).take_front(place));
+}
+
 Tensor Form::keep(TensorBuilder &b, Value tensor) const {
   Tensor kept = b.transpose(tensor, order);
   return runs == 1 ? kept : b.reshapeAxes(kept, place, 1, {runs, kept.size(place) / runs});

@@ -17,6 +17,8 @@ public:
   int64_t dimension() const { return place + (runs > 1); }
   /// The kept type of so many rows of `tensor`.
   mlir::RankedTensorType typeOf(mlir::Value tensor, int64_t rows) const;
+  /// In how many places a range of rows of the kept tensor lies.
+  int64_t countStretches(mlir::Value tensor) const;
   stablehlo::Tensor keep(stablehlo::TensorBuilder &b, mlir::Value tensor) const;
   stablehlo::Tensor restore(stablehlo::TensorBuilder &b, mlir::Value kept) const;
 

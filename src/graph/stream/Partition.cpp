@@ -189,7 +189,7 @@ private:
 };
 
 Partitioner::Partitioner(Stages given, const Layouts &layouts, const BackEnd &backEnd)
-    : stages(std::move(given)), costs(stages, backEnd), cones(stages), layouts(layouts) {}
+    : stages(std::move(given)), costs(stages, layouts, backEnd), cones(stages), layouts(layouts) {}
 
 Partition Partitioner::run(int64_t budget, const DenseSet<Value> &inFile) {
   Partition partition = Search(*this, budget, inFile).run();
