@@ -15,6 +15,9 @@ _Tensor = tuple[str, str, tuple[int, ...], bool]
 def digest(address: int, size: int) -> bytes:
     """The XXH3-128 of `size` bytes of memory, which the caller keeps alive."""
 
+def free_idle_workspaces() -> None:
+    """Frees the arenas that all models keep for their next calls."""
+
 def write_file(path: bytes, content: bytes, /) -> None:
     """The file appears whole or not at all."""
 

@@ -45,6 +45,8 @@ def _reading(source: Source) -> dict[str, str | None]:
 
 def compile_source(source: Source, options: Options) -> bytes:
     """An artifact without weights, or a program for another target."""
+    # The compiler leaves room for what the process holds, and these would give way anyway.
+    _runtime.free_idle_workspaces()
     return native.compiler.compile(source.content, source.name, {**options.texts, **_reading(source)})
 
 
@@ -56,6 +58,5 @@ def compare_steps(first: Source, second: Source, options: Options) -> None:
 
 def legalize_source(source: Source, profile: Profile, options: Options) -> str:
     spelled = json.dumps(dict(profile)) if isinstance(profile, Mapping) else os.fspath(profile)
-    return native.compiler.legalize(
-        source.content, source.name, spelled, {**options.texts, **_reading(source)}
-    ).decode()
+    texts = {**options.texts, **_reading(source)}
+    return native.compiler.legalize(source.content, source.name, spelled, texts).decode()

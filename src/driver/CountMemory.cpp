@@ -83,7 +83,7 @@ Footprint countMemory(func::FuncOp function) {
     add(footprint.inputsAndResults, result);
   DenseSet<Value> kept;
   function.walk([&](Operation *op) {
-    if (isa<ConstantOp>(op))
+    if (auto constant = dyn_cast<ConstantOp>(op); constant && !constant.getValue().isSplat())
       kept.insert(op->getResult(0));
     else if (isa<ConvolutionOp, DotGeneralOp>(op))
       if (Value filter = op->getOperand(1); weights.isWeight(filter) && isa<OpResult>(filter))

@@ -15,10 +15,12 @@ constexpr int64_t negligibleShare = 8;
 /// Nor is there much to gain for a plan whose time is this near to the whole model's.
 constexpr double negligibleSlowdown = 1.1;
 
-/// All that a try depends on.
+/// What a plan may do with a tensor that must be whole and does not fit.
+enum class Means : uint8_t { None, Recomputing, RecomputingOrFiles };
+
+/// All that a try depends on. The default is the model as it is.
 struct Request {
-  /// Whether it may compute tensors again, or keep them in files.
-  bool allowsCostly = false;
+  Means means = Means::None;
   int64_t budget = unbounded;
   int64_t mostSpare = unbounded;
 };
@@ -30,11 +32,8 @@ struct Try {
   OwningOpRef<ModuleOp> module;
 };
 
-/// Nothing unless the two agree in their sign.
-std::optional<double> slopeOf(int64_t measured, int64_t estimated) {
-  if (estimated == 0 || measured == 0 || (estimated > 0) != (measured > 0))
-    return std::nullopt;
-  return static_cast<double>(measured) / static_cast<double>(estimated);
+double quotientOf(int64_t measured, int64_t estimated) {
+  return (static_cast<double>(measured) + 1) / (static_cast<double>(estimated) + 1);
 }
 
 class Search {
@@ -55,11 +54,12 @@ public:
     }
     first->module = nullptr;
 
-    SmallVector<std::pair<int64_t, bool>, 3> rounds{{limit.bytes, false}, {limit.bytes, true}};
+    SmallVector<std::pair<int64_t, Means>, 3> rounds{{limit.bytes, Means::None},
+                                                     {limit.bytes, Means::RecomputingOrFiles}};
     if (limit.comfortableBytes() < limit.bytes)
-      rounds.insert(rounds.begin(), {limit.comfortableBytes(), false});
-    for (auto [bytes, allowsCostly] : rounds) {
-      FailureOr<bool> isDone = finishWithin(bytes, allowsCostly);
+      rounds.insert(rounds.begin(), {limit.comfortableBytes(), Means::None});
+    for (auto [bytes, means] : rounds) {
+      FailureOr<bool> isDone = finishWithin(bytes, means);
       if (failed(isDone))
         return failure();
       if (*isDone)
@@ -70,10 +70,10 @@ public:
 
 private:
   /// Gives whether it has made an output.
-  FailureOr<bool> finishWithin(int64_t limit, bool allowsCostly) {
+  FailureOr<bool> finishWithin(int64_t limit, Means means) {
     for (bound = limit; bound - whole.inputsAndResults > whole.weights - whole.spare;) {
       best.reset();
-      if (failed(trySplits(allowsCostly)))
+      if (failed(trySplits(means)))
         return failure();
       if (!best)
         break;
@@ -91,7 +91,7 @@ private:
   /// The limit in a shortfall works because every search that finds nothing ends here, and nothing
   /// that is measured here depends on the limit.
   FailureOr<Fit> finishSmallest(const MemoryLimit &limit) {
-    FailureOr<Try> smallest = attempt({.allowsCostly = true, .budget = 0, .mostSpare = 0});
+    FailureOr<Try> smallest = findSmallest();
     if (failed(smallest))
       return failure();
     Shortfall shortfall{.tightestOp = smallest->plan.tightestOp,
@@ -112,10 +112,26 @@ private:
     return Fit{isWhole || !limit.isGiven, std::move(shortfall)};
   }
 
+  /// More means give a smaller estimate, but have an overhead of their own.
+  FailureOr<Try> findSmallest() {
+    std::optional<Try> smallest;
+    int64_t estimate = unbounded;
+    for (Means means : {Means::None, Means::Recomputing, Means::RecomputingOrFiles}) {
+      Try next = stream({means, /*budget=*/0, /*mostSpare=*/0});
+      if (std::exchange(estimate, next.plan.workingBytes) == next.plan.workingBytes && smallest)
+        continue;
+      if (failed(lower(next)))
+        return failure();
+      if (!smallest || next.footprint.peak < smallest->footprint.peak)
+        smallest = std::move(next);
+    }
+    return std::move(*smallest);
+  }
+
   /// Divides the memory between faster forms of the weights and thicker slabs. The weights get all
   /// that they want at first, and then half as much for as long as that is faster.
-  LogicalResult trySplits(bool allowsCostly) {
-    Request request{.allowsCostly = allowsCostly};
+  LogicalResult trySplits(Means means) {
+    Request request{.means = means};
     for (int split = 0; split < mostSplits; ++split) {
       double timeBefore = best ? best->footprint.time : INFINITY;
       FailureOr<Footprint> found = tryBudgets(request);
@@ -169,11 +185,12 @@ private:
         break;
       if (failed(lower(next)))
         return failure();
-      ratio = slopeOf(next.footprint.working, next.plan.workingBytes).value_or(ratio);
-      slope = count == 0
-                  ? ratio
-                  : slopeOf(next.footprint.peak - last.peak, next.plan.workingBytes - estimate)
-                        .value_or(ratio);
+      ratio = quotientOf(next.footprint.working, next.plan.workingBytes);
+      // Peaks go in steps, so two of them may well give a slope that is far off.
+      slope = count == 0 ? ratio
+                         : std::clamp(quotientOf(std::abs(next.footprint.peak - last.peak),
+                                                 std::abs(next.plan.workingBytes - estimate)),
+                                      ratio / 4, ratio * 4);
       estimate = next.plan.workingBytes;
       last = next.footprint;
       if (last.peak > bound) {
@@ -201,8 +218,8 @@ private:
     if (request.budget == unbounded || !route.mayLoop)
       return made;
     graph::BackEnd backEnd = route.backEnd;
-    backEnd.hasFiles &= request.allowsCostly;
-    backEnd.recomputes &= request.allowsCostly;
+    backEnd.hasFiles &= request.means == Means::RecomputingOrFiles;
+    backEnd.recomputes &= request.means != Means::None;
     made.plan = graph::streamToFit(made.module->lookupSymbol<func::FuncOp>(entry.getName()),
                                    request.budget, backEnd);
     return made;
@@ -216,14 +233,6 @@ private:
     FailureOr<Footprint> footprint = route.lower(module);
     module->removeAttr(mostSpareAttributeName);
     made.footprint = footprint.value_or(Footprint());
-    if (getenv("FIT_DEBUG"))
-      llvm::errs() << llvm::formatv("try costly={0} budget={1} most={2}: est={3} working={4} "
-                                    "weights={5} spare={6} over={7} peak={8} time={9:e3}\n",
-                                    made.request.allowsCostly, made.request.budget >> 10,
-                                    made.request.mostSpare >> 10, made.plan.workingBytes >> 10,
-                                    made.footprint.working >> 10, made.footprint.weights >> 10,
-                                    made.footprint.spare >> 10, made.footprint.overhead >> 10,
-                                    made.footprint.peak >> 10, made.footprint.time); // DEBUG
     return footprint;
   }
 

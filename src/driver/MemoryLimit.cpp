@@ -30,12 +30,16 @@ std::string describeShortfall(const Shortfall &shortfall, const MemoryLimit &lim
                                           describeBytes(limit.bytes) + " left for it");
 
   const Footprint &footprint = shortfall.footprint;
+  int64_t whilePreparing =
+      footprint.peak - footprint.inputsAndResults - footprint.overhead - footprint.working;
   std::pair<int64_t, const char *> fixedParts[] = {
-      {footprint.weights, "the weights"},
-      {footprint.inputsAndResults, "the inputs and results, which are always whole"}};
+      {std::max(footprint.weights, whilePreparing), "the weights"},
+      {footprint.inputsAndResults, "the inputs and results, which are always whole"},
+      {footprint.overhead - (footprint.peak - shortfall.neededBytes),
+       "code and the threads' buffers"}};
   for (auto [bytes, part] : fixedParts)
     if (bytes > footprint.working && bytes >= shortfall.neededBytes / 4)
-      text += "\nnote: " + describeBytes(bytes) + " of that are " + part;
+      text += "\nnote: " + describeBytes(bytes) + " of that go to " + part;
   if (!shortfall.tightestOp.empty() && footprint.working > 0) {
     std::string place = shortfall.tightestPlace ? describeLocation(shortfall.tightestPlace) : "";
     text += "\nnote: the tensors between ops take " + describeBytes(footprint.working) +

@@ -4,6 +4,8 @@
 #include "driver/Entry.h"
 #include "graph/Pipeline.h"
 #include "runtime/Descriptions.h"
+#include "stablehlo/TensorBuilder.h"
+#include "stablehlo/ops/ControlFlowOps.h"
 #include "support/RunPipeline.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -27,11 +29,43 @@ LogicalResult checkSignatureStays(func::FuncOp entry) {
   return success();
 }
 
+/// False, but not before `tensor` has been computed. A counter would not do, since it is folded.
+Value falseAfter(stablehlo::TensorBuilder &b, Value tensor) {
+  for (int64_t axis : llvm::seq(std::ssize(stablehlo::shapeOf(tensor))))
+    tensor = b.sliceAxis(tensor, axis, 0, 1);
+  tensor = b.reshape(tensor, {});
+  return b.compare(tensor, stablehlo::ComparisonDirection::LT, tensor);
+}
+
+/// A back end may run an op as soon as its operands are there, and XLA would make the states of all
+/// loops at the start. So each state's zeros wait for a result of the loop before.
+void delayStates(func::FuncOp entry) {
+  Value awaited;
+  for (auto loop : entry.getOps<stablehlo::WhileOp>()) {
+    if (!loop->hasAttr(graph::stepsAttributeName))
+      continue;
+    OpBuilder builder(loop);
+    stablehlo::TensorBuilder b(builder, loop.getLoc());
+    Value never = awaited ? falseAfter(b, awaited) : Value();
+    for (OpOperand &state : llvm::drop_begin(loop->getOpOperands()))
+      if (DenseElementsAttr value = stablehlo::splatOf(state.get());
+          never && value &&
+          value.getSplatValue<Attribute>() == builder.getZeroAttr(value.getElementType()))
+        state.set(b.broadcast(b.convert(never, value.getElementType()),
+                              stablehlo::shapeOf(state.get()), {}));
+    for (Value result : loop->getResults())
+      if (!result.use_empty() && !llvm::is_contained(stablehlo::shapeOf(result), 0))
+        awaited = result;
+  }
+  stablehlo::eraseUnusedMovement(entry);
+}
+
 LogicalResult takeBody(func::FuncOp entry, ModuleOp streamed) {
   auto module = entry->getParentOfType<ModuleOp>();
   auto source = streamed.lookupSymbol<func::FuncOp>(entry.getName());
   entry.getBody().takeBody(source.getBody());
   entry.setType(source.getFunctionType());
+  delayStates(entry);
   if (Attribute plan = streamed->getAttr(graph::planAttributeName))
     module->setAttr(graph::planAttributeName, plan);
   // The functions that it called are inlined.

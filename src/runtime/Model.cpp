@@ -2,7 +2,7 @@
 
 #include "runtime/CpuFeatures.h"
 #include "runtime/FileBlock.h"
-#include "runtime/WorkerPool.h"
+#include "runtime/SystemLimits.h"
 
 #include <algorithm>
 
@@ -12,7 +12,9 @@ Model::Model(Artifact artifact, const LoadOptions &options)
     : contents(std::move(artifact)),
       variantIndex(chooseVariant(contents.program.variants, detectCpu())),
       threadCount(threadCountOf(options)),
-      estimate(estimateMemory(signature(), variant(), threadCount)), image(variant()) {
+      estimate(estimateMemory(signature(), variant(), threadCount)), image(variant()),
+      workspaces(variant().memory, threadCount, estimate.peak,
+                 options.memoryLimit > 0 ? options.memoryLimit : usableMemoryBytes()) {
   for (const std::optional<Tensor> &weight : contents.weights)
     if (weight && weight->file() && !weight->file()->isMapped())
       estimate.peak += std::min(weight->type().byteSize(), INT64_MAX - estimate.peak);
@@ -29,25 +31,14 @@ void Model::prepare(void *const *arguments, void *prepared, const CallOptions &o
             {arguments, nullptr, prepared, arena.data(), nullptr, nullptr}, team, nullptr, options);
 }
 
-std::unique_ptr<Model::Workspace> Model::takeWorkspace() const {
-  if (auto lock = lockAgainstFork(); !idleWorkspaces.empty()) {
-    std::unique_ptr<Workspace> workspace = std::move(idleWorkspaces.back());
-    idleWorkspaces.pop_back();
-    return workspace;
-  }
-  const MemoryNeeds &needs = variant().memory;
-  return std::make_unique<Workspace>(MemoryBlock(needs.arena), Team(threadCount, needs.scratch));
-}
-
 void Model::run(void *const *arguments, void *const *results, void *prepared, void *state,
                 const CallOptions &options) const {
   FileBlock file(variant().memory.file, threadCount);
-  std::unique_ptr<Workspace> workspace = takeWorkspace();
+  std::unique_ptr<Workspace> workspace = workspaces.take();
   callEntry({image.runEntry(), variant().layers, /*isPrepare=*/false},
             {arguments, results, prepared, workspace->arena.data(), state, file.data()},
             workspace->team, &file, options);
-  auto lock = lockAgainstFork();
-  idleWorkspaces.push_back(std::move(workspace));
+  workspaces.keep(std::move(workspace));
 }
 
 } // namespace faltung::runtime

@@ -5,6 +5,7 @@
 #include "runtime/Image.h"
 #include "runtime/LoadOptions.h"
 #include "runtime/MemoryEstimate.h"
+#include "runtime/Workspaces.h"
 
 namespace faltung::runtime {
 
@@ -27,21 +28,12 @@ public:
            const CallOptions &options) const;
 
 private:
-  /// What one call in flight needs. It is kept for the next, whose pages are then in place.
-  struct Workspace {
-    MemoryBlock arena;
-    Team team;
-  };
-
-  std::unique_ptr<Workspace> takeWorkspace() const;
-
   Artifact contents;
   size_t variantIndex;
   int threadCount;
   MemoryEstimate estimate;
   Image image;
-  /// Guarded by lockAgainstFork.
-  mutable std::vector<std::unique_ptr<Workspace>> idleWorkspaces;
+  Workspaces workspaces;
 };
 
 } // namespace faltung::runtime

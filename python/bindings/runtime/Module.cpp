@@ -203,6 +203,7 @@ NB_MODULE(_runtime, module) {
   module.def("digest", digestMemory, "address"_a, "size"_a);
   defineContents(module);
   defineProgress(module);
+  module.def("free_idle_workspaces", Workspaces::freeIdle);
   module.def("write_file", writeFile);
 
   nb::class_<LoadedModel>(module, "Model")

@@ -33,7 +33,8 @@ void shrinkFilters(MutableArrayRef<PlanLadder> ladders, int64_t mostSpare) {
   SmallVector<std::pair<double, PlanLadder *>> steps;
   for (PlanLadder &ladder : ladders) {
     spare += ladder.spareBytes();
-    for (auto [from, to] : llvm::zip(ladder.rungs, llvm::drop_begin(ladder.rungs)))
+    for (auto [from, to] : llvm::zip(llvm::drop_begin(ladder.rungs, ladder.taken),
+                                     llvm::drop_begin(ladder.rungs, ladder.taken + 1)))
       steps.emplace_back(PlanLadder::lossPerByte(from, to), &ladder);
   }
   sortStably(steps, llvm::less_first());
