@@ -38,7 +38,8 @@ class Graph:
         self.lines, self.weights, self.results = [], [], []
         self.values = dict(self.inputs)
         self.most_elements = 64 * math.prod(shape) // shape[1]
-        # "barrier" if an op needs the whole axis, and "length" if one is made for this length of it.
+        # "barrier": an op needs the whole axis. "length": one is made for this length of it.
+        # "wide result": what would take the memory may be a result, which is always whole.
         self.traits = set()
 
     @property

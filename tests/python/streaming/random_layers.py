@@ -219,6 +219,7 @@ def by_position(g):
     g.apply(
         g.pick(
             f"x + {positions} % 3",
+            f"x.unfold({d}, 3, 2).sum(-1)",
             f"x.where({positions} < {length // 2}, 1)",
             f"F.adaptive_avg_pool{g.rank}d(x, {sizes})",
             f"x.index_select({d}, torch.arange(x.shape[{d}]) // 2)",
@@ -233,7 +234,6 @@ def rearrangement(g):
             f"x.repeat_interleave(2, {d})",
             f"torch.stack([x, -x], {d + 1}).flatten({d}, {d + 1})",
             f"x.diff(dim={d})",
-            f"x.unfold({d}, 3, 2).sum(-1)",
             "torch.cat([x, x.amax(1, keepdim=True)], 1)",
             "F.glu(x, 1)",
         )
@@ -251,6 +251,7 @@ def another_input(g):
 
 def another_result(g):
     if g.pick("rows", "rows", "total") == "rows":
+        g.traits.add("wide result")
         g.results.append(g.keep())
     else:
         g.traits.add("barrier")

@@ -69,8 +69,8 @@ def widest_bytes(g):
 
 
 def require_streamed(g, is_streamed):
-    if not is_streamed and "barrier" in g.traits and CHOSEN_SEEDS:
-        pytest.skip("a barrier needs the largest tensor whole")
+    if not is_streamed and g.traits & {"barrier", "wide result"} and CHOSEN_SEEDS:
+        pytest.skip("the largest tensor must be whole")
     assert is_streamed
 
 
