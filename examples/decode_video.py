@@ -7,6 +7,7 @@ it. Memory does not depend on the number of frames. Needs torch, diffusers and p
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import faltung
 import numpy as np
@@ -15,7 +16,7 @@ from diffusers import AutoencoderKLMochi
 from PIL import Image
 
 
-def decode(vae: AutoencoderKLMochi, latent: np.ndarray) -> Iterator[torch.Tensor]:
+def decode(vae: Any, latent: np.ndarray) -> Iterator[torch.Tensor]:
     """Gives each frame as [3, height, width], with values from -1 to 1."""
     batch, channels, length, height, width = latent.shape
     stream = faltung.stream(vae.decode, torch.empty(batch, channels, 4, height, width), axis=2)
@@ -34,7 +35,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
 
-    vae = AutoencoderKLMochi.from_pretrained(arguments.checkpoint, subfolder="vae")
+    vae = AutoencoderKLMochi.from_pretrained(arguments.checkpoint, subfolder="vae")  # type: ignore[no-untyped-call]
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for number, frame in enumerate(decode(vae, np.load(arguments.latent, mmap_mode="r"))):
         pixels = (127.5 * (frame.clamp(-1, 1) + 1)).round().byte()

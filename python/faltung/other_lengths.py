@@ -73,8 +73,13 @@ def require_same_step(
 
     reached, growth = length, _LEAST_GROWTH
     while growth >= _LEAST_GROWTH and reached * _LEAST_GROWTH <= longest:
-        reached = min(reached * growth, longest)
-        source = compare_at(reached - (reached - length) % gap)
-        size = len((source or example).content)
+        far = min(reached * growth, longest)
+        source = compare_at(far - (far - length) % gap)
+        if source is None:
+            # The model has a greatest length, so come within half of that.
+            halved = (far >> power for power in range(1, (far // reached).bit_length()))
+            first_taken(other - (other - length) % gap for other in halved)
+            return
+        reached, size = far, len(source.content)
         is_unrolled = size > 1.25 * len(example.content)
         growth = min(_MOST_GROWTH, _MOST_TEXT // size) if is_unrolled else _MOST_GROWTH

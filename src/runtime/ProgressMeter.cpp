@@ -5,7 +5,6 @@
 namespace faltung::runtime {
 namespace {
 
-constexpr double secondsBetweenReports = 0.1;
 /// Moving data has no FLOPs, so all dispatches together get this share of them on top.
 constexpr double shareOfOtherWork = 0.1;
 

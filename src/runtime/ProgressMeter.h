@@ -6,6 +6,8 @@
 
 namespace faltung::runtime {
 
+inline constexpr double secondsBetweenReports = 0.1;
+
 /// How far a call has come.
 struct Progress {
   /// The share of its work that is done, by FLOPs. It never falls, and is 1 only at the end.

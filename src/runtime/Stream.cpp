@@ -2,9 +2,9 @@
 
 #include "runtime/Descriptions.h"
 #include "runtime/Error.h"
+#include "runtime/PushProgress.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 
 namespace faltung::runtime {
@@ -42,41 +42,6 @@ void clearRowsFrom(const Rows<std::byte> &rows, int64_t row) {
 
 /// The position at which a step starts.
 int64_t startOf(const StreamPort &port, int64_t step) { return port.first + step * port.slab; }
-
-/// Reports the progress of the steps of one push as that of a single call.
-class Pace {
-public:
-  Pace(const CallOptions &whole, int64_t plannedSteps) : forSteps(whole), report(whole.onProgress) {
-    if (report)
-      forSteps.onProgress = [this, plannedSteps](const Progress &step) {
-        double done = finishedSteps + step.fraction;
-        finishedSteps += step.fraction == 1 ? 1 : 0;
-        double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-        if (seconds < nextReport || done == 0 || done >= static_cast<double>(plannedSteps))
-          return;
-        nextReport = seconds + secondsBetweenReports;
-        double fraction = done / static_cast<double>(plannedSteps);
-        report({fraction, seconds / fraction - seconds});
-      };
-  }
-  Pace(const Pace &) = delete;
-  Pace &operator=(const Pace &) = delete;
-
-  void finish() const {
-    if (report)
-      report({.fraction = 1});
-  }
-
-  CallOptions forSteps;
-
-private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr double secondsBetweenReports = 0.1;
-
-  const std::function<void(const Progress &)> &report;
-  Clock::time_point start = Clock::now();
-  double finishedSteps = 0, nextReport = 0;
-};
 
 /// About how many steps a stream has left once its last full slab is in.
 int64_t lagOf(const StreamLayout &layout) {
@@ -169,10 +134,12 @@ void Stream::advance(const void *frames, int64_t length, bool isLast, const Piec
   Rows pushed(static_cast<const std::byte *>(frames), slab.type(), input, length);
   Rows waiting(slab.mutableData(), slab.type(), input, input.slab);
 
+  // It stays so if anything below throws.
   course.hasFailed = true;
   const int64_t fullSteps = (total - input.first) / input.slab;
-  Pace pace(options, fullSteps - course.steps + (isLast ? lagOf(layout) : 0));
+  PushProgress progress(options, fullSteps - course.steps + (isLast ? lagOf(layout) : 0));
   std::vector<int64_t> ends;
+  ends.reserve(results.size());
   for (const StreamPort &result : layout.results)
     ends.push_back(std::max<int64_t>(startOf(result, fullSteps), 0));
   while (true) {
@@ -182,14 +149,14 @@ void Stream::advance(const void *frames, int64_t length, bool isLast, const Piec
     if (end > total && !isLast)
       break;
     clearRowsFrom(waiting, start < 0 ? 0 : std::max<int64_t>(to - start, 0));
-    std::vector<int64_t> lengths = step(isLast ? total : openLength, pace.forSteps);
+    std::vector<int64_t> lengths = step(isLast ? total : openLength, progress.forSteps());
     if (isLast)
       ends = std::move(lengths);
     deliver(ends, sink);
     if (isLast && end >= total && course.given == ends)
       break;
   }
-  pace.finish();
+  progress.finish();
   course.hasFailed = false;
 }
 

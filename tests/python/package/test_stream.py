@@ -157,6 +157,13 @@ def test_a_false_check_ends_the_input():
     expect_whole(stream, model, tokens)
 
 
+def test_a_push_reports_its_progress_as_one_call():
+    stream, fractions = faltung.stream(make_codec(), torch.empty(1, 2, 20), axis=2), []
+    with faltung.progress(lambda fraction, _: fractions.append(fraction)):
+        stream.push(torch.zeros(1, 2, 2000))
+    assert fractions == sorted(set(fractions)) and fractions[0] < 0.01 and fractions[-1] == 1
+
+
 def test_a_handler_of_ctrl_c_runs_within_a_push():
     model, x = make_codec(), torch.randn(1, 2, 200_000)
     stream = faltung.stream(model, x[..., :20], axis=2)

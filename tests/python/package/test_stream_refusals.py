@@ -53,6 +53,15 @@ def test_a_length_that_the_model_rejects_is_not_tried():
     torch.testing.assert_close(faltung.stream(model, x, axis=2)(x), x.sin())
 
 
+def test_a_model_with_a_greatest_length_is_tried_near_it():
+    def model(x):
+        assert x.shape[2] < 10_000
+        return x[:, :, :4000].sin()
+
+    with pytest.raises(faltung.UnsupportedError, match="length 8192"):
+        faltung.stream(model, torch.empty(1, 2, 16), axis=2)
+
+
 def test_a_cache_among_the_results_shows_the_way_out():
     conv = nn.Conv1d(2, 2, 3)
     with pytest.raises(faltung.UnsupportedError, match=r"lambda x: model\(x\)\[0\]"):

@@ -3,7 +3,6 @@
 #include "runtime/CpuFeatures.h"
 
 #include <gtest/gtest.h>
-#include <random>
 #include <thread>
 
 using namespace faltung::runtime;
@@ -124,14 +123,14 @@ TEST_F(Streams, DescribeTheirAxes) {
 }
 
 TEST_F(Streams, GiveTheWholeResultsAsSoonAsTheyAreComplete) {
-  std::mt19937 random(0);
   Caller caller(instance, 3);
+  int pushes = 0;
   for (int round = 0; round < 300; ++round) {
     int length = 1 + round % 30;
     if (length == 13)
       continue;
     while (caller.pushed < length) {
-      ASSERT_EQ(caller.push(std::min<int>(random() % 11, length - caller.pushed)), "");
+      ASSERT_EQ(caller.push(std::min(++pushes * 7 % 11, length - caller.pushed)), "");
       ASSERT_EQ(std::ssize(caller.got[0]), std::max(caller.pushed / 4 * 4 - 1, 0));
     }
     ASSERT_EQ(caller.flush(), "");
