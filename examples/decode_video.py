@@ -7,7 +7,6 @@ it. Memory does not depend on the number of frames. Needs torch, diffusers and p
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import faltung
 import numpy as np
@@ -16,7 +15,7 @@ from diffusers import AutoencoderKLMochi
 from PIL import Image
 
 
-def decode(vae: Any, latent: np.ndarray) -> Iterator[torch.Tensor]:
+def decode(vae: AutoencoderKLMochi, latent: np.ndarray) -> Iterator[torch.Tensor]:
     """Gives each frame as [3, height, width], with values from -1 to 1."""
     batch, channels, length, height, width = latent.shape
     stream = faltung.stream(vae.decode, torch.empty(batch, channels, 4, height, width), axis=2)
@@ -35,7 +34,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
 
-    vae = AutoencoderKLMochi.from_pretrained(arguments.checkpoint, subfolder="vae")  # type: ignore[no-untyped-call]
+    vae = AutoencoderKLMochi.from_pretrained(arguments.checkpoint, subfolder="vae")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for number, frame in enumerate(decode(vae, np.load(arguments.latent, mmap_mode="r"))):
         pixels = (127.5 * (frame.clamp(-1, 1) + 1)).round().byte()

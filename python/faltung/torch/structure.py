@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 import enum
 from collections import OrderedDict, namedtuple
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
@@ -90,6 +90,7 @@ def _leaf_paths(spec: pytree.TreeSpec) -> Iterator[tuple[str | int, ...]]:
     """PyTorch's own key paths fail on the types that libraries register without keys."""
     if spec.is_leaf():
         yield ()
+    keys: Iterable[str | int]
     keys = map(str, spec.context) if spec.type in (dict, OrderedDict) else range(spec.num_children)
     for key, child in zip(
         spec.context._fields if spec.type is namedtuple else keys, spec.children(), strict=True
