@@ -353,7 +353,7 @@ def test_branches_on_data(size):
         x = sign * torch.ones(size)
         assert_same(fast(x), function(x))
     with pytest.raises(
-        faltung.UnsupportedError, match="cannot be exported or streamed, since its Python code"
+        faltung.UnsupportedError, match="cannot be saved, exported or streamed, since its Python code"
     ):
         fast.save("unwritten")
 
