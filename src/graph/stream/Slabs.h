@@ -37,6 +37,7 @@ private:
     stablehlo::Tensor history, slab;
   };
 
+  llvm::SmallVector<mlir::Value> buildCone(size_t track);
   void hold(size_t track, llvm::ArrayRef<stablehlo::Tensor> slabs);
   stablehlo::Tensor read(mlir::Value value, Axis axis, const MovingRows &rows);
 

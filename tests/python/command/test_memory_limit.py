@@ -64,6 +64,18 @@ def test_a_model_is_streamed_to_fit(command, run_xla, assert_close):
     assert bench["peak_memory_bytes"] == report["memory"]["peak"]
 
 
+def test_the_code_does_not_grow_with_the_length(command):
+    def plan(rows):
+        inputs_and_results = 2 * rows * 32 * 4
+        report = command.inspect(chain(rows), "--memory-limit", 3 * MIB + inputs_and_results, "--threads", 2)
+        (region,) = regions_of(report)
+        return len(report["layers"]), region["steps"]
+
+    (short_layers, short_steps), (long_layers, long_steps) = plan(2**12), plan(2**22)
+    assert long_layers == short_layers
+    assert long_steps > 500 * short_steps
+
+
 def test_a_model_that_just_fits_is_compiled_as_without_a_limit(command):
     peak = command.inspect(LONG)["memory"]["peak"]
     command("compile", "model.mlir", "-o", "free")
