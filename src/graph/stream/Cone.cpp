@@ -6,6 +6,7 @@
 #include "stablehlo/ops/SlicingOps.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 #include <numeric>
 
@@ -121,6 +122,11 @@ private:
 
   bool canStream(const Passage &passage) const {
     Operation *op = passage.op;
+    // Padding and a loop's first state need constants, which no number gives for such a type.
+    auto isQuantized = [](Type type) { return isTensorOf(type, ElementKind::Quantized); };
+    if (llvm::any_of(op->getOperandTypes(), isQuantized) ||
+        llvm::any_of(op->getResultTypes(), isQuantized))
+      return false;
     if (isa<ConstantOp>(op))
       return passage.isSeparable;
     // A filter that is cut could not be prepared.
@@ -218,7 +224,8 @@ const Cone *Cones::find(size_t stage, Axis axis) { return find(stage, axis, /*is
 const Cone *Cones::find(size_t stage, Axis axis, bool isTotal) {
   auto [entry, isNew] = known.try_emplace({stage, axis.dimension, axis.runs, isTotal});
   std::optional<Cone> &cone = entry->second;
-  if (isNew)
+  // The results of the model's own loop or branch need not have an axis in common.
+  if (isNew && succeeded(verifyCompatibleShapes(stages[stage].op->getResultTypes())))
     cone = Tracer(stages, stages[stage], isOpen).run(axis, isTotal);
   return cone ? &*cone : nullptr;
 }

@@ -20,6 +20,8 @@ namespace {
 
 /// Bounds the recursion of whatever walks inlined ops, and the size of their copies.
 constexpr int64_t deepestInlining = 64;
+/// Ops are copied for each range of them that is read, and each `x + shift(x)` can double those.
+constexpr int64_t mostRanges = 256;
 
 int64_t elementsOf(Value tensor) {
   return isa<RankedTensorType>(tensor.getType()) ? productOf(shapeOf(tensor)) : 0;
@@ -94,17 +96,13 @@ Stages::Stages(func::FuncOp entry, const DenseSet<Operation *> &recomputed)
   for (Operation &op : entry.front().without_terminator()) {
     if (op.getNumResults() > 0 && isWeight(op.getResult(0)))
       continue;
-    Origin origin;
-    for (Value read : readsOf(&op)) {
-      origin.roots.insert_range(rootsOf(read));
-      if (auto found = origins.find(read); found != origins.end())
-        origin.depth = std::max(origin.depth, found->second.depth + 1);
-    }
+    Origin origin = findOrigin(&op);
+    bool isTooLarge = origin.depth > deepestInlining || origin.countRanges() > mostRanges;
     if (op.getNumResults() == 1)
       origins[op.getResult(0)] = origin;
     if (recomputed.contains(&op)) {
       unfused.insert(op.getResult(0));
-    } else if (!absorbed.contains(&op) && (origin.depth > deepestInlining || mustBeStored(&op))) {
+    } else if (!absorbed.contains(&op) && (isTooLarge || mustBeStored(&op))) {
       for (Value result : op.getResults())
         origins.erase(result);
       stages.push_back(describe(&op));
@@ -116,6 +114,26 @@ Stages::Stages(func::FuncOp entry, const DenseSet<Operation *> &recomputed)
     for (Value input : stage.inputs)
       readers[input].push_back(index);
   }
+}
+
+Stages::Origin Stages::findOrigin(Operation *op) const {
+  Origin origin;
+  for (Value read : readsOf(op)) {
+    origin.roots.insert_range(rootsOf(read));
+    if (auto found = origins.find(read); found != origins.end()) {
+      origin.depth = std::max(origin.depth, found->second.depth + 1);
+      for (auto [value, count] : found->second.ranges)
+        origin.ranges[value] = count;
+    } else if (!isWeight(read)) {
+      origin.ranges[read] = 1;
+    }
+  }
+  if (isa<SliceOp, PadOp, ConcatenateOp, GatherOp>(op)) {
+    int64_t count = origin.countRanges();
+    origin.ranges.clear();
+    origin.ranges[op->getResult(0)] = count;
+  }
+  return origin;
 }
 
 /// Of two convolutions that are added, the later one takes the sum.

@@ -6,6 +6,7 @@
 #include "graph/WeightAnalysis.h"
 #include "graph/stream/Stream.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace faltung::graph {
@@ -55,7 +56,13 @@ private:
   struct Origin {
     llvm::SmallSetVector<mlir::Value, 4> roots;
     int64_t depth = 0;
+    /// The roots and shifted values that it takes place by place, with the ranges that each needs.
+    llvm::SmallMapVector<mlir::Value, int64_t, 2> ranges;
+
+    int64_t countRanges() const { return llvm::sum_of(llvm::make_second_range(ranges)); }
   };
+
+  Origin findOrigin(mlir::Operation *op) const;
 
   WeightAnalysis weights;
   llvm::DenseSet<mlir::Value> results, unfused;

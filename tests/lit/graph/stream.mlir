@@ -116,3 +116,19 @@ func.func @fits(%x: !x, %w: !w {faltung.argument_type = "parameter"}) -> !x {
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (!x, !w) -> !x
   return %b : !x
 }
+
+// -----
+
+!q = tensor<1x8x4096x!quant.uniform<i8:f32, 0.1:3>>
+!w = tensor<8x8x3x!quant.uniform<i8:f32, 0.1>>
+
+// No constant could pad a quantised tensor or start its history, so it stays whole.
+// CHECK-LABEL: @quantised
+// CHECK-NOT: stablehlo.while
+func.func @quantised(%x: !q, %w: !w {faltung.argument_type = "parameter"}) -> !q {
+  %a = stablehlo.convolution(%x, %w) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {pad = [[1, 1]]}
+      {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (!q, !w) -> !q
+  %b = stablehlo.convolution(%a, %w) dim_numbers = [b, f, 0]x[o, i, 0]->[b, f, 0], window = {pad = [[1, 1]]}
+      {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (!q, !w) -> !q
+  return %b : !q
+}

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import faltung
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -32,3 +33,33 @@ def test_no_wide_tensor_is_whole(name, build_folder, run_xla, assert_close):
     streamed = subprocess.check_output(tool, input=model.lower(*inputs).as_text(), text=True)
     assert "500x64" not in streamed
     assert_close(run_xla(streamed, inputs)[0], np.asarray(model(*inputs)))
+
+
+def stream_in_thin_slabs(layer, shapes, build_folder):
+    model = jax.jit(lambda x, first, second: convolve(layer(convolve(x, first)), second))
+    inputs = [np.random.default_rng(0).standard_normal(shape, np.float32) for shape in shapes]
+    tool = [build_folder / "bin/faltung-opt", "--graph-pipeline", "--stream=budget=0"]
+    streamed = subprocess.check_output(tool, input=model.lower(*inputs).as_text(), text=True)
+    assert "faltung.steps" in streamed
+    return streamed, inputs, np.asarray(model(*inputs))
+
+
+def test_a_loop_of_the_model_with_results_of_several_ranks(build_folder, run_xla, assert_close):
+    def layer(x):
+        narrow = lax.fori_loop(0, 3, lambda _, y: jnp.tanh(y), x.mean(2, keepdims=True))
+        return narrow * jnp.arange(64.0)
+
+    streamed, inputs, expected = stream_in_thin_slabs(layer, SHAPES, build_folder)
+    assert_close(run_xla(streamed, inputs)[0], expected)
+
+
+def test_shifted_sums_do_not_each_double_the_program(build_folder, assert_close):
+    def running_sum(x):
+        for level in range(14):
+            x = x + lax.pad(x, 0.0, [(0, 0, 0), (2**level, -(2**level), 0), (0, 0, 0)])
+        return x
+
+    shapes = [(1, 40000, 2), (3, 2, 4), (3, 4, 1)]
+    streamed, inputs, expected = stream_in_thin_slabs(running_sum, shapes, build_folder)
+    assert streamed.count("\n") < 20000
+    assert_close(faltung.compile(streamed)(*inputs), expected)
