@@ -9,6 +9,7 @@
 #include "stablehlo/ops/SlicingOps.h"
 
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <set>
 
@@ -72,6 +73,46 @@ SmallVector<Operation *> findEpilogue(Operation *core, function_ref<bool(Operati
   return ops;
 }
 
+/// Counts the ranges of stored values that a range of an inlined one takes. Weights count apart.
+class RangeCounter {
+public:
+  explicit RangeCounter(const WeightAnalysis &weights) : weights(weights) {}
+
+  /// Takes the op as inlined, until it is `store`d.
+  int64_t count(Operation *op) {
+    if (!isLight(op))
+      return 0;
+    Value result = op->getResult(0);
+    Counts own;
+    for (Value operand : op->getOperands()) {
+      if (weights.isWeight(operand) != weights.isWeight(result))
+        continue;
+      if (auto found = counts.find(operand); found == counts.end())
+        own[operand] = 1;
+      else
+        for (auto [source, ranges] : found->second)
+          own[source] = ranges;
+    }
+    int64_t total = llvm::sum_of(llvm::make_second_range(own));
+    if (isa<SliceOp, PadOp, ConcatenateOp, GatherOp>(op)) {
+      own.clear();
+      // A constant or an iota has no source, but is copied as well.
+      own[result] = std::max<int64_t>(total, 1);
+    }
+    counts[result] = std::move(own);
+    return total;
+  }
+
+  void store(Value value) { counts.erase(value); }
+
+private:
+  /// For each stored or shifted value that is taken place by place.
+  using Counts = llvm::SmallMapVector<Value, int64_t, 2>;
+
+  const WeightAnalysis &weights;
+  DenseMap<Value, Counts> counts;
+};
+
 } // namespace
 
 int64_t bytesOf(Value tensor) {
@@ -93,18 +134,32 @@ SetVector<Value> readsOf(Operation *op) {
 Stages::Stages(func::FuncOp entry, const DenseSet<Operation *> &recomputed)
     : weights(entry), results(llvm::from_range, entry.front().getTerminator()->getOperands()) {
   findEpilogues(entry.front());
+  RangeCounter ranges(weights);
   for (Operation &op : entry.front().without_terminator()) {
-    if (op.getNumResults() > 0 && isWeight(op.getResult(0)))
+    bool isTooWide = ranges.count(&op) > mostRanges;
+    if (op.getNumResults() > 0 && isWeight(op.getResult(0))) {
+      if (isTooWide) {
+        wholeWeights.insert(op.getResult(0));
+        ranges.store(op.getResult(0));
+      }
       continue;
-    Origin origin = findOrigin(&op);
-    bool isTooLarge = origin.depth > deepestInlining || origin.countRanges() > mostRanges;
+    }
+    Origin origin;
+    for (Value read : readsOf(&op)) {
+      origin.roots.insert_range(rootsOf(read));
+      if (auto found = origins.find(read); found != origins.end())
+        origin.depth = std::max(origin.depth, found->second.depth + 1);
+    }
     if (op.getNumResults() == 1)
       origins[op.getResult(0)] = origin;
     if (recomputed.contains(&op)) {
       unfused.insert(op.getResult(0));
-    } else if (!absorbed.contains(&op) && (isTooLarge || mustBeStored(&op))) {
-      for (Value result : op.getResults())
+    } else if (!absorbed.contains(&op) &&
+               (isTooWide || origin.depth > deepestInlining || mustBeStored(&op))) {
+      for (Value result : op.getResults()) {
         origins.erase(result);
+        ranges.store(result);
+      }
       stages.push_back(describe(&op));
     }
   }
@@ -114,26 +169,6 @@ Stages::Stages(func::FuncOp entry, const DenseSet<Operation *> &recomputed)
     for (Value input : stage.inputs)
       readers[input].push_back(index);
   }
-}
-
-Stages::Origin Stages::findOrigin(Operation *op) const {
-  Origin origin;
-  for (Value read : readsOf(op)) {
-    origin.roots.insert_range(rootsOf(read));
-    if (auto found = origins.find(read); found != origins.end()) {
-      origin.depth = std::max(origin.depth, found->second.depth + 1);
-      for (auto [value, count] : found->second.ranges)
-        origin.ranges[value] = count;
-    } else if (!isWeight(read)) {
-      origin.ranges[read] = 1;
-    }
-  }
-  if (isa<SliceOp, PadOp, ConcatenateOp, GatherOp>(op)) {
-    int64_t count = origin.countRanges();
-    origin.ranges.clear();
-    origin.ranges[op->getResult(0)] = count;
-  }
-  return origin;
 }
 
 /// Of two convolutions that are added, the later one takes the sum.
@@ -213,7 +248,8 @@ ArrayRef<size_t> Stages::readersOf(Value value) const {
 
 bool Stages::isInlined(Value value) const {
   Operation *op = value.getDefiningOp();
-  return origins.contains(value) || (op && isWeight(value) && isLight(op));
+  return origins.contains(value) ||
+         (op && isWeight(value) && isLight(op) && !wholeWeights.contains(value));
 }
 
 SmallVector<Value> Stages::rootsOf(Value value) const {

@@ -6,7 +6,6 @@
 #include "graph/WeightAnalysis.h"
 #include "graph/stream/Stream.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace faltung::graph {
@@ -56,16 +55,12 @@ private:
   struct Origin {
     llvm::SmallSetVector<mlir::Value, 4> roots;
     int64_t depth = 0;
-    /// The roots and shifted values that it takes place by place, with the ranges that each needs.
-    llvm::SmallMapVector<mlir::Value, int64_t, 2> ranges;
-
-    int64_t countRanges() const { return llvm::sum_of(llvm::make_second_range(ranges)); }
   };
-
-  Origin findOrigin(mlir::Operation *op) const;
 
   WeightAnalysis weights;
   llvm::DenseSet<mlir::Value> results, unfused;
+  /// Weights that light ops compute, but from too many ranges to be inlined.
+  llvm::DenseSet<mlir::Value> wholeWeights;
   /// The core of each op that ends an epilogue, and the ops before those ends.
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> cores;
   llvm::DenseSet<mlir::Operation *> absorbed;

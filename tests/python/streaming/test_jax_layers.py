@@ -53,13 +53,18 @@ def test_a_loop_of_the_model_with_results_of_several_ranks(build_folder, run_xla
     assert_close(run_xla(streamed, inputs)[0], expected)
 
 
-def test_shifted_sums_do_not_each_double_the_program(build_folder, assert_close):
+@pytest.mark.parametrize("of_positions", [False, True])
+def test_shifted_sums_do_not_each_double_the_program(of_positions, build_folder, assert_close):
     def running_sum(x):
         for level in range(14):
             x = x + lax.pad(x, 0.0, [(0, 0, 0), (2**level, -(2**level), 0), (0, 0, 0)])
         return x
 
+    def layer(x):
+        positions = lax.broadcasted_iota(x.dtype, (1, x.shape[1], 1), 1)
+        return x * running_sum(positions % 3 - 1) if of_positions else running_sum(x)
+
     shapes = [(1, 40000, 2), (3, 2, 4), (3, 4, 1)]
-    streamed, inputs, expected = stream_in_thin_slabs(running_sum, shapes, build_folder)
+    streamed, inputs, expected = stream_in_thin_slabs(layer, shapes, build_folder)
     assert streamed.count("\n") < 20000
     assert_close(faltung.compile(streamed)(*inputs), expected)
