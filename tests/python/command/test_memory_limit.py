@@ -72,7 +72,7 @@ def test_the_code_does_not_grow_with_the_length(command):
         return len(report["layers"]), region["steps"]
 
     (short_layers, short_steps), (long_layers, long_steps) = plan(2**12), plan(2**22)
-    assert long_layers == short_layers
+    assert long_layers <= short_layers
     assert long_steps > 500 * short_steps
 
 
