@@ -30,7 +30,8 @@ public:
 
     Operation *loop = state.front().getDefiningOp();
     loop->setAttr(stepsAttributeName, b.builder.getI64IntegerAttr(schedule.steps));
-    for (auto [name, places] : {std::pair(unsetAttributeName, unset), {inFileAttributeName, filed}})
+    for (const auto &[name, places] :
+         {std::pair(unsetAttributeName, unset), {inFileAttributeName, filed}})
       if (!places.empty())
         loop->setAttr(name, b.builder.getDenseI64ArrayAttr(places));
     for (auto [value, sink] : sinks) {

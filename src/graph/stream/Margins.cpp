@@ -45,11 +45,13 @@ std::optional<Shape> rowsOf(Value part, Value x, int64_t d) {
   std::optional<Shape> rows;
   if (auto reverse = part.getDefiningOp<ReverseOp>();
       reverse && reverse.getDimensions().equals(d)) {
-    if ((rows = rowsOf(reverse.getOperand(), x, d)))
+    rows = rowsOf(reverse.getOperand(), x, d);
+    if (rows)
       std::ranges::reverse(*rows);
   } else if (auto repeat = part.getDefiningOp<BroadcastInDimOp>();
              repeat && isIdentityPermutation(repeat.getBroadcastDimensions())) {
-    if ((rows = rowsOf(repeat.getOperand(), x, d)))
+    rows = rowsOf(repeat.getOperand(), x, d);
+    if (rows)
       rows->resize(shapeOf(part)[d], rows->front());
   }
   return rows;
