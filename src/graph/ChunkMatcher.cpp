@@ -13,11 +13,6 @@ using namespace faltung::stablehlo;
 namespace faltung::graph {
 namespace {
 
-bool equalApartFrom(ArrayRef<int64_t> left, ArrayRef<int64_t> right, int64_t axis) {
-  return left.size() == right.size() && left.take_front(axis) == right.take_front(axis) &&
-         left.drop_front(axis + 1) == right.drop_front(axis + 1);
-}
-
 bool canConcatenate(const ChunkGroup &group) {
   RankedTensorType first = tensorTypeOf(group.parts.front());
   return llvm::all_of(group.parts, [&](Value part) {

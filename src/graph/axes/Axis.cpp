@@ -13,6 +13,11 @@ Shape Axis::resized(Value tensor, int64_t length) const {
   return shape;
 }
 
+bool equalApartFrom(ArrayRef<int64_t> left, ArrayRef<int64_t> right, int64_t dimension) {
+  return left.size() == right.size() && left.take_front(dimension) == right.take_front(dimension) &&
+         left.drop_front(dimension + 1) == right.drop_front(dimension + 1);
+}
+
 Value sliceRange(TensorBuilder &b, Value tensor, Axis axis, Range range) {
   if (axis.runs == 1)
     return b.sliceAxis(tensor, axis.dimension, range.begin, range.size());

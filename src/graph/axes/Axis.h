@@ -26,6 +26,8 @@ struct Axis {
   bool operator==(const Axis &) const = default;
 };
 
+bool equalApartFrom(llvm::ArrayRef<int64_t> left, llvm::ArrayRef<int64_t> right, int64_t dimension);
+
 mlir::Value sliceRange(stablehlo::TensorBuilder &b, mlir::Value tensor, Axis axis, Range range);
 
 } // namespace faltung::graph

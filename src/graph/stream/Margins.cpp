@@ -1,6 +1,6 @@
 #include "graph/stream/Margins.h"
 
-#include "stablehlo/TensorBuilder.h"
+#include "graph/axes/Axis.h"
 #include "stablehlo/ops/SlicingOps.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -13,11 +13,6 @@ namespace {
 
 constexpr int64_t widestMargin = 4096;
 
-bool differOnlyIn(ArrayRef<int64_t> left, ArrayRef<int64_t> right, int64_t d) {
-  return left.size() == right.size() && left.take_front(d) == right.take_front(d) &&
-         left.drop_front(d + 1) == right.drop_front(d + 1);
-}
-
 /// The rows of `x` that a slice takes. If `x` is a slice too, simplifying has composed the two.
 std::optional<Shape> rowsOfSlice(SliceOp slice, Value x, int64_t d) {
   Shape starts(shapeOf(x).size(), 0), steps(starts.size(), 1);
@@ -27,8 +22,8 @@ std::optional<Shape> rowsOfSlice(SliceOp slice, Value x, int64_t d) {
     steps.assign(outer.getStrides().begin(), outer.getStrides().end());
   }
   int64_t offset = slice.getStartIndices()[d] - starts[d], count = shapeOf(slice)[d];
-  if (slice.getOperand() != x || !differOnlyIn(slice.getStartIndices(), starts, d) ||
-      !differOnlyIn(slice.getStrides(), steps, d) || offset % steps[d] != 0 ||
+  if (slice.getOperand() != x || !equalApartFrom(slice.getStartIndices(), starts, d) ||
+      !equalApartFrom(slice.getStrides(), steps, d) || offset % steps[d] != 0 ||
       (count > 1 && slice.getStrides()[d] != steps[d]))
     return std::nullopt;
   return llvm::to_vector<6>(llvm::seq(offset / steps[d], offset / steps[d] + count));
@@ -36,7 +31,7 @@ std::optional<Shape> rowsOfSlice(SliceOp slice, Value x, int64_t d) {
 
 /// The rows of `x` that `part` consists of.
 std::optional<Shape> rowsOf(Value part, Value x, int64_t d) {
-  if (!differOnlyIn(shapeOf(part), shapeOf(x), d) || shapeOf(part)[d] > widestMargin)
+  if (!equalApartFrom(shapeOf(part), shapeOf(x), d) || shapeOf(part)[d] > widestMargin)
     return std::nullopt;
   if (part == x)
     return llvm::to_vector<6>(llvm::seq(shapeOf(x)[d]));

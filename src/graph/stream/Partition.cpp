@@ -51,6 +51,21 @@ bool needsWhole(const Flow &flow, const Stages &stages, function_ref<bool(Value)
   });
 }
 
+/// For each cut, the sum of `sizeOf` over the stored values that a later stage reads.
+std::vector<int64_t> sumAlive(const Stages &stages, function_ref<int64_t(Value)> sizeOf) {
+  std::vector<int64_t> sums(stages.size() + 1);
+  for (auto [index, stage] : llvm::enumerate(stages.all())) {
+    for (Value value : stage.op->getResults()) {
+      if (ArrayRef<size_t> readers = stages.readersOf(value); !readers.empty()) {
+        sums[index + 1] += sizeOf(value);
+        sums[readers.back() + 1] -= sizeOf(value);
+      }
+    }
+  }
+  std::partial_sum(sums.begin(), sums.end(), sums.begin());
+  return sums;
+}
+
 } // namespace
 
 /// Finds the best way to each cut from the best ways to earlier ones.
@@ -58,17 +73,8 @@ class Partitioner::Search {
 public:
   Search(Partitioner &owner, int64_t budget, const DenseSet<Value> &inFile)
       : owner(owner), stages(owner.stages), budget(budget), inFile(inFile),
-        alive(stages.size() + 1), ways(stages.size() + 1) {
-    for (auto [index, stage] : llvm::enumerate(stages.all())) {
-      for (Value value : stage.op->getResults()) {
-        if (ArrayRef<size_t> readers = stages.readersOf(value); !readers.empty()) {
-          alive[index + 1] += heldBytes(value);
-          alive[readers.back() + 1] -= heldBytes(value);
-        }
-      }
-    }
-    std::partial_sum(alive.begin(), alive.end(), alive.begin());
-  }
+        alive(sumAlive(stages, [this](Value value) { return heldBytes(value); })),
+        ways(stages.size() + 1) {}
 
   Partition run() {
     ways.front() = {.bytes = 0};
@@ -156,12 +162,7 @@ private:
   /// Where the tensors first or last have about some size, and where a loop must end.
   void findLikelyCuts() {
     std::map<int64_t, std::pair<size_t, size_t>> spans;
-    std::vector<int64_t> sizes(stages.size() + 1);
-    for (auto [index, stage] : llvm::enumerate(stages.all()))
-      for (Value value : stage.op->getResults())
-        if (ArrayRef<size_t> readers = stages.readersOf(value); !readers.empty())
-          sizes[index + 1] += bytesOf(value), sizes[readers.back() + 1] -= bytesOf(value);
-    std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
+    std::vector<int64_t> sizes = sumAlive(stages, [](Value value) { return bytesOf(value); });
     int64_t negligible = std::max<int64_t>(*llvm::max_element(sizes) / 256, 1);
     for (auto [cut, size] : llvm::enumerate(sizes))
       spans.try_emplace(std::lround(2 * std::log2(std::max(size, negligible))), cut, cut)
