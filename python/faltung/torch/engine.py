@@ -11,10 +11,9 @@ import gc
 import threading
 import warnings
 import weakref
-from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +21,7 @@ from torch import Tensor, nn
 from ..errors import FallbackWarning, UnsupportedError
 from ..forking import delaying_forks
 from ..options import Options
+from ..recent import Recent
 from .attempt import Attempt, describe_obstacle, roll_back
 from .call import Call
 from .effects import Assignments
@@ -37,10 +37,7 @@ from .recording.recorder import Recorder
 from .shortcut import Shortcut, find_shortcut, write_back
 from .structure import Contents, flatten, unflatten
 
-_MOST_KEPT = 64
 _MANY_COMPILATIONS = 10
-
-_Value = TypeVar("_Value")
 
 
 class Engine:
@@ -48,17 +45,17 @@ class Engine:
         """A back end is given graphs that TorchDynamo guards, and leaves to PyTorch what Faltung lacks."""
         self.options, self.is_backend = options, is_backend
         self._lock = threading.RLock()
-        self._programs: dict[Hashable, Program] = {}
-        self._shortcuts: dict[Hashable, Shortcut] = {}
-        self._compilations: Counter[Hashable] = Counter()
-        self._warned: set[str] = set()
+        self._programs: Recent[Program] = Recent()
+        self._shortcuts: Recent[Shortcut] = Recent()
+        self._compilations: Recent[int] = Recent()
+        self._warned: Recent[bool] = Recent()
 
     def run(self, call: Call) -> Any:
         shortcut = self._shortcuts.get(call.key)
         if shortcut is not None and (sources := shortcut.sources_for(call)) is not None:
             result = shortcut(call, sources)
             if shortcut.program.unsteady_slots:
-                self._shortcuts.pop(call.key, None)
+                self._shortcuts.discard(call.key)
             return result
         del shortcut
         return self._record(call, is_rehearsal=False)
@@ -69,27 +66,27 @@ class Engine:
 
     def refresh(self) -> None:
         self._shortcuts.clear()
-        for program in list(self._programs.values()):
+        for program in self._programs.values():
             for step in program.compiled_steps:
                 step.forget_weights()
 
     def program_for(self, key: Hashable, compile_anew: Callable[[], Program]) -> Program:
-        return _keep(self._programs, key, self._programs.get(key) or compile_anew())
+        return self._programs.get_or_make(key, compile_anew)
 
     def find_program(self, key: Hashable) -> Program | None:
         return self._programs.get(key)
 
     def warn(self, message: str, category: type[Warning] = FallbackWarning) -> None:
-        if message not in self._warned:
+        if not self._warned.get(message):
             warnings.warn(f"faltung: {message}", category, stacklevel=2)
-            self._warned.add(message)
+            self._warned.put(message, True)
 
     def locked(self) -> threading.RLock:
         """Held while Python code runs, since the model then holds tensors that another thread cannot read."""
         return self._lock
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self.options, self.is_backend), {"_programs": dict(self._programs)}
+        return Engine, (self.options, self.is_backend), {"_programs": self._programs.copy()}
 
     def _record(self, call: Call, is_rehearsal: bool) -> Any:
         if call.settings.is_transformed:
@@ -97,28 +94,20 @@ class Engine:
                 "a compiled model cannot be called under torch.func or forward-mode derivatives"
             )
         with delaying_forks(), self._lock:
-            self._shortcuts.pop(call.key, None)
+            self._shortcuts.discard(call.key)
             recording = _Recording(self, call)
             result, shortcut = recording.complete(is_rehearsal)
             if shortcut is not None:
-                _keep(self._shortcuts, call.key, shortcut)
+                self._shortcuts.put(call.key, shortcut)
             if recording.has_compiled and call.key is not None:
-                self._compilations[call.key] += 1
-                if self._compilations[call.key] == _MANY_COMPILATIONS:
+                count = self._compilations.put(call.key, (self._compilations.get(call.key) or 0) + 1)
+                if count == _MANY_COMPILATIONS:
                     self.warn(
                         f"the model has been compiled {_MANY_COMPILATIONS} times for the same shapes, since "
                         "a Python number that it computes with keeps changing; keep that in a tensor",
                         RuntimeWarning,
                     )
             return result
-
-
-def _keep(cache: dict[Hashable, _Value], key: Hashable, value: _Value) -> _Value:
-    cache.pop(key, None)
-    cache[key] = value
-    if len(cache) > _MOST_KEPT:
-        cache.pop(next(iter(cache)), None)
-    return value
 
 
 class _Recording:
