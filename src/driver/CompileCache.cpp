@@ -1,19 +1,18 @@
 #include "driver/CompileCache.h"
 
-#include "faltung/runtime.h"
 #include "runtime/Artifact.h"
 #include "runtime/Descriptions.h"
 #include "runtime/OutputFile.h"
 #include "runtime/ProgramEncoding.h"
 #include "runtime/Sections.h"
+#include "support/BuildIdentity.h"
+#include "support/Fingerprint.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,36 +25,6 @@ namespace {
 constexpr int64_t defaultMaxBytes = int64_t{1} << 30;
 constexpr size_t maxEntries = 4096;
 constexpr llvm::StringLiteral entrySuffix = ".faltung-cache";
-
-/// The notes, and so the linker's build ID, of the binary that holds `address`.
-std::string notesOfBinaryAt(uintptr_t address) {
-  struct Search {
-    uintptr_t address;
-    std::string notes;
-  } search{address, {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info *binary, size_t, void *pointer) {
-        auto &search = *static_cast<Search *>(pointer);
-        llvm::ArrayRef segments(binary->dlpi_phdr, binary->dlpi_phnum);
-        if (llvm::none_of(segments, [&](const auto &segment) {
-              return search.address - (binary->dlpi_addr + segment.p_vaddr) < segment.p_memsz;
-            }))
-          return 0;
-        for (const auto &segment : segments)
-          if (segment.p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            search.notes.append(reinterpret_cast<const char *>(binary->dlpi_addr + segment.p_vaddr),
-                                segment.p_memsz);
-        return 1;
-      },
-      &search);
-  return search.notes;
-}
-
-/// Covers Faltung's own code, and LLVM's where that is a shared library.
-std::string identifyBuild() {
-  return faltung_version() + notesOfBinaryAt(reinterpret_cast<uintptr_t>(&identifyBuild)) +
-         notesOfBinaryAt(reinterpret_cast<uintptr_t>(&llvm::llvm_unreachable_internal));
-}
 
 /// Empty if there is none. The XDG specification has a relative path ignored.
 std::string defaultFolder() {
@@ -137,13 +106,7 @@ std::optional<CompileCache> CompileCache::fromEnvironment(const MessageSink &war
 }
 
 std::string CompileCache::keyOf(llvm::ArrayRef<StringRef> parts) {
-  llvm::BLAKE3 hash;
-  hash.update(identifyBuild());
-  for (StringRef part : parts) {
-    hash.update(std::to_string(part.size()) + ":");
-    hash.update(part);
-  }
-  return llvm::toHex(hash.final<20>(), /*LowerCase=*/true);
+  return llvm::toHex(fingerprintOf({identifyBuild(), fingerprintOf(parts)}), /*LowerCase=*/true);
 }
 
 std::string CompileCache::pathOf(const std::string &key) const {
