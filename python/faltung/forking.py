@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -18,12 +18,12 @@ class _Gate:
         self._changed = threading.Condition()
         self._depths: Counter[int] = Counter()
         self._waiting_forks = 0
-        self._locks: list[threading.RLock] = []
+        self._locks: list[Callable[[], threading.RLock | None]] = []
         self._held: list[threading.RLock] = []
 
-    def wait_also_for(self, lock: threading.RLock) -> None:
-        """For another library's lock, which may be taken inside a block, but not around one."""
-        self._locks.append(lock)
+    def wait_also_for(self, find_lock: Callable[[], threading.RLock | None]) -> None:
+        """For another library's lock, if it exists yet. It may be taken inside a block, not around one."""
+        self._locks.append(find_lock)
 
     @contextmanager
     def delaying_forks(self) -> Iterator[None]:
@@ -49,7 +49,7 @@ class _Gate:
                 self._changed.wait_for(lambda: not self._depths)
             finally:
                 self._waiting_forks -= 1
-        for lock in self._locks:
+        for lock in filter(None, (find() for find in self._locks)):
             lock.acquire()
             self._held.append(lock)
 

@@ -50,8 +50,9 @@ class Attempt:
 
     def describe_sources(self, roles: Sequence[Role]) -> list[Argument]:
         inputs = zip(map(id, self.call.contents.tensors), name_inputs(self.call), strict=True)
-        names = self.names | dict(reversed(list(inputs)))
-        kept = {*names.keys() - self.names.keys(), *persistent_parts(self.state.modules)}
+        parts = self.names
+        names = parts | dict(reversed(list(inputs)))
+        kept = {*names.keys() - parts.keys(), *persistent_parts(self.state.modules)}
         sources = zip(self.recorder.tape.sources.values(), roles, strict=True)
         return [
             Argument(names.get(id(x), f"constant.{slot}"), role, order_of(x), id(x) not in kept)

@@ -7,7 +7,6 @@ repeated.
 
 from __future__ import annotations
 
-import gc
 import threading
 import warnings
 import weakref
@@ -24,6 +23,7 @@ from ..options import Options
 from ..recent import Recent
 from .attempt import Attempt, describe_obstacle, roll_back
 from .call import Call
+from .collector import CollectorPause
 from .effects import Assignments
 from .gradients import bar_gradients
 from .layouts import channels_last, order_of
@@ -73,9 +73,6 @@ class Engine:
     def program_for(self, key: Hashable, compile_anew: Callable[[], Program]) -> Program:
         return self._programs.get_or_make(key, compile_anew)
 
-    def find_program(self, key: Hashable) -> Program | None:
-        return self._programs.get(key)
-
     def warn(self, message: str, category: type[Warning] = FallbackWarning) -> None:
         if not self._warned.get(message):
             warnings.warn(f"faltung: {message}", category, stacklevel=2)
@@ -114,10 +111,10 @@ class _Recording:
     """Hosts the recorder of one call."""
 
     def __init__(self, engine: Engine, call: Call) -> None:
-        self._engine = engine
+        self._engine, self._pause = engine, CollectorPause()
         self._attempt = Attempt(call, weakref.proxy(self), is_guarded=engine.is_backend)
         self._error: UnsupportedError | None = None
-        self.has_compiled = False
+        self.has_compiled = self._has_met_obstacle = False
         # The storages whose contents belong to this call.
         self._varying: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
         for position, tensor in enumerate(call.contents.tensors):
@@ -128,6 +125,7 @@ class _Recording:
     def complete(self, is_rehearsal: bool) -> tuple[Any, Shortcut | None]:
         attempt, recorder = self._attempt, self._attempt.recorder
         try:
+            self._pause.begin()
             result = attempt.run()
             if self._error is not None:  # The model has caught it.
                 raise self._error
@@ -141,6 +139,8 @@ class _Recording:
             result = self._error = None
             roll_back([attempt], error)
             raise
+        finally:
+            self._pause.end()
         if is_rehearsal:
             result = None
             roll_back([attempt])
@@ -156,8 +156,11 @@ class _Recording:
             source = recorder.tape.sources[number]
             recorder.undo.append(partial(write_back, [source], [source.detach().clone()]))
         self._run(program, outputs)
+        if not self._has_met_obstacle:
+            self._pause.begin()
 
     def meet_obstacle(self, recorder: Recorder, what: str, place: Place, reason: str) -> None:
+        self._has_met_obstacle = True
         if not self._engine.is_backend:
             self._error = self._attempt.refusal_at(what, place, reason)
             raise self._error
@@ -183,10 +186,9 @@ class _Recording:
         """The program for the tape, and the tensors that it gives."""
         tape = self._attempt.recorder.tape
         tape_key, roles = tape.key(), [self._role_of(number, replaced) for number in tape.sources]
+        if not tape.survivors().keys() <= {*returned}:
+            self._pause.collect()  # Only garbage may hold some, and they would stay results for good.
         outputs = [*tape.survivors(), *tape.written_sources()]
-        if not self._engine.find_program((tape_key, *roles, *outputs)) and not set(outputs) <= {*returned}:
-            gc.collect()  # Only garbage may hold some, and they would stay results for good.
-            outputs = [*tape.survivors(), *tape.written_sources()]
         while True:
             program = self._engine.program_for(
                 (tape_key, *roles, *outputs), partial(self._compile, roles, outputs)
@@ -219,11 +221,13 @@ class _Recording:
             lines = describe_failures(builder.failures)
             self._engine.warn(f"these ops are not supported, so they run in PyTorch:\n{lines}")
         self.has_compiled = True
+        self._pause.end()
         return builder.compile(self._engine.options)
 
     def _run(self, program: Program, outputs: list[int]) -> None:
         recorder, tape = self._attempt.recorder, self._attempt.recorder.tape
         sources, survivors = list(tape.sources.values()), tape.survivors()
+        self._pause.end()
         values = dict(zip(outputs, program(sources), strict=True))
         for number, storage in survivors.items():
             fill_placeholder(storage, values[number])

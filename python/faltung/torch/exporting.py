@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, NoReturn
 
 import torch
 from torch import Tensor, nn
-from torch._export.utils import _compiling_state_context
 
 from ..compiler import Source
 from ..errors import UnsupportedError
@@ -96,6 +95,9 @@ def freeze(
 
     A trial may have inputs of any size, since it neither touches them nor computes anything from them.
     """
+    with delaying_forks():
+        from torch._export.utils import _compiling_state_context  # It takes a second.
+
     autocast = torch.autocast("cpu", kind.autocast, enabled=kind.autocast is not None)
     # Libraries leave out their looks at the data while they take themselves to be exported.
     with delaying_forks(), torch.no_grad(), autocast, _compiling_state_context():

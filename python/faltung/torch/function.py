@@ -18,6 +18,7 @@ from .exporting import CallType, Frozen, freeze
 from .guards.reach import Transparent
 from .recording.dispatch import is_recording
 from .steps import CompiledStep
+from .untraced import untraced
 
 
 class Latest:
@@ -53,10 +54,11 @@ class CompiledFunction(Transparent):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._call(args, kwargs)
 
+    @untraced
     def compile_for(self, *args: Any, **kwargs: Any) -> None:
         """Compiles for a call without making it."""
         call = Call.of(self._function, args, kwargs)
-        torch.compiler.disable(self._engine.rehearse)(call)
+        self._engine.rehearse(call)
         self._latest.note(call)
 
     def refresh(self) -> None:
@@ -85,7 +87,7 @@ class CompiledFunction(Transparent):
     def _stands_for(self) -> Callable[..., Any]:
         return self._function
 
-    @torch.compiler.disable  # type: ignore[untyped-decorator]
+    @untraced
     def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if is_recording() or _is_traced_by_pytorch():
             return self._function(*args, **kwargs)

@@ -43,7 +43,7 @@ def name_parts(call: Call, reached: Sequence[nn.Module]) -> dict[int, str]:
     A function may use several models. The paths of all but the first then begin with a number.
     """
     owner = getattr(call.function, "__self__", call.function)
-    inner = {id(child) for module in reached for child in module.children()}
+    inner = {id(child) for module in reached for child in module._modules.values()}
     roots = [owner] if isinstance(owner, nn.Module) else []
     roots += [module for module in reached if id(module) not in inner and module is not owner]
     names: dict[int, str] = {}
@@ -55,18 +55,37 @@ def name_parts(call: Call, reached: Sequence[nn.Module]) -> dict[int, str]:
 
 def persistent_parts(reached: Sequence[nn.Module]) -> Iterator[int]:
     """The `id`s of the tensors that a `state_dict` has."""
-    for module in {id(inner): inner for outer in reached for inner in nn.Module.modules(outer)}.values():
+    for _, module in _modules_under(reached, ""):
         yield from map(id, module._parameters.values())
         yield from (
             id(x) for name, x in module._buffers.items() if name not in module._non_persistent_buffers_set
         )
 
 
+def _modules_under(roots: Sequence[nn.Module], prefix: str) -> Iterator[tuple[str, nn.Module]]:
+    """Each once, with its first path, as from `named_modules`."""
+    seen: set[int] = set()
+    pending = [(prefix, root) for root in reversed(roots)]
+    while pending:
+        path, module = pending.pop()
+        if id(module) not in seen:
+            seen.add(id(module))
+            yield path, module
+            children = reversed(module._modules.items())
+            pending += [(_join(path, name), child) for name, child in children if child is not None]
+
+
 def _parts_of(root: nn.Module, prefix: str) -> Iterator[tuple[str, object]]:
-    yield from nn.Module.named_parameters(root, prefix)
-    yield from nn.Module.named_buffers(root, prefix)
-    for path, module in nn.Module.named_modules(root, prefix=prefix):
+    modules = list(_modules_under([root], prefix))
+    for table in ("_parameters", "_buffers"):
+        for path, module in modules:
+            yield from ((_join(path, name), x) for name, x in getattr(module, table).items() if x is not None)
+    for path, module in modules:
         yield path, module
         for name, value in vars(module).items():
-            if isinstance(value, Tensor):
-                yield f"{path}.{name}".removeprefix("."), value
+            if issubclass(type(value), Tensor):
+                yield _join(path, name), value
+
+
+def _join(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name

@@ -13,13 +13,14 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._C import DispatchKey
-from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import TorchDispatchMode, any_torch_dispatch_mode_on_stack
 
 from ...errors import UnsupportedError
 from ..layouts import is_dense
+from ..untraced import untraced
 from .direct_access import DirectAccess
-from .forms import Form, infer_results, map_arguments, require_dense_cpu, tensors_in
+from .forms import Form, map_arguments, require_dense_cpu, tensors_in
+from .inference import infer_results
 from .operators import DIRECT_READS, FILLS, Kind, assigns_data, aten, describe, is_autocast, passes_gradients
 from .placeholders import Geometry
 from .recorder import Recorder, can_have_gradient
@@ -78,6 +79,12 @@ class _Dispatch(TorchDispatchMode):
         finally:
             torch._C._pop_torch_dispatch_stack(None)
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """PyTorch's way to do so would import it."""
+        return False
+
+    @untraced
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if types and any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
             return NotImplemented  # The subclass goes first, and asks for operators on plain tensors.
@@ -121,25 +128,30 @@ class _Dispatch(TorchDispatchMode):
         tensors: list[Tensor] = []
         try:
             form = Form.of(op, args, kwargs, tensors)
-            leaves, structure = infer_results(form)
+            inferred = infer_results(form)
         except UnsupportedError as error:
             raise _ObstacleError(str(error)) from None
         if (fill := FILLS.get(op)) is not None:
             value = fill if isinstance(fill, int) else _by_name(op, args, kwargs)[fill]
-            dtype, shape, _ = leaves[0]
+            dtype, shape, _ = inferred
             form, tensors = Form.of(aten.full.default, [shape, value], {"dtype": dtype}, []), []
         operands = recorder.operands_for(tensors)
         has_gradient = recorder.has_gradient(tensors, operands) and passes_gradients(op)
-        results, numbers = [], []
-        for leaf in leaves:
-            if isinstance(leaf, Geometry):
-                leaf, number = recorder.add_placeholder(leaf)
-                if has_gradient and can_have_gradient(leaf):
-                    leaf.requires_grad = True
-                numbers.append(number)
-            results.append(leaf)
+        numbers: list[int] = []
+        results = self._make_results(inferred, has_gradient, numbers)
         recorder.add_step(form, operands, numbers)
-        return results[0] if structure.is_leaf() else pytree.tree_unflatten(results, structure)
+        return results
+
+    def _make_results(self, inferred: Any, has_gradient: bool, numbers: list[int]) -> Any:
+        if type(inferred) is tuple:
+            return tuple([self._make_results(part, has_gradient, numbers) for part in inferred])
+        if not isinstance(inferred, Geometry):
+            return inferred
+        tensor, number = self._recorder.add_placeholder(inferred)
+        if has_gradient and can_have_gradient(tensor):
+            tensor.requires_grad = True
+        numbers.append(number)
+        return tensor
 
     def _view(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         recorder, base = self._recorder, args[0]

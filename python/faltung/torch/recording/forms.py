@@ -1,31 +1,24 @@
-"""An operator applied to operands of given geometries, and what PyTorch says its results are like."""
+"""An operator applied to operands of given geometries."""
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch._dynamo.convert_frame import compile_lock
-from torch._subclasses import fake_tensor
-from torch.utils import _pytree as pytree
 
 from ...errors import UnsupportedError
-from ...forking import wait_also_for
-from ..ops.table import STAND_INS
 from .placeholders import Geometry
-
-wait_also_for(compile_lock)
 
 
 class Operand(Geometry):
     """Stands for a tensor among an operator's arguments."""
 
     __slots__ = ()
+    # Far quicker. No other tuple stands among a form's arguments.
+    __repr__ = tuple.__repr__
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +29,7 @@ class Form:
     op: Any
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
+    operands: list[Operand]
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -46,14 +40,16 @@ class Form:
     @classmethod
     def of(cls, op: Any, args: Sequence[Any], kwargs: dict[str, Any], tensors: list[Tensor]) -> Form:
         """Appends the tensors among the arguments to `tensors`."""
+        operands = []
 
         def stand_in(tensor: Tensor) -> Operand:
             require_dense_cpu(tensor)
             tensors.append(tensor)
-            return Operand(tensor.dtype, tuple(tensor.shape), tensor.stride())
+            operands.append(Operand(tensor.dtype, tuple(tensor.shape), tensor.stride()))
+            return operands[-1]
 
         args, kwargs = map_arguments(Tensor, stand_in, args, kwargs)
-        return cls(f"{op}{args}{kwargs}{torch.get_default_dtype()}", op, args, kwargs)
+        return cls(f"{op}{args}{kwargs}{torch.get_default_dtype()}", op, args, kwargs, operands)
 
     def arguments(self, operands: Iterable[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         supply = iter(operands)
@@ -90,34 +86,8 @@ def tensors_in(result: Any) -> list[Tensor]:
     )
 
 
-@lru_cache(maxsize=1 << 15)
-def infer_results(form: Form) -> tuple[list[Any], pytree.TreeSpec]:
-    """The flat results, with geometries for tensors. Raises as PyTorch does if the arguments disagree."""
-    # Fake tensors keep global state, which TorchDynamo protects with this lock.
-    with compile_lock, torch.inference_mode(False), torch.no_grad(), _fake_mode():
-        log = logging.getLogger(fake_tensor.__name__)
-        was_silent, log.disabled = log.disabled, True  # It logs each error before it raises it.
-        try:
-            args, kwargs = map_arguments(Operand, lambda operand: operand.on("cpu"), form.args, form.kwargs)
-            results, structure = pytree.tree_flatten(STAND_INS.get(form.op, form.op)(*args, **kwargs))
-        except (fake_tensor.DynamicOutputShapeException, fake_tensor.DataDependentOutputException):
-            raise UnsupportedError("a shape depends on the data") from None
-        except (fake_tensor.UnsupportedOperatorException, NotImplementedError):
-            raise UnsupportedError("PyTorch cannot tell its result's shape without running it") from None
-        finally:
-            log.disabled = was_silent
-    for result in tensors_in(results):
-        require_dense_cpu(result)
-    return [Geometry.of(result) if isinstance(result, Tensor) else result for result in results], structure
-
-
 def require_dense_cpu(tensor: Tensor) -> None:
     if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         raise UnsupportedError(
             f"only dense CPU tensors are supported, not {tensor.type()} on {tensor.device}"
         )
-
-
-@cache
-def _fake_mode() -> Any:
-    return fake_tensor.FakeTensorMode(allow_fallback_kernels=False)

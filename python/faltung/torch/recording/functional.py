@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, NoReturn
 import torch
 from torch import Tensor, fx
 from torch._decomp import _core_aten_decompositions_post_autograd, get_decompositions
-from torch.utils import _pytree as pytree
 
 from ...builder import Location
 from ...errors import UnsupportedError
 from ..ops import DECOMPOSED, RULES
 from .dispatch import record
-from .forms import Form, Operand, infer_results, tensors_in
+from .forms import Form, tensors_in
+from .inference import infer_results, leaves_of
 from .operators import ASSERTIONS, Kind, aten, describe, is_random
 from .placeholders import Geometry, make_placeholder
 from .provenance import Place
@@ -155,7 +155,7 @@ def _positions_of_tensors(form: Form, count: int) -> Sequence[int]:
     """An operator may return None or a number among its tensors."""
     if describe(form.op).kind is Kind.VIEW:
         return range(count)
-    return [i for i, leaf in enumerate(infer_results(form)[0]) if isinstance(leaf, Geometry)]
+    return [i for i, leaf in enumerate(leaves_of(infer_results(form))) if isinstance(leaf, Geometry)]
 
 
 class _Parts(NamedTuple):
@@ -176,16 +176,15 @@ class _NoData:
         return False
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def _decompose(form: Form) -> _Parts | None:
     """PyTorch's own account of an operator that has no rule, if it has one that needs no data."""
     for_compilers = form.op.py_kernels.get(torch._C.DispatchKey.CompositeImplicitAutograd)
     if form.op in RULES or (decomposition := _decompositions().get(form.op, for_compilers)) is None:
         return None
-    leaves = pytree.tree_leaves((form.args, form.kwargs), is_leaf=lambda leaf: isinstance(leaf, Operand))
     recorder = Recorder(_NoData())
     with torch.inference_mode(False), torch.no_grad():
-        operands = [make_placeholder(leaf) for leaf in leaves if isinstance(leaf, Operand)]
+        operands = list(map(make_placeholder, form.operands))
         for operand in operands:
             recorder.number_of(operand)
         try:
@@ -195,7 +194,7 @@ def _decompose(form: Form) -> _Parts | None:
     if result is NotImplemented:
         return None
     if describe(form.op).kind is not Kind.VIEW:
-        wanted = [leaf.shape for leaf in infer_results(form)[0] if isinstance(leaf, Geometry)]
+        wanted = [leaf.shape for leaf in leaves_of(infer_results(form)) if isinstance(leaf, Geometry)]
         if wanted != [tensor.shape for tensor in tensors_in(result)]:
             return None
     return _Parts(recorder.tape, [recorder.number_of(tensor) for tensor in tensors_in(result)])

@@ -26,6 +26,8 @@ from .tape import Step, Tape
 # What Python reads is computed by PyTorch if no tensor on the way has more elements than this. So sizes,
 # flags and masks do not split the graph.
 _SMALL = 1 << 14
+# The limit for what comes from no source of floating-point numbers, such as the padding mask of an image.
+_SMALL_MASK = 1 << 24
 
 
 class Host(Protocol):
@@ -172,7 +174,9 @@ class Recorder:
         sizes = [
             math.prod(tape.entries[n].geometry.shape) for step in steps for n in step.operands + step.results
         ]
-        if (computed and max(sizes) > _SMALL) or any(step.form and is_random(step.form.op) for step in steps):
+        has_data = any(_is_inexact(tape.sources[source]) for source in sources)
+        is_large = computed and max(sizes) > (_SMALL if has_data else _SMALL_MASK)
+        if is_large or any(step.form and is_random(step.form.op) for step in steps):
             self.flush()
             return tensor
         self.seen_sources |= sources
@@ -242,4 +246,8 @@ class Recorder:
 
 
 def can_have_gradient(tensor: Tensor) -> bool:
-    return (tensor.is_floating_point() or tensor.is_complex()) and not tensor.is_inference()
+    return _is_inexact(tensor) and not tensor.is_inference()
+
+
+def _is_inexact(tensor: Tensor) -> bool:
+    return tensor.is_floating_point() or tensor.is_complex()

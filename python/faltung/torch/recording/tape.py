@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import weakref
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,10 +54,11 @@ class Tape:
         self.entries.append(Entry(geometry, root, offset))
         return len(self.entries) - 1
 
-    def key(self) -> Hashable:
-        """Equal for two tapes that compute the same from their sources. It can be pickled."""
-        steps = [(form and form.text, operands, results) for form, operands, results, _ in self.steps]
-        return tuple(steps), tuple(self.entries)
+    def key(self) -> bytes:
+        """Equal, in any process, for two tapes that compute the same from their sources."""
+        lines = [f"{form and form.text}{operands}{results}" for form, operands, results, _ in self.steps]
+        lines += [f"{geometry[:]}{root} {offset}" for geometry, root, offset in self.entries]
+        return hashlib.sha256("\n".join(lines).encode()).digest()
 
     def survivors(self) -> dict[int, torch.UntypedStorage]:
         """The placeholders that something still refers to."""

@@ -32,7 +32,11 @@ class Emitter:
         self._graph, self._location = graph, location
 
     def node(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any], example: Any) -> fx.Node:
-        node = self._graph.call_function(op, tuple(args), kwargs)
+        # Arguments that are given at once are searched for symbols, which takes longer than all the rest.
+        node = self._graph.create_node("call_function", op)
+        node.args = tuple(args)
+        if kwargs:
+            node.kwargs = kwargs
         node.meta.update(val=example, location=self._location)
         return node
 

@@ -1,0 +1,30 @@
+"""Holds back Python's garbage collector while a call is recorded.
+
+With PyTorch loaded, a full collection takes half a second, and one falls due when enough objects have lived
+through the smaller ones. A recording makes tens of thousands that live just until its end.
+"""
+
+from __future__ import annotations
+
+import gc
+
+
+class CollectorPause:
+    """It only ever turns on what it has turned off, so threads cannot leave the collector off."""
+
+    def __init__(self) -> None:
+        self._was_on = False
+
+    def begin(self) -> None:
+        self._was_on |= gc.isenabled()
+        gc.disable()
+
+    def end(self) -> None:
+        if self._was_on:
+            self._was_on = False
+            gc.enable()
+
+    @staticmethod
+    def collect() -> None:
+        """Frees the garbage that has been made since the pause began, and looks at nothing older."""
+        gc.collect(0)
