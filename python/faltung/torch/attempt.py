@@ -36,7 +36,8 @@ class Attempt:
             self.state.add(call.function, *call.contents.callables)
             self.arguments.add(*call.args, *call.kwargs.values())
         self.recorder = Recorder(host, arrays)
-        self.input_numbers = [self.recorder.number_of(tensor) for tensor in call.contents.tensors]
+        # TorchDynamo lists a graph's inputs differently in each trace, so they are numbered as they are read.
+        self.input_numbers = [] if is_guarded else list(map(self.recorder.number_of, call.contents.tensors))
 
     def run(self) -> Any:
         # Autocast would keep placeholders as the converted weights.

@@ -153,8 +153,8 @@ def _knows_its_sources(attempt: Attempt, returned_roots: set[int]) -> bool:
     tape, state, inputs = attempt.recorder.tape, attempt.state, attempt.call.contents.tensors
     if any(tensor in state for tensor in inputs):
         return False  # There is no telling by which way the code came to it.
-    given = set(attempt.input_numbers)
-    others = {number: x for number, x in tape.sources.items() if number not in given and x not in state}
+    given = set(map(id, inputs))
+    others = {number: x for number, x in tape.sources.items() if id(x) not in given and x not in state}
     if not others:
         return True
     dense = [tensor for tensor in (*inputs, *state.snapshot.tensors) if tensor.layout is torch.strided]

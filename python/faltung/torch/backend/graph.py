@@ -1,29 +1,20 @@
-"""The back end of `torch.compile(model, backend="faltung", options=...)`."""
+"""One of TorchDynamo's graphs, as the function that takes its place."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 
-from ..errors import UnsupportedError
-from ..options import Options
-from .call import Call, Settings, are_plain, describe_tensor
-from .engine import Engine
-from .recording.dispatch import is_recording
-from .structure import Contents, flatten
-
-
-def compile_graph(
-    graph: fx.GraphModule,
-    examples: Sequence[Any],
-    options: dict[str, Any] | None = None,
-    mode: str | None = None,
-) -> Callable[..., Any]:
-    """`mode` is Inductor's, and is accepted so that changing the back end is the only edit."""
-    return _CompiledGraph(graph, examples, Options.from_keywords(options or {}))
+from ...errors import UnsupportedError
+from ...recent import Recent
+from ..call import Call, Settings, are_plain, describe_tensor
+from ..engine import Engine
+from ..recording.dispatch import is_recording
+from ..recording.forms import require_dense_cpu
+from ..structure import Contents, flatten
 
 
 def _is_weight(placeholder: fx.Node, example: Any) -> bool:
@@ -50,38 +41,51 @@ def _needs_gradients(graph: fx.Graph, examples: Sequence[Any]) -> bool:
     return False
 
 
-class _CompiledGraph:
+def _obstacle_in(graph: fx.Graph, examples: Sequence[Any]) -> str | None:
+    """Why no call of the graph can be compiled."""
+    if _needs_gradients(graph, examples):
+        return "this call needs gradients, so it runs in PyTorch; use torch.no_grad() for inference"
+    try:
+        for example in examples:
+            if isinstance(example, Tensor):
+                require_dense_cpu(example)
+    except UnsupportedError as error:
+        return f"a part of the model runs in PyTorch: {error}"
+    return None
+
+
+class CompiledGraph:
     """Compiles when it is called, since a graph may have symbolic sizes and Faltung needs real ones."""
 
-    def __init__(self, graph: fx.GraphModule, examples: Sequence[Any], options: Options) -> None:
-        self._graph, self._engine = graph, Engine(options, is_backend=True)
+    def __init__(self, graph: fx.GraphModule, examples: Sequence[Any], engine: Engine) -> None:
+        self._graph, self._engine = graph, engine
+        # Stands for the graph in the engine, which may outlive it.
+        self._identity = object()
         placeholders = graph.graph.find_nodes(op="placeholder")
         is_weight = [_is_weight(*pair) for pair in zip(placeholders, examples, strict=True)]
         self._varying = [i for i, weight in enumerate(is_weight) if not weight]
         self._tensors = [i for i, example in enumerate(examples) if isinstance(example, Tensor)]
         self._buffers = {index for index, position in enumerate(self._tensors) if is_weight[position]}
         self._are_plain = are_plain([examples[position] for position in self._tensors])
-        self._needs_gradients = _needs_gradients(graph.graph, examples)
+        self._obstacle = _obstacle_in(graph.graph, examples)
         self._structure = flatten(
             (tuple(x if isinstance(x, Tensor) else None for x in examples), {}), Contents()
         )
-        self._refused: set[Hashable] = set()
+        self._refused: Recent[bool] = Recent()
 
     def __call__(self, *args: Any) -> Any:
         if is_recording():
             return self._graph(*args)
-        if self._needs_gradients:
-            self._engine.warn(
-                "this call needs gradients, so it runs in PyTorch; use torch.no_grad() for inference"
-            )
+        if self._obstacle is not None:
+            self._engine.warn(self._obstacle)
             return self._graph(*args)
         call = self._describe(args)
-        if call.key not in self._refused:
+        if not self._refused.get(call.key):
             try:
                 return self._engine.run(call)
             except UnsupportedError as error:
                 self._engine.warn(f"a part of the model runs in PyTorch: {error}")
-                self._refused.add(call.key)
+                self._refused.put(call.key, True)
         return self._graph(*args)
 
     def _describe(self, args: Sequence[Any]) -> Call:
@@ -89,6 +93,7 @@ class _CompiledGraph:
         settings, key = Settings.now(), None
         if self._are_plain:
             varying = map(args.__getitem__, self._varying)
-            key = settings, *[describe_tensor(x) if isinstance(x, Tensor) else repr(x) for x in varying]
+            described = [describe_tensor(x) if isinstance(x, Tensor) else repr(x) for x in varying]
+            key = self._identity, settings, *described
         contents = Contents(list(map(args.__getitem__, self._tensors)))
         return Call(self._graph, args, {}, self._structure, contents, settings, key, self._buffers)
