@@ -5,6 +5,7 @@
 #include "stablehlo/Model.h"
 #include "stablehlo/Types.h"
 
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/SymbolTable.h"
 
 using namespace mlir;
@@ -13,12 +14,14 @@ using faltung::stablehlo::checkAttribute;
 namespace faltung {
 namespace {
 
-std::optional<runtime::TensorType> convertType(Type type) {
+/// Making a printer takes far longer than printing a name, so all types share one.
+std::optional<runtime::TensorType> convertType(Type type, AsmState &printer) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor)
     return std::nullopt;
   std::string name;
-  llvm::raw_string_ostream(name) << tensor.getElementType();
+  llvm::raw_string_ostream stream(name);
+  tensor.getElementType().print(stream, printer);
   std::optional<runtime::ElementType> element = runtime::parseElementType(name);
   if (!element)
     return std::nullopt;
@@ -40,7 +43,7 @@ std::string nameOfResult(func::FuncOp function, unsigned index) {
   return "";
 }
 
-FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index) {
+FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index, AsmState &printer) {
   auto refuse = [&] {
     return emitError(function.getLoc())
            << "result " << index << " of @" << function.getName() << " is a check, so ";
@@ -51,7 +54,7 @@ FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index) {
     return refuse() << "it needs faltung.check = \"MESSAGE\" and faltung.check_kind = \"index\" or "
                        "\"value\"";
   Type type = function.getResultTypes()[index];
-  if (convertType(type) != runtime::TensorType{runtime::ElementType::Bool, {}})
+  if (convertType(type, printer) != runtime::TensorType{runtime::ElementType::Bool, {}})
     return refuse() << "it must be i1[], not " << stablehlo::describe(type);
   if (index + 1 < function.getNumResults() && !function.getResultAttr(index + 1, checkAttribute))
     return refuse() << "it must come after all results that are not";
@@ -102,9 +105,10 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
 }
 
 FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
+  AsmState printer(function.getContext());
   bool isValid = true;
   auto convert = [&](Type type, StringRef role, unsigned index) {
-    std::optional<runtime::TensorType> converted = convertType(type);
+    std::optional<runtime::TensorType> converted = convertType(type, printer);
     if (!converted) {
       emitError(function.getLoc())
           << role << " " << index << " of @" << function.getName() << " has the type "
@@ -125,7 +129,8 @@ FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
   for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
     if (!function.getResultAttr(index, checkAttribute))
       signature.results.push_back({nameOfResult(function, index), convert(type, "result", index)});
-    else if (FailureOr<runtime::Check> check = readCheck(function, index); succeeded(check))
+    else if (FailureOr<runtime::Check> check = readCheck(function, index, printer);
+             succeeded(check))
       signature.checks.push_back(std::move(*check));
     else
       isValid = false;

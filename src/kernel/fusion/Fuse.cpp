@@ -30,14 +30,6 @@ bool areTotalsUnusedUntil(ConvOp conv, Operation *op) {
   });
 }
 
-void inlineIntoReaders(MapOp map) {
-  for (Operation *user : llvm::to_vector(map->getUsers()))
-    if (isa<tensor::ExtractOp>(user) && getScalarRegion(user) && canDelay(map, user))
-      inlineRead(cast<tensor::ExtractOp>(user), map);
-  if (map->use_empty())
-    map.erase();
-}
-
 class Fuser {
 public:
   Fuser(ModuleOp module, const Policy::Fusion &policy)
@@ -57,6 +49,28 @@ public:
   }
 
 private:
+  void tidy(Operation *kernel) {
+    if (tidyKernels.insert(kernel).second)
+      simplifyRegions(kernel);
+  }
+
+  void tidyAll() {
+    simplifyKernels(module, [&](Operation *kernel) { tidy(kernel); });
+  }
+
+  void inlineAt(tensor::ExtractOp read, MapOp map) {
+    tidyKernels.erase(getScalarRegion(read)->getParentOp());
+    inlineRead(read, map);
+  }
+
+  void inlineIntoReaders(MapOp map) {
+    for (Operation *user : llvm::to_vector(map->getUsers()))
+      if (isa<tensor::ExtractOp>(user) && getScalarRegion(user) && canDelay(map, user))
+        inlineAt(cast<tensor::ExtractOp>(user), map);
+    if (map->use_empty())
+      map.erase();
+  }
+
   bool mayRecompute(const RegionCost &cost) const {
     return !cost.hasLoop && (!cost.isExpensive || policy.recomputesExpensiveOps);
   }
@@ -73,14 +87,14 @@ private:
   /// a convolution can apply them as it writes.
   void inlineViews(bool keepPermutations = true) {
     for (MapOp map : collectOps<MapOp>(module)) {
-      simplifyRegions(map);
+      tidy(map);
       RegionCost cost = costOf(map.getBody());
       if (cost.isFree() && cost.size < policy.maxRegionSize / 4 &&
           map.getType().getNumElements() > 0 &&
           !(keepPermutations && isPermutation(map) && !weights.isWeight(map)))
         inlineIntoReaders(map);
     }
-    simplifyKernels(module);
+    tidyAll();
   }
 
   static bool continuesChain(const ReadSite &site) {
@@ -163,12 +177,12 @@ private:
       if (!llvm::all_of(*sites, accepts) || !isWanted(map, *sites))
         continue;
       for (ReadSite &site : *sites) {
-        inlineRead(site.merge(), map);
+        inlineAt(site.merge(), map);
         sizeOf(site.region) += cost.size - 2;
       }
       map.erase();
     }
-    simplifyKernels(module);
+    tidyAll();
   }
 
   bool isHoisted(Region &region) const {
@@ -198,6 +212,7 @@ private:
                        conv.getGeometry().getOutputExtents(), position))
       return false;
 
+    tidyKernels.erase(conv);
     Operation *yield = conv.getOutput().front().getTerminator();
     tensor::ExtractOp read = sites->front().merge();
     read.replaceAllUsesWith(yield->getOperand(0));
@@ -224,6 +239,8 @@ private:
   graph::WeightAnalysis weights;
   /// Tensors that are cheaply made from indices alone, as a causal mask is, and not worth storing.
   DenseSet<Value> patterns;
+  /// Those that have not changed since they were simplified.
+  DenseSet<Operation *> tidyKernels;
 };
 
 } // namespace

@@ -98,18 +98,25 @@ LogicalResult orientProducts(ModuleOp module) {
   module.walk([&](ConvOp conv) {
     if (conv.getPlan())
       return;
-    for (unsigned axis = conv.getGeometry().getAxes().size() - 1; axis-- > 0;)
-      if (canJoinAxes(conv, axis))
+    bool hasChanged = false;
+    for (unsigned axis = conv.getGeometry().getAxes().size() - 1; axis-- > 0;) {
+      if (canJoinAxes(conv, axis)) {
         joinAxes(conv, axis);
+        hasChanged = true;
+      }
+    }
 
     auto constancyOf = [&](Region &region) {
       return weights.readsOnlyWeights(region) ? 2 : findInvariantScope(region) != conv ? 1 : 0;
     };
     ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
     if (axes.size() == 1 && axes.front().isPointwise() && conv.getTotals().empty() &&
-        constancyOf(conv.getInput()) > constancyOf(conv.getFilter()))
+        constancyOf(conv.getInput()) > constancyOf(conv.getFilter())) {
       swapOperands(conv);
-    simplifyRegions(conv);
+      hasChanged = true;
+    }
+    if (hasChanged)
+      simplifyRegions(conv);
   });
   return success();
 }

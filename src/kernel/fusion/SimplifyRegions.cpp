@@ -11,6 +11,7 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/CSE.h"
+#include "llvm/ADT/ScopedHashTable.h"
 
 using namespace mlir;
 
@@ -60,29 +61,48 @@ public:
   explicit RegionSimplifier(Region &region) : indices(region), builder(region.getContext()) {}
 
   void simplify(Block &block) {
+    Materialized::ScopeTy scope(materialized);
     for (Operation &op : llvm::make_early_inc_range(block))
       simplify(&op);
   }
 
+  /// Whether it has replaced an op by another.
+  bool hasReplaced() const { return replacements > 0; }
+
 private:
+  using Materialized = llvm::ScopedHashTable<AffineExpr, Value>;
+
+  Value materialize(Location loc, AffineExpr expr) {
+    Value value = materialized.lookup(expr);
+    if (!value)
+      materialized.insert(expr, value = indices.materialize(builder, loc, expr));
+    return value;
+  }
+
+  void replace(Operation *op, ValueRange values) {
+    replacements += !op->use_empty();
+    op->replaceAllUsesWith(values);
+  }
+
   void simplify(Operation *op) {
     for (Region &region : op->getRegions())
       for (Block &block : region)
         simplify(block);
     builder.setInsertionPoint(op);
+    if (auto read = dyn_cast<tensor::ExtractOp>(op))
+      return simplifyRead(read);
+    if (isa<affine::AffineApplyOp, arith::ConstantOp>(op))
+      return;
     for (OpOperand &operand : op->getOpOperands())
-      if (operand.get().getType().isIndex() && !isa<affine::AffineApplyOp>(op))
-        operand.set(indices.materialize(builder, op->getLoc(), indices.exprOf(operand.get())));
+      if (operand.get().getType().isIndex())
+        operand.set(materialize(op->getLoc(), indices.exprOf(operand.get())));
 
     if (auto branch = dyn_cast<scf::IfOp>(op))
       simplifyBranch(branch);
     else if (auto compare = dyn_cast<arith::CmpIOp>(op);
              compare && compare.getLhs().getType().isIndex())
       simplifyBoundsTest(compare);
-    else if (auto read = dyn_cast<tensor::ExtractOp>(op))
-      simplifyRead(read);
-    else if (op->getNumRegions() == 0 && op->getNumResults() == 1 &&
-             !isa<affine::AffineApplyOp>(op))
+    else if (op->getNumRegions() == 0 && op->getNumResults() == 1)
       fold(op);
   }
 
@@ -90,13 +110,12 @@ private:
     SmallVector<Value> folded;
     if (succeeded(builder.tryFold(op, folded)) && !folded.empty() &&
         !isa_and_nonnull<ub::PoisonOp>(folded.front().getDefiningOp()))
-      op->replaceAllUsesWith(folded);
+      replace(op, folded);
   }
 
   void simplifyRead(tensor::ExtractOp read) {
-    read.getIndicesMutable().assign(llvm::map_to_vector(indices.indicesOf(read), [&](auto index) {
-      return indices.materialize(builder, read.getLoc(), index);
-    }));
+    read.getIndicesMutable().assign(llvm::map_to_vector(
+        indices.indicesOf(read), [&](auto index) { return materialize(read.getLoc(), index); }));
     if (read.getTensor().getDefiningOp<arith::ConstantOp>() &&
         read.getTensor().getType().getNumElements() > 0)
       fold(read);
@@ -105,8 +124,8 @@ private:
   void simplifyBoundsTest(arith::CmpIOp compare) {
     AffineExpr difference = indices.exprOf(compare.getLhs()) - indices.exprOf(compare.getRhs());
     if (auto outcome = decide(compare.getPredicate(), indices.getSpace().rangeOf(difference)))
-      compare.replaceAllUsesWith(
-          arith::ConstantIntOp::create(builder, compare.getLoc(), *outcome, 1).getResult());
+      replace(compare,
+              arith::ConstantIntOp::create(builder, compare.getLoc(), *outcome, 1).getResult());
   }
 
   void hoistBody(Block &branch, Operation *before, Operation *except = nullptr) {
@@ -121,7 +140,7 @@ private:
     if (APInt condition; matchPattern(branch.getCondition(), m_ConstantInt(&condition))) {
       Block &taken = condition.isOne() ? *branch.thenBlock() : *branch.elseBlock();
       hoistBody(taken, branch);
-      branch.replaceAllUsesWith(taken.getTerminator()->getOperands());
+      replace(branch, taken.getTerminator()->getOperands());
       return;
     }
     if (branch.getNumResults() != 1)
@@ -140,52 +159,64 @@ private:
           indices.exprOf(a) == indices.exprOf(b)
               ? a
               : arith::SelectOp::create(builder, branch.getLoc(), branch.getCondition(), a, b));
-    branch.replaceAllUsesWith(
-        tensor::ExtractOp::create(builder, first.getLoc(), first.getTensor(), chosen));
+    replace(
+        branch,
+        tensor::ExtractOp::create(builder, first.getLoc(), first.getTensor(), chosen).getResult());
   }
 
   RegionIndices indices;
   OpBuilder builder;
+  Materialized materialized;
+  int64_t replacements = 0;
 };
 
+/// Leaves the insides of kernels alone.
 void eraseUnused(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (isOpTriviallyDead(&op)) {
+    if (isOpTriviallyDead(&op))
       op.erase();
-      continue;
-    }
-    for (Region &region : op.getRegions())
-      for (Block &inner : region)
-        eraseUnused(inner);
+    else if (op.getNumRegions() > 0 && !isKernelOp(&op))
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          eraseUnused(inner);
   }
 }
 
 } // namespace
 
 void simplifyRegions(Operation *kernel) {
-  auto eraseAllUnused = [&] {
-    for (Region &region : kernel->getRegions())
-      if (!region.empty())
-        eraseUnused(region.front());
-  };
-  eraseAllUnused();
-  for (Region &region : kernel->getRegions())
-    if (!region.empty())
-      RegionSimplifier(region).simplify(region.front());
-  eraseAllUnused();
   IRRewriter rewriter(kernel->getContext());
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, kernel);
+  // What is replaced or merged may show that two indices are equal, or a branch is a read.
+  constexpr int mostRounds = 8;
+  for (int round = 0; round < mostRounds; ++round) {
+    bool hasReplaced = false, hasMerged = false;
+    for (Region &region : kernel->getRegions()) {
+      if (region.empty())
+        continue;
+      eraseUnused(region.front());
+      RegionSimplifier simplifier(region);
+      simplifier.simplify(region.front());
+      hasReplaced |= simplifier.hasReplaced();
+      eraseUnused(region.front());
+    }
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, kernel, &hasMerged);
+    if (!hasReplaced && !hasMerged)
+      break;
+  }
 }
 
-void simplifyKernels(Operation *root) {
-  root->walk([](Operation *op) {
-    if (isKernelOp(op))
-      simplifyRegions(op);
+void simplifyKernels(Operation *root, function_ref<void(Operation *)> simplify) {
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isKernelOp(op))
+      return WalkResult::advance();
+    simplify(op);
+    return WalkResult::skip();
   });
-  root->walk([](func::FuncOp function) {
+  root->walk<WalkOrder::PreOrder>([](func::FuncOp function) {
     for (Block &block : function.getBody())
       eraseUnused(block);
+    return WalkResult::skip();
   });
 }
 

@@ -17,12 +17,10 @@ namespace {
 /// The last dimension that an expression uses. Terms are kept in this order, which is that of the
 /// loops around them, so that partial sums are loop invariant.
 int lastDimension(AffineExpr expr) {
-  int last = -1;
-  expr.walk([&](AffineExpr part) {
-    if (auto dimension = dyn_cast<AffineDimExpr>(part))
-      last = std::max<int>(last, dimension.getPosition());
-  });
-  return last;
+  if (auto binary = dyn_cast<AffineBinaryOpExpr>(expr))
+    return std::max(lastDimension(binary.getLHS()), lastDimension(binary.getRHS()));
+  auto dimension = dyn_cast<AffineDimExpr>(expr);
+  return dimension ? static_cast<int>(dimension.getPosition()) : -1;
 }
 
 bool comesBefore(const IndexForm::Term &a, const IndexForm::Term &b) {
@@ -48,7 +46,7 @@ SmallVector<int64_t> rowMajorStrides(ArrayRef<int64_t> extents) {
 
 IndexSpace::IndexSpace(MLIRContext *context, ArrayRef<int64_t> extents) : context(context) {
   for (int64_t extent : extents)
-    addDimension(Interval::below(std::max<int64_t>(extent, 1)));
+    ranges.push_back(Interval::below(std::max<int64_t>(extent, 1)));
 }
 
 AffineExpr IndexSpace::addDimension(Interval range) {
@@ -65,6 +63,8 @@ AffineExpr IndexSpace::constant(int64_t value) const {
 }
 
 IndexForm IndexSpace::formOf(AffineExpr expr) {
+  if (!isa<AffineBinaryOpExpr>(expr))
+    return parse(expr);
   if (auto known = forms.find(expr); known != forms.end())
     return known->second;
   IndexForm form = parse(expr);
@@ -115,12 +115,17 @@ IndexForm IndexSpace::formOf(Digit digit) {
 }
 
 AffineExpr IndexSpace::exprOf(const IndexForm &form) const {
-  AffineExpr sum = constant(0);
+  // MLIR would drop the steps that do nothing, but only after it has uniqued their constants.
+  AffineExpr sum;
   for (const auto &[digit, scale] : form.terms) {
-    AffineExpr part = digit.source.floorDiv(digit.divisor);
-    sum = sum + (digit.modulus ? part % digit.modulus : part) * scale;
+    AffineExpr part = digit.divisor == 1 ? digit.source : digit.source.floorDiv(digit.divisor);
+    part = digit.modulus ? part % digit.modulus : part;
+    part = scale == 1 ? part : part * scale;
+    sum = sum ? sum + part : part;
   }
-  return sum + form.offset;
+  if (!sum)
+    return constant(form.offset);
+  return form.offset ? sum + form.offset : sum;
 }
 
 Interval IndexSpace::rangeOf(const Digit &digit) {

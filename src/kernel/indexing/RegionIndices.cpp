@@ -11,12 +11,8 @@ using namespace mlir;
 namespace faltung::kernel {
 
 RegionIndices::RegionIndices(Region &region, Clamps clamps)
-    : extents(getIndexExtents(region)), space(region.getContext(), extents), clamps(clamps) {
-  for (BlockArgument index : region.getArguments().take_front(extents.size())) {
-    exprs[index] = space.simplify(space.dimension(dimensions.size()));
-    dimensions.push_back(index);
-  }
-}
+    : extents(getIndexExtents(region)), space(region.getContext(), extents), clamps(clamps),
+      dimensions(region.getArguments().take_front(extents.size())) {}
 
 AffineExpr RegionIndices::exprOf(Value index) {
   if (AffineExpr known = exprs.lookup(index))
@@ -27,6 +23,9 @@ AffineExpr RegionIndices::exprOf(Value index) {
 }
 
 AffineExpr RegionIndices::analyse(Value index) {
+  ArrayRef<Value> own = ArrayRef(dimensions).take_front(extents.size());
+  if (const Value *found = llvm::find(own, index); found != own.end())
+    return space.simplify(space.dimension(found - own.begin()));
   if (std::optional<int64_t> value = getConstantIntValue(index))
     return space.constant(*value);
   Operation *op = index.getDefiningOp();

@@ -43,7 +43,7 @@ private:
   IndexSpace space;
   Clamps clamps;
   llvm::SmallVector<mlir::Value> dimensions;
-  llvm::DenseMap<mlir::Value, mlir::AffineExpr> exprs;
+  llvm::SmallDenseMap<mlir::Value, mlir::AffineExpr, 16> exprs;
 };
 
 /// Whether the op reads a tensor of a single integer, such as the counter of a loop.

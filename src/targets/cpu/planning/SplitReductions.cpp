@@ -102,6 +102,7 @@ public:
                          });
     reduce.replaceAllUsesWith(total);
     reduce.erase();
+    simplifyRegions(partial);
     simplifyRegions(total);
     return total;
   }
@@ -187,7 +188,6 @@ LogicalResult splitReductions(ModuleOp module) {
       isFirst = false;
     }
   }
-  simplifyKernels(module);
   return success();
 }
 

@@ -29,12 +29,13 @@ std::optional<unsigned> laneIndexOf(Region &region) {
   return std::nullopt;
 }
 
-void spread(tensor::ExtractOp read, Region &region, unsigned lane) {
+/// Gives whether it has made a copy.
+bool spread(tensor::ExtractOp read, Region &region, unsigned lane) {
   RegionIndices indices(region);
   IndexSpace &space = indices.getSpace();
   std::optional<int64_t> stride = space.strideOf(indices.addressOf(read), space.dimension(lane));
   if (stride && (*stride == 0 || *stride == 1))
-    return;
+    return false;
 
   RankedTensorType type = read.getTensor().getType();
   SmallVector<AffineExpr> exprs = indices.indicesOf(read);
@@ -48,12 +49,12 @@ void spread(tensor::ExtractOp read, Region &region, unsigned lane) {
     }
     for (unsigned other = 0; other < space.size(); ++other)
       if (other != lane && expr.isFunctionOfDim(other))
-        return;
+        return false;
   }
   shape.push_back(indices.getExtents()[lane]);
   newIndices.push_back(region.getArgument(lane));
   if (type.getNumElements() == 0 || productOf(shape) > productOf(indices.getExtents()) / minReuse)
-    return;
+    return false;
 
   auto element = [&](OpBuilder &b, Location loc, ValueRange point) -> Value {
     SmallVector<Value> source;
@@ -78,11 +79,13 @@ void spread(tensor::ExtractOp read, Region &region, unsigned lane) {
   if (producer && costOf(producer.getBody()).size < maxInlinedSize &&
       !costOf(producer.getBody()).hasLoop && producer->getBlock() == copy->getBlock())
     inlineRead(*copy.getBody().getOps<tensor::ExtractOp>().begin(), producer);
+  return true;
 }
 
 } // namespace
 
 LogicalResult spreadGatheredReads(ModuleOp module) {
+  bool hasChanged = false;
   for (tensor::ExtractOp read : collectOps<tensor::ExtractOp>(module)) {
     Region *region = getScalarRegion(read);
     if (!region || !isa<MapOp, ReduceOp, ConvOp>(region->getParentOp()))
@@ -91,9 +94,10 @@ LogicalResult spreadGatheredReads(ModuleOp module) {
     if (conv && region != &conv.getInput() && region != &conv.getOutput())
       continue;
     if (std::optional<unsigned> lane = laneIndexOf(*region))
-      spread(read, *region, *lane);
+      hasChanged |= spread(read, *region, *lane);
   }
-  simplifyKernels(module);
+  if (hasChanged)
+    simplifyKernels(module);
   return success();
 }
 
