@@ -296,8 +296,8 @@ FALTUNG_API faltung_error *faltung_legalize(const void *model, size_t size, cons
                                             const faltung_compile_options *options,
                                             faltung_bytes **text);
 
-/* Gives what `faltung inspect` prints for an artifact, once it also stores the weights whose
- * positions are in `weights`. `options` may be NULL. */
+/* Gives what `faltung inspect` prints for an artifact, once its first size also stores the
+ * weights whose positions are in `weights`. `options` may be NULL. */
 FALTUNG_API faltung_error *faltung_inspect(const void *artifact, size_t size, faltung_ints weights,
                                            const faltung_load_options *options,
                                            faltung_bytes **text);

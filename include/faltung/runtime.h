@@ -1,6 +1,7 @@
 /* Loads and runs models that `faltung compile` has made. It needs neither LLVM nor Python.
  *
  *   faltung_model_load      a file -> a model: its code, and a signature to query
+ *   faltung_model_find_size the inputs' shapes -> which of the model's sizes takes them
  *   faltung_model_bind      a model and weights -> an instance, with the weights prepared
  *   faltung_instance_run    an instance and the caller's buffers -> results
  *   faltung_stream_push     the next frames of an input of any length -> the results they complete
@@ -81,9 +82,9 @@ typedef struct faltung_load_options {
 
 #define FALTUNG_LOAD_OPTIONS_INIT {sizeof(faltung_load_options), 0, 0}
 
-/* Loads the file's best code for this CPU. The model keeps a private copy of the file, so nothing
- * that happens to the file afterwards affects it. The copy is an unnamed file in TMPDIR if that is
- * on a disk with room, and otherwise in memory. `options` may be NULL. */
+/* Loads the file's best code for this CPU, for each of its sizes. The model keeps a private copy of
+ * the file, so nothing that happens to the file afterwards affects it. The copy is an unnamed file
+ * in TMPDIR if that is on a disk with room, and otherwise in memory. `options` may be NULL. */
 FALTUNG_API faltung_error *faltung_model_load(const char *path, const faltung_load_options *options,
                                               faltung_model **model);
 /* The same for a file's content, which is copied into memory. */
@@ -120,7 +121,8 @@ typedef enum faltung_role { FALTUNG_INPUT, FALTUNG_WEIGHT, FALTUNG_RESULT } falt
 typedef struct faltung_tensor_info {
   /* As the model records it, or "". */
   const char *name;
-  /* Its place among the entry function's arguments or results. */
+  /* Its place among the entry function's arguments or results. Weights that the first size does not
+   * take come after its arguments. */
   size_t position;
   faltung_element_type element_type;
   size_t rank;
@@ -134,13 +136,33 @@ typedef struct faltung_tensor_info {
 } faltung_tensor_info;
 
 FALTUNG_API size_t faltung_model_tensor_count(const faltung_model *model, faltung_role role);
-/* NULL if `index` is out of range. */
+/* Of the first size. NULL if `index` is out of range. */
 FALTUNG_API const faltung_tensor_info *faltung_model_tensor(const faltung_model *model,
                                                             faltung_role role, size_t index);
+
+/* A model is compiled for one or more sizes of its inputs, which are numbered from 0. They differ
+ * only in the shapes of the inputs and the results. There is one list of weights for all. */
+FALTUNG_API size_t faltung_model_size_count(const faltung_model *model);
+/* NULL if `size` or `index` is out of range. */
+FALTUNG_API const faltung_tensor_info *faltung_model_tensor_of_size(const faltung_model *model,
+                                                                    size_t size, faltung_role role,
+                                                                    size_t index);
+
+typedef struct faltung_shape {
+  size_t rank;
+  const int64_t *extents;
+} faltung_shape;
+
+/* Finds the size whose inputs have these shapes, one for each FALTUNG_INPUT. If there is none, the
+ * error lists the sizes. */
+FALTUNG_API faltung_error *faltung_model_find_size(const faltung_model *model,
+                                                   const faltung_shape *shapes, size_t shape_count,
+                                                   size_t *size);
+
 /* The CPU whose code was chosen, such as "x86-64-v3". Owned by the model. */
 FALTUNG_API const char *faltung_model_cpu(const faltung_model *model);
-/* The bytes needed to bind the stored weights and make one call at a time, with its inputs and
- * results. A copy of the file that is in memory counts. */
+/* The bytes needed to bind the stored weights and make one call at a time, of any size, with its
+ * inputs and results. A copy of the file that is in memory counts. */
 FALTUNG_API int64_t faltung_model_peak_memory(const faltung_model *model);
 
 /* Instances */
@@ -156,17 +178,18 @@ typedef struct faltung_buffer {
   size_t size;
 } faltung_buffer;
 
-/* Prepares the weights, whose buffers are not needed afterwards. `weights` has one buffer for each
- * FALTUNG_WEIGHT, where {NULL, 0} stands for the stored value; `weight_count` may be 0 to take them
- * all from the file. For other weights, bind again. `cancellation` may be NULL. */
+/* Prepares the weights for all sizes, which share them. Their buffers are not needed afterwards.
+ * `weights` has one buffer for each FALTUNG_WEIGHT, where {NULL, 0} stands for the stored value;
+ * `weight_count` may be 0 to take them all from the file. For other weights, bind again.
+ * `cancellation` may be NULL. */
 FALTUNG_API faltung_error *faltung_model_bind(const faltung_model *model,
                                               const faltung_buffer *weights, size_t weight_count,
                                               const faltung_cancellation *cancellation,
                                               faltung_instance **instance);
 
-/* Computes the results straight into their buffers, which must overlap no other. After a failure,
- * such as that of one of the model's checks, their content is unspecified, and the instance is
- * still usable. `cancellation` may be NULL. */
+/* Runs the first size. Computes the results straight into their buffers, which must overlap no
+ * other. After a failure, such as that of one of the model's checks, their content is unspecified,
+ * and the instance is still usable. `cancellation` may be NULL. */
 FALTUNG_API faltung_error *faltung_instance_run(const faltung_instance *instance,
                                                 const faltung_buffer *inputs, size_t input_count,
                                                 const faltung_buffer *results, size_t result_count,
@@ -184,9 +207,11 @@ typedef struct faltung_run_options {
   const faltung_cancellation *cancellation;
   faltung_progress_callback on_progress;
   void *user_data;
+  /* Which of the model's sizes to run, as `faltung_model_find_size` gives it. */
+  size_t size;
 } faltung_run_options;
 
-#define FALTUNG_RUN_OPTIONS_INIT {sizeof(faltung_run_options), NULL, NULL, NULL}
+#define FALTUNG_RUN_OPTIONS_INIT {sizeof(faltung_run_options), NULL, NULL, NULL, 0}
 
 /* `faltung_instance_run` with more options, which may be NULL. */
 FALTUNG_API faltung_error *

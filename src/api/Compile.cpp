@@ -4,6 +4,7 @@
 #include "driver/Compilation.h"
 #include "driver/Legalization.h"
 #include "driver/WriteFile.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/CallerStruct.h"
 #include "targets/Report.h"
 
@@ -99,13 +100,14 @@ faltung_error *faltung_inspect(const void *artifact, size_t size, faltung_ints w
                                const faltung_load_options *options, faltung_bytes **text) {
   return produceBytes(text, [&](const MessageSink &) {
     int threads = runtime::threadCountOf(runtime::readLoadOptions(options));
-    runtime::Artifact contents = runtime::readArtifact(fileOf(artifact, size, "the artifact"));
+    runtime::Sizes sizes = runtime::readArtifact(fileOf(artifact, size, "the artifact"));
+    runtime::Artifact contents = sizes.first();
     const std::vector<runtime::Argument> &arguments = contents.program.signature.arguments;
     for (size_t position : listOf(weights)) {
       if (position >= arguments.size() || !arguments[position].isWeight())
         throw Error("argument " + std::to_string(position) + " is not a weight");
       contents.weights[position] = runtime::Tensor::borrow(arguments[position].type, nullptr);
     }
-    return describeArtifact(contents, threads);
+    return describeSizes(sizes.all(), threads) + describeArtifact(contents, threads);
   });
 }

@@ -1,6 +1,6 @@
 #include "driver/CompileCache.h"
 
-#include "runtime/Artifact.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/Descriptions.h"
 #include "runtime/OutputFile.h"
 #include "runtime/ProgramEncoding.h"

@@ -1,6 +1,7 @@
 #include "driver/WriteFile.h"
 
 #include "driver/Compilation.h"
+#include "runtime/ArtifactFile.h"
 #include "support/AbsolutePaths.h"
 #include "support/DecodeText.h"
 
@@ -24,6 +25,17 @@ std::optional<std::string> cutPathsInSource(std::string_view bytes) {
   return text ? cutPathsInModule(*text) : cutPathsInBytecode(bytes);
 }
 
+void writeFile(File file, const File::Sink &write) {
+  if (auto *artifact = std::get_if<runtime::Artifact>(&file.content)) {
+    removeAbsolutePaths(*artifact);
+    runtime::writeArtifact(runtime::Sizes(std::move(*artifact)), write);
+  } else {
+    std::get<File::Writer>(file.content)(write);
+  }
+}
+
+} // namespace
+
 void removeAbsolutePaths(runtime::Artifact &artifact) {
   for (runtime::CodeVariant &variant : artifact.program.variants)
     for (runtime::Layer &layer : variant.layers)
@@ -38,17 +50,6 @@ void removeAbsolutePaths(runtime::Artifact &artifact) {
     source.bytes = source.file->bytes();
   }
 }
-
-void writeFile(File file, const File::Sink &write) {
-  if (auto *artifact = std::get_if<runtime::Artifact>(&file.content)) {
-    removeAbsolutePaths(*artifact);
-    runtime::writeArtifact(*artifact, write);
-  } else {
-    std::get<File::Writer>(file.content)(write);
-  }
-}
-
-} // namespace
 
 std::string contentOf(File file) {
   std::string bytes;

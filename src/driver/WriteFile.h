@@ -7,6 +7,8 @@
 
 namespace faltung {
 
+void removeAbsolutePaths(runtime::Artifact &artifact);
+
 std::string contentOf(File file);
 
 /// Writes the first file to `first`, and each other under its name. None appears before all are

@@ -1,78 +1,29 @@
+#include "runtime/ArtifactFile.h"
 #include "runtime/CApiHandles.h"
+#include "runtime/CApiSizes.h"
 #include "runtime/CallerStruct.h"
-#include "runtime/Descriptions.h"
 
 using namespace faltung::runtime;
 
-static_assert(static_cast<int>(ElementType::F16) == FALTUNG_F16 &&
-              static_cast<int>(ElementType::Complex128) == FALTUNG_COMPLEX128);
-
 namespace {
 
-faltung_tensor_info infoOf(const std::string &name, size_t position, const TensorType &type,
-                           bool isStored, const StreamPort *port) {
-  return {name.c_str(),
-          position,
-          static_cast<faltung_element_type>(type.element),
-          type.shape.size(),
-          type.shape.data(),
-          static_cast<size_t>(type.byteSize()),
-          isStored,
-          port ? static_cast<int>(port->dimension) : -1};
+faltung_model *load(Sizes sizes, const faltung_load_options *options) {
+  return new faltung_model{
+      std::make_shared<LoadedSizes>(std::move(sizes), readLoadOptions(options))};
 }
 
-faltung_model *load(Artifact artifact, const faltung_load_options *options) {
-  return new faltung_model(std::make_shared<Model>(std::move(artifact), readLoadOptions(options)));
-}
-
-std::vector<void *> checkedPointers(const faltung_model &model, faltung_role role,
+std::vector<void *> checkedPointers(const LoadedSizes &loaded, size_t size, faltung_role role,
                                     const faltung_buffer *buffers, size_t count) {
-  checkCount(model, role, buffers, count);
+  loaded.checkCount(role, buffers, count);
   std::vector<void *> pointers(count);
   for (size_t i = 0; i < count; ++i) {
-    checkSize(model, role, i, buffers[i]);
+    loaded.checkBytes(size, role, i, buffers[i]);
     pointers[i] = buffers[i].data;
   }
   return pointers;
 }
 
-} // namespace
-
-void faltung::runtime::checkCount(const faltung_model &model, faltung_role role,
-                                  const faltung_buffer *buffers, size_t count) {
-  const char *noun = std::array{"inputs", "weights", "results"}[role];
-  if (count != model.tensors[role].size())
-    throw Error("the model has " + std::to_string(model.tensors[role].size()) + " " + noun +
-                ", but got " + std::to_string(count) + " buffers for them");
-  if (count > 0)
-    requirePointer(buffers, noun);
-}
-
-void faltung::runtime::checkSize(const faltung_model &model, faltung_role role, size_t index,
-                                 const faltung_buffer &buffer) {
-  const faltung_tensor_info &info = model.tensors[role][index];
-  if (buffer.size == info.byte_size)
-    return;
-  const Signature &signature = model.model->signature();
-  std::string tensor = role == FALTUNG_RESULT ? "result " + std::to_string(index) + ", " +
-                                                    signature.results[index].type.str()
-                                              : describeArgument(signature, info.position) + ", " +
-                                                    signature.arguments[info.position].type.str();
-  throw Error(tensor + ", takes " + std::to_string(info.byte_size) + " bytes, but its buffer has " +
-              std::to_string(buffer.size));
-}
-
-LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *options) {
-  faltung_load_options given =
-      readCallerStruct(options, FALTUNG_LOAD_OPTIONS_INIT, "faltung_load_options");
-  if (given.memory_limit < 0)
-    throw Error("the memory limit is negative");
-  return {given.threads, given.memory_limit};
-}
-
-CallOptions faltung::runtime::readRunOptions(const faltung_run_options *options) {
-  faltung_run_options given =
-      readCallerStruct(options, FALTUNG_RUN_OPTIONS_INIT, "faltung_run_options");
+CallOptions callOptionsOf(const faltung_run_options &given) {
   CallOptions call = optionsWith(given.cancellation);
   if (given.on_progress)
     call.onProgress = [given](const Progress &progress) {
@@ -82,19 +33,14 @@ CallOptions faltung::runtime::readRunOptions(const faltung_run_options *options)
   return call;
 }
 
-faltung_model::faltung_model(std::shared_ptr<const Model> loaded) : model(std::move(loaded)) {
-  const Signature &signature = model->signature();
-  const std::optional<StreamLayout> &stream = signature.stream;
-  for (size_t i = 0; i < signature.arguments.size(); ++i) {
-    const Argument &argument = signature.arguments[i];
-    tensors[argument.isWeight() ? FALTUNG_WEIGHT : FALTUNG_INPUT].push_back(
-        infoOf(argument.name, i, argument.type, model->artifact().weights[i].has_value(),
-               stream && stream->argument == i ? &stream->input : nullptr));
-  }
-  for (size_t i = 0; i < signature.results.size(); ++i)
-    tensors[FALTUNG_RESULT].push_back(infoOf(signature.results[i].name, i,
-                                             signature.results[i].type, false,
-                                             stream ? &stream->results[i] : nullptr));
+} // namespace
+
+LoadOptions faltung::runtime::readLoadOptions(const faltung_load_options *options) {
+  faltung_load_options given =
+      readCallerStruct(options, FALTUNG_LOAD_OPTIONS_INIT, "faltung_load_options");
+  if (given.memory_limit < 0)
+    throw Error("the memory limit is negative");
+  return {given.threads, given.memory_limit};
 }
 
 faltung_error *faltung_cancellation_create(faltung_cancellation **cancellation) {
@@ -135,21 +81,50 @@ faltung_error *faltung_model_load_from_memory(const void *bytes, size_t size,
 void faltung_model_free(faltung_model *model) { delete model; }
 
 size_t faltung_model_tensor_count(const faltung_model *model, faltung_role role) {
-  return model && static_cast<size_t>(role) < model->tensors.size() ? model->tensors[role].size()
-                                                                    : 0;
+  return model ? model->loaded->tensors(0, role).size() : 0;
 }
 
 const faltung_tensor_info *faltung_model_tensor(const faltung_model *model, faltung_role role,
                                                 size_t index) {
-  return index < faltung_model_tensor_count(model, role) ? &model->tensors[role][index] : nullptr;
+  return faltung_model_tensor_of_size(model, 0, role, index);
+}
+
+size_t faltung_model_size_count(const faltung_model *model) {
+  return model ? model->loaded->models.size() : 0;
+}
+
+const faltung_tensor_info *faltung_model_tensor_of_size(const faltung_model *model, size_t size,
+                                                        faltung_role role, size_t index) {
+  if (!model || index >= model->loaded->tensors(size, role).size())
+    return nullptr;
+  return &model->loaded->tensors(size, role)[index];
+}
+
+faltung_error *faltung_model_find_size(const faltung_model *model, const faltung_shape *shapes,
+                                       size_t shape_count, size_t *size) {
+  return catchErrors([&] {
+    requirePointer(size, "size");
+    // A caller that overlooks the error must not run some other size.
+    *size = SIZE_MAX;
+    requirePointer(model, "model");
+    if (shape_count > 0)
+      requirePointer(shapes, "shapes");
+    std::vector<std::optional<Shape>> inputs;
+    for (const auto &[rank, extents] : std::span(shapes, shape_count)) {
+      if (rank > 0)
+        requirePointer(extents, "extents");
+      inputs.emplace_back(Shape(extents, extents + rank));
+    }
+    *size = model->loaded->sizes.find(inputs).front();
+  });
 }
 
 const char *faltung_model_cpu(const faltung_model *model) {
-  return model ? model->model->variant().cpu.c_str() : "";
+  return model ? model->loaded->models.front()->variant().cpu.c_str() : "";
 }
 
 int64_t faltung_model_peak_memory(const faltung_model *model) {
-  return model ? model->model->memory().peak : 0;
+  return model ? model->loaded->peak : 0;
 }
 
 faltung_error *faltung_model_bind(const faltung_model *model, const faltung_buffer *weights,
@@ -158,19 +133,19 @@ faltung_error *faltung_model_bind(const faltung_model *model, const faltung_buff
   return catchErrors([&] {
     clearOutput(instance, "instance");
     requirePointer(model, "model");
+    const LoadedSizes &loaded = *model->loaded;
     if (weight_count > 0)
-      checkCount(*model, FALTUNG_WEIGHT, weights, weight_count);
-    const std::vector<Argument> &arguments = model->model->signature().arguments;
+      loaded.checkCount(FALTUNG_WEIGHT, weights, weight_count);
+    const std::vector<Argument> &arguments = loaded.sizes.signature().arguments;
     ArgumentValues values(arguments.size());
     for (size_t i = 0; i < weight_count; ++i) {
-      const faltung_tensor_info &info = model->tensors[FALTUNG_WEIGHT][i];
+      const faltung_tensor_info &info = loaded.tensors(0, FALTUNG_WEIGHT)[i];
       if (!weights[i].data && weights[i].size == 0 && info.byte_size > 0)
         continue;
-      checkSize(*model, FALTUNG_WEIGHT, i, weights[i]);
+      loaded.checkBytes(0, FALTUNG_WEIGHT, i, weights[i]);
       values[info.position] = Tensor::borrow(arguments[info.position].type, weights[i].data);
     }
-    *instance = new faltung_instance{
-        *model, Instance(model->model, std::move(values), optionsWith(cancellation))};
+    *instance = new faltung_instance{model->loaded, loaded.bind(values, optionsWith(cancellation))};
   });
 }
 
@@ -188,11 +163,15 @@ faltung_error *faltung_instance_run_with(const faltung_instance *instance,
                                          const faltung_run_options *options) {
   return catchErrors([&] {
     requirePointer(instance, "instance");
+    faltung_run_options asked =
+        readCallerStruct(options, FALTUNG_RUN_OPTIONS_INIT, "faltung_run_options");
+    const LoadedSizes &loaded = *instance->loaded;
+    loaded.sizes.at(asked.size);
     std::vector<void *> given =
-        checkedPointers(instance->owner, FALTUNG_INPUT, inputs, input_count);
+        checkedPointers(loaded, asked.size, FALTUNG_INPUT, inputs, input_count);
     std::vector<void *> taken =
-        checkedPointers(instance->owner, FALTUNG_RESULT, results, result_count);
-    instance->instance.run({given.data(), given.size()}, taken, readRunOptions(options));
+        checkedPointers(loaded, asked.size, FALTUNG_RESULT, results, result_count);
+    instance->instances[asked.size].run({given.data(), given.size()}, taken, callOptionsOf(asked));
   });
 }
 

@@ -5,8 +5,6 @@
 #include "runtime/Error.h"
 #include "runtime/Instance.h"
 
-#include <array>
-
 struct faltung_error {
   faltung::runtime::ErrorKind kind;
   std::string message;
@@ -16,18 +14,19 @@ struct faltung_cancellation {
   std::atomic<bool> cancelled{false};
 };
 
-struct faltung_model {
-  explicit faltung_model(std::shared_ptr<const faltung::runtime::Model> model);
+namespace faltung::runtime {
+struct LoadedSizes;
+}
 
-  std::shared_ptr<const faltung::runtime::Model> model;
-  /// By faltung_role.
-  std::array<std::vector<faltung_tensor_info>, 3> tensors;
+struct faltung_model {
+  std::shared_ptr<const faltung::runtime::LoadedSizes> loaded;
 };
 
 struct faltung_instance {
-  /// A copy, since the instance may outlive the handle that it came from.
-  faltung_model owner;
-  faltung::runtime::Instance instance;
+  /// The instance may outlive the handle that it came from.
+  std::shared_ptr<const faltung::runtime::LoadedSizes> loaded;
+  /// One for each size.
+  std::vector<faltung::runtime::Instance> instances;
 };
 
 namespace faltung::runtime {
@@ -55,17 +54,10 @@ void clearOutput(Handle **output, const char *parameter) {
   *output = nullptr;
 }
 
-/// These throw unless a C caller has given a buffer for each tensor, and one of the right size.
-void checkCount(const faltung_model &model, faltung_role role, const faltung_buffer *buffers,
-                size_t count);
-void checkSize(const faltung_model &model, faltung_role role, size_t index,
-               const faltung_buffer &buffer);
-
 inline CallOptions optionsWith(const faltung_cancellation *cancellation) {
   return {.cancelled = cancellation ? &cancellation->cancelled : nullptr};
 }
 
 LoadOptions readLoadOptions(const faltung_load_options *options);
-CallOptions readRunOptions(const faltung_run_options *options);
 
 } // namespace faltung::runtime

@@ -1,5 +1,6 @@
 // The functions of faltung/runtime.h that run a stream.
 #include "runtime/CApiHandles.h"
+#include "runtime/CApiSizes.h"
 #include "runtime/Descriptions.h"
 #include "runtime/Stream.h"
 
@@ -34,19 +35,20 @@ faltung_error *faltung_stream_create(const faltung_instance *instance, const fal
     clearOutput(stream, "stream");
     requirePointer(instance, "instance");
     requirePointer(reinterpret_cast<const void *>(sink), "sink");
-    const faltung_model &model = instance->owner;
-    const std::vector<faltung_tensor_info> &infos = model.tensors[FALTUNG_INPUT];
+    const LoadedSizes &loaded = *instance->loaded;
+    std::span<const faltung_tensor_info> infos = loaded.tensors(0, FALTUNG_INPUT);
     std::vector<const void *> pointers(infos.size());
     if (input_count > 0 || infos.size() > 1)
-      checkCount(model, FALTUNG_INPUT, inputs, input_count);
+      loaded.checkCount(FALTUNG_INPUT, inputs, input_count);
     for (size_t i = 0; i < input_count; ++i) {
       if (infos[i].stream_axis >= 0)
         continue;
-      checkSize(model, FALTUNG_INPUT, i, inputs[i]);
+      loaded.checkBytes(0, FALTUNG_INPUT, i, inputs[i]);
       pointers[i] = inputs[i].data;
     }
     *stream = new faltung_stream{
-        model.model->signature(), Stream(instance->instance, pointers), [=](const Piece &piece) {
+        loaded.sizes.signature(), Stream(instance->instances.front(), pointers),
+        [=](const Piece &piece) {
           faltung_piece given{piece.result, piece.start, piece.length, piece.bytes.data(),
                               piece.bytes.size()};
           if (sink(user_data, &given) != 0)

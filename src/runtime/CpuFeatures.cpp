@@ -158,6 +158,11 @@ bool isKnownFeature(std::string_view architecture, std::string_view feature) {
                                   : std::ranges::any_of(armFeatures, matches);
 }
 
+bool canRunAny(std::span<const CodeVariant> variants, const CpuCapabilities &cpu) {
+  return std::ranges::any_of(
+      variants, [&](const CodeVariant &variant) { return findObstacle(variant, cpu).empty(); });
+}
+
 size_t chooseVariant(std::span<const CodeVariant> variants, const CpuCapabilities &cpu) {
   std::optional<size_t> best;
   std::string obstacles;

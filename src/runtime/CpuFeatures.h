@@ -19,6 +19,8 @@ CpuCapabilities detectCpu();
 /// that only operating systems, cryptography or tuning need.
 bool isKnownFeature(std::string_view architecture, std::string_view feature);
 
+bool canRunAny(std::span<const CodeVariant> variants, const CpuCapabilities &cpu);
+
 /// The index of the variant with the most features among those that `cpu` can run. If there is
 /// none, the error says what each one lacks.
 size_t chooseVariant(std::span<const CodeVariant> variants, const CpuCapabilities &cpu);

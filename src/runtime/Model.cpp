@@ -8,18 +8,17 @@
 
 namespace faltung::runtime {
 
-Model::Model(Artifact artifact, const LoadOptions &options)
+Model::Model(std::shared_ptr<const Artifact> artifact, const LoadOptions &options)
     : contents(std::move(artifact)),
-      variantIndex(chooseVariant(contents.program.variants, detectCpu())),
+      variantIndex(chooseVariant(contents->program.variants, detectCpu())),
       threadCount(threadCountOf(options)),
       estimate(estimateMemory(signature(), variant(), threadCount)), image(variant()),
       workspaces(variant().memory, threadCount, estimate.peak,
                  options.memoryLimit > 0 ? options.memoryLimit : usableMemoryBytes()) {
-  for (const std::optional<Tensor> &weight : contents.weights)
+  for (const std::optional<Tensor> &weight : contents->weights)
     if (weight && weight->file() && !weight->file()->isMapped())
       estimate.peak += std::min(weight->type().byteSize(), INT64_MAX - estimate.peak);
   checkMemoryLimit(estimate.peak, options.memoryLimit);
-  contents.weights.resize(signature().arguments.size());
 }
 
 void Model::prepare(void *const *arguments, void *prepared, const CallOptions &options) const {

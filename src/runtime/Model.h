@@ -14,11 +14,11 @@ namespace faltung::runtime {
 class Model {
 public:
   /// Throws if this CPU can run no variant, or if a call would pass the memory limit.
-  Model(Artifact artifact, const LoadOptions &options);
+  Model(std::shared_ptr<const Artifact> artifact, const LoadOptions &options);
 
-  const Artifact &artifact() const { return contents; }
-  const Signature &signature() const { return contents.program.signature; }
-  const CodeVariant &variant() const { return contents.program.variants[variantIndex]; }
+  const Artifact &artifact() const { return *contents; }
+  const Signature &signature() const { return contents->program.signature; }
+  const CodeVariant &variant() const { return contents->program.variants[variantIndex]; }
   int threads() const { return threadCount; }
   const MemoryEstimate &memory() const { return estimate; }
 
@@ -28,7 +28,7 @@ public:
            const CallOptions &options) const;
 
 private:
-  Artifact contents;
+  std::shared_ptr<const Artifact> contents;
   size_t variantIndex;
   int threadCount;
   MemoryEstimate estimate;

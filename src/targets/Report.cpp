@@ -163,6 +163,21 @@ std::string describeRepeats(int64_t dispatches) {
   return dispatches == 1 ? "" : std::to_string(dispatches) + " x ";
 }
 
+std::string describeSizes(std::span<const Size> sizes, int threads) {
+  if (sizes.size() == 1)
+    return "";
+  Table table("lllrr");
+  for (const Size &size : sizes) {
+    const CodeVariant &variant = reportedVariant(size.artifact->program);
+    table.addRow(
+        {describeTypes(size.inputTypes()), "->", describeTypes(size.resultTypes()),
+         describeFlops(flopsOf(variant)),
+         "peak " + describeBytes(estimateMemory(size.signature(), variant, threads).peak)});
+  }
+  return llvm::formatv("sizes: {0}, of which the first is shown below\n{1}", sizes.size(),
+                       table.str());
+}
+
 std::string describeArtifact(const Artifact &artifact, int threads) {
   const CodeVariant &variant = reportedVariant(artifact.program);
   return describeSignature(artifact) + describeStream(artifact.program.signature) +

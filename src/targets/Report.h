@@ -1,12 +1,15 @@
 #pragma once
 
-#include "runtime/Artifact.h"
+#include "runtime/Sizes.h"
 
 namespace faltung {
 
 /// What `faltung inspect` prints: the signature, and the layers, FLOPs, streaming and memory of the
 /// code that this CPU would run, or else of the first variant.
 std::string describeArtifact(const runtime::Artifact &artifact, int threads);
+
+/// What stands before that for the first of several sizes, and nothing if there is one.
+std::string describeSizes(std::span<const runtime::Size> sizes, int threads);
 
 /// The variant that a report is about.
 const runtime::CodeVariant &reportedVariant(const runtime::Program &program);

@@ -1,6 +1,6 @@
 // A fuzzing build ignores checksums. The code is never loaded, since an
 // artifact's code is trusted.
-#include "runtime/Artifact.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/CpuFeatures.h"
 #include "runtime/Error.h"
 #include "runtime/MemoryEstimate.h"
@@ -9,18 +9,20 @@ using namespace faltung::runtime;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const CpuCapabilities cpu = detectCpu();
-  Artifact artifact;
+  std::optional<Sizes> sizes;
   try {
-    artifact =
+    sizes =
         readArtifact(InputFile::fromBytes("input", {reinterpret_cast<const char *>(data), size}));
-    const Program &program = artifact.program;
-    estimateMemory(program.signature, program.variants[chooseVariant(program.variants, cpu)], 1024);
+    for (const Size &size : sizes->all()) {
+      const auto &[signature, variants] = size.artifact->program;
+      estimateMemory(signature, variants[chooseVariant(variants, cpu)], 1024);
+    }
   } catch (const Error &) {
     return 0;
   }
   // What was read must survive being written: an exception here is a finding.
   std::string bytes;
-  writeArtifact(artifact, [&](std::string_view piece) { bytes += piece; });
+  writeArtifact(*sizes, [&](std::string_view piece) { bytes += piece; });
   readArtifact(InputFile::fromBytes("output", bytes));
   return 0;
 }

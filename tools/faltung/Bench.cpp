@@ -61,11 +61,11 @@ struct Measurement {
   double peakRate = 0;
 };
 
-ArgumentValues loadOrDraw(const tensor_files::Binding &binding, const Signature &signature,
-                          bool weights, const std::function<Tensor(const Tensor &)> &keep) {
-  showStatus(weights ? "reading the weights" : "reading the inputs");
-  ArgumentValues values = binding.load(signature, weights, keep);
-  for (auto [index, argument] : llvm::enumerate(signature.arguments))
+ArgumentValues loadOrDraw(const OpenedModel &opened, bool weights,
+                          const std::function<Tensor(const Tensor &)> &keep) {
+  const Size &size = opened.sizes.front();
+  ArgumentValues values = size.pick(opened.load(weights, keep));
+  for (auto [index, argument] : llvm::enumerate(size.signature().arguments))
     if (argument.isWeight() == weights && !values[index])
       values[index] = keep(tensor_files::randomTensor(argument.type, index,
                                                       tensor_files::deviationFor(argument.type)));
@@ -210,18 +210,18 @@ std::string toText(const Model &model, const Measurement &result) {
 void bench(const BenchOptions &options) {
   Measurement result;
   Stopwatch watch;
-  auto [artifact, binding] = openModel(openFile(options), options, Needed::Nothing);
-  auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
+  OpenedModel opened = openModel(openFile(options), options, Needed::Nothing);
+  auto model =
+      std::make_shared<const Model>(opened.sizes.front().artifact, loadOptionsOf(options.settings));
   result.compile = watch.lap();
 
   SpareMemory memory(*model, loadOptionsOf(options.settings));
-  ArgumentValues weights = loadOrDraw(binding, model->signature(), /*weights=*/true,
-                                      std::bind_front(&SpareMemory::keepWeight, &memory));
+  ArgumentValues weights =
+      loadOrDraw(opened, /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
   watch.lap();
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
   result.prepare = watch.lap();
-  timeCalls(Execution(instance,
-                      loadOrDraw(binding, model->signature(), /*weights=*/false, std::identity())),
+  timeCalls(Execution(instance, loadOrDraw(opened, /*weights=*/false, std::identity())),
             model->variant(), options, result);
   if (options.profile)
     result.peakRate = measurePeakFlopRate(model->threads());

@@ -3,6 +3,7 @@
 #include "OpenModel.h"
 #include "ProtectInputs.h"
 #include "driver/WriteFile.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/Descriptions.h"
 
 using namespace faltung::runtime;
@@ -14,33 +15,47 @@ struct CompileCommandOptions : ModelOptions {
   std::string output;
 };
 
-ArgumentValues loadWeights(const tensor_files::Binding &binding, const Signature &signature) {
-  showStatus("reading the weights");
-  return binding.load(signature, /*weights=*/true);
-}
-
-/// Keeps the code of a compiled model, and gives it other weights.
-Output rebind(const std::shared_ptr<const InputFile> &file, const CompileCommandOptions &options) {
-  auto [artifact, binding] = openModel(file, options, Needed::WholeWeights, Purpose::Saving);
-  const Signature &signature = artifact.program.signature;
-  for (size_t index : binding.weightArguments())
-    if (!signature.arguments[index].isWeight())
-      throw Error(describeArgument(signature, index) +
+/// MODEL may be compiled already. It then keeps its code, and takes the given weights.
+void writeCompiledModel(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                        OutputFile &destination) {
+  OpenedModel opened = openModel(file, options, Needed::WholeWeights, Purpose::Saving);
+  for (size_t index : opened.binding.weightArguments())
+    if (!opened.signature.arguments[index].isWeight())
+      throw Error(describeArgument(opened.signature, index) +
                   " was compiled as an input, so no weight can be stored for it");
-  artifact.weights = loadWeights(binding, signature);
-  return {.files = {{options.output, std::move(artifact)}}};
+  for (Size &size : opened.sizes) {
+    auto artifact = std::make_shared<Artifact>(*size.artifact);
+    removeAbsolutePaths(*artifact);
+    size.artifact = artifact;
+  }
+  Sizes sizes = withWeights(opened.sizes, opened.load(/*weights=*/true));
+  showStatus("writing the model");
+  writeArtifact(sizes, [&](std::string_view piece) { destination.write(piece); });
+  destination.commit();
 }
 
-Output compileSource(const std::shared_ptr<const InputFile> &source, const ModelOptions &options,
-                     const OutputFile &destination) {
+/// For a target whose output is not run by Faltung.
+void writeProgram(const std::shared_ptr<const InputFile> &file,
+                  const CompileCommandOptions &options, OutputFile &destination) {
   Compilation compilation(options.settings, printMessage, showStatus);
-  tensor_files::Binding binding = readAndBind(compilation, source, options, Needed::WholeWeights);
+  tensor_files::Binding binding =
+      readAndBind(compilation, sourceOf(file, options), options, Needed::WholeWeights);
   stablehlo::Weights &weights = compilation.weights();
   weights.keys.resize(compilation.signature().arguments.size());
   for (size_t index : binding.weightArguments())
     weights.keys[index] = binding.entryOf(index)->name;
-  weights.load = [binding](const Signature &signature) { return loadWeights(binding, signature); };
-  return compilation.compile(destination.isStream() ? "-" : destination.name());
+  weights.load = [binding](const Signature &signature) {
+    showStatus("reading the weights");
+    return binding.load(signature, /*weights=*/true);
+  };
+  Output output = compilation.compile(destination.isStream() ? "-" : destination.name());
+
+  for (const File &other : llvm::drop_begin(output.files))
+    protectInputs(other.name, options, Replacing::Nothing);
+  for (const std::string &line : output.summary)
+    printBeside(options.output, line);
+  showStatus("writing the model");
+  saveFiles(std::move(output.files), destination);
 }
 
 void compile(const CompileCommandOptions &options) {
@@ -49,17 +64,10 @@ void compile(const CompileCommandOptions &options) {
                 makesArtifact ? Replacing::CompiledModel : Replacing::Nothing);
   // A path that cannot be written is found out before the work, not after it.
   OutputFile destination(options.output);
-  std::shared_ptr<const InputFile> model = openFile(options);
-  Output output = makesArtifact && isArtifact(model->bytes())
-                      ? rebind(model, options)
-                      : compileSource(sourceOf(model), options, destination);
-
-  for (const File &other : llvm::drop_begin(output.files))
-    protectInputs(other.name, options, Replacing::Nothing);
-  for (const std::string &line : output.summary)
-    printBeside(options.output, line);
-  showStatus("writing the model");
-  saveFiles(std::move(output.files), destination);
+  if (makesArtifact)
+    writeCompiledModel(openFile(options), options, destination);
+  else
+    writeProgram(openFile(options), options, destination);
 }
 
 } // namespace

@@ -30,10 +30,27 @@ Json streamToJson(const Signature &signature) {
           {"results", std::move(results)}};
 }
 
-Json toJson(const Artifact &artifact, int threads) {
+Json sizeToJson(const Size &size, int threads) {
+  auto toJson = [](const std::vector<TensorType> &types) {
+    Json::array_t texts;
+    llvm::transform(types, std::back_inserter(texts), std::mem_fn(&TensorType::str));
+    return texts;
+  };
+  const CodeVariant &variant = reportedVariant(size.artifact->program);
+  return {{"inputs", toJson(size.inputTypes())},
+          {"results", toJson(size.resultTypes())},
+          {"flops", countToJson(flopsOf(variant))},
+          {"peak", estimateMemory(size.signature(), variant, threads).peak}};
+}
+
+/// All but "sizes" is about the first.
+Json toJson(const std::vector<Size> &chosen, int threads) {
+  const Artifact &artifact = *chosen.front().artifact;
   const Signature &signature = artifact.program.signature;
   const CodeVariant &variant = reportedVariant(artifact.program);
-  Json::array_t arguments, results, checks, cpus, layers, plan;
+  Json::array_t sizes, arguments, results, checks, cpus, layers, plan;
+  for (const Size &size : chosen)
+    sizes.push_back(sizeToJson(size, threads));
   for (auto [index, argument] : llvm::enumerate(signature.arguments))
     arguments.push_back({{"name", argument.name},
                          {"type", argument.type.str()},
@@ -54,6 +71,7 @@ Json toJson(const Artifact &artifact, int threads) {
   }
   MemoryEstimate memory = estimateMemory(signature, variant, threads);
   return {{"entry", signature.entry},
+          {"sizes", std::move(sizes)},
           {"arguments", std::move(arguments)},
           {"results", std::move(results)},
           {"checks", std::move(checks)},
@@ -79,13 +97,15 @@ Json toJson(const Artifact &artifact, int threads) {
 
 void inspect(const InspectOptions &options) {
   int threads = threadCountOf(loadOptionsOf(options.settings));
-  Artifact artifact =
-      openModel(openFile(options), options, Needed::Nothing, Purpose::Inspecting).artifact;
+  std::vector<Size> sizes =
+      openModel(openFile(options), options, Needed::Nothing, Purpose::Inspecting).sizes;
+  const Artifact &artifact = *sizes.front().artifact;
   if (options.printSource)
     printResult(std::string(artifact.source.bytes));
   else
-    printResult(options.asJson ? formatReport(toJson(artifact, threads))
-                               : describeArtifact(artifact, threads));
+    printResult(options.asJson
+                    ? formatReport(toJson(sizes, threads))
+                    : describeSizes(sizes, threads) + describeArtifact(artifact, threads));
 }
 
 } // namespace

@@ -40,10 +40,11 @@ std::vector<Tensor> runOnCpu(const std::shared_ptr<const InputFile> &source, Mod
   options.settings.set(mathOption, "strict");
   // The limit is that of another back end, and the original is to be run as it is.
   options.settings.reset(memoryLimitOption);
-  auto [artifact, binding] = openModel(source, options, Needed::Nothing);
-  auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
+  OpenedModel opened = openModel(source, options, Needed::Nothing);
+  auto model =
+      std::make_shared<const Model>(opened.sizes.front().artifact, loadOptionsOf(options.settings));
   auto valuesOf = [&](bool weights) {
-    ArgumentValues values = binding.load(model->signature(), weights);
+    ArgumentValues values = opened.sizes.front().pick(opened.load(weights));
     for (auto [index, argument] : llvm::enumerate(model->signature().arguments))
       if (argument.isWeight() == weights && !values[index])
         values[index] = draw(argument.type, index);
@@ -94,7 +95,7 @@ void run(const LegalizeOptions &options) {
   bool isBuiltIn = llvm::is_contained(conv::builtInProfileNames(), options.profile);
   protectInputs(options.output, options, Replacing::Nothing, {isBuiltIn ? "" : options.profile});
   OutputFile output(options.output);
-  std::shared_ptr<const InputFile> source = sourceOf(openFile(options));
+  std::shared_ptr<const InputFile> source = sourceOf(openFile(options), options);
   Compilation compilation(options.settings, printMessage);
   if (options.shapes.empty()) {
     compilation.read(source);

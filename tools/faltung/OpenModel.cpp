@@ -1,12 +1,16 @@
 #include "OpenModel.h"
 
+#include "ChooseSizes.h"
 #include "Console.h"
 #include "Refit.h"
 #include "SpareMemory.h"
 #include "driver/DeriveStep.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/Descriptions.h"
 #include "targets/cpu/Target.h"
 #include "targets/cpu/machine/CpuDescription.h"
+
+#include "llvm/ADT/StringSet.h"
 
 using namespace faltung::runtime;
 using faltung::tensor_files::Binding;
@@ -26,73 +30,44 @@ bool isDynamic(const TensorType &type) {
 }
 
 /// What was settled at compile time cannot be changed, and is never silently ignored.
-void checkOptionsSuitArtifact(Artifact &artifact, const ModelOptions &options) {
+void checkOptionsSuitArtifact(const Artifact &artifact, const ModelOptions &options) {
   const Signature &signature = artifact.program.signature;
   const Options &settings = options.settings;
-  auto refuse = [&](const std::string &option, const std::string &fact) {
-    throw Error(options.model + " is already compiled" + fact + ", so " + option +
-                " cannot apply to it");
-  };
   if (!settings.text(argumentTypesOption).empty())
-    refuse("--argument-types", "");
+    options.refuseForCompiled("--argument-types", "");
   if (asksForStream(settings))
-    refuse("--stream-axis", "");
+    options.refuseForCompiled("--stream-axis", "");
   if (std::string entry = settings.text(entryOption); !entry.empty() && entry != signature.entry)
-    refuse("--entry " + entry, ", for @" + printable(signature.entry));
+    options.refuseForCompiled("--entry " + entry, ", for @" + printable(signature.entry));
   if (settings.text(mathOption) == "strict" && artifact.source.math != "strict")
-    refuse("--math strict", ", with fast math");
-  for (const auto &[name, shape] : options.namedShapes())
-    if (const TensorType &type =
-            signature.arguments[tensor_files::findArgument(signature, name)].type;
-        type.shape != shape)
-      refuse("--shape", ", with " + name + " as " + type.str());
+    options.refuseForCompiled("--math strict", ", with fast math");
+}
 
-  // Of the code that it has, --cpu selects some.
-  if (!settings.isGiven(cpu::cpuOption))
+/// Of the code that it has, --cpu selects some.
+void selectCode(Program &program, const ModelOptions &options) {
+  if (!options.settings.isGiven(cpu::cpuOption))
     return;
   std::vector<CodeVariant> selected;
-  for (const std::string &name : settings.list(cpu::cpuOption)) {
+  for (const std::string &name : options.settings.list(cpu::cpuOption)) {
     std::string level = cpu::findCpu(name)->name;
-    auto found = llvm::find_if(artifact.program.variants,
-                               [&](const CodeVariant &variant) { return variant.cpu == level; });
-    if (found == artifact.program.variants.end())
-      refuse("--cpu " + name, ", with no code for " + level);
+    auto found = std::ranges::find(program.variants, level, &CodeVariant::cpu);
+    if (found == program.variants.end())
+      options.refuseForCompiled("--cpu " + name, ", with no code for " + level);
     selected.push_back(*found);
   }
-  artifact.program.variants = std::move(selected);
+  program.variants = std::move(selected);
 }
 
-OpenedModel compile(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
-                    Needed needed, Purpose purpose) {
-  Compilation compilation(options.settings, printMessage, showStatus);
-  Binding binding = readAndBind(compilation, file, options, needed);
-  return {std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content)),
-          std::move(binding)};
-}
-
-} // namespace
-
-std::shared_ptr<const InputFile> openFile(const ModelOptions &options) {
-  options.namedShapes();
-  showStatus("reading the model");
-  return InputFile::open(options.model);
-}
-
-std::shared_ptr<const InputFile> sourceOf(const std::shared_ptr<const InputFile> &file) {
-  if (!isArtifact(file->bytes()))
-    return file;
-  return InputFile::fromBytes(file->name(), std::string(readArtifact(file).source.bytes));
-}
-
-Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
-                    const ModelOptions &options, Needed needed) {
+Binding bindSize(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
+                 const NamedShapes &shapes, const tensor_files::GivenFiles &files, Needed needed,
+                 const MessageSink &note) {
   compilation.read(source);
   compilation.selectEntry();
-  for (const auto &[name, shape] : options.namedShapes())
+  for (const auto &[name, shape] : shapes)
     compilation.setArgumentShape(tensor_files::findArgument(compilation.signature(), name), shape);
 
   Signature signature = compilation.signature();
-  Binding binding(signature, options.files, compilation.weights().load(signature), printMessage);
+  Binding binding(signature, files, compilation.weights().load(signature), note);
   require(binding, needed);
   compilation.markAsParameters(binding.weightArguments());
   for (size_t index = 0; index < signature.arguments.size(); ++index)
@@ -101,24 +76,94 @@ Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputF
   return binding;
 }
 
+OpenedModel compile(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                    Needed needed, Purpose purpose) {
+  std::vector<NamedShapes> named =
+      purpose == Purpose::Running ? std::vector{options.namedShapes()} : options.namedSizes();
+  if (named.size() > 1 && asksForStream(options.settings))
+    throw UsageError("--shape names several sizes, but a stream has only one");
+  // What holds for every size is said once.
+  MessageSink note = [said = std::make_shared<llvm::StringSet<>>()](const std::string &message) {
+    if (said->insert(message).second)
+      printMessage(message);
+  };
+  std::optional<Binding> binding;
+  auto compileSize = [&](const NamedShapes &shapes) {
+    Compilation compilation(options.settings, note, showStatus);
+    binding = bindSize(compilation, file, shapes, options.files, needed, note);
+    return std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content));
+  };
+  Sizes sizes(compileSize(named.front()));
+  for (const NamedShapes &shapes : llvm::drop_begin(named))
+    sizes.add(compileSize(shapes));
+  return {{sizes.all().begin(), sizes.all().end()}, sizes.signature(), std::move(*binding)};
+}
+
+OpenedModel openCompiled(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                         Needed needed, Purpose purpose) {
+  Sizes held = readArtifact(file);
+  file->requireUnchanged();
+  checkOptionsSuitArtifact(held.first(), options);
+  Signature accepted = held.signature();
+  if (const std::optional<StreamLayout> &stream = accepted.stream)
+    accepted.arguments[stream->argument].type.shape[stream->input.dimension] = -1;
+  Binding binding(accepted, options.files, held.weights(), printMessage);
+  require(binding, needed);
+
+  std::vector<Size> sizes = purpose == Purpose::Running
+                                ? std::vector{chooseSize(held, options, &binding)}
+                                : chooseSizes(held, options, &binding);
+  for (Size &size : sizes) {
+    auto artifact = std::make_shared<Artifact>(*size.artifact);
+    selectCode(artifact->program, options);
+    if (refit(*artifact, options, purpose))
+      releaseCompilerMemory();
+    size.artifact = artifact;
+  }
+  return {std::move(sizes), std::move(accepted), std::move(binding)};
+}
+
+} // namespace
+
+std::shared_ptr<const InputFile> openFile(const ModelOptions &options) {
+  options.namedSizes();
+  showStatus("reading the model");
+  return InputFile::open(options.model);
+}
+
+std::shared_ptr<const InputFile> sourceOf(const std::shared_ptr<const InputFile> &file,
+                                          const ModelOptions &options) {
+  if (!isArtifact(file->bytes()))
+    return file;
+  Sizes held = readArtifact(file);
+  std::string_view source = held.first().source.bytes;
+  // A source that all sizes share has dynamic shapes, and so serves others too.
+  if (llvm::any_of(held.all(),
+                   [&](const Size &size) { return size.artifact->source.bytes != source; }))
+    source = chooseSize(held, options, nullptr).artifact->source.bytes;
+  return InputFile::fromBytes(file->name(), std::string(source));
+}
+
+Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
+                    const ModelOptions &options, Needed needed) {
+  return bindSize(compilation, source, options.namedShapes(), options.files, needed, printMessage);
+}
+
+ArgumentValues OpenedModel::load(bool weights,
+                                 const std::function<Tensor(const Tensor &)> &keep) const {
+  showStatus(weights ? "reading the weights" : "reading the inputs");
+  ArgumentValues values = binding.load(signature, weights, keep);
+  values.resize(signature.arguments.size());
+  return values;
+}
+
 OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
                       Needed needed, Purpose purpose) {
-  if (isArtifact(file->bytes())) {
-    Artifact artifact = readArtifact(file);
-    file->requireUnchanged();
-    checkOptionsSuitArtifact(artifact, options);
-    Signature accepted = artifact.program.signature;
-    if (const std::optional<StreamLayout> &stream = accepted.stream)
-      accepted.arguments[stream->argument].type.shape[stream->input.dimension] = -1;
-    Binding binding(accepted, options.files, artifact.weights, printMessage);
-    require(binding, needed);
-    if (refit(artifact, options, purpose))
-      releaseCompilerMemory();
-    return {std::move(artifact), std::move(binding)};
-  }
+  if (isArtifact(file->bytes()))
+    return openCompiled(file, options, needed, purpose);
   OpenedModel opened = compile(file, options, needed, purpose);
   if (options.settings.isGiven(memoryLimitOption) ||
-      !opened.artifact.program.variants.front().plan.empty())
+      !opened.sizes.front().artifact->program.variants.front().plan.empty())
     releaseCompilerMemory();
   return opened;
 }

@@ -2,6 +2,7 @@
 
 #include "ModelOptions.h"
 #include "driver/Compilation.h"
+#include "runtime/Sizes.h"
 
 namespace faltung::tool {
 
@@ -16,9 +17,9 @@ enum class Needed : uint8_t {
 /// MODEL as it is. Wrong usage is reported first.
 std::shared_ptr<const runtime::InputFile> openFile(const ModelOptions &options);
 
-/// The file itself, or the source that a compiled model holds.
+/// The file itself, or the source that a compiled model holds for the size that `--shape` names.
 std::shared_ptr<const runtime::InputFile>
-sourceOf(const std::shared_ptr<const runtime::InputFile> &file);
+sourceOf(const std::shared_ptr<const runtime::InputFile> &file, const ModelOptions &options);
 
 /// Reads a source, and applies the options that settle its entry's signature.
 tensor_files::Binding readAndBind(Compilation &compilation,
@@ -26,8 +27,16 @@ tensor_files::Binding readAndBind(Compilation &compilation,
                                   const ModelOptions &options, Needed needed);
 
 struct OpenedModel {
-  runtime::Artifact artifact;
+  /// Those that `--shape` and the input files leave. A model that is about to run has one.
+  std::vector<runtime::Size> sizes;
+  /// What all the model's sizes have in common, and the files are bound to.
+  runtime::Signature signature;
   tensor_files::Binding binding;
+
+  /// The weights or the inputs, for that signature. `keep` is as for `Binding::load`.
+  runtime::ArgumentValues
+  load(bool weights,
+       const std::function<runtime::Tensor(const runtime::Tensor &)> &keep = {}) const;
 };
 
 /// Compiles a model, unless it is compiled already and fits the memory limit. The given weights

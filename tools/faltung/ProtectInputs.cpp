@@ -1,6 +1,6 @@
 #include "ProtectInputs.h"
 
-#include "runtime/Artifact.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/Error.h"
 #include "tensor_files/Safetensors.h"
 

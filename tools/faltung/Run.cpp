@@ -87,26 +87,21 @@ void run(const RunOptions &options) {
   std::optional<OutputFile> output;
   if (!options.output.empty())
     output.emplace(options.output);
-  auto [artifact, binding] = openModel(openFile(options), options, Needed::Everything);
-  auto model = std::make_shared<const Model>(std::move(artifact), loadOptionsOf(options.settings));
+  OpenedModel opened = openModel(openFile(options), options, Needed::Everything);
+  const Size &size = opened.sizes.front();
+  auto model = std::make_shared<const Model>(size.artifact, loadOptionsOf(options.settings));
   const Signature &signature = model->signature();
-  std::vector<TensorType> resultTypes;
-  resultTypes.reserve(signature.results.size());
-  for (const Result &result : signature.results)
-    resultTypes.push_back(result.type);
-  tensor_files::checkWritable(options.output, resultTypes);
+  tensor_files::checkWritable(options.output, size.resultTypes());
   std::vector<std::string> keys = keysOf(signature, options.usesResultNames);
   SpareMemory memory(*model, loadOptionsOf(options.settings));
   std::optional<Expectations> expectations;
   if (!options.expect.empty())
     expectations.emplace(options.expect, signature, memory);
 
-  showStatus("reading the weights");
   ArgumentValues weights =
-      binding.load(signature, /*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory));
+      size.pick(opened.load(/*weights=*/true, std::bind_front(&SpareMemory::keepWeight, &memory)));
   Instance instance(model, std::move(weights), showingProgress("preparing the weights"));
-  showStatus("reading the inputs");
-  Execution execution(instance, binding.load(signature, /*weights=*/false),
+  Execution execution(instance, size.pick(opened.load(/*weights=*/false)),
                       loadOptionsOf(options.settings).memoryLimit);
   execution.run(showingProgress("running"));
 

@@ -1,19 +1,25 @@
 // faltung._runtime: loads and runs artifacts. _runtime.pyi documents it.
 #include "Arrays.h"
 #include "BoundModel.h"
+#include "Bundle.h"
 #include "Calls.h"
 #include "Contents.h"
 #include "Interpreter.h"
+#include "LoadedModel.h"
 #include "Streams.h"
 #include "digest/Digest.h"
 #include "faltung/runtime.h"
+#include "runtime/ArtifactFile.h"
+#include "runtime/CpuFeatures.h"
 #include "runtime/Descriptions.h"
 #include "runtime/Error.h"
 #include "runtime/Instance.h"
 #include "runtime/OutputFile.h"
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -31,47 +37,24 @@ LoadOptions readLoadOptions(const nb::dict &texts) {
   return loadOptionsOf(options);
 }
 
-struct LoadedModel {
-  LoadedModel(const std::function<Artifact()> &read, const nb::dict &texts) {
-    LoadOptions options = readLoadOptions(texts);
-    GilRelease release;
-    model = std::make_shared<Model>(read(), options);
-    for (const Result &result : model->signature().results)
-      pools.push_back(std::make_shared<ResultPool>(result.type.byteSize()));
-  }
+LoadedModel *readModel(const std::function<Sizes()> &read, const nb::dict &texts) {
+  LoadOptions options = readLoadOptions(texts);
+  GilRelease release;
+  return new LoadedModel(read(), options);
+}
 
-  std::shared_ptr<const Model> model;
-  std::vector<std::shared_ptr<ResultPool>> pools;
-};
-
-/// The caller's weights, in a place for each argument.
-struct BorrowedWeights {
-  BorrowedWeights(const Signature &signature, const nb::dict &weights)
-      : values(signature.arguments.size()) {
-    for (auto [key, weight] : weights) {
-      auto position = nb::cast<size_t>(key);
-      if (position >= values.size() || !signature.arguments[position].isWeight())
-        throw Error("argument " + std::to_string(position) + " is not a weight");
-      arrays.push_back(importArray(weight, signature, position));
-      values[position] = Tensor::borrow(signature.arguments[position].type, arrays.back().data());
-    }
-  }
-
-  std::vector<Array> arrays;
-  ArgumentValues values;
-};
-
-BoundModel *bind(const LoadedModel &loaded, const nb::dict &weights) {
-  const Signature &signature = loaded.model->signature();
-  BorrowedWeights borrowed(signature, weights);
+BoundModel *bind(LoadedModel &loaded, const nb::dict &weights, size_t size) {
+  const LoadedModel::Code &code = loaded.load(size);
+  const Signature &signature = code.model->signature();
+  BorrowedWeights borrowed(loaded.sizes.signature(), weights);
+  ArgumentValues values = loaded.sizes.at(size).pick(borrowed.values);
   std::vector<size_t> inputs;
   for (size_t i = 0; i < signature.arguments.size(); ++i)
     if (!signature.arguments[i].isWeight())
       inputs.push_back(i);
   std::unique_ptr<BoundModel> bound;
   runAttended([&](const CallOptions &options) {
-    bound = std::make_unique<BoundModel>(Instance(loaded.model, borrowed.values, options),
-                                         loaded.pools, inputs);
+    bound = std::make_unique<BoundModel>(Instance(code.model, values, options), code.pools, inputs);
   });
   return bound.release();
 }
@@ -103,24 +86,6 @@ nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
   return results;
 }
 
-/// The model's artifact, with the given weights in place of those that it stores.
-Artifact withWeights(const Model &model, const ArgumentValues &weights) {
-  Artifact artifact = model.artifact();
-  for (size_t i = 0; i < weights.size(); ++i)
-    if (weights[i])
-      artifact.weights[i] = weights[i];
-  return artifact;
-}
-
-void save(const LoadedModel &loaded, const nb::bytes &path, const nb::dict &weights) {
-  BorrowedWeights borrowed(loaded.model->signature(), weights);
-  OutputFile file(std::string(path.c_str(), path.size()));
-  GilRelease release;
-  writeArtifact(withWeights(*loaded.model, borrowed.values),
-                [&](std::string_view piece) { file.write(piece); });
-  file.commit();
-}
-
 void writeFile(const nb::bytes &path, const nb::bytes &content) {
   std::string name(path.c_str(), path.size());
   std::string_view bytes(content.c_str(), content.size());
@@ -130,34 +95,38 @@ void writeFile(const nb::bytes &path, const nb::bytes &content) {
   file.commit();
 }
 
-nb::bytes serialize(const LoadedModel &loaded, bool withStoredWeights) {
-  Artifact artifact = loaded.model->artifact();
-  if (!withStoredWeights)
-    artifact.weights.clear();
-  std::string bytes;
-  writeArtifact(artifact, [&](std::string_view piece) { bytes += piece; });
-  return nb::bytes(bytes.data(), bytes.size());
-}
-
 nb::tuple describeTensor(const std::string &name, const TensorType &type, bool isWeight) {
-  nb::list shape;
-  for (int64_t size : type.shape)
-    shape.append(size);
-  return nb::make_tuple(name, std::string(nameOf(type.element)), nb::tuple(shape), isWeight);
+  return nb::make_tuple(name, std::string(nameOf(type.element)), nb::tuple(nb::cast(type.shape)),
+                        isWeight);
 }
 
 nb::tuple describeSignature(const LoadedModel &loaded) {
+  const Signature &first = loaded.sizes.first().program.signature;
   nb::list arguments, results;
-  for (const Argument &argument : loaded.model->signature().arguments)
+  for (size_t i = 0; i < loaded.sizes.signature().arguments.size(); ++i) {
+    const Argument &argument =
+        (i < first.arguments.size() ? first : loaded.sizes.signature()).arguments[i];
     arguments.append(describeTensor(argument.name, argument.type, argument.isWeight()));
-  for (const Result &result : loaded.model->signature().results)
+  }
+  for (const Result &result : first.results)
     results.append(describeTensor(result.name, result.type, false));
   return nb::make_tuple(arguments, results);
 }
 
+nb::list listSizes(const LoadedModel &loaded) {
+  nb::list sizes;
+  for (const Size &size : loaded.sizes.all()) {
+    nb::list shapes;
+    for (const TensorType &type : size.inputTypes())
+      shapes.append(nb::tuple(nb::cast(type.shape)));
+    sizes.append(nb::tuple(shapes));
+  }
+  return sizes;
+}
+
 nb::list listStoredWeights(const LoadedModel &loaded) {
   nb::list positions;
-  const ArgumentValues &weights = loaded.model->artifact().weights;
+  const ArgumentValues &weights = loaded.sizes.weights();
   for (size_t i = 0; i < weights.size(); ++i)
     if (weights[i])
       positions.append(i);
@@ -166,7 +135,7 @@ nb::list listStoredWeights(const LoadedModel &loaded) {
 
 nb::list listConstants(const LoadedModel &loaded) {
   nb::list positions;
-  const std::vector<Argument> &arguments = loaded.model->signature().arguments;
+  const std::vector<Argument> &arguments = loaded.sizes.signature().arguments;
   for (size_t i = 0; i < arguments.size(); ++i)
     if (arguments[i].argumentType == ArgumentType::Constant)
       positions.append(i);
@@ -210,23 +179,32 @@ NB_MODULE(_runtime, module) {
       .def_static("from_file",
                   [](const nb::bytes &path, const nb::dict &options) {
                     std::string name(path.c_str(), path.size());
-                    return LoadedModel([&] { return loadArtifact(name); }, options);
+                    return readModel([&] { return loadArtifact(name); }, options);
                   })
       .def_static("from_bytes",
                   [](const nb::bytes &bytes, const nb::dict &options) {
                     auto file = InputFile::fromBytes("the model", {bytes.c_str(), bytes.size()});
-                    return LoadedModel([&] { return readArtifact(file); }, options);
+                    return readModel([&] { return readArtifact(file); }, options);
                   })
-      .def("threads", [](const LoadedModel &loaded) { return loaded.model->threads(); })
+      .def("threads", [](const LoadedModel &loaded) { return threadCountOf(loaded.options); })
       .def("signature", describeSignature)
+      .def("sizes", listSizes)
+      .def("find_size",
+           [](const LoadedModel &loaded, const std::vector<std::optional<Shape>> &shapes) {
+             return loaded.sizes.find(shapes).front();
+           })
+      .def("runs_here",
+           [](const LoadedModel &loaded) {
+             return canRunAny(loaded.sizes.first().program.variants, detectCpu());
+           })
+      .def("load", [](LoadedModel &loaded, size_t size) { loaded.load(size); })
       .def("stream_layout",
-           [](const LoadedModel &loaded) { return describeStream(loaded.model->signature()); })
+           [](const LoadedModel &loaded) { return describeStream(loaded.sizes.signature()); })
       .def("stored_weights", listStoredWeights)
       .def("constants", listConstants)
-      .def("bind", python::bind, nb::rv_policy::take_ownership)
-      .def("save", save)
-      .def("serialize", serialize, "with_weights"_a);
+      .def("bind", python::bind, nb::rv_policy::take_ownership);
   nb::class_<BoundModel>(module, "Instance").def("run", run);
+  defineBundle(module);
   defineStream(module);
 }
 

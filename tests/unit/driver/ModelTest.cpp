@@ -1,6 +1,7 @@
 // A model from a reader of another format, whose weights are in a file of their own.
 #include "driver/Compilation.h"
 #include "driver/WriteFile.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/Instance.h"
 #include "stablehlo/ReadModule.h"
 
@@ -60,9 +61,10 @@ protected:
   }
 
   static Floats runOnOnes(const std::string &artifact) {
-    Instance instance(std::make_shared<Model>(readArtifact(InputFile::fromBytes("saved", artifact)),
-                                              LoadOptions{}),
-                      {});
+    Instance instance(
+        std::make_shared<Model>(
+            readArtifact(InputFile::fromBytes("saved", artifact)).at(0).artifact, LoadOptions{}),
+        {});
     Floats x{1, 1, 1, 1}, y{};
     instance.run(std::array<const void *, 1>{x.data()}, std::array<void *, 1>{y.data()});
     return y;
@@ -79,7 +81,7 @@ TEST_F(ModelWithWeights, StoresThemOnceBesideASourceThatCompilesAgain) {
   EXPECT_EQ(runOnOnes(artifact), (Floats{1235, -76.75, 901.625, 3.5}));
   EXPECT_EQ(llvm::StringRef(artifact).count(bytesOf(weights)), 1u);
 
-  std::string source(readArtifact(InputFile::fromBytes("saved", artifact)).source.bytes);
+  std::string source(readArtifact(InputFile::fromBytes("saved", artifact)).first().source.bytes);
   Compilation again;
   again.read(InputFile::fromBytes("source", source));
   again.selectEntry();
@@ -89,7 +91,7 @@ TEST_F(ModelWithWeights, StoresThemOnceBesideASourceThatCompilesAgain) {
 TEST_F(ModelWithWeights, StoresNoneForAnArgumentThatIsMadeAnInput) {
   options.set(argumentTypesOption, "main=_,input");
   EXPECT_FALSE(
-      readArtifact(InputFile::fromBytes("saved", compile({1, 2, 3, 4}, "0.5"))).weights[1]);
+      readArtifact(InputFile::fromBytes("saved", compile({1, 2, 3, 4}, "0.5"))).weights()[1]);
 }
 
 TEST_F(ModelWithWeights, NeedsOtherCodeOnlyForAnotherModule) {

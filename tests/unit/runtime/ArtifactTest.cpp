@@ -14,7 +14,7 @@ using testing::IsSubstring;
 namespace {
 
 Artifact read(const std::string &bytes) {
-  return readArtifact(InputFile::fromBytes("m.faltung", bytes));
+  return readArtifact(InputFile::fromBytes("m.faltung", bytes)).first();
 }
 
 std::string smallArtifact() {
@@ -50,7 +50,7 @@ TEST(Artifact, ChecksAreInASectionThatOlderReadersRefuse) {
   std::vector<Section> sections = readSections(*file);
   EXPECT_EQ(sections[1].tag, "CHCK");
   EXPECT_TRUE(sections[1].required);
-  std::vector<Check> checks = readArtifact(file).program.signature.checks;
+  std::vector<Check> checks = readArtifact(file).first().program.signature.checks;
   ASSERT_EQ(checks.size(), 2U);
   EXPECT_EQ(checks[0].message, "f.py:3: out of range");
   EXPECT_TRUE(checks[0].isOfIndex);
@@ -73,21 +73,23 @@ TEST(Artifact, TellsNewerFromDamaged) {
   EXPECT_EQ(
       errorOf([] { read(withSection({"NEXT", true, 0, "needed"})); }),
       "m.faltung needs a newer release of Faltung: its section NEXT is unknown to this release");
-  EXPECT_PRED_FORMAT2(IsSubstring, "its format has version 3, and this release reads up to 2",
-                      errorOf([] { read(withSection({"NEXT", false, 0, ""}, 3)); }));
+  EXPECT_PRED_FORMAT2(IsSubstring, "its format has version 4, and this release reads up to 3",
+                      errorOf([] { read(withSection({"NEXT", false, 0, ""}, 4)); }));
   EXPECT_PRED_FORMAT2(IsSubstring, "damaged: a weight does not fit",
                       errorOf([] { read(withSection({"WGHT", true, 1, "short"})); }));
 
   Artifact artifact = makeTestArtifact();
   artifact.program.variants[0].importCount = 100'000;
-  EXPECT_PRED_FORMAT2(IsSubstring, "newer release", errorOf([&] { Model model(artifact, {}); }));
+  EXPECT_PRED_FORMAT2(IsSubstring, "newer release",
+                      errorOf([&] { Model model(std::make_shared<Artifact>(artifact), {}); }));
 }
 
 TEST(Artifact, AnInstanceNeverReadsAMappedFileAgain) {
   std::string path = testing::TempDir() + "faltung-" + std::to_string(getpid());
   std::ofstream(path) << bytesOf(makeTestArtifact());
-  Instance instance(std::make_shared<Model>(readArtifact(InputFile::open(path)), LoadOptions()),
-                    {});
+  Instance instance(
+      std::make_shared<Model>(readArtifact(InputFile::open(path)).at(0).artifact, LoadOptions()),
+      {});
   std::filesystem::resize_file(path, 0);
   std::filesystem::remove(path);
   Tensor x = filledWith(2), y = filledWith(0);

@@ -34,9 +34,9 @@ Artifact makeTestArtifact() {
           {.bytes = "source", .math = "fast"}};
 }
 
-std::string bytesOf(const Artifact &artifact) {
+std::string bytesOf(const Sizes &sizes) {
   std::string bytes;
-  writeArtifact(artifact, [&](std::string_view piece) { bytes += piece; });
+  writeArtifact(sizes, [&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
 

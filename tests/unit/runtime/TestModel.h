@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/Artifact.h"
+#include "runtime/ArtifactFile.h"
 #include "runtime/Error.h"
 
 namespace faltung::runtime {
@@ -12,7 +12,8 @@ Tensor filledWith(float value);
 /// The program of TestImage.c, with a stored scale of 3 and a stored bias of 1.
 Artifact makeTestArtifact();
 
-std::string bytesOf(const Artifact &artifact);
+std::string bytesOf(const Sizes &sizes);
+inline std::string bytesOf(const Artifact &artifact) { return bytesOf(Sizes(artifact)); }
 
 /// The message of the Error that `action` throws, or "no error".
 std::string errorOf(const std::function<void()> &action);

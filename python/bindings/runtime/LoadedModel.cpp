@@ -1,0 +1,36 @@
+#include "LoadedModel.h"
+
+#include "Interpreter.h"
+#include "runtime/Error.h"
+
+namespace nb = nanobind;
+using namespace faltung::runtime;
+
+namespace faltung::python {
+
+const LoadedModel::Code &LoadedModel::load(size_t size) {
+  if (auto found = loaded.find(size); found != loaded.end())
+    return found->second;
+  Code code;
+  {
+    GilRelease release;
+    code.model = std::make_shared<Model>(sizes.at(size).artifact, options);
+  }
+  for (const Result &result : code.model->signature().results)
+    code.pools.push_back(std::make_shared<ResultPool>(result.type.byteSize()));
+  // Another thread may have been quicker.
+  return loaded.emplace(size, std::move(code)).first->second;
+}
+
+BorrowedWeights::BorrowedWeights(const Signature &signature, const nb::dict &weights)
+    : values(signature.arguments.size()) {
+  for (auto [key, weight] : weights) {
+    auto position = nb::cast<size_t>(key);
+    if (position >= values.size() || !signature.arguments[position].isWeight())
+      throw Error("argument " + std::to_string(position) + " is not a weight");
+    arrays.push_back(importArray(weight, signature, position));
+    values[position] = Tensor::borrow(signature.arguments[position].type, arrays.back().data());
+  }
+}
+
+} // namespace faltung::python
