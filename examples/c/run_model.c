@@ -3,6 +3,8 @@
  *   faltung compile model.mlir --weights model.safetensors -o model.faltung
  *   cc run_model.c $(pkg-config --cflags --libs faltung-runtime) -o run_model
  *   ./run_model model.faltung INPUT... RESULT...
+ *
+ * If the model has several sizes, each INPUT is a file and its shape, such as x.raw 4x3x224x224.
  */
 #include <faltung/runtime.h>
 
@@ -22,16 +24,41 @@ static void check(faltung_error *error) {
   exit(1);
 }
 
-static faltung_buffer *allocate_buffers(const faltung_model *model, faltung_role role) {
-  size_t count = faltung_model_tensor_count(model, role);
-  faltung_buffer *buffers = calloc(count + 1, sizeof(faltung_buffer));
-  if (!buffers)
+static void *allocate(size_t count, size_t size) {
+  void *memory = calloc(count + 1, size);
+  if (!memory)
     fail("error", "out of memory");
+  return memory;
+}
+
+/* `words` has a file and a shape for each input. A scalar's shape is "". */
+static size_t find_size(const faltung_model *model, char **words, size_t count) {
+  enum { most_axes = 16 };
+  faltung_shape *shapes = allocate(count, sizeof *shapes);
+  int64_t (*extents)[most_axes] = allocate(count, sizeof *extents);
   for (size_t i = 0; i < count; ++i) {
-    buffers[i].size = faltung_model_tensor(model, role, i)->byte_size;
-    buffers[i].data = malloc(buffers[i].size + 1);
-    if (!buffers[i].data)
-      fail("error", "out of memory");
+    shapes[i].extents = extents[i];
+    for (char *text = words[2 * i + 1], *end = NULL; *text; text = end + (*end == 'x')) {
+      long long extent = strtoll(text, &end, 10);
+      if (end == text || shapes[i].rank == most_axes)
+        fail(words[2 * i + 1], "is not a shape");
+      extents[i][shapes[i].rank++] = extent;
+    }
+  }
+  size_t size = 0;
+  check(faltung_model_find_size(model, shapes, count, &size));
+  free(extents);
+  free(shapes);
+  return size;
+}
+
+static faltung_buffer *allocate_buffers(const faltung_model *model, size_t size,
+                                        faltung_role role) {
+  size_t count = faltung_model_tensor_count(model, role);
+  faltung_buffer *buffers = allocate(count, sizeof *buffers);
+  for (size_t i = 0; i < count; ++i) {
+    buffers[i].size = faltung_model_tensor_of_size(model, size, role, i)->byte_size;
+    buffers[i].data = allocate(buffers[i].size, 1);
   }
   return buffers;
 }
@@ -64,19 +91,26 @@ int main(int argc, char **argv) {
   size_t result_count = faltung_model_tensor_count(model, FALTUNG_RESULT);
   printf("%zu inputs, %zu results, code for %s, peak memory %lld bytes\n", input_count,
          result_count, faltung_model_cpu(model), (long long)faltung_model_peak_memory(model));
-  if ((size_t)argc != 2 + input_count + result_count)
-    fail("usage", "give a file for each input, and then one for each result");
+  int has_sizes = faltung_model_size_count(model) > 1;
+  size_t input_words = has_sizes ? 2 : 1;
+  if ((size_t)argc != 2 + input_words * input_count + result_count)
+    fail("usage", has_sizes
+                      ? "give a file and a shape for each input, and then a file for each result"
+                      : "give a file for each input, and then one for each result");
+  faltung_run_options options = FALTUNG_RUN_OPTIONS_INIT;
+  if (has_sizes)
+    options.size = find_size(model, argv + 2, input_count);
 
   faltung_instance *instance = NULL;
   check(faltung_model_bind(model, NULL, 0, NULL, &instance));
 
-  faltung_buffer *inputs = allocate_buffers(model, FALTUNG_INPUT);
-  faltung_buffer *results = allocate_buffers(model, FALTUNG_RESULT);
+  faltung_buffer *inputs = allocate_buffers(model, options.size, FALTUNG_INPUT);
+  faltung_buffer *results = allocate_buffers(model, options.size, FALTUNG_RESULT);
   for (size_t i = 0; i < input_count; ++i)
-    read_file(argv[2 + i], inputs[i]);
-  check(faltung_instance_run(instance, inputs, input_count, results, result_count, NULL));
+    read_file(argv[2 + input_words * i], inputs[i]);
+  check(faltung_instance_run_with(instance, inputs, input_count, results, result_count, &options));
   for (size_t i = 0; i < result_count; ++i)
-    write_file(argv[2 + input_count + i], results[i]);
+    write_file(argv[2 + input_words * input_count + i], results[i]);
 
   free_buffers(results, result_count);
   free_buffers(inputs, input_count);

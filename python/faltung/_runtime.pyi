@@ -33,27 +33,42 @@ def has_contents(
     """Whether they still hold the very same objects."""
 
 class Model:
+    """One size or more. The code of each is loaded when it is first needed."""
+
     @staticmethod
     def from_file(path: bytes, options: dict[str, str | None], /) -> Model: ...
     @staticmethod
     def from_bytes(artifact: bytes, options: dict[str, str | None], /) -> Model: ...
     def threads(self) -> int: ...
     def signature(self) -> tuple[list[_Tensor], list[_Tensor]]:
-        """The arguments and the results."""
+        """The arguments and the results of the first size, with the weights of others after its arguments."""
 
+    def sizes(self) -> list[tuple[tuple[int, ...], ...]]:
+        """For each size, the shapes of its inputs."""
+
+    def find_size(self, shapes: tuple[tuple[int, ...], ...], /) -> int: ...
+    def runs_here(self) -> bool:
+        """Whether it has code for this CPU."""
+
+    def load(self, size: int, /) -> None: ...
     def stream_layout(self) -> tuple[int, int, tuple[int, ...]] | None:
         """The position of the streamed argument, its axis, and that of each result."""
 
-    def stored_weights(self) -> list[int]:
-        """The positions of the weights that the artifact holds."""
+    def stored_constants(self) -> list[int]:
+        """The positions of the weights that the artifact holds and that never change."""
 
-    def constants(self) -> list[int]:
-        """The positions of the weights that never change."""
-
-    def bind(self, weights: dict[int, Any], /) -> Instance:
+    def bind(self, weights: dict[int, Any], size: int, /) -> Instance:
         """Prepares weights, given by their positions. The others are taken from the artifact."""
 
-    def save(self, path: bytes, weights: dict[int, Any], /) -> None: ...
+class Bundle:
+    """The sizes of models, for one file. Of the given weights, it keeps one copy of each."""
+
+    def __init__(self, model: Model, weights: dict[int, Any], /) -> None: ...
+    def add(self, model: Model, weights: dict[int, Any], /) -> None: ...
+    def stored_weights(self) -> list[int]:
+        """The positions of those that the first size has a value for."""
+
+    def save(self, path: bytes, /) -> None: ...
     def serialize(self, with_weights: bool) -> bytes: ...
 
 class Instance:

@@ -46,7 +46,7 @@ def compile(
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
         no_cache=True           neither reads nor writes the compile cache
     """
-    checked = Options.from_keywords(options, target)
+    checked = Options.from_keywords(options, str(target))
     _check_stablehlo_keywords(model, weights, entry, argument_types)
     if target != "cpu" or _is_stablehlo(model):
         source = _source_of(model, examples, kwargs or {}, parameters)
@@ -121,6 +121,7 @@ def load(
     """
     options = Options.unchecked(threads=threads, memory_limit=memory_limit)
     executable = Executable(os.fsdecode(path), options)
+    executable.load()
     return Stream(executable, weights) if executable.stream else Model(executable, weights)
 
 

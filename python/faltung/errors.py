@@ -1,5 +1,7 @@
 """The exceptions and warnings that Faltung raises."""
 
+from collections.abc import Iterable
+
 
 class Error(Exception):
     """A model, a file or an argument is invalid or unsupported. The base of Faltung's exceptions."""
@@ -44,3 +46,11 @@ def exception_for(kind: int, message: bytes) -> Error:
         8: UnsupportedError,
     }
     return exceptions.get(kind, Error)(message.decode(errors="replace"))
+
+
+def listed(items: Iterable[str], shown: int = 12) -> str:
+    """For a message, such as "a, b and 3 more"."""
+    names = list(items)
+    return (", ".join(names[:shown]) or "none") + (
+        f" and {len(names) - shown} more" if len(names) > shown else ""
+    )

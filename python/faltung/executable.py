@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from .element_types import describe
 from .options import Options
 
 Path = str | os.PathLike[str]
+# Those of a model's inputs, in order.
+Shapes = tuple[tuple[int, ...], ...]
 
 
 class TensorInfo(NamedTuple):
@@ -58,6 +60,10 @@ def progress(callback: Callable[[float, float], object] | None) -> Iterator[None
 
 
 class Executable:
+    """It holds one size or more. `arguments` and `results` are those of the first, whose arguments are
+    followed by the weights that only others take.
+    """
+
     def __init__(self, artifact: bytes | Path, options: Options) -> None:
         if isinstance(artifact, bytes):
             self._model = _runtime.Model.from_bytes(artifact, options.texts)
@@ -72,25 +78,48 @@ class Executable:
 
     @classmethod
     def compile(cls, source: Source, options: Options) -> Executable:
-        return cls(compile_source(source, options), options)
+        """Code for other CPUs alone can be saved and reported on, and fails when it is bound."""
+        executable = cls(compile_source(source, options), options)
+        if executable._model.runs_here():
+            executable.load()
+        return executable
+
+    def load(self) -> None:
+        """Raises what would keep the first size from running."""
+        self._model.load(0)
+
+    def sizes(self) -> list[Shapes]:
+        return self._model.sizes()
+
+    def find_size(self, shapes: Shapes) -> int:
+        """If there is none, the error lists the sizes."""
+        return self._model.find_size(shapes)
 
     def stored_constants(self) -> set[int]:
         """The positions of the weights that the file holds and that no checkpoint is expected to."""
-        return set(self._model.stored_weights()) & set(self._model.constants())
+        return set(self._model.stored_constants())
 
-    def bind(self, weights: dict[int, Any]) -> _runtime.Instance:
-        return self._model.bind(weights)
-
-    def save(self, path: Path, weights: dict[int, Any]) -> None:
-        self._model.save(os.fsencode(path), weights)
-
-    def report(self, weights: Iterable[int] | None = None) -> str:
-        """For the file that `save` would write with these weights, or with all."""
-        if weights is None:
-            weights = (i for i, info in enumerate(self.arguments) if info.is_weight)
-        stored = [*self._model.stored_weights(), *weights]
-        artifact = self._model.serialize(with_weights=False)
-        return native.compiler.inspect(artifact, stored, self._model.threads()).decode(errors="replace")
+    def bind(self, weights: dict[int, Any], size: int = 0) -> _runtime.Instance:
+        return self._model.bind(weights, size)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Executable, (self._model.serialize(with_weights=True), self._options)
+        return Executable, (_runtime.Bundle(self._model, {}).serialize(with_weights=True), self._options)
+
+
+class Bundle:
+    """What is to be saved: the sizes of executables, with `weights` in place of those that they store."""
+
+    def __init__(self, first: Executable, weights: dict[int, Any]) -> None:
+        self._bundle = _runtime.Bundle(first._model, weights)
+        self._threads = first._model.threads()
+
+    def add(self, other: Executable, weights: dict[int, Any]) -> None:
+        """Raises, with nothing changed, unless it has other sizes of the same model."""
+        self._bundle.add(other._model, weights)
+
+    def save(self, path: Path) -> None:
+        self._bundle.save(os.fsencode(path))
+
+    def report(self) -> str:
+        artifact, stored = self._bundle.serialize(with_weights=False), self._bundle.stored_weights()
+        return native.compiler.inspect(artifact, stored, self._threads).decode(errors="replace")

@@ -118,11 +118,11 @@ class _Undecided:
     def compile_for(self, *args: Any, **kwargs: Any) -> None:
         self._decide(args, kwargs).compile_for(*args, **kwargs)
 
-    def save(self, path: Any) -> None:
-        self._require_decided().save(path)
+    def save(self, path: Any, sizes: Any = None) -> None:
+        self._require_decided().save(path, sizes)
 
-    def report(self) -> Any:
-        return self._require_decided().report()
+    def report(self, sizes: Any = None) -> Any:
+        return self._require_decided().report(sizes)
 
     def refresh(self) -> None:
         if self._compiled is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _runtime
 from .element_types import FLOATS, describe, name_of, numpy_dtype, to_storage
-from .errors import Error
-from .executable import Executable, Path, TensorInfo
+from .errors import Error, listed
+from .executable import Bundle, Executable, Path, Shapes, TensorInfo
 
 Weights = Mapping[str, ArrayLike]
 
@@ -26,24 +26,20 @@ def results_as_arrays(results: list[Any], infos: list[TensorInfo]) -> list[NDArr
     ]
 
 
-def _listed(items: Iterable[str], shown: int = 12) -> str:
-    names = list(items)
-    return (", ".join(names[:shown]) or "none") + (
-        f" and {len(names) - shown} more" if len(names) > shown else ""
-    )
-
-
 class Model:
     """Made by `faltung.load`, or by `faltung.compile` from StableHLO.
 
     Call it with its inputs, in order or by name. It returns an array, or a tuple if it has several results.
+    The shapes of the inputs choose among its `sizes`. `inputs` and `results` describe the first.
     """
 
     def __init__(self, executable: Executable, weights: Weights | None = None) -> None:
         self._executable = executable
         self._input_positions = [i for i, info in enumerate(executable.arguments) if not info.is_weight]
         self._weights = {} if weights is None else self._copy(self._select_whole(weights))
-        self._instance: _runtime.Instance | None = None
+        self._sizes = executable.sizes()
+        # By size.
+        self._instances: dict[int, _runtime.Instance] = {}
 
     @property
     def inputs(self) -> list[TensorInfo]:
@@ -57,34 +53,44 @@ class Model:
     def results(self) -> list[TensorInfo]:
         return list(self._executable.results)
 
+    @property
+    def sizes(self) -> list[Shapes]:
+        """For each size that it is compiled for, the shapes of its inputs."""
+        return list(self._sizes)
+
     def __call__(self, *inputs: ArrayLike, **named: ArrayLike) -> Any:
         given = self._match(inputs, named)
-        arrays = [self._adapt(np.asarray(given[position]), position) for position in self._input_positions]
-        results = results_as_arrays(self._bound().run(arrays, True), self._executable.results)
+        arrays = [np.asarray(given[position]) for position in self._input_positions]
+        size = self._executable.find_size(tuple(x.shape for x in arrays)) if len(self._sizes) > 1 else 0
+        arrays = [self._adapt(x, i, size) for x, i in zip(arrays, self._input_positions, strict=True)]
+        results = results_as_arrays(self._bound(size).run(arrays, True), self._executable.results)
         return results[0] if len(results) == 1 else tuple(results)
 
     def with_weights(self, weights: Weights) -> Self:
         """A model with the same code, in which these weights are replaced and the others stay."""
         model = copy.copy(self)
         given = {self._find(name, is_weight=True): value for name, value in weights.items()}
-        model._weights, model._instance = self._weights | self._copy(given), None
+        model._weights, model._instances = self._weights | self._copy(given), {}
         return model
 
     def save(self, path: Path) -> None:
         """Writes the code and the weights as one file, for `faltung.load`, the command and the C runtime."""
-        self._executable.save(path, self._weights)
+        self._bundle().save(path)
 
     def report(self) -> str:
         """What `faltung inspect` prints."""
-        return self._executable.report(self._weights)
+        return self._bundle().report()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_instance": None}
+        return self.__dict__ | {"_instances": {}}
 
-    def _bound(self) -> _runtime.Instance:
-        if self._instance is None:
-            self._instance = self._executable.bind(self._weights)
-        return self._instance
+    def _bundle(self) -> Bundle:
+        return Bundle(self._executable, self._weights)
+
+    def _bound(self, size: int = 0) -> _runtime.Instance:
+        if size not in self._instances:
+            self._instances[size] = self._executable.bind(self._weights, size)
+        return self._instances[size]
 
     def _match(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> dict[int, Any]:
         """A call's values by their positions."""
@@ -107,12 +113,12 @@ class Model:
         unused = [name for name in weights if name not in known and not name.endswith("num_batches_tracked")]
         if missing := sorted(set(known.values()) - given.keys() - self._executable.stored_constants()):
             raise Error(
-                f"weights must hold all of the model's, but lacks {_listed(map(self._describe, missing))}"
-                + (f"\nnote: no weight is named {_listed(unused)}" if unused else "")
+                f"weights must hold all of the model's, but lacks {listed(map(self._describe, missing))}"
+                + (f"\nnote: no weight is named {listed(unused)}" if unused else "")
                 + "\nnote: to replace some and keep the others, use the model's with_weights()"
             )
         if unused:
-            warnings.warn(f"the model has no weight named {_listed(unused)}", stacklevel=4)
+            warnings.warn(f"the model has no weight named {listed(unused)}", stacklevel=4)
         return given
 
     def _copy(self, weights: dict[int, ArrayLike]) -> dict[int, NDArray[Any]]:
@@ -128,29 +134,31 @@ class Model:
     def _find(self, name: str, is_weight: bool) -> int:
         known = self._positions_by_name(is_weight)
         if name not in known:
-            names = _listed(
-                self._executable.arguments[i].name or f"arg{i}" for i in sorted({*known.values()})
-            )
+            names = listed(self._executable.arguments[i].name or f"arg{i}" for i in sorted({*known.values()}))
             raise Error(f"the model has no {'weight' if is_weight else 'input'} '{name}'; it has {names}")
+        if len(self._sizes) > 1 and sum(info.name == name for info in self._executable.arguments) > 1:
+            raise Error(f"the model has another '{name}' for each size, so one value cannot replace it")
         return known[name]
 
-    def _describe(self, position: int) -> str:
+    def _describe(self, position: int, size: int = 0) -> str:
         info = self._executable.arguments[position]
-        return f"{info.name or f'arg{position}'}: {describe(info.dtype, self._shape_of(position))}"
+        return f"{info.name or f'arg{position}'}: {describe(info.dtype, self._shape_of(position, size))}"
 
-    def _shape_of(self, position: int) -> tuple[int | None, ...]:
-        """None stands for any size."""
+    def _shape_of(self, position: int, size: int) -> tuple[int | None, ...]:
+        """None stands for any extent."""
+        if size and position in self._input_positions:
+            return self._sizes[size][self._input_positions.index(position)]
         return self._executable.arguments[position].shape
 
-    def _adapt(self, array: NDArray[Any], position: int) -> NDArray[Any]:
+    def _adapt(self, array: NDArray[Any], position: int, size: int = 0) -> NDArray[Any]:
         info, dtype = self._executable.arguments[position], name_of(array.dtype)
-        shape = self._shape_of(position)
+        shape = self._shape_of(position, size)
         fits = array.shape == shape or (
             array.ndim == len(shape) and all(b in (a, None) for a, b in zip(array.shape, shape, strict=True))
         )
         if fits and dtype == info.dtype:
             return to_storage(array, dtype)
-        mismatch = f"the model takes {self._describe(position)}, but got {describe(dtype, array.shape)}"
+        mismatch = f"the model takes {self._describe(position, size)}, but got {describe(dtype, array.shape)}"
         if not fits or (dtype.startswith("complex") and not info.dtype.startswith("complex")):
             raise Error(mismatch)
         with np.errstate(invalid="ignore"):

@@ -101,7 +101,7 @@ class Stream(Model):
         arrays = results_as_arrays(results, self._executable.results)
         return arrays[0] if len(arrays) == 1 else tuple(arrays)
 
-    def _shape_of(self, position: int) -> tuple[int | None, ...]:
-        shape = super()._shape_of(position)
+    def _shape_of(self, position: int, size: int) -> tuple[int | None, ...]:
+        shape = super()._shape_of(position, size)
         is_streamed = position == self._layout.position
         return (*shape[: self.axis], None, *shape[self.axis + 1 :]) if is_streamed else shape

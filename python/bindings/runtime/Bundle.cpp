@@ -20,6 +20,7 @@ public:
   Bundle(const LoadedModel &model, const nb::dict &weights) { add(model, weights); }
 
   void add(const LoadedModel &model, const nb::dict &weights);
+  nb::list storedWeights() const;
   void save(const nb::bytes &path) const;
   nb::bytes serialize(bool hasWeights) const;
 
@@ -53,6 +54,15 @@ void Bundle::add(const LoadedModel &model, const nb::dict &weights) {
   sizes = std::move(joined);
 }
 
+nb::list Bundle::storedWeights() const {
+  nb::list positions;
+  const ArgumentValues &weights = sizes->first().weights;
+  for (size_t i = 0; i < weights.size(); ++i)
+    if (weights[i])
+      positions.append(i);
+  return positions;
+}
+
 void Bundle::save(const nb::bytes &path) const {
   OutputFile file(std::string(path.c_str(), path.size()));
   GilRelease release;
@@ -74,6 +84,7 @@ void defineBundle(nb::module_ &module) {
   nb::class_<Bundle>(module, "Bundle")
       .def(nb::init<const LoadedModel &, const nb::dict &>())
       .def("add", &Bundle::add)
+      .def("stored_weights", &Bundle::storedWeights)
       .def("save", &Bundle::save)
       .def("serialize", &Bundle::serialize, "with_weights"_a);
 }

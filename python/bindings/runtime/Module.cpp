@@ -124,20 +124,11 @@ nb::list listSizes(const LoadedModel &loaded) {
   return sizes;
 }
 
-nb::list listStoredWeights(const LoadedModel &loaded) {
-  nb::list positions;
-  const ArgumentValues &weights = loaded.sizes.weights();
-  for (size_t i = 0; i < weights.size(); ++i)
-    if (weights[i])
-      positions.append(i);
-  return positions;
-}
-
-nb::list listConstants(const LoadedModel &loaded) {
+nb::list listStoredConstants(const LoadedModel &loaded) {
   nb::list positions;
   const std::vector<Argument> &arguments = loaded.sizes.signature().arguments;
   for (size_t i = 0; i < arguments.size(); ++i)
-    if (arguments[i].argumentType == ArgumentType::Constant)
+    if (arguments[i].argumentType == ArgumentType::Constant && loaded.sizes.weights()[i])
       positions.append(i);
   return positions;
 }
@@ -200,8 +191,7 @@ NB_MODULE(_runtime, module) {
       .def("load", [](LoadedModel &loaded, size_t size) { loaded.load(size); })
       .def("stream_layout",
            [](const LoadedModel &loaded) { return describeStream(loaded.sizes.signature()); })
-      .def("stored_weights", listStoredWeights)
-      .def("constants", listConstants)
+      .def("stored_constants", listStoredConstants)
       .def("bind", python::bind, nb::rv_policy::take_ownership);
   nb::class_<BoundModel>(module, "Instance").def("run", run);
   defineBundle(module);

@@ -16,8 +16,9 @@ from .. import _runtime
 from ..compiler import Source
 from ..element_types import to_storage
 from ..errors import Error
-from ..executable import Executable, Path
+from ..executable import Bundle, Executable, Path, Shapes
 from ..options import Options
+from ..sizes import History, Part, Sizes
 from .tracing import Call, ResultKind, Traceable, current_settings, is_random_key
 
 
@@ -65,10 +66,10 @@ class _Variant:
         return self.__dict__ | {"binding": None}
 
 
-def _type_of(leaf: Any) -> Hashable:
+def _type_of(leaf: Any) -> tuple[tuple[int, ...], Any, bool]:
     if isinstance(leaf, jax.core.Tracer):
         raise Error("a function from faltung.jit cannot be called inside jax.jit, jax.grad or jax.vmap")
-    if isinstance(leaf, (jax.Array, np.ndarray, np.generic)):
+    if isinstance(leaf, (jax.Array, np.ndarray, np.generic, jax.ShapeDtypeStruct)):
         return leaf.shape, leaf.dtype, getattr(leaf, "weak_type", False)
     # As in jax.jit, this raises for an int that does not fit.
     kind = jax.typeof(leaf)
@@ -105,13 +106,44 @@ def _pick(call: Call, is_weight: bool) -> list[Any]:
     return [leaf for leaf, kind in zip(call.leaves, call.is_weight, strict=True) if kind == is_weight]
 
 
+class _Kind(NamedTuple):
+    """A call without the shapes of its inputs."""
+
+    settings: Hashable
+    structure: tuple[Any, ...]
+    # For each array, whether it is a weight; its shape if so, and else its rank; and its type.
+    types: tuple[tuple[bool, Hashable, Any, bool], ...]
+
+    @classmethod
+    def of(cls, settings: Hashable, call: Call) -> _Kind:
+        pairs = zip(call.is_weight, map(_type_of, call.leaves), strict=True)
+        types = [
+            (is_weight, shape if is_weight else len(shape), *rest) for is_weight, (shape, *rest) in pairs
+        ]
+        return cls(settings, call.structure, tuple(types))
+
+    def leaves(self, shapes: Shapes, weights: list[Any]) -> list[Any]:
+        next_shape, next_weight = iter(shapes).__next__, iter(weights).__next__
+        return [
+            next_weight() if is_weight else jax.ShapeDtypeStruct(next_shape(), dtype, weak_type=is_weak)
+            for is_weight, _, dtype, is_weak in self.types
+        ]
+
+
+class _Latest(NamedTuple):
+    variant: _Variant
+    shapes: Shapes
+    weights: list[Any]
+
+
 class CompiledFunction:
     """A JAX function that is compiled for each kind of call. It takes and returns pytrees."""
 
     def __init__(self, traceable: Traceable, options: Options) -> None:
         self._traceable, self._options = traceable, options
         self._variants: dict[tuple[Hashable, ...], _Variant] = {}
-        self._latest: tuple[_Variant, list[Any]] | None = None
+        self._history: History[_Kind] = History()
+        self._latest: _Latest | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         variant, call = self._variant_for(args, kwargs)
@@ -123,31 +155,59 @@ class CompiledFunction:
         """Compiles for a call without making it."""
         self._variant_for(args, kwargs)
 
-    def save(self, path: Path) -> None:
-        """Writes the code for the latest call, with that call's weights, as one file."""
-        variant, weights = self._require_latest()
-        variant.executable.save(path, variant.export(weights, is_weight=True))
+    def save(self, path: Path, sizes: Sizes | None = None) -> None:
+        """Writes the latest kind of call as one file, with one copy of that call's weights.
 
-    def report(self) -> str:
-        """What `faltung inspect` prints, for the latest call."""
-        return self._require_latest()[0].executable.report()
+        The file holds `sizes`, or else each size that such a call has had. A size is a shape or an array,
+        or a tuple with one for each array that is not a weight.
+        """
+        self._bundle(sizes).save(path)
+
+    def report(self, sizes: Sizes | None = None) -> str:
+        """What `faltung inspect` prints for that file."""
+        return self._bundle(sizes).report()
 
     def __getstate__(self) -> dict[str, Any]:
         # A setting can hold a device, which belongs to this process.
         portable = {key: variant for key, variant in self._variants.items() if _can_pickle(key[0])}
-        return self.__dict__ | {"_variants": portable}
+        history = self._history.portable(
+            lambda kind: kind if _can_pickle(kind.settings) else kind._replace(settings=None)
+        )
+        return self.__dict__ | {"_variants": portable, "_history": history}
 
-    def _require_latest(self) -> tuple[_Variant, list[Any]]:
-        if self._latest is None:
-            raise Error("nothing is compiled yet; call the function, or its compile_for, first")
-        return self._latest
+    def _bundle(self, sizes: Sizes | None) -> Bundle:
+        return self._history.bundle(self._compile_size, sizes)
+
+    def _compile_size(self, kind: _Kind, shapes: Shapes) -> Part:
+        assert self._latest is not None
+        variant, latest_shapes, weights = self._latest
+        if shapes != latest_shapes:
+            leaves = kind.leaves(shapes, weights)
+            args, kwargs = self._traceable.unflatten(kind.structure, leaves)
+            variant = self._find_variant(kind.settings, self._traceable.flatten(args, kwargs), args, kwargs)
+        return Part(variant.executable, variant.export(weights, is_weight=True), variant.result_tree)
 
     def _variant_for(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Variant, Call]:
-        call = self._traceable.flatten(args, kwargs)
-        key = current_settings(), call.structure, *map(_type_of, call.leaves)
+        call, settings, latest = self._traceable.flatten(args, kwargs), current_settings(), self._latest
+        variant = self._find_variant(settings, call, args, kwargs)
+        if latest is not None and latest.variant is variant:
+            shapes = latest.shapes
+        else:
+            shapes = tuple(_type_of(leaf)[0] for leaf in _pick(call, is_weight=False))
+            self._history.note(_Kind.of(settings, call), shapes)
+        self._latest = _Latest(variant, shapes, _pick(call, is_weight=True))
+        return variant, call
+
+    def _find_variant(
+        self, settings: Hashable, call: Call, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> _Variant:
+        key = settings, call.structure, *map(_type_of, call.leaves)
         if (variant := self._variants.get(key)) is None:
+            if settings != current_settings():
+                raise Error(
+                    "JAX's settings have changed since the latest call, so no other size can be traced"
+                )
             source, result_tree, result_kinds = self._traceable.trace(args, kwargs)
             executable = compile_trace(source, call, self._options)
             variant = self._variants[key] = _Variant(executable, result_tree, result_kinds)
-        self._latest = variant, _pick(call, is_weight=True)
-        return variant, call
+        return variant

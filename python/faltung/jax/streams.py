@@ -33,7 +33,7 @@ def stream_function(
         leaves, shape = list(call.leaves), list(streamed.shape)
         shape[axis] = length
         leaves[position] = jax.ShapeDtypeStruct(shape, streamed.dtype, weak_type=streamed.weak_type)
-        return traceable.trace(*traceable.with_leaves(args, kwargs, leaves)).source
+        return traceable.trace(*traceable.unflatten(call.structure, leaves)).source
 
     require_same_step(executable, trace.source, streamed.shape[axis], record, options)
     return stream

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from itertools import compress
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import jax
@@ -36,7 +36,7 @@ class Call(NamedTuple):
     leaves: list[Any]
     is_weight: list[bool]
     # Equal for two calls that differ only in their arrays.
-    structure: Hashable
+    structure: tuple[Any, ...]
 
 
 def is_random_key(dtype: Any) -> bool:
@@ -95,18 +95,16 @@ class Traceable:
             structure.append((place, tree))
         return Call(leaves, is_weight, tuple(structure))
 
-    def with_leaves(
-        self, args: Sequence[Any], kwargs: Mapping[str, Any], leaves: Iterable[Any]
-    ) -> tuple[list[Any], dict[str, Any]]:
-        """The same call with other arrays, given as `flatten` lists them."""
-        rest = iter(leaves)
-
-        def replaced(place: int | str, value: Any) -> Any:
+    def unflatten(
+        self, structure: tuple[Any, ...], leaves: Iterable[Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The arguments of a call that `flatten` has taken apart."""
+        rest, values = iter(leaves), {}
+        for place, *_, part in structure:
             is_static = place in self.static_positions or place in self.static_names
-            return value if is_static else jax.tree.map(lambda _: next(rest), value)
-
-        new_args = [replaced(place, value) for place, value in enumerate(args)]
-        return new_args, {place: replaced(place, value) for place, value in sorted(kwargs.items())}
+            values[place] = part if is_static else part.unflatten(islice(rest, part.num_leaves))
+        args = tuple(value for place, value in values.items() if isinstance(place, int))
+        return args, {place: value for place, value in values.items() if isinstance(place, str)}
 
     def trace(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Trace:
         # For the function itself, JAX may remember a trace from other settings.

@@ -4,41 +4,33 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import nn
 
-from ..errors import Error, UnsupportedError
+from ..errors import UnsupportedError
 from ..executable import Path
-from ..forking import delaying_forks
+from ..sizes import Sizes
+from . import saving
 from .call import Call
 from .engine import Engine
-from .exporting import CallType, Frozen, freeze
 from .guards.reach import Transparent
 from .recording.dispatch import is_recording
-from .steps import CompiledStep
 from .untraced import untraced
 
 
-class Latest:
-    """The kind of the latest call, which is what gets saved."""
+@dataclass
+class _Called:
+    """What a function and its siblings have been called with, which is what gets saved."""
 
-    def __init__(self) -> None:
-        self.function: Callable[..., Any] | None = None
-        self.kind: CallType | UnsupportedError | None = None
-        self._key: object = None
+    latest: Callable[..., Any]
+    calls: saving.Calls = field(default_factory=saving.Calls)
 
     def note(self, call: Call) -> None:
-        if call.key is None or call.key != self._key:
-            try:
-                kind: CallType | UnsupportedError = CallType.of(call)
-            except UnsupportedError as error:
-                kind = UnsupportedError(str(error))
-            self.function, self.kind, self._key = call.function, kind, call.key
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_key": None}
+        self.latest = call.function
+        self.calls.note(call)
 
 
 class CompiledFunction(Transparent):
@@ -47,9 +39,9 @@ class CompiledFunction(Transparent):
     It follows the weights and the Python state that the function uses, and compiles again where it has to.
     """
 
-    def __init__(self, function: Callable[..., Any], engine: Engine, latest: Latest | None = None) -> None:
+    def __init__(self, function: Callable[..., Any], engine: Engine, called: _Called | None = None) -> None:
         functools.update_wrapper(self, function, updated=())
-        self._function, self._engine, self._latest = function, engine, latest or Latest()
+        self._function, self._engine, self._called = function, engine, called or _Called(function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._call(args, kwargs)
@@ -59,30 +51,31 @@ class CompiledFunction(Transparent):
         """Compiles for a call without making it."""
         call = Call.of(self._function, args, kwargs)
         self._engine.rehearse(call)
-        self._latest.note(call)
+        self._called.note(call)
 
     def refresh(self) -> None:
         """Reads the weights again at the next call. Needed only after writes that PyTorch cannot see."""
         self._engine.refresh()
 
-    def save(self, path: Path) -> None:
-        """Writes the code for the latest kind of call, with the weights, as one file."""
-        frozen, step = self._freeze(allows_state=False)
-        if frozen.changes_buffers:
-            raise UnsupportedError("the model cannot be saved, since it changes its buffers")
-        step.executable.save(path, step.export_weights(frozen.tensors))
+    def save(self, path: Path, sizes: Sizes | None = None) -> None:
+        """Writes the latest kind of call as one file, with one copy of the weights.
 
-    def report(self) -> str:
-        """What `faltung inspect` prints, for the latest kind of call."""
-        return self._freeze(allows_state=True)[1].executable.report()
+        The file holds `sizes`, or else each size that such a call has had. A size is a shape or a tensor,
+        or a tuple with one for each tensor among the arguments.
+        """
+        saving.save(self._called.latest, self._called.calls, self._engine, path, sizes)
+
+    def report(self, sizes: Sizes | None = None) -> str:
+        """What `faltung inspect` prints for that file."""
+        return saving.report(self._called.latest, self._called.calls, self._engine, sizes)
 
     def sibling(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Shares what has been compiled. It is a plain function, which tools expect of a `forward`."""
-        compiled = CompiledFunction(function, self._engine, self._latest)
+        compiled = CompiledFunction(function, self._engine, self._called)
         return functools.wraps(function)(lambda *args, **kwargs: compiled(*args, **kwargs))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledFunction, (self._function, self._engine, self._latest)
+        return CompiledFunction, (self._function, self._engine, self._called)
 
     def _stands_for(self) -> Callable[..., Any]:
         return self._function
@@ -98,23 +91,8 @@ class CompiledFunction(Transparent):
                 "call the model under torch.no_grad(), or detach the input"
             )
         result = self._engine.run(call)
-        self._latest.note(call)
+        self._called.note(call)
         return result
-
-    def _freeze(self, allows_state: bool) -> tuple[Frozen, CompiledStep]:
-        function, kind, engine = self._latest.function, self._latest.kind, self._engine
-        if function is None or kind is None:
-            raise Error("nothing is compiled yet; pass examples to faltung.compile, or call the model first")
-        if isinstance(kind, UnsupportedError):
-            raise UnsupportedError(str(kind))
-        with delaying_forks(), engine.locked():
-            frozen = freeze(function, kind, allows_state=allows_state)
-            program = engine.program_for(
-                frozen.key, lambda: frozen.builder.compile(engine.options, frozen.result_names)
-            )
-        if not program.compiled_steps:
-            raise UnsupportedError("the model cannot be saved, since it returns no tensor")
-        return frozen, program.compiled_steps[0]
 
 
 def _asks_for_gradient(x: torch.Tensor) -> bool:

@@ -14,7 +14,7 @@ from .. import _runtime
 from ..compiler import Source
 from ..element_types import numpy_dtype
 from ..errors import Error, UnsupportedError
-from ..executable import Path
+from ..executable import Bundle
 from ..options import Options
 from ..other_lengths import require_same_step
 from ..streams import Stream
@@ -88,11 +88,8 @@ class TorchStream(Stream):
         self._slots = [None] * len(examples) + frozen.tensors[len(examples) :]
         self._keep({i: x for i, x in enumerate(examples) if i != self._layout.position})
 
-    def save(self, path: Path) -> None:
-        self._executable.save(path, self._step.export_weights(self._slots))
-
-    def report(self) -> str:
-        return self._executable.report()
+    def _bundle(self) -> Bundle:
+        return Bundle(self._executable, self._step.export_weights(self._slots))
 
     def refresh(self) -> None:
         """Reads the weights again for the next input. Needed only after writes that PyTorch cannot see."""
@@ -101,7 +98,7 @@ class TorchStream(Stream):
     def with_weights(self, weights: object) -> NoReturn:
         raise Error("a stream of a PyTorch model has the model's weights, so change those")
 
-    def _bound(self) -> _runtime.Instance:
+    def _bound(self, size: int = 0) -> _runtime.Instance:
         return self._step.instance_for(self._slots)
 
     def _to_array(self, value: Any) -> NDArray[Any]:

@@ -94,11 +94,15 @@ READERS = {
     "OPTS": lambda f: Record(version=f.string(), math=f.string()),
     "SRCE": Fields.read,
     "WGHT": Fields.read,
+    "SHRD": lambda f: f.list(lambda: (f.u64(), f.u64())),
 }
 
 
 def read_artifact(content):
-    """By tag and then by index. It is stricter than a reader should be: the page must explain every byte."""
+    """By size, tag and index, with what a size shares filled in.
+
+    It is stricter than a reader should be: the page must explain every byte.
+    """
     header = Fields(content)
     assert header.read(8) == b"\x89FALTUNG"
     version = header.u32()
@@ -106,18 +110,26 @@ def read_artifact(content):
     assert header.u64() == len(content)
     table = [struct.unpack("<4sI4Q", header.read(40)) for _ in range(count)]
     assert XXH3(content, header.tell()) == header.u64()
-    sections, end = {tag: {} for tag in READERS}, header.tell()
+    sizes, weights, end = [], [], header.tell()
     for tag, flags, index, offset, size, checksum in table:
         assert offset % 64 == 0 and content[end:offset] == bytes(offset - end)
         assert flags == (tag not in (b"OPTS", b"SRCE"))
         end = offset + size
         assert XXH3(content[offset:end], size) == checksum
         fields = Fields(content[offset:end])
-        sections[tag.decode()][index] = READERS[tag.decode()](fields)
+        if tag == b"SIGN":
+            assert index == len(sizes)
+            sizes.append({tag: {} for tag in READERS} | {"SRCE": dict(sizes[-1]["SRCE"]) if sizes else {}})
+        sections = sizes[-1]
+        value = sections[tag.decode()][index] = READERS[tag.decode()](fields)
         assert not fields.read()
-    assert table[0][0] == b"SIGN" and end == len(content)
+        if tag == b"WGHT":
+            weights.append(value)
+        elif tag == b"SHRD":
+            sections["WGHT"] |= {position: weights[number] for position, number in value}
+    assert end == len(content)
     assert version == (2 if sections["STRM"] or any(code.plan for code in sections["CODE"].values()) else 1)
-    return sections
+    return sizes
 
 
 def run_code(code, arguments, results, folder):

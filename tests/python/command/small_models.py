@@ -76,3 +76,20 @@ def save_smoother(command, channels=2):
 def smooth(x, weight):
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(0, 0), (0, 0), (1, 1)]), 5, axis=2)
     return np.einsum("bctk,ck->bct", windows[:, :, ::2], weight[:, 0].astype(np.float64))
+
+
+BATCHED = """
+func.func @main(%w: tensor<24x16xf32> loc("w"), %x: tensor<?x16xf32> loc("x")) -> tensor<?x24xf32> {
+  %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1]
+      : (tensor<?x16xf32>, tensor<24x16xf32>) -> tensor<?x24xf32>
+  return %y : tensor<?x24xf32>
+}
+"""
+
+
+def save_batched(command):
+    """Writes batched.mlir, which gives x @ w.T for any number of rows, and weights.npz. Returns w."""
+    command.write("batched.mlir", BATCHED)
+    weight = np.random.default_rng(0).standard_normal((24, 16), np.float32)
+    np.savez(command.folder / "weights.npz", w=weight)
+    return weight

@@ -33,7 +33,7 @@ def test_the_fields_of_a_stream(command):
 
 
 def test_the_fields_are_those_that_inspect_reports(command, path):
-    sections = read_artifact(path.read_bytes())
+    (sections,) = read_artifact(path.read_bytes())
     report = json.loads(command("inspect", path, "--json", "--threads", 1).stdout)
     signature, code = sections["SIGN"][0], sections["CODE"][report["cpus"].index(report["cpu"])]
     assert signature.entry == report["entry"]
@@ -65,7 +65,7 @@ def test_the_fields_are_those_that_inspect_reports(command, path):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs code for x86-64")
 def test_the_code_runs_without_the_runtime(command, path):
-    sections = read_artifact(path.read_bytes())
+    (sections,) = read_artifact(path.read_bytes())
     signature, dtypes = sections["SIGN"][0], {"f16": np.float16, "f32": np.float32, "i32": np.int32}
     arguments, inputs = [], {}
     for position, argument in enumerate(signature.arguments):
@@ -95,7 +95,7 @@ def test_weights_are_stored_once_and_are_not_in_the_cache(command, tmp_path):
     weights, _, _ = save_dense(command)
     cache = {"FALTUNG_CACHE_DIR": str(tmp_path / "cache")}
     content = command("compile", "dense.mlir", "-w", "weights.npz", "-o", "-", text=False, env=cache).stdout
-    sections, (entry,) = read_artifact(content), (tmp_path / "cache").iterdir()
+    (sections,), (entry,) = read_artifact(content), (tmp_path / "cache").iterdir()
     assert list(sections["WGHT"].values()) == [weight.tobytes() for weight in weights.values()]
     assert sections["SRCE"][0].decode() == DENSE
     for stored in sections["WGHT"].values():

@@ -1,0 +1,97 @@
+"""Writes and reports on the sizes that a PyTorch model has been called with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, NamedTuple
+
+import torch
+
+from ..errors import Error, UnsupportedError
+from ..executable import Path, Shapes
+from ..forking import delaying_forks
+from ..sizes import History, Part, Sizes
+from .call import Call, describe_tensor
+from .engine import Engine
+from .exporting import CallType, freeze
+from .layouts import Order, order_of
+from .recording.placeholders import Geometry
+from .structure import Structure
+
+
+class _Input(NamedTuple):
+    dtype: torch.dtype
+    rank: int
+    order: Order
+
+    def with_shape(self, shape: tuple[int, ...]) -> Geometry:
+        order = self.order or tuple(range(self.rank))
+        example = torch.empty_permuted(shape, order, dtype=self.dtype, device="meta")
+        if order_of(example) != self.order:
+            raise Error(f"a tensor of the shape {shape} cannot have the latest call's order of axes, {order}")
+        return Geometry.of(example)
+
+
+class _Kind(NamedTuple):
+    structure: Structure
+    inputs: tuple[_Input, ...]
+    autocast: torch.dtype | None
+
+
+class Calls:
+    """What a model has been called with. It keeps neither the model nor any tensor alive."""
+
+    def __init__(self) -> None:
+        # In place of its kind, a call that cannot be saved has the reason.
+        self.history: History[_Kind | str] = History()
+        self._key: Hashable | None = None
+
+    def note(self, call: Call) -> None:
+        tensors = call.contents.tensors
+        # Most calls are like the one before, which is quicker to see than their kind.
+        key = call.key and (call.structure, call.settings, *map(describe_tensor, tensors))
+        if key is not None and key == self._key:
+            return
+        try:
+            call.contents.require_known()
+            inputs = tuple(_Input(x.dtype, x.ndim, order_of(x)) for x in tensors)
+            kind: _Kind | str = _Kind(call.structure, inputs, call.settings.autocast)
+        except UnsupportedError as error:
+            kind = str(error)
+        self.history.note(kind, tuple(tuple(x.shape) for x in tensors))
+        self._key = key
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"history": self.history.portable(), "_key": None}
+
+
+def save(
+    function: Callable[..., Any], calls: Calls, engine: Engine, path: Path, sizes: Sizes | None = None
+) -> None:
+    calls.history.bundle(partial(_compile_size, function, engine, allows_state=False), sizes).save(path)
+
+
+def report(function: Callable[..., Any], calls: Calls, engine: Engine, sizes: Sizes | None = None) -> str:
+    return calls.history.bundle(partial(_compile_size, function, engine, allows_state=True), sizes).report()
+
+
+def _compile_size(
+    function: Callable[..., Any], engine: Engine, kind: _Kind | str, shapes: Shapes, allows_state: bool
+) -> Part:
+    if isinstance(kind, str):
+        raise UnsupportedError(kind)
+    inputs = list(map(_Input.with_shape, kind.inputs, shapes))
+    with delaying_forks(), engine.locked():
+        frozen = freeze(function, CallType(kind.structure, inputs, kind.autocast), allows_state=allows_state)
+        if frozen.changes_buffers and not allows_state:
+            raise UnsupportedError("the model cannot be saved, since it changes its buffers")
+        program = engine.program_for(
+            frozen.key, lambda: frozen.builder.compile(engine.options, frozen.result_names)
+        )
+    if not program.compiled_steps:
+        raise UnsupportedError("the model cannot be saved, since it returns no tensor")
+    step, results = program.compiled_steps[0], frozen.result_structure
+    # What is no tensor, such as a number that depends on the size, is not in the file.
+    structure = results.spec, [leaf is None for leaf in results.leaves]
+    return Part(step.executable, step.export_weights(frozen.tensors), structure)
