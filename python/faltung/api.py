@@ -121,7 +121,6 @@ def load(
     """
     options = Options.unchecked(threads=threads, memory_limit=memory_limit)
     executable = Executable(os.fsdecode(path), options)
-    executable.load()
     return Stream(executable, weights) if executable.stream else Model(executable, weights)
 
 

@@ -69,6 +69,9 @@ class Executable:
             self._model = _runtime.Model.from_bytes(artifact, options.texts)
         else:
             self._model = _runtime.Model.from_file(os.fsencode(artifact), options.texts)
+        # What was compiled for other CPUs alone can be saved and reported on, and fails when it is bound.
+        if not isinstance(artifact, bytes) or self._model.runs_here():
+            self._model.load(0)
         self._options = options
         self.arguments, self.results = (
             [TensorInfo(*row) for row in rows] for rows in self._model.signature()
@@ -78,15 +81,7 @@ class Executable:
 
     @classmethod
     def compile(cls, source: Source, options: Options) -> Executable:
-        """Code for other CPUs alone can be saved and reported on, and fails when it is bound."""
-        executable = cls(compile_source(source, options), options)
-        if executable._model.runs_here():
-            executable.load()
-        return executable
-
-    def load(self) -> None:
-        """Raises what would keep the first size from running."""
-        self._model.load(0)
+        return cls(compile_source(source, options), options)
 
     def sizes(self) -> list[Shapes]:
         return self._model.sizes()

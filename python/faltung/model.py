@@ -35,9 +35,9 @@ class Model:
 
     def __init__(self, executable: Executable, weights: Weights | None = None) -> None:
         self._executable = executable
+        self._sizes = executable.sizes()
         self._input_positions = [i for i, info in enumerate(executable.arguments) if not info.is_weight]
         self._weights = {} if weights is None else self._copy(self._select_whole(weights))
-        self._sizes = executable.sizes()
         # By size.
         self._instances: dict[int, _runtime.Instance] = {}
 

@@ -128,7 +128,8 @@ def read_artifact(content):
         elif tag == b"SHRD":
             sections["WGHT"] |= {position: weights[number] for position, number in value}
     assert end == len(content)
-    assert version == (2 if sections["STRM"] or any(code.plan for code in sections["CODE"].values()) else 1)
+    streams = sections["STRM"] or any(code.plan for code in sections["CODE"].values())
+    assert version == (3 if len(sizes) > 1 else 2 if streams else 1)
     return sizes
 
 
