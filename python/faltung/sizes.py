@@ -112,13 +112,16 @@ def _read_size(size: Any, latest: Shapes) -> Shapes:
             isinstance(value, Sequence) and all(isinstance(n, Integral) and int(n) >= 0 for n in value)
         )
 
+    def shape_of(value: Any) -> tuple[int, ...]:
+        return tuple(map(operator.index, getattr(value, "shape", value)))
+
     given = [size] if is_shape(size) and latest else size
     if isinstance(given, Sequence) and all(map(is_shape, given)):
-        shapes = tuple(tuple(map(operator.index, getattr(value, "shape", value))) for value in given)
+        shapes = tuple(map(shape_of, given))
         if [*map(len, shapes)] == [*map(len, latest)]:
             return shapes
         size = _describe(shapes)
     raise Error(
-        f"each of sizes must have a shape or an array for each input, with the ranks of the latest call's "
+        "each of sizes must have a shape or an array for each input, with the ranks of the latest call's "
         f"{_describe(latest)}, but one is {size}"
     )

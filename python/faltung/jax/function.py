@@ -118,7 +118,7 @@ class _Kind(NamedTuple):
     def of(cls, settings: Hashable, call: Call) -> _Kind:
         pairs = zip(call.is_weight, map(_type_of, call.leaves), strict=True)
         types = [
-            (is_weight, shape if is_weight else len(shape), *rest) for is_weight, (shape, *rest) in pairs
+            (weight, shape if weight else len(shape), dtype, weak) for weight, (shape, dtype, weak) in pairs
         ]
         return cls(settings, call.structure, tuple(types))
 
