@@ -14,7 +14,19 @@ target_include_directories(faltung_mlir SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${
 # would only lengthen the build. -fPIC lets executables share the libraries' precompiled header.
 target_compile_options(faltung_mlir INTERFACE $<$<CONFIG:Release>:-O1> -fPIC
                                               -fvisibility-inlines-hidden)
-target_link_libraries(faltung_mlir INTERFACE MLIR LLVM)
+if(FALTUNG_SANITIZERS)
+  # Linked statically, MLIR would call our instrumented copies of its inline functions.
+  target_link_libraries(faltung_mlir INTERFACE MLIR LLVM)
+else()
+  # Every process would have to look up 50,000 symbols for the shared MLIR, which takes twice as long
+  # as loading all the rest.
+  target_link_libraries(faltung_mlir INTERFACE
+    MLIRAffineToStandard MLIRArithToLLVM MLIRArithTransforms MLIRBuiltinToLLVMIRTranslation
+    MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRLinalgDialect MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM
+    MLIRMathTransforms MLIRMemRefToLLVM MLIROptLib MLIRQuantDialect MLIRSCFToControlFlow MLIRTransforms
+    MLIRTranslateLib MLIRUBToLLVM MLIRVectorToLLVM MLIRVectorTransforms LLVM)
+  target_link_options(faltung_mlir INTERFACE LINKER:--gc-sections)
+endif()
 
 set(precompiled_header ${PROJECT_SOURCE_DIR}/src/support/Precompiled.h)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")

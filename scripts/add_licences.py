@@ -18,6 +18,7 @@ STATIC_PACKAGES = [
     "libeigen3-dev",
     "libflatbuffers-dev",
     "liblld-22-dev",
+    "libmlir-22-dev",
     "libxxhash-dev",
     "nlohmann-json3-dev",
 ]
