@@ -4,7 +4,7 @@ PyTorch and JAX are imported only when one of their models is given.
 """
 
 from ._runtime import version as __version__
-from .api import compile, export, jit, legalize, load, stream
+from .api import compile, export, jit, legalize, load, save, stream
 from .builder import Builder, Convolution, Value
 from .compiler import Exported
 from .errors import (
@@ -44,5 +44,6 @@ __all__ = [
     "legalize",
     "load",
     "progress",
+    "save",
     "stream",
 ]

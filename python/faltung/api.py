@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 from .compiler import Exported, Profile, Source, compile_source, legalize_source
 from .errors import Error, FileError
 from .executable import Executable, Path
-from .frameworks import Positions, compile_callable, source_of_callable, stream_callable
+from .frameworks import Positions, compile_callable, saver_of_callable, source_of_callable, stream_callable
 from .model import Model, Weights
 from .options import Keywords, Options
+from .sizes import Sizes
 from .streams import Stream
 
 if TYPE_CHECKING:
@@ -105,6 +106,19 @@ def jit(
 
     traceable = Traceable.of(function, parameters, static_argnums, static_argnames)
     return CompiledFunction(traceable, Options.from_keywords(options))
+
+
+def save(compiled: Any, path: Path, sizes: Sizes | None = None) -> None:
+    """Does what `compiled.save` does, and takes what `torch.compile(model, backend="faltung")` returns too.
+
+    `sizes` is for a PyTorch model or a JAX function. By default they are those that it has been called with.
+    """
+    if not isinstance(compiled, (Model, Exported)):
+        saver_of_callable(compiled)(path, sizes)
+    elif sizes is None:
+        compiled.save(path)
+    else:
+        raise Error("sizes is only for a PyTorch model or a JAX function, which can be compiled again")
 
 
 def load(

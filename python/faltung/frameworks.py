@@ -77,6 +77,25 @@ def stream_callable(
     return stream_function(Traceable.of(model, parameters), args, kwargs, options)
 
 
+def saver_of_callable(compiled: Any) -> Callable[..., None]:
+    """It takes a path and the sizes."""
+    # Many a model has a `save` of its own.
+    owner = next((cls for cls in type(compiled).__mro__ if "save" in vars(cls)), object)
+    if owner.__module__.startswith(f"{__package__}."):
+        save: Callable[..., None] = compiled.save
+        return save
+    if "torch._dynamo" in sys.modules:
+        with delaying_forks():
+            from .torch.backend.wrappers import saver_of
+
+        if (saver := saver_of(compiled)) is not None:
+            return saver
+    raise Error(
+        f"a {type(compiled).__name__} is not compiled; give what faltung.compile, faltung.jit or "
+        'torch.compile(model, backend="faltung") has returned'
+    )
+
+
 def _framework_of(
     model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], parameters: Positions = ()
 ) -> Literal["torch", "jax"] | None:

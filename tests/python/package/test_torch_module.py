@@ -351,9 +351,10 @@ def test_saved_models_have_the_usual_shapes_and_names(tmp_path):
         assert_same([*map(torch.from_numpy, loaded(x.numpy()))], tree_leaves(source(x)))
 
 
-def test_a_part_from_torch_compile_is_followed():
+@pytest.mark.parametrize("fullgraph", [False, True])
+def test_a_part_from_torch_compile_is_followed(fullgraph):
     settings, x = types.SimpleNamespace(scale=2), torch.randn(3)
-    part = torch.compile(lambda x: x * settings.scale, backend="faltung")
+    part = torch.compile(lambda x: x * settings.scale, backend="faltung", fullgraph=fullgraph)
     fast = faltung.compile(lambda x: part(x.sin()) + 1)
     for settings.scale in (2, 2, 5):
         assert_matches(fast(x), part(x.sin()) + 1)

@@ -15,6 +15,7 @@ from ..engine import Engine
 from ..recording.dispatch import is_recording
 from ..recording.forms import require_dense_cpu
 from ..structure import Contents, flatten
+from .wrappers import note_calls
 
 
 def _is_weight(placeholder: fx.Node, example: Any) -> bool:
@@ -76,6 +77,11 @@ class CompiledGraph:
     def __call__(self, *args: Any) -> Any:
         if is_recording():
             return self._graph(*args)
+        result = self._run(args)
+        note_calls(self._engine.options)
+        return result
+
+    def _run(self, args: Sequence[Any]) -> Any:
         if self._obstacle is not None:
             self._engine.warn(self._obstacle)
             return self._graph(*args)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ..recording.provenance import OWN_FOLDER
+from ..untraced import untraced
 from .reach import Reach
 
 # Code that runs only because the call is being recorded, and the lookup of modules that are loaded already.
@@ -63,6 +64,7 @@ class _Observer:
         self._seen: dict[int, CodeType] = {}
         self._is_importing = False
 
+    @untraced
     def on_call(self, frame: FrameType, event: str, _: object) -> Any:
         code = frame.f_code
         if id(code) in self._seen or self._is_importing:
@@ -81,6 +83,7 @@ class _Observer:
                 self._state.add_globals(frame.f_globals, names.globals, modules)
         return None
 
+    @untraced
     def _on_import_event(self, frame: FrameType, event: str, _: object) -> Any:
         self._is_importing = event != "return"
         return self._on_import_event

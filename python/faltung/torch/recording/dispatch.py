@@ -36,12 +36,15 @@ _AUTOGRAD = (
 
 # A part of the model that has been through `torch.compile` then runs as plain Python, on this thread.
 _keep_dynamo_out = torch._C._dynamo.guards.set_is_in_mode_without_ignore_compile_internals
+# With `fullgraph=True` it would raise for having compiled nothing, unless someone else is counting.
+_count_compiled_frames = torch._C._dynamo.eval_frame.set_fullgraph_compiled_frame_count
 
 
 def record(recorder: Recorder, function: Callable[..., Any], args: Sequence[Any], kwargs: Any) -> Any:
     """Calls `function`, with the recorder in place of PyTorch's kernels."""
     recorder.outermost = sys._getframe()
     _keep_dynamo_out(True)
+    was_counting = _count_compiled_frames(0) >= 0
     try:
         with (
             torch._C._ExcludeDispatchKeyGuard(_AUTOGRAD),
@@ -51,6 +54,8 @@ def record(recorder: Recorder, function: Callable[..., Any], args: Sequence[Any]
             return function(*args, **kwargs)
     finally:
         recorder.outermost = None
+        if not was_counting:
+            _count_compiled_frames(-1)
         _keep_dynamo_out(any_torch_dispatch_mode_on_stack())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
@@ -41,7 +42,9 @@ def find_place(outermost: FrameType | None) -> Place:
             module = frame.f_locals["self"] if module is None else module
         elif not is_users and not code.co_filename.startswith(_PLUMBING):
             if code.co_filename.startswith(_GRAPH_FILE):
-                return Place(_GRAPH_FILE, frame.f_lineno - code.co_firstlineno, frame.f_locals["self"])
+                # A graph has a local for each node, and reading one copies them all.
+                owner = frame.f_back if frame.f_back and frame.f_back.f_code is _MODULE_CALL else frame
+                return Place(_GRAPH_FILE, frame.f_lineno - code.co_firstlineno, owner.f_locals["self"])
             is_users = not code.co_filename.startswith(_TORCH_FOLDER)
             chosen = frame if is_users or chosen is None else chosen
         frame = frame.f_back
@@ -71,10 +74,15 @@ def location_of(node: fx.Node) -> Location:
 
 def _origin_of(node: fx.Node) -> Location:
     """A graph from TorchDynamo or `torch.export` knows where its nodes came from."""
-    frames = _FRAME.findall(node.stack_trace or "")
+    modules = list(node.meta.get("nn_module_stack", {}).values())
+    return _parse_origin(node.stack_trace or "", modules[-1][0] if modules else "")
+
+
+@lru_cache(maxsize=1 << 12)
+def _parse_origin(stack_trace: str, module_path: str) -> Location:
+    frames = _FRAME.findall(stack_trace)
     users = [frame for frame in frames if not frame[0].startswith((_TORCH_FOLDER, OWN_FOLDER, _GRAPH_FILE))]
     file, line = (users or frames or [(None, 0)])[-1]
-    modules = list(node.meta.get("nn_module_stack", {}).values())
     # TorchDynamo's name for the root is such as L['self'].
-    scope = re.sub(r"^L\['\w+'\]\.?", "", modules[-1][0]) if modules else ""
+    scope = re.sub(r"^L\['\w+'\]\.?", "", module_path)
     return Location(file, int(line), scope or None)
