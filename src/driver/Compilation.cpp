@@ -198,8 +198,7 @@ runtime::Signature Compilation::simplify() {
 
 FailureOr<Code> Compilation::generateCode(ModuleOp module, const Job &job) {
   auto runPasses = [&](ModuleOp module) {
-    return runPipeline(module,
-                       [&](OpPassManager &passes) { target.buildPipeline(passes, job.options); });
+    return runPipeline(module, [&](OpPassManager &passes) { target.buildPipeline(passes, job); });
   };
   if (!limit)
     return succeeded(runPasses(module)) ? target.emit(module, job) : FailureOr<Code>();
@@ -261,17 +260,18 @@ int64_t Compilation::peakOf(const Compiled &compiled) const {
 
 Compiled Compilation::findOrGenerate() {
   // The signature holds all that was changed since the source was read. Locations may name the
-  // file. Whoever asks for verification must not get code that has had none.
-  std::string key = CompileCache::keyOf({model.source->bytes(), model.source->name(),
-                                         runtime::encodeSignature(signature()), options.cacheKey(),
-                                         verifiesEachPass() ? "verified" : ""});
+  // file.
+  std::string key =
+      CompileCache::keyOf({model.source->bytes(), model.source->name(),
+                           runtime::encodeSignature(signature()), options.cacheKey()});
   // Or the code would be cached under another model's bytes.
   model.source->requireUnchanged();
-  std::optional<CompileCache> cache =
-      options.flag(noCacheOption) ? std::nullopt : CompileCache::fromEnvironment(warn);
+  std::optional<CompileCache> cache;
+  if (!options.flag(noCacheOption))
+    cache.emplace(warn);
   // The code of the whole model serves every limit that it fits. Any other depends on the limit,
   // and through their scratch memory on the threads.
-  if (std::optional<Compiled> found = cache ? cache->find(key, warn) : std::nullopt)
+  if (std::optional<Compiled> found = cache ? cache->findProgram(key) : std::nullopt)
     if (!limit || peakOf(*found) <= limit->bytes)
       return std::move(*found);
   std::string fittedKey;
@@ -279,19 +279,19 @@ Compiled Compilation::findOrGenerate() {
     int threads = runtime::threadCountOf(runtime::loadOptionsOf(options));
     fittedKey = CompileCache::keyOf(
         {key, llvm::formatv("{0} {1} {2}", limit->bytes, limit->isGiven, threads).str()});
-    if (std::optional<Compiled> found = cache ? cache->find(fittedKey, warn) : std::nullopt) {
+    if (std::optional<Compiled> found = cache ? cache->findProgram(fittedKey) : std::nullopt) {
       fit.isWhole = false;
       return std::move(*found);
     }
   }
   // The target sees only what the key covers, so that its code cannot go stale.
-  Job job{.options = options, .source = model.source};
+  Job job{.options = options, .source = model.source, .store = cache ? &*cache : &Store::none()};
   for (const runtime::Option *option : options.known())
     if (!option->changesCode)
       job.options.reset(*option);
   Compiled compiled = generate(std::move(job));
   if (cache && (fit.isWhole || !fit.shortfall))
-    cache->store(fit.isWhole ? key : fittedKey, compiled, warn);
+    cache->keepProgram(fit.isWhole ? key : fittedKey, compiled);
   return compiled;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/Diagnostics.h"
+#include "driver/CacheFolder.h"
 #include "targets/Target.h"
 
 #include <optional>
@@ -14,29 +14,25 @@ struct Compiled {
   std::vector<Code> codes;
 };
 
-/// Compiled code on disk. Entries are written whole and checked when read, so any number of
-/// processes may share a folder. The least recently used go when it is full.
-class CompileCache {
+/// One compilation's use of the cache. Whole programs are kept on disk. As a store, it keeps the
+/// parts that programs share both there and in the process, which needs no usable folder.
+class CompileCache : public Store {
 public:
-  /// As FALTUNG_CACHE_DIR and FALTUNG_CACHE_SIZE say; nothing if they turn it off. Entries are
-  /// code, so a folder that others could have written to is not used either, with a note to `warn`.
-  static std::optional<CompileCache> fromEnvironment(const MessageSink &warn);
+  explicit CompileCache(const MessageSink &warn) : folder(CacheFolder::fromEnvironment(warn)) {}
 
-  /// A key for everything in `parts`, and for this build of the compiler.
+  /// A key for everything in `parts`, for this build of the compiler, and for whether it verifies.
   static std::string keyOf(llvm::ArrayRef<llvm::StringRef> parts);
 
-  /// Trouble with the cache never fails a compilation. It goes to `warn`.
-  std::optional<Compiled> find(const std::string &key, const MessageSink &warn) const;
-  void store(const std::string &key, const Compiled &compiled, const MessageSink &warn) const;
+  std::optional<Compiled> findProgram(const std::string &key);
+  void keepProgram(const std::string &key, const Compiled &compiled);
+
+  std::optional<std::string> find(llvm::StringRef key) override;
+  void keep(llvm::StringRef key, llvm::StringRef bytes) override;
 
 private:
-  CompileCache(std::string folder, int64_t maxBytes)
-      : folder(std::move(folder)), maxBytes(maxBytes) {}
-  std::string pathOf(const std::string &key) const;
-  void evict() const;
+  std::string keyInProcess(const std::string &name) const;
 
-  std::string folder;
-  int64_t maxBytes;
+  std::optional<CacheFolder> folder;
 };
 
 } // namespace faltung

@@ -4,6 +4,7 @@
 #include "runtime/Artifact.h"
 #include "runtime/Options.h"
 #include "stablehlo/Model.h"
+#include "support/Store.h"
 #include "targets/Footprint.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -27,6 +28,8 @@ struct Job {
   std::shared_ptr<const runtime::InputFile> source;
   /// The name of the file that the user has asked for, or "-" for a stream of bytes.
   std::string outputName;
+  /// Where a cached target may keep parts of its work, for other models and processes.
+  Store *store = &Store::none();
 };
 
 struct File {
@@ -46,14 +49,12 @@ struct Code {
   std::vector<std::string> summary;
 };
 
-using PipelineBuilder = void (*)(mlir::OpPassManager &, const runtime::Options &);
-
 /// A pipeline of `faltung-opt` that starts from a model as it was read.
 struct NamedPipeline {
   llvm::StringLiteral flag;
   llvm::StringLiteral summary;
   /// What follows the graph passes and the support check.
-  PipelineBuilder build;
+  void (*build)(mlir::OpPassManager &, const runtime::Options &);
 };
 
 /// Turns a model into named files. The driver runs the graph passes, and then the steps below
@@ -76,7 +77,7 @@ struct Target {
   mlir::LogicalResult (*checkSupport)(mlir::ModuleOp, const runtime::Signature &);
 
   /// Its failure is a bug, except in a step that may refuse (support/TransformPass.h).
-  PipelineBuilder buildPipeline;
+  void (*buildPipeline)(mlir::OpPassManager &, const Job &);
 
   /// Reads what a lowered module needs, and reports nothing. If that is over the memory limit, the
   /// driver streams a copy of the simplified module for `backEnd` and lowers again, a few times. So

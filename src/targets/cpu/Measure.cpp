@@ -3,6 +3,7 @@
 #include "runtime/LoadOptions.h"
 #include "runtime/MemoryEstimate.h"
 #include "runtime/ProgramEncoding.h"
+#include "targets/cpu/codegen/KernelCode.h"
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/schedule/MemoryUse.h"
 #include "targets/cpu/schedule/Storage.h"
@@ -27,10 +28,15 @@ Footprint measure(ModuleOp module, const Job &job) {
   runtime::MemoryEstimate estimate =
       estimateFor({.memory = use.needs, .argumentUses = std::move(use.arguments)}, job);
   int64_t code = emptyImageBytes, constants = 0;
-  module.walk([&](Operation *op) {
+  for (const Unit &kernel : listKernelUnits(module))
+    code += kernel.ops * imageBytesPerOp;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op->hasAttr(host::kernelAttributeName))
+      return WalkResult::skip();
     code += imageBytesPerOp;
     if (auto constant = dyn_cast<host::ConstantOp>(op))
       constants += getTensorBytes(constant.getValue().getType());
+    return WalkResult::advance();
   });
   code *= runtime::copiesOfCode;
   constants *= runtime::copiesOfCode;

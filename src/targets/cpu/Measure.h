@@ -4,7 +4,8 @@
 
 namespace faltung::cpu {
 
-/// Needs a module whose kernels have been generated. All is exact but the size of the machine code.
+/// Needs a module whose kernels have been identified. All is exact but the size of the machine
+/// code.
 Footprint measure(mlir::ModuleOp module, const Job &job);
 
 /// The peak that the runtime will find for this code.

@@ -4,11 +4,14 @@
 #include "graph/SlabAttention.h"
 #include "kernel/Steps.h"
 #include "kernel/lowering/ListOps.h"
+#include "support/RunPipeline.h"
 #include "targets/cpu/KernelPolicy.h"
 #include "targets/cpu/codegen/ApproximateMath.h"
 #include "targets/cpu/codegen/CallLibm.h"
 #include "targets/cpu/codegen/ConvertToLlvm.h"
 #include "targets/cpu/codegen/EmitImage.h"
+#include "targets/cpu/codegen/KernelCode.h"
+#include "targets/cpu/codegen/KernelEntries.h"
 #include "targets/cpu/codegen/LowerHost.h"
 #include "targets/cpu/codegen/LowerVectors.h"
 #include "targets/cpu/codegen/SinkLoads.h"
@@ -16,6 +19,7 @@
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/planning/SplitReductions.h"
 #include "targets/cpu/planning/SpreadGatheredReads.h"
+#include "targets/cpu/schedule/CompleteDispatches.h"
 #include "targets/cpu/schedule/GenerateKernels.h"
 #include "targets/cpu/schedule/HoistConstants.h"
 #include "targets/cpu/schedule/OutlineKernels.h"
@@ -84,8 +88,18 @@ constexpr Step scheduleSteps[] = {
     {"cpu-outline-kernels", "Give each distinct kernel op a function", outlineKernels},
     // This adds copies, which need kernels too.
     {"cpu-plan-memory", "Place every tensor, and make the host functions", planMemory},
-    {"cpu-generate-kernels", "Generate the code of each kernel", generateKernels},
+    {"cpu-complete-dispatches", "Give copies their kernels, and drop unused ones",
+     completeDispatches},
+    // Last, since it counts the buffers of each dispatch.
+    {"cpu-mark-aliased-buffers", "Note which buffers a kernel is given twice", markAliasedBuffers},
 };
+
+constexpr Step generationStep = {"cpu-generate-kernels", "Generate the code of each kernel",
+                                 generateKernels};
+
+// This needs only the kernels' summaries, and so neither their code nor any of the passes below.
+constexpr Step hostStep = {"cpu-lower-host", "Lower host functions to the runtime's interface",
+                           lowerHost};
 
 constexpr Step tileStep = {"cpu-lower-tiles", "Run tile-decompose and convert-tile-to-vector",
                            tile::lowerTiles};
@@ -102,9 +116,9 @@ constexpr Step vectorSteps[] = {
     {"cpu-convert-to-llvm", "Convert to the LLVM dialect", convertToLlvm},
 };
 
-// The runtime's entry points are written around functions that are in the LLVM dialect already.
-constexpr Step hostStep = {"cpu-lower-host", "Lower host functions to the runtime's interface",
-                           lowerHost};
+// Only in the LLVM dialect is a buffer a plain pointer.
+constexpr Step entryStep = {"cpu-add-entries", "Give each kernel the entry that the runtime calls",
+                            addEntries};
 
 void buildKernelPipeline(OpPassManager &passes) {
   addSteps(passes, tileStep);
@@ -114,9 +128,23 @@ void buildKernelPipeline(OpPassManager &passes) {
   addSteps(passes, vectorSteps);
 }
 
+/// For one kernel, or for the host functions.
+void buildUnitPipeline(OpPassManager &passes) {
+  addSteps(passes, generationStep);
+  buildKernelPipeline(passes);
+  addSteps(passes, entryStep);
+}
+
+/// Does to a whole module what `buildSchedulingPipeline` and `emitCode` do unit by unit.
+void buildCodegenPipeline(OpPassManager &passes) {
+  addSteps(passes, scheduleSteps);
+  addSteps(passes, {generationStep, hostStep});
+  buildKernelPipeline(passes);
+  addSteps(passes, entryStep);
+}
+
 LogicalResult printAssembly(ModuleOp module) {
-  OwningOpRef<ModuleOp> copy = module.clone();
-  FailureOr<std::string> text = emitAssembly(*copy);
+  FailureOr<std::string> text = emitAssembly(module);
   if (succeeded(text))
     llvm::outs() << *text;
   return text;
@@ -134,20 +162,26 @@ void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options
 void buildSchedulingPipeline(OpPassManager &passes, const PipelineOptions &options) {
   buildPlanningPipeline(passes, options);
   addSteps(passes, scheduleSteps);
+  passes.addPass(
+      createTransformPass("cpu-identify-kernels", "", [store = options.store](ModuleOp module) {
+        return identifyKernels(module, *store);
+      }));
 }
 
-void buildLlvmPipeline(OpPassManager &passes) {
-  buildKernelPipeline(passes);
-  addSteps(passes, hostStep);
+FailureOr<runtime::CodeVariant> emitCode(ModuleOp module, Store &store) {
+  if (failed(runPipeline(module, [](OpPassManager &passes) { addSteps(passes, hostStep); })))
+    return failure();
+  return emitImage(module, buildUnitPipeline, store);
 }
 
 void buildCpuPipeline(OpPassManager &passes, const PipelineOptions &options) {
-  buildSchedulingPipeline(passes, options);
-  buildLlvmPipeline(passes);
+  buildPlanningPipeline(passes, options);
+  buildCodegenPipeline(passes);
 }
 
 void registerPasses() {
-  registerSteps({supportStep, fastPlanStep, strictPlanStep, tileStep, hostStep});
+  registerSteps(
+      {supportStep, fastPlanStep, strictPlanStep, generationStep, hostStep, tileStep, entryStep});
   registerSteps(fusionSteps);
   registerSteps(scheduleSteps);
   registerSteps(vectorSteps);
@@ -157,10 +191,7 @@ void registerPasses() {
   registerTransform("cpu-print-assembly", "Print the assembly of a module in the LLVM dialect",
                     printAssembly);
   PassPipelineRegistration<>("cpu-codegen", "From planned kernel ops to the LLVM dialect",
-                             [](OpPassManager &passes) {
-                               addSteps(passes, scheduleSteps);
-                               buildLlvmPipeline(passes);
-                             });
+                             buildCodegenPipeline);
   PassPipelineRegistration<>("cpu-lower-kernels", "From tile and vector code to the LLVM dialect",
                              buildKernelPipeline);
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "runtime/Program.h"
+#include "support/Store.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -8,6 +11,8 @@ namespace faltung::cpu {
 struct PipelineOptions {
   /// Whether convolutions may use Winograd.
   bool fastMath = true;
+  /// For what passes would otherwise work out again. It must outlive them.
+  Store *store = &Store::none();
 };
 
 /// Reports every op and type of simplified StableHLO that this target lacks.
@@ -17,13 +22,13 @@ mlir::LogicalResult checkSupport(mlir::ModuleOp module);
 /// dialect. The module names its CPU, and its entry is the only public function.
 void buildPlanningPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
-/// The same, and on to host functions and generated kernels. Every size in memory is then known.
+/// The same, and on to host functions and identified kernels. Every size in memory is then known.
 void buildSchedulingPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
-/// From there to the LLVM dialect, ready for `emitImage`.
-void buildLlvmPipeline(mlir::OpPassManager &passes);
+/// From there to linked code. Only what `store` lacks is compiled. The module is used up.
+mlir::FailureOr<runtime::CodeVariant> emitCode(mlir::ModuleOp module, Store &store);
 
-/// The last two together.
+/// From simplified StableHLO to that code as one module of the LLVM dialect, for people to read.
 void buildCpuPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
 /// Makes the passes of those pipelines available by name.

@@ -5,8 +5,6 @@
 #include "runtime/CpuFeatures.h"
 #include "runtime/ProgramEncoding.h"
 #include "support/Invariant.h"
-#include "support/Locations.h"
-#include "support/RunPipeline.h"
 #include "support/TransformPass.h"
 #include "targets/cpu/Measure.h"
 #include "targets/cpu/Pipeline.h"
@@ -45,20 +43,23 @@ void registerDialects(DialectRegistry &registry) {
 }
 
 template <void (*build)(OpPassManager &, const PipelineOptions &)>
-void buildWithOptions(OpPassManager &passes, const Options &options) {
+void buildWithStore(OpPassManager &passes, const Options &options, Store &store) {
   // In `faltung-opt`, a module may name its CPU itself.
   if (options.isGiven(cpuOption))
     passes.addPass(createTransformPass(
         "cpu-set-target", "", [name = llvm::join(options.list(cpuOption), ",")](ModuleOp module) {
           return setTargetCpu(module, name);
         }));
-  build(passes, {.fastMath = options.text(mathOption) == "fast"});
+  build(passes, {.fastMath = options.text(mathOption) == "fast", .store = &store});
+}
+
+template <void (*build)(OpPassManager &, const PipelineOptions &)>
+void buildWithOptions(OpPassManager &passes, const Options &options) {
+  buildWithStore<build>(passes, options, Store::none());
 }
 
 FailureOr<Code> emit(ModuleOp module, const Job &job) {
-  if (failed(runPipeline(module, buildLlvmPipeline)))
-    return failure();
-  FailureOr<runtime::CodeVariant> variant = emitImage(module, describeLocation);
+  FailureOr<runtime::CodeVariant> variant = emitCode(module, *job.store);
   if (failed(variant))
     return failure();
   // A step also takes its index and the length.
@@ -103,7 +104,10 @@ constexpr Target target = {
     .namedPipelines = namedPipelines,
     .checkSupport = [](ModuleOp module,
                        const runtime::Signature &) { return checkSupport(module); },
-    .buildPipeline = buildWithOptions<buildSchedulingPipeline>,
+    .buildPipeline =
+        [](OpPassManager &passes, const Job &job) {
+          buildWithStore<buildSchedulingPipeline>(passes, job.options, *job.store);
+        },
     .measure = measure,
     .backEnd = {.fuses = true, .hasFiles = true},
     .emit = emit,

@@ -90,9 +90,9 @@ constexpr Target target = {
     .registerPasses = registerPasses,
     .checkSupport = checkSupport,
     .buildPipeline =
-        [](OpPassManager &passes, const runtime::Options &options) {
-          buildPipeline(passes, options.text(conv3dOption) == "native" ? Conv3dMode::Native
-                                                                       : Conv3dMode::Conv2d);
+        [](OpPassManager &passes, const Job &job) {
+          buildPipeline(passes, job.options.text(conv3dOption) == "native" ? Conv3dMode::Native
+                                                                           : Conv3dMode::Conv2d);
         },
     .measure = measure,
     // The host's memory is to the device what a file is to the CPU (HostState.h).

@@ -39,12 +39,8 @@ def run_image(runner, image, sizes, arguments, like, backwards=False):
 def compile_kernel_ir(opt, folder, module, passes):
     """Takes kernel ops through `passes` and on to an image. Gives it, and its sizes for `run_image`."""
     flags = [*passes, "--cpu-codegen", "--cpu-print-assembly", "-o", "lowered.mlir"]
-    # LLVM compiles a module in parts, whose labels repeat.
-    parts = re.split(r"(?m)^(?=\s*\.file\s)", call(folder, opt, *flags, input=module))
-    for index, part in enumerate(parts):
-        (folder / f"part{index}.s").write_text(part)
-    sources = [f"part{index}.s" for index in range(len(parts))]
-    call(folder, "clang-22", "-shared", "-fuse-ld=lld", *sources, "-lm", "-o", "image.so")
+    (folder / "image.s").write_text(call(folder, opt, *flags, input=module))
+    call(folder, "clang-22", "-shared", "-fuse-ld=lld", "image.s", "-lm", "-o", "image.so")
     summary = re.search(r"host\.summary = .*", (folder / "lowered.mlir").read_text())[0]
     sizes = [int(re.search(rf"\b{name} = (\d+)", summary)[1]) for name in ("arena", "scratch")]
     return folder / "image.so", [0, *sizes]

@@ -39,6 +39,24 @@ func.func @main(%i: tensor<i32>) -> (tensor<i32> {faltung.name = "square"},
 """
 
 
+FUNCTIONS = {"tanh": np.tanh, "sine": np.sin, "sqrt": np.sqrt, "log": np.log}
+
+
+def elementwise(*ops, file="net.py"):
+    """Gives each of some FUNCTIONS of f32[40], and so has a kernel for each."""
+    body = [f'%{i} = stablehlo.{op} %x : tensor<40xf32> loc("{file}":{i + 1}:1)' for i, op in enumerate(ops)]
+    values, types = ", ".join(f"%{i}" for i in range(len(ops))), ", ".join(["tensor<40xf32>"] * len(ops))
+    return (
+        f"func.func @main(%x: tensor<40xf32>) -> ({types}) {{ {' '.join(body)} return {values} : {types} }}"
+    )
+
+
+def objects_in(cache):
+    """The object files among a cache's parts. One that is written again gets another number."""
+    parts = cache.glob("*.faltung-part")
+    return {path: path.stat().st_ino for path in parts if b"\x7fELF" in path.read_bytes()}
+
+
 def save_dense(command, seed=0):
     """Writes dense.mlir, weights.npz and x.npy, and returns the weights, the input and the result."""
     random = np.random.default_rng(seed)

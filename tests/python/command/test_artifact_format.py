@@ -95,8 +95,10 @@ def test_weights_are_stored_once_and_are_not_in_the_cache(command, tmp_path):
     weights, _, _ = save_dense(command)
     cache = {"FALTUNG_CACHE_DIR": str(tmp_path / "cache")}
     content = command("compile", "dense.mlir", "-w", "weights.npz", "-o", "-", text=False, env=cache).stdout
-    (sections,), (entry,) = read_artifact(content), (tmp_path / "cache").iterdir()
+    (sections,) = read_artifact(content)
+    cached = b"".join(path.read_bytes() for path in (tmp_path / "cache").iterdir())
+    assert b"\x7fELF" in cached
     assert list(sections["WGHT"].values()) == [weight.tobytes() for weight in weights.values()]
     assert sections["SRCE"][0].decode() == DENSE
     for stored in sections["WGHT"].values():
-        assert (content.count(stored), entry.read_bytes().count(stored)) == (1, 0)
+        assert (content.count(stored), cached.count(stored)) == (1, 0)

@@ -3,7 +3,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from small_models import DENSE, result_of, save_dense
+from small_models import DENSE, FUNCTIONS, elementwise, result_of, save_dense
 
 RUN = ("dense.mlir", "-w", "weights.npz", "-i", "x.npy")
 
@@ -15,7 +15,11 @@ def cache(tmp_path, monkeypatch):
 
 
 def entries_of(cache):
-    return {path: path.stat().st_ino for path in cache.glob("*")}
+    return {path: path.stat().st_ino for path in cache.glob("*.faltung-cache")}
+
+
+def bytes_in(cache):
+    return sum(-(-path.stat().st_size // 4096) * 4096 for path in cache.glob("*.faltung-*"))
 
 
 def test_a_hit_compiles_nothing_and_takes_new_weights(command, cache, assert_close):
@@ -72,11 +76,23 @@ def test_the_least_recently_used_go_and_other_files_stay(command, cache):
     command.inspect(DENSE)
     (cache / "notes.txt").write_text("mine")
 
-    limit = {"FALTUNG_CACHE_SIZE": str(int(2.5 * oldest.stat().st_size))}
+    # Without the unused one, a third program just fits in nine tenths of this.
+    limit = {"FALTUNG_CACHE_SIZE": str(bytes_in(cache) * 10 // 9 + 10)}
     command("inspect", command.write("other.mlir", DENSE), env=limit)
-    assert len(entries_of(cache)) == 3
-    assert oldest.exists()
+    assert len(entries_of(cache)) == 2
+    assert oldest.exists() and (cache / "notes.txt").exists()
     assert not unused.exists()
+
+
+@pytest.mark.parametrize("tally", [None, b"", b"\xff" * 8, b"\x7f" * 8])
+def test_the_limit_holds_for_parts_too(command, cache, tally):
+    command.inspect(elementwise(*FUNCTIONS))
+    limit = bytes_in(cache) // 2
+    if tally is not None:
+        (cache / "faltung-tally").write_bytes(tally)
+    for op in FUNCTIONS:
+        command("inspect", command.write("m.mlir", elementwise(op)), env={"FALTUNG_CACHE_SIZE": str(limit)})
+        assert limit / 2 < bytes_in(cache) <= limit
 
 
 def test_it_can_be_off_or_unusable(command, cache):

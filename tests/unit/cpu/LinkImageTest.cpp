@@ -1,6 +1,9 @@
 #include "targets/cpu/codegen/LinkImage.h"
+#include "targets/cpu/codegen/EmitImage.h"
 #include "targets/cpu/codegen/ImportStubs.h"
 #include "targets/cpu/codegen/MachineCode.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 #include <gtest/gtest.h>
 
@@ -9,14 +12,25 @@
 namespace faltung::cpu {
 namespace {
 
-/// An object whose only code jumps to `callee`.
-std::string jumpTo(const std::string &callee) {
-  return llvm::cantFail(assemble("jmp " + callee + "\n", *findCpu("x86-64-v2")));
+std::string assemble(llvm::StringRef text) {
+  mlir::DialectRegistry registry;
+  registerCodegenDialects(registry);
+  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  context.loadDialect<mlir::LLVM::LLVMDialect>();
+  mlir::Builder builder(&context);
+  mlir::OwningOpRef<mlir::ModuleOp> module = mlir::ModuleOp::create(builder.getUnknownLoc());
+  (*module)->setAttr(mlir::LLVM::LLVMDialect::getModuleLevelAsmAttrName(),
+                     builder.getStrArrayAttr({text}));
+  return CodeGenerator(*findCpu("x86-64-v2")).compile(*module).value_or("");
 }
+
+/// An object whose only code jumps to `callee`.
+std::string jumpTo(const std::string &callee) { return assemble("jmp " + callee + "\n"); }
 
 std::string linkWithImports(const std::string &callee) {
   std::vector<std::string> objects = {jumpTo(callee)};
-  objects.push_back(llvm::cantFail(createImportStubs(objects, *findCpu("x86-64-v2"))).object);
+  objects.push_back(
+      assemble(llvm::cantFail(createImportStubs(objects, *findCpu("x86-64-v2"))).assembly));
   llvm::Expected<std::string> image = linkImage(objects);
   return image ? *image : llvm::toString(image.takeError());
 }

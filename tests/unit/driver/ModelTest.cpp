@@ -9,6 +9,8 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
+
 using namespace faltung;
 using namespace faltung::runtime;
 
@@ -101,6 +103,19 @@ TEST_F(ModelWithWeights, NeedsOtherCodeOnlyForAnotherModule) {
   EXPECT_FALSE(generatedCode);
   EXPECT_EQ(runOnOnes(compile({5, 6, 7, 8}, "1.0")), (Floats{6, 7, 8, 9}));
   EXPECT_TRUE(generatedCode);
+}
+
+TEST_F(ModelWithWeights, FindsKernelsInTheProcess) {
+  auto countEntries = [&] {
+    return std::ranges::distance(std::filesystem::directory_iterator(cache.c_str()));
+  };
+  std::string first = compile({1, 2, 3, 4}, "0.25");
+  EXPECT_GT(countEntries(), 2);
+  std::filesystem::remove_all(cache.c_str());
+  EXPECT_EQ(compile({1, 2, 3, 4}, "0.25"), first);
+  EXPECT_TRUE(generatedCode);
+  // Whatever is compiled is written, and this is only the program and the tally.
+  EXPECT_EQ(countEntries(), 2);
 }
 
 } // namespace

@@ -21,7 +21,7 @@ File textFile(std::string name, std::string text) {
 constexpr Target toy = {
     .name = "toy",
     .checkSupport = [](mlir::ModuleOp, const Signature &) { return mlir::success(); },
-    .buildPipeline = [](mlir::OpPassManager &, const Options &) {},
+    .buildPipeline = [](mlir::OpPassManager &, const Job &) {},
     .emit = [](mlir::ModuleOp, const Job &job) -> mlir::FailureOr<Code> {
       return Code{.bytes = job.options.text(mathOption) + " " +
                            std::to_string(job.options.number(threadsOption))};

@@ -1,7 +1,10 @@
 #include "targets/cpu/codegen/EmitImage.h"
 
 #include "graph/stream/Stream.h"
+#include "support/Fingerprint.h"
+#include "support/Locations.h"
 #include "targets/cpu/codegen/ImportStubs.h"
+#include "targets/cpu/codegen/KernelCode.h"
 #include "targets/cpu/codegen/LinkImage.h"
 #include "targets/cpu/codegen/MachineCode.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
@@ -10,24 +13,65 @@
 #include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
 
-llvm::Error link(std::vector<std::string> objects, const CpuDescription &cpu,
-                 runtime::CodeVariant &variant) {
+/// The host functions, apart from their tables, which are all that most sizes of a model differ in.
+struct HostParts {
+  OwningOpRef<ModuleOp> code, data;
+};
+
+/// Leaves only the kernels in `module`.
+HostParts takeHostParts(ModuleOp module) {
+  HostParts parts{createModuleFor(module), createModuleFor(module)};
+  auto builder = OpBuilder::atBlockEnd(parts.code->getBody());
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
+    if (op.hasAttr(host::kernelAttributeName))
+      continue;
+    if (auto table = dyn_cast<LLVM::GlobalOp>(op))
+      LLVM::GlobalOp::create(builder, op.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
+                             /*isConstant=*/true, LLVM::Linkage::External, table.getName(),
+                             Attribute());
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    Block *body = (function && !function.isExternal() ? parts.code : parts.data)->getBody();
+    op.moveBefore(body, body->end());
+  }
+  return parts;
+}
+
+Unit unitOf(ModuleOp code) {
+  Unit unit{.fingerprint = Fingerprints().ofBody(code), .location = code.getLoc(), .build = [code] {
+              return cast<ModuleOp>(code->clone());
+            }};
+  code.walk([&](Operation *) { ++unit.ops; });
+  return unit;
+}
+
+LogicalResult link(std::vector<std::string> objects, ModuleOp data, const CpuDescription &cpu,
+                   runtime::CodeVariant &variant) {
+  auto refuse = [&](llvm::Error error) -> LogicalResult {
+    return emitError(data.getLoc())
+           << "cannot link the model's code: " << llvm::toString(std::move(error));
+  };
   llvm::Expected<ImportStubs> stubs = createImportStubs(objects, cpu);
   if (!stubs)
-    return stubs.takeError();
+    return refuse(stubs.takeError());
   variant.importCount = stubs->count;
-  objects.push_back(std::move(stubs->object));
-  return linkImage(objects).moveInto(variant.image);
+  data->setAttr(LLVM::LLVMDialect::getModuleLevelAsmAttrName(),
+                Builder(data).getStrArrayAttr({stubs->assembly}));
+  FailureOr<std::string> tables = CodeGenerator(cpu).compile(data);
+  if (failed(tables))
+    return failure();
+  objects.push_back(std::move(*tables));
+  llvm::Error error = linkImage(objects).moveInto(variant.image);
+  return error ? refuse(std::move(error)) : success();
 }
 
 std::vector<runtime::PlanEntry> readPlan(ModuleOp module) {
@@ -56,14 +100,17 @@ void registerCodegenDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-FailureOr<runtime::CodeVariant> emitImage(ModuleOp module,
-                                          function_ref<std::string(Location)> describeLocation) {
+FailureOr<runtime::CodeVariant> emitImage(ModuleOp module, void (*lower)(OpPassManager &),
+                                          Store &store) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   FailureOr<ProgramSummary> summary = ProgramSummary::readFrom(module);
   if (failed(cpu) || failed(summary))
     return failure();
   std::vector<runtime::PlanEntry> plan = readPlan(module);
-  FailureOr<std::vector<std::string>> objects = compileModule(module, *cpu, CodeFormat::Object);
+  HostParts host = takeHostParts(module);
+  std::vector<Unit> units = listKernelUnits(module);
+  units.push_back(unitOf(*host.code));
+  FailureOr<std::vector<std::string>> objects = compileUnits(units, lower, *cpu, store);
   if (failed(objects))
     return failure();
 
@@ -79,9 +126,8 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module,
     variant.abiVersion = 2;
   for (auto [layer, location] : llvm::zip_equal(variant.layers, summary->layerLocations))
     layer.location = describeLocation(location);
-  if (llvm::Error error = link(std::move(*objects), *cpu, variant))
-    return emitError(module.getLoc())
-           << "cannot link the model's code: " << llvm::toString(std::move(error));
+  if (failed(link(std::move(*objects), *host.data, *cpu, variant)))
+    return failure();
   return variant;
 }
 
@@ -89,10 +135,7 @@ FailureOr<std::string> emitAssembly(ModuleOp module) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   if (failed(cpu))
     return failure();
-  FailureOr<std::vector<std::string>> parts = compileModule(module, *cpu, CodeFormat::Assembly);
-  if (failed(parts))
-    return failure();
-  return llvm::join(*parts, "\n");
+  return CodeGenerator(*cpu).compile(module, CodeFormat::Assembly);
 }
 
 } // namespace faltung::cpu

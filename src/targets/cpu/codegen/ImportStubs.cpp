@@ -1,7 +1,6 @@
 #include "targets/cpu/codegen/ImportStubs.h"
 
 #include "runtime/Abi.h"
-#include "targets/cpu/codegen/MachineCode.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Object/ObjectFile.h"
@@ -45,7 +44,7 @@ Expected<ImportStubs> createImportStubs(ArrayRef<std::string> objects, const Cpu
       return error;
 
   ImportStubs stubs;
-  std::string text = ".text\n";
+  std::string &text = stubs.assembly = ".text\n";
   for (auto [index, name] : enumerate(importNames)) {
     if (!used.contains(name))
       continue;
@@ -58,8 +57,6 @@ Expected<ImportStubs> createImportStubs(ArrayRef<std::string> objects, const Cpu
         formatv(".bss\n.p2align 3\n.globl {0}\n.type {0}, %object\n{0}:\n.Limports:\n.zero {1}\n"
                 ".size {0}, {1}\n",
                 FALTUNG_IMPORTS_SYMBOL, 8 * stubs.count);
-  if (Error error = assemble(text, cpu).moveInto(stubs.object))
-    return error;
   return stubs;
 }
 

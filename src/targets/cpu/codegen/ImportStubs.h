@@ -7,8 +7,8 @@
 namespace faltung::cpu {
 
 struct ImportStubs {
-  /// An object file that defines the import table, and each function as a jump through its entry.
-  std::string object;
+  /// Defines the import table, and each function as a jump through its entry.
+  std::string assembly;
   /// The length of the table.
   uint32_t count = 0;
 };

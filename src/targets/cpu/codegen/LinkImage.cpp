@@ -78,8 +78,8 @@ Error runLinker(const std::string &archive, const std::string &output) {
   std::string messages;
   raw_string_ostream stream(messages);
   lld::Result result =
-      lld::lldMain({"ld.lld", "-shared", "--no-undefined", "--threads=1", "-znoexecstack", "-o",
-                    output.c_str(), "--whole-archive", archive.c_str()},
+      lld::lldMain({"ld.lld", "-shared", "--no-undefined", "--threads=1", "-znoexecstack",
+                    "--strip-all", "-o", output.c_str(), "--whole-archive", archive.c_str()},
                    stream, stream, {{lld::Gnu, &lld::elf::link}});
   isUsable = result.canRunAgain;
   return result.retCode == 0 ? Error::success() : createStringError(StringRef(messages).trim());

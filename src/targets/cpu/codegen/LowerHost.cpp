@@ -2,10 +2,13 @@
 
 #include "targets/cpu/codegen/ConstantData.h"
 #include "targets/cpu/codegen/HostSupport.h"
+#include "targets/cpu/codegen/KernelCode.h"
+#include "targets/cpu/codegen/KernelEntries.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
 #include "targets/cpu/schedule/HostOps.h"
 #include "targets/cpu/schedule/MemoryUse.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
@@ -26,16 +29,13 @@ public:
     summary.memory = use.needs;
     summary.argumentUses = std::move(use.arguments);
 
-    for (LLVM::LLVMFuncOp function : module.getOps<LLVM::LLVMFuncOp>())
+    for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
       if (function->hasAttr(host::arenaAttributeName))
         lowerFunction(function);
     summary.attachTo(module);
 
     builder.setInsertionPointToEnd(module.getBody());
-    SmallVector<std::string> entries;
-    for (auto [kernel, number] : kernelNumbers)
-      entries.push_back(addEntry(cast<LLVM::LLVMFuncOp>(kernel)));
-    addAddressTable("host.kernels", entries);
+    addAddressTable("host.kernels", llvm::to_vector(entryNumbers.keys()));
     auto type = RankedTensorType::get(std::ssize(steps), builder.getI64Type());
     addGlobal("host.steps", LLVM::LLVMArrayType::get(builder.getI64Type(), steps.size()),
               DenseElementsAttr::get(type, ArrayRef(steps)));
@@ -43,14 +43,14 @@ public:
   }
 
 private:
-  void lowerFunction(LLVM::LLVMFuncOp function) {
+  void lowerFunction(func::FuncOp function) {
     inPrepare = function.getName() == FALTUNG_PREPARE_SYMBOL;
     hostTable = function.front().addArgument(pointer, function.getLoc());
     frame = function.front().addArgument(pointer, function.getLoc());
-    // There is nothing to gain here, and LLVM's passes are not linear in the number of branches.
-    function.setOptimizeNone(true);
-    function.setNoInline(true);
-    function.setType(LLVM::LLVMFunctionType::get(builder.getI32Type(), {pointer, pointer}));
+    function.setType(builder.getFunctionType({pointer, pointer}, builder.getI32Type()));
+    // These would keep other sizes of the model from sharing the code.
+    function->removeAttr(host::arenaAttributeName);
+    function->removeAttr(host::fileAttributeName);
 
     SmallVector<Operation *> ops;
     function.walk([&](Operation *op) {
@@ -67,7 +67,7 @@ private:
         op->getResult(0).replaceAllUsesWith(lowerProceed(op->getLoc()));
       op->erase();
     }
-    function.walk([&](LLVM::ReturnOp exit) {
+    function.walk([&](func::ReturnOp exit) {
       builder.setInsertionPoint(exit);
       exit->setOperands(poll(exit.getLoc()));
     });
@@ -77,7 +77,8 @@ private:
   void lowerDispatch(host::DispatchOp op) {
     Operation *kernel = symbols.lookup(op.getKernelAttr().getAttr());
     auto launch = host::KernelSummary::readFrom(kernel);
-    int64_t number = kernelNumbers.try_emplace(kernel, kernelNumbers.size()).first->second;
+    StringAttr entry = declareEntry(symbols, getCodeName(kernel));
+    int64_t number = entryNumbers.try_emplace(entry, entryNumbers.size()).first->second;
     int64_t buffers = op.getPlaces().size();
     steps.append({number, launch.tasks, std::ssize(summary.layers), buffers});
     runtime::Layer layer{launch.name, "", launch.algorithm, launch.flops, inPrepare};
@@ -87,9 +88,6 @@ private:
       layer.usesFile |= place.getSpace() == host::Space::File;
       steps.append({static_cast<int64_t>(place.getSpace()), place.getNumber()});
     }
-    for (auto [index, place] : llvm::enumerate(op.getPlaces()))
-      if (llvm::count(op.getPlaces(), place) > 1)
-        aliased.insert({kernel, index});
     summary.layers.push_back(std::move(layer));
     summary.layerLocations.push_back(op.getLoc());
     mostBuffers = std::max(mostBuffers, buffers);
@@ -131,38 +129,6 @@ private:
     return LLVM::CallOp::create(builder, loc, result, callee, operands).getResult();
   }
 
-  /// The entry unpacks the buffers, since only a parameter can promise that it aliases nothing.
-  std::string addEntry(LLVM::LLVMFuncOp kernel) {
-    Location loc = kernel.getLoc();
-    unsigned scratch = kernel.getNumArguments() - 2, task = scratch + 1;
-    for (unsigned index = 0; index <= scratch; ++index)
-      if (!aliased.contains({kernel, index}))
-        kernel.setArgAttr(index, LLVM::LLVMDialect::getNoAliasAttrName(), builder.getUnitAttr());
-    kernel.setArgAttr(scratch, LLVM::LLVMDialect::getAlignAttrName(),
-                      builder.getI64IntegerAttr(FALTUNG_BLOCK_ALIGNMENT));
-    // With this LLVM sees that indices are not negative, and divides them cheaply.
-    int64_t tasks = std::max<int64_t>(1, host::KernelSummary::readFrom(kernel).tasks);
-    kernel.setArgAttr(task, LLVM::LLVMDialect::getRangeAttrName(),
-                      LLVM::ConstantRangeAttr::get(builder.getContext(), 64, 0, tasks));
-
-    std::string name = (kernel.getName() + ".entry").str();
-    auto type = LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(builder.getContext()),
-                                            {pointer, builder.getI64Type(), pointer});
-    auto entry = LLVM::LLVMFuncOp::create(builder, loc, name, type, LLVM::Linkage::Internal);
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToStart(entry.addEntryBlock(builder));
-    SmallVector<Value> operands;
-    for (int32_t index = 0; index < static_cast<int32_t>(scratch); ++index) {
-      Value slot = LLVM::GEPOp::create(builder, loc, pointer, pointer, entry.getArgument(0),
-                                       ArrayRef<LLVM::GEPArg>{index});
-      operands.push_back(LLVM::LoadOp::create(builder, loc, pointer, slot));
-    }
-    operands.append({entry.getArgument(2), entry.getArgument(1)});
-    call(loc, kernel.getName(), {}, operands, {});
-    LLVM::ReturnOp::create(builder, loc, ValueRange());
-    return name;
-  }
-
   LogicalResult addConstants() {
     std::string block;
     for (host::ConstantOp constant : llvm::to_vector(module.getOps<host::ConstantOp>())) {
@@ -178,10 +144,10 @@ private:
 
   LLVM::GlobalOp addGlobal(StringRef name, Type type, Attribute value) {
     return LLVM::GlobalOp::create(builder, module.getLoc(), type, /*isConstant=*/true,
-                                  LLVM::Linkage::Internal, name, value, FALTUNG_BLOCK_ALIGNMENT);
+                                  LLVM::Linkage::External, name, value, FALTUNG_BLOCK_ALIGNMENT);
   }
 
-  void addAddressTable(StringRef name, ArrayRef<std::string> members) {
+  void addAddressTable(StringRef name, ArrayRef<StringAttr> members) {
     Location loc = module.getLoc();
     Type type = LLVM::LLVMArrayType::get(pointer, members.size());
     LLVM::GlobalOp global = addGlobal(name, type, {});
@@ -189,7 +155,7 @@ private:
     builder.createBlock(&global.getInitializerRegion());
     Value table = LLVM::ZeroOp::create(builder, loc, type);
     for (auto [index, member] : llvm::enumerate(members)) {
-      Value address = LLVM::AddressOfOp::create(builder, loc, pointer, member);
+      Value address = LLVM::AddressOfOp::create(builder, loc, pointer, member.getValue());
       table = LLVM::InsertValueOp::create(builder, loc, table, address,
                                           ArrayRef<int64_t>(static_cast<int64_t>(index)));
     }
@@ -201,9 +167,7 @@ private:
   OpBuilder builder;
   Type pointer;
   ProgramSummary summary;
-  llvm::MapVector<Operation *, int64_t> kernelNumbers;
-  /// The buffers of kernels that some dispatch gives twice, as for a result over its input.
-  DenseSet<std::pair<Operation *, size_t>> aliased;
+  llvm::MapVector<StringAttr, int64_t> entryNumbers;
   SmallVector<int64_t> steps;
 
   // Of the function, and of the run of dispatches, being lowered.

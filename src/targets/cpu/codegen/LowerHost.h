@@ -5,8 +5,8 @@
 namespace faltung::cpu {
 
 /// Lowers the `host` ops to the LLVM dialect, and gives the host functions the signatures of
-/// runtime/Abi.h. Needs everything else in that dialect. Afterwards the module carries its
-/// `ProgramSummary`, and each kernel has an entry of type `FaltungKernel`.
+/// runtime/Abi.h. Needs the kernels' summaries. Afterwards the module carries its `ProgramSummary`
+/// and declares the kernels' entries. Tasks, places and constants are in globals, not in the code.
 mlir::LogicalResult lowerHost(mlir::ModuleOp module);
 
 } // namespace faltung::cpu

@@ -2,18 +2,25 @@
 
 #include "targets/cpu/machine/CpuDescription.h"
 
-#include "llvm/Support/Error.h"
+#include "llvm-c/TargetMachine.h"
 
 namespace faltung::cpu {
 
 enum class CodeFormat { Object, Assembly };
 
-/// Compiles a module of the LLVM dialect, in several parts at once if it is large. The parts do not
-/// depend on the number of threads. The kernels' bodies are moved out of the module.
-mlir::FailureOr<std::vector<std::string>>
-compileModule(mlir::ModuleOp module, const CpuDescription &cpu, CodeFormat format);
+/// LLVM's back end for a CPU. It takes a while to set up, and serves any number of modules, one at
+/// a time. Every symbol but those of runtime/Abi.h is hidden.
+class CodeGenerator {
+public:
+  explicit CodeGenerator(CpuDescription cpu);
 
-/// Assembles `text` into an object file.
-llvm::Expected<std::string> assemble(llvm::StringRef text, const CpuDescription &cpu);
+  /// Compiles a module of the LLVM dialect.
+  mlir::FailureOr<std::string> compile(mlir::ModuleOp module,
+                                       CodeFormat format = CodeFormat::Object);
+
+private:
+  CpuDescription cpu;
+  std::unique_ptr<LLVMOpaqueTargetMachine, void (*)(LLVMTargetMachineRef)> machine;
+};
 
 } // namespace faltung::cpu

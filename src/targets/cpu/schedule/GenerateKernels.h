@@ -4,11 +4,11 @@
 
 namespace faltung::cpu {
 
-/// Replaces the op in each kernel function by the code for one task, and each `host.copy` by the
-/// dispatch of a kernel that copies. Needs planned memory. Dispatches are then counted.
+/// Replaces the op in each kernel function by the code for one task. It reads nothing outside
+/// the function but the module's CPU.
 ///
 /// Afterwards a kernel takes a flat memref for each place of its dispatches, then its scratch, then
-/// the task, and carries a `host::KernelSummary`. Kernels that are never dispatched are gone.
+/// the task, and carries a `host::KernelSummary`.
 mlir::LogicalResult generateKernels(mlir::ModuleOp module);
 
 } // namespace faltung::cpu

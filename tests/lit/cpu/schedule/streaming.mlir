@@ -1,5 +1,5 @@
 // RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-view-reshapes \
-// RUN:   --cpu-outline-kernels --cpu-plan-memory --cpu-generate-kernels | FileCheck %s
+// RUN:   --cpu-outline-kernels --cpu-plan-memory --cpu-complete-dispatches --cpu-generate-kernels | FileCheck %s
 
 // The state leaves the signature, so the check is result 1.
 // CHECK-LABEL: module attributes {host.arguments = 2 : i64, host.prepared = 0 : i64, host.state = 128 : i64}
