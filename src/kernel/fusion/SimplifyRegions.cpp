@@ -186,7 +186,8 @@ void eraseUnused(Block &block) {
 
 void simplifyRegions(Operation *kernel) {
   IRRewriter rewriter(kernel->getContext());
-  // What is replaced or merged may show that two indices are equal, or a branch is a read.
+  // What is replaced or merged may show that two indices are equal, or a branch is a read. The
+  // bound is for folds that undo each other.
   constexpr int mostRounds = 8;
   for (int round = 0; round < mostRounds; ++round) {
     bool hasReplaced = false, hasMerged = false;
