@@ -6,7 +6,10 @@
 #include "driver/WriteFile.h"
 #include "runtime/ArtifactFile.h"
 #include "runtime/CallerStruct.h"
+#include "runtime/SystemLimits.h"
 #include "targets/Report.h"
+
+#include <malloc.h>
 
 using namespace faltung;
 using namespace faltung::api;
@@ -17,6 +20,21 @@ namespace {
 std::shared_ptr<const runtime::InputFile> fileOf(const void *bytes, size_t size, const char *name) {
   runtime::requirePointer(bytes, "model");
   return runtime::InputFile::fromBytes(name, {static_cast<const char *>(bytes), size});
+}
+
+/// malloc keeps what the compiler's threads have freed, where the caller's cannot use it. This
+/// hands it back to the system if it is much. A little stays, since the next compilation needs it
+/// again.
+template <typename Body>
+faltung_error *produceAndRelease(faltung_bytes **output, const Body &body) {
+  constexpr int64_t mostKeptBytes = 16 << 20;
+  return produceBytes(output, [&](const MessageSink &warn) {
+    int64_t heldBefore = runtime::heldMemoryBytes();
+    std::string content = body(warn);
+    if (runtime::heldMemoryBytes() - heldBefore > mostKeptBytes)
+      malloc_trim(0);
+    return content;
+  });
 }
 
 struct Request {
@@ -63,7 +81,7 @@ faltung_error *faltung_check_compile_options(const faltung_compile_options *opti
 
 faltung_error *faltung_compile(const void *model, size_t size,
                                const faltung_compile_options *options, faltung_bytes **output) {
-  return produceBytes(output, [&](const MessageSink &warn) {
+  return produceAndRelease(output, [&](const MessageSink &warn) {
     Request request = readRequest(options);
     Compilation compilation(request.options, warn);
     compilation.read(fileOf(model, size, request.modelName));
@@ -87,7 +105,7 @@ faltung_error *faltung_compare_steps(const void *first, size_t first_size, const
 
 faltung_error *faltung_legalize(const void *model, size_t size, const char *profile,
                                 const faltung_compile_options *options, faltung_bytes **text) {
-  return produceBytes(text, [&](const MessageSink &warn) {
+  return produceAndRelease(text, [&](const MessageSink &warn) {
     runtime::requirePointer(profile, "profile");
     Request request = readRequest(options);
     Compilation compilation(request.options, warn);
