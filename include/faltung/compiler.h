@@ -289,6 +289,14 @@ FALTUNG_API faltung_error *faltung_compare_steps(const void *first, size_t first
                                                  const void *second, size_t second_size,
                                                  const faltung_compile_options *options);
 
+/* Gives StableHLO text with dynamic shapes, from the texts that builders have made of one model for
+ * arguments of several sizes. Each number in which they differ becomes a multiple of a result of
+ * `sizes`, plus a constant. `sizes` is a builder's text too. It takes a scalar i64 for each axis of
+ * the arguments that differs, and its checks refuse the sizes that the model does not take.
+ * Fails with FALTUNG_ERROR_LIMIT, at an op, unless that gives each of the models back. */
+FALTUNG_API faltung_error *faltung_generalize_shapes(const char *const *models, size_t count,
+                                                     const char *sizes, faltung_bytes **text);
+
 /* Gives StableHLO text. `profile` is the name of a built-in profile, a path, or JSON. Of
  * `options`, which may be NULL, only `name` and `argument_types` apply, and a "memory-limit" with
  * its `entry`. */

@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 from .compiler import Exported, Profile, Source, compile_source, legalize_source
 from .errors import Error, FileError
 from .executable import Executable, Path
-from .frameworks import Positions, compile_callable, saver_of_callable, source_of_callable, stream_callable
+from .frameworks import (
+    Positions,
+    compile_callable,
+    export_callable,
+    saver_of_callable,
+    source_of_callable,
+    stream_callable,
+)
 from .model import Model, Weights
 from .options import Keywords, Options
 from .sizes import Sizes
@@ -157,10 +164,13 @@ def legalize(
 def export(
     model: Any, *examples: Any, kwargs: Mapping[str, Any] | None = None, parameters: Positions = ()
 ) -> Exported:
-    """A PyTorch model or a JAX function as StableHLO, with the weights that it and `legalize`'s text take."""
+    """A PyTorch model or a JAX function as StableHLO, with the weights that it and `legalize`'s text take.
+
+    An `ExportedProgram` keeps its dynamic axes.
+    """
     if _is_stablehlo(model):
         raise Error("the model is StableHLO already")
-    source = _source_of(model, examples, kwargs or {}, parameters)
+    source = export_callable(model, examples, kwargs or {}, parameters)
     return Exported(source.content.decode(), source.weights)
 
 

@@ -60,6 +60,22 @@ def source_of_callable(
     return Traceable.of(model, parameters).trace(args, kwargs).source
 
 
+def export_callable(
+    model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], parameters: Positions
+) -> Source:
+    """As `source_of_callable`, but an `ExportedProgram` keeps its dynamic axes."""
+    if _framework_of(model, args, kwargs, parameters) == "torch":
+        with delaying_forks():
+            from .torch.dynamic.inputs import has_dynamic_inputs
+
+        if has_dynamic_inputs(model):
+            with delaying_forks():
+                from .torch.dynamic.exporting import dynamic_source_of
+
+            return dynamic_source_of(model, args, kwargs)
+    return source_of_callable(model, args, kwargs, parameters)
+
+
 def stream_callable(
     model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Options, parameters: Positions
 ) -> Stream:

@@ -4,6 +4,7 @@
 #include "graph/CancelTransposes.h"
 #include "graph/Expand.h"
 #include "graph/FoldPadding.h"
+#include "graph/GeneralizeShapes.h"
 #include "graph/HoistConstants.h"
 #include "graph/InlineCalls.h"
 #include "graph/InlinePermutableCalls.h"
@@ -69,6 +70,8 @@ constexpr Step simplificationSteps[] = {
 /// What targets, legalizing and tests run as they need it.
 constexpr Step otherSteps[] = {
     {"cancel-transposes", "Reorders axes so that transposes cancel", cancelTransposes},
+    {"generalize-shapes", "Joins the sizes of one model into dynamic shapes",
+     generalizeNestedModules},
     {"hoist-constants", "Moves work on weights alone into a prepare function",
      [](ModuleOp module) { return hoistConstants(module); }},
     {"inline-permutable-calls", "Inlines the calls that keep transposes apart",

@@ -41,6 +41,13 @@ void compareSteps(const nb::bytes &first, const nb::bytes &second, nb::handle na
   }());
 }
 
+nb::bytes generalizeShapes(const nb::list &models, const nb::bytes &sizes) {
+  std::vector<const char *> texts;
+  for (nb::handle model : models)
+    texts.push_back(nb::cast<nb::bytes>(model).c_str());
+  return callForBytes(faltung_generalize_shapes, texts.data(), texts.size(), sizes.c_str());
+}
+
 nb::bytes legalize(const nb::bytes &model, nb::handle name, nb::handle profile,
                    const nb::dict &options) {
   return callForBytes(faltung_legalize, model.data(), model.size(), Text(profile),
@@ -59,6 +66,7 @@ void defineCompile(nb::module_ &module) {
   module.def("check_options", checkOptions);
   module.def("compile", compile);
   module.def("compare_steps", compareSteps);
+  module.def("generalize_shapes", generalizeShapes);
   module.def("legalize", legalize);
   module.def("inspect", inspect);
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
@@ -14,6 +15,7 @@ from ..errors import UnsupportedError
 from ..forking import delaying_forks
 from .attempt import Attempt, roll_back
 from .call import Call
+from .dynamic.inputs import has_dynamic_inputs
 from .layouts import channels_last, is_dense, order_of
 from .names import name_results
 from .program import ProgramBuilder, Role
@@ -63,10 +65,19 @@ class Frozen(NamedTuple):
 
 
 def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Source:
-    """The model as StableHLO, whose arguments are the inputs and then the weights, all row-major."""
+    """StableHLO of one size, whose arguments are the inputs and then the weights, all row-major."""
+    if not args and not kwargs and has_dynamic_inputs(model):
+        warnings.warn(
+            "the exported program has dynamic shapes, but the result is for the sizes of its example alone; "
+            "pass examples to choose the sizes",
+            stacklevel=5,
+        )
     function, args, kwargs = as_function(model, args, kwargs)
     kind = CallType.of(Call.of(function, args, kwargs)).row_major()
-    frozen = freeze(function, kind, checks=False)
+    return source_from(freeze(function, kind, checks=False), kind)
+
+
+def source_from(frozen: Frozen, kind: CallType) -> Source:
     piece, arguments = frozen.builder.whole, frozen.builder.arguments
     slots = [slot for slot, _ in (*piece.inputs, *piece.weights) if slot >= len(kind.inputs)]
     weights = {arguments[slot].name: frozen.tensors[slot].detach().contiguous() for slot in slots}

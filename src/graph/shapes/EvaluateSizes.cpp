@@ -95,6 +95,17 @@ DenseElementsAttr constantOf(RankedTensorType type, ArrayRef<Wide> values) {
   return DenseElementsAttr::get(type, bits);
 }
 
+/// Such as the count that a mean divides by, which later passes then know to be a constant.
+DenseElementsAttr sizeAsFloat(ConvertOp op) {
+  auto real = dyn_cast<FloatType>(op.getType().getElementType());
+  std::optional<Values> size = knownValues(op.getOperand());
+  if (!real || real.getWidth() < 16 || !size || op.getType().getRank() != 0 || size->front() < 0 ||
+      size->front() > maxElements)
+    return {};
+  return DenseElementsAttr::get(op.getType(),
+                                FloatAttr::get(real, static_cast<double>(size->front())));
+}
+
 } // namespace
 
 std::optional<Wide> evaluateIntegerElement(Operation *op, ArrayRef<Wide> x) {
@@ -129,6 +140,9 @@ std::optional<Shape> knownIntegers(Value value) {
 }
 
 FailureOr<DenseElementsAttr> evaluateSizes(Operation *op) {
+  if (auto convert = dyn_cast<ConvertOp>(op))
+    if (DenseElementsAttr value = sizeAsFloat(convert))
+      return value;
   if (op->getNumResults() != 1 || op->getNumOperands() == 0 ||
       !canHoldSizes(op->getResult(0).getType()))
     return DenseElementsAttr();

@@ -1,0 +1,1 @@
+"""Exports an `ExportedProgram` with the dynamic axes that it has."""
