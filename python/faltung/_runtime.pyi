@@ -16,7 +16,10 @@ def digest(address: int, size: int) -> bytes:
     """The XXH3-128 of `size` bytes of memory, which the caller keeps alive."""
 
 def free_idle_workspaces() -> None:
-    """Frees the arenas that all models keep for their next calls."""
+    """Frees the arenas that are kept for the next calls, if they are a notable part of the memory limit."""
+
+def new_weight_name() -> bytes:
+    """One that no weight has had."""
 
 def write_file(path: bytes, content: bytes, /) -> None:
     """The file appears whole or not at all."""
@@ -57,7 +60,13 @@ class Model:
     def stored_constants(self) -> list[int]:
         """The positions of the weights that the artifact holds and that never change."""
 
-    def bind(self, weights: dict[int, Any], size: int, /) -> Instance:
+    def find_pieces(self, names: list[bytes], size: int, /) -> Pieces:
+        """Holds what other instances have made from weights of these names, which go by position.
+
+        To give two weights one name is to promise that their bytes are equal. One with none is not shared.
+        """
+
+    def bind(self, weights: dict[int, Any], pieces: Pieces, /) -> Instance:
         """Prepares weights, given by their positions. The others are taken from the artifact."""
 
 class Bundle:
@@ -70,6 +79,11 @@ class Bundle:
 
     def save(self, path: bytes, /) -> None: ...
     def serialize(self, with_weights: bool) -> bytes: ...
+
+class Pieces:
+    @property
+    def needed_weights(self) -> list[int]:
+        """The positions of those from which `bind` makes the rest."""
 
 class Instance:
     def run(self, inputs: list[Any], for_numpy: bool, /) -> list[Any]:

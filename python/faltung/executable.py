@@ -94,8 +94,11 @@ class Executable:
         """The positions of the weights that the file holds and that no checkpoint is expected to."""
         return set(self._model.stored_constants())
 
-    def bind(self, weights: dict[int, Any], size: int = 0) -> _runtime.Instance:
-        return self._model.bind(weights, size)
+    def find_pieces(self, names: list[bytes], size: int = 0) -> _runtime.Pieces:
+        return self._model.find_pieces(names, size)
+
+    def bind(self, weights: dict[int, Any], pieces: _runtime.Pieces) -> _runtime.Instance:
+        return self._model.bind(weights, pieces)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Executable, (_runtime.Bundle(self._model, {}).serialize(with_weights=True), self._options)

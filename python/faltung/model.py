@@ -89,7 +89,8 @@ class Model:
 
     def _bound(self, size: int = 0) -> _runtime.Instance:
         if size not in self._instances:
-            self._instances[size] = self._executable.bind(self._weights, size)
+            pieces = self._executable.find_pieces([], size)
+            self._instances[size] = self._executable.bind(self._weights, pieces)
         return self._instances[size]
 
     def _match(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> dict[int, Any]:

@@ -7,10 +7,11 @@
 //   int32_t faltung_run(FaltungHost *, const FaltungFrame *);
 //   void *faltung_imports[];                                        optional, writable
 //
-// `prepare` runs once for each set of weights and fills the prepared block. `run` only reads that
-// block and keeps nothing outside its frame, so any number of calls may be in flight.
+// `prepare` runs once for each set of weights and fills the pieces, or before version 3 the
+// prepared block. `run` only reads those and keeps nothing outside its frame, so any number of
+// calls may be in flight.
 //
-// Tensors are dense and row-major. An i1 is one byte, 0 or 1. The blocks and the scratch are
+// Tensors are dense and row-major. An i1 is one byte, 0 or 1. Blocks, pieces and scratch are
 // aligned to FALTUNG_BLOCK_ALIGNMENT and, but for the state, hold garbage at first. Arguments and
 // results are aligned to their elements only, and no byte beyond them may be touched. Results
 // overlap nothing else.
@@ -19,7 +20,7 @@
 #include <stdint.h>
 
 /// Code carries the lowest version that has all it needs.
-#define FALTUNG_ABI_VERSION 2
+#define FALTUNG_ABI_VERSION 3
 #define FALTUNG_BLOCK_ALIGNMENT 64
 
 #define FALTUNG_PREPARE_SYMBOL "faltung_prepare"
@@ -60,12 +61,15 @@ typedef struct FaltungFrame {
   /// One pointer for each result and then for each check; null in `prepare`. A step of a stream
   /// has one more between them, to an int64_t for the length of each result.
   void *const *results;
+  /// Until version 2.
   void *prepared;
   void *arena;
   /// Since version 2. What a step of a stream leaves for the next. It is zeros before the first.
   void *state;
   /// Since version 2. Like the arena of `run`, but in a mapped file.
   void *file;
+  /// Since version 3. One pointer for each piece of the variant.
+  void *const *pieces;
 } FaltungFrame;
 
 typedef int32_t (*FaltungEntry)(FaltungHost *host, const FaltungFrame *frame);

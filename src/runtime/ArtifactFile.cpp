@@ -168,7 +168,8 @@ void Writer::addWeights(const Size &size) {
 /// What earlier releases can run stays in their format.
 uint32_t oldestFormatFor(const Sizes &sizes) {
   const auto &[signature, variants] = sizes.first().program;
-  if (sizes.all().size() > 1)
+  auto hasPieces = [](const CodeVariant &variant) { return !variant.pieces.empty(); };
+  if (sizes.all().size() > 1 || std::ranges::any_of(variants, hasPieces))
     return 3;
   return signature.stream || std::ranges::any_of(variants, isStreamed) ? 2 : 1;
 }

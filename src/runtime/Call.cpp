@@ -28,8 +28,9 @@ private:
 class Host : public FaltungHost {
 public:
   Host(const EntryPoint &entry, Team &team, FileBlock *file, const CallOptions &options)
-      : FaltungHost{sizeof(FaltungHost), parallelFor, poll}, layers(entry.layers), team(team),
-        file(file), options(options), cancelled(options.cancelled ? *options.cancelled : never) {
+      : FaltungHost{sizeof(FaltungHost), parallelFor, poll}, layers(entry.layers),
+        isSkipped(entry.isSkipped), team(team), file(file), options(options),
+        cancelled(options.cancelled ? *options.cancelled : never) {
     if (options.onProgress)
       meter.emplace(layers, entry.isPrepare);
   }
@@ -71,6 +72,8 @@ private:
 
   void dispatch(FaltungKernel kernel, void *const *buffers, int64_t taskCount, int64_t layer) {
     bool isKnown = layer >= 0 && layer < std::ssize(layers);
+    if (isSkipped && isKnown && (*isSkipped)[layer])
+      taskCount = 0;
     bool usesFile = file && isKnown && layers[layer].usesFile;
     Team::AfterTask afterTask;
     if (usesFile || options.attend)
@@ -96,6 +99,7 @@ private:
   static inline const std::atomic<bool> never{false};
 
   std::span<const Layer> layers;
+  const std::vector<bool> *isSkipped;
   Team &team;
   FileBlock *file;
   const CallOptions &options;

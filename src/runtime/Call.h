@@ -34,6 +34,8 @@ struct EntryPoint {
   /// Of both entries.
   std::span<const Layer> layers;
   bool isPrepare;
+  /// For each layer, whether its tasks are left out. Null if none are.
+  const std::vector<bool> *isSkipped = nullptr;
 };
 
 /// Serves the entry's dispatches with `team`. `file` is that of the frame, or null.

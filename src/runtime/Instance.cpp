@@ -22,7 +22,7 @@ const char *findPointerFault(const void *data, const TensorType &type) {
 }
 
 /// Fills the empty places from the artifact, and checks the whole.
-void completeWeights(const Model &model, ArgumentValues &weights) {
+void completeWeights(const Model &model, const Pieces &pieces, ArgumentValues &weights) {
   const Signature &signature = model.signature();
   if (!weights.empty() && weights.size() != signature.arguments.size())
     throw Error("the model has " + std::to_string(signature.arguments.size()) + " arguments, not " +
@@ -31,7 +31,7 @@ void completeWeights(const Model &model, ArgumentValues &weights) {
   std::vector<std::string> missing;
   for (size_t i = 0; i < weights.size(); ++i) {
     const Argument &argument = signature.arguments[i];
-    if (!argument.isWeight()) {
+    if (!pieces.needs(i)) {
       weights[i].reset();
       continue;
     }
@@ -73,45 +73,21 @@ void checkResultsOverlapNothing(std::vector<Extent> &extents) {
   }
 }
 
-std::vector<void *> pointersTo(const ArgumentValues &values) {
-  std::vector<void *> pointers(values.size());
-  for (size_t i = 0; i < values.size(); ++i)
-    if (values[i])
-      pointers[i] = const_cast<std::byte *>(values[i]->data());
-  return pointers;
-}
-
 } // namespace
 
-Instance::Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
+Instance::Instance(const std::shared_ptr<const Model> &model, ArgumentValues weights,
                    const CallOptions &options)
-    : loaded(std::move(model)) {
-  completeWeights(*loaded, weights);
-  std::vector<std::shared_ptr<const InputFile>> files;
-  for (const std::optional<Tensor> &weight : weights)
-    if (weight && weight->file() && std::ranges::find(files, weight->file()) == files.end())
-      files.push_back(weight->file());
-  auto releaseFiles = [&] {
-    for (const auto &file : files)
-      file->releasePages();
-  };
+    : Instance(model, std::move(weights), options, Pieces(*model, {})) {}
 
-  // Weights and their prepared forms are never all in memory together.
-  CallOptions releasing = options;
-  releasing.afterDispatch = [&](int64_t layer, double seconds) {
-    releaseFiles();
-    if (options.afterDispatch)
-      options.afterDispatch(layer, seconds);
-  };
-  prepared = MemoryBlock(loaded->variant().memory.prepared);
-  loaded->prepare(pointersTo(weights).data(), prepared.data(), releasing);
-
-  kept.resize(weights.size());
-  for (size_t i = 0; i < weights.size(); ++i)
-    if (weights[i] && loaded->variant().argumentUses[i].run)
-      kept[i] = weights[i]->ownsData() ? *weights[i] : weights[i]->copy();
-  for (const auto &file : files)
-    file->requireUnchanged();
+Instance::Instance(const std::shared_ptr<const Model> &model, ArgumentValues weights,
+                   const CallOptions &options, Pieces found)
+    : loaded(model), pieces(std::move(found)) {
+  if (!pieces.isFor(*loaded))
+    throw Error("the pieces were found for another model", ErrorKind::Internal);
+  completeWeights(*loaded, pieces, weights);
+  pieces.complete(weights, options);
+  prepared = pieces.preparedPointers();
+  kept = pieces.argumentPointers();
 }
 
 void Instance::run(std::span<const void *const> inputs, std::span<void *const> results,
@@ -138,7 +114,7 @@ void Instance::call(std::span<const void *const> inputs, std::span<void *const> 
                 std::to_string(signature.results.size()) + " results, but got buffers for " +
                 std::to_string(inputs.size()) + " and " + std::to_string(results.size()));
 
-  std::vector<void *> arguments = pointersTo(kept);
+  std::vector<void *> arguments = kept;
   std::vector<Extent> extents;
   extents.reserve(inputs.size() + results.size());
   for (size_t i = 0, next = 0; i < arguments.size(); ++i) {

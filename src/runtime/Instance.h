@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/Model.h"
+#include "runtime/Pieces.h"
 
 #include <span>
 
@@ -23,8 +23,11 @@ public:
   /// `weights` has a place for each argument, or is empty. Those of inputs are ignored, and an
   /// empty one takes the weight that the artifact stores. Borrowed tensors and files are not
   /// read afterwards.
-  Instance(std::shared_ptr<const Model> model, ArgumentValues weights,
+  Instance(const std::shared_ptr<const Model> &model, ArgumentValues weights,
            const CallOptions &options = {});
+  /// Shares what it can with other instances. Only the weights that `found` needs must be there.
+  Instance(const std::shared_ptr<const Model> &model, ArgumentValues weights,
+           const CallOptions &options, Pieces found);
 
   const Model &model() const { return *loaded; }
 
@@ -42,9 +45,9 @@ private:
             const CallOptions &options) const;
 
   std::shared_ptr<const Model> loaded;
-  MemoryBlock prepared;
-  /// The weights that every call reads.
-  ArgumentValues kept;
+  Pieces pieces;
+  /// What each call passes of them.
+  std::vector<void *> prepared, kept;
 };
 
 } // namespace faltung::runtime

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace faltung::runtime {
 namespace {
@@ -47,6 +48,17 @@ MemoryBlock::MemoryBlock(int64_t size) {
   // A large block gains little from one more huge page, whose rest no estimate counts.
   madvise(start, size > hugePageBytes ? size / hugePageBytes * hugePageBytes : length,
           MADV_HUGEPAGE);
+}
+
+void MemoryBlock::discard(std::byte *part, int64_t size) const {
+  static const int64_t pageBytes = sysconf(_SC_PAGESIZE);
+  int64_t begin = roundUp(part - start, pageBytes);
+  int64_t end = (part - start + size) / pageBytes * pageBytes;
+  if (mappedBytes == 0 || begin >= end)
+    return;
+  // The system would otherwise fill the gap again, to make a huge page of what is around it.
+  madvise(start + begin, end - begin, MADV_NOHUGEPAGE);
+  madvise(start + begin, end - begin, MADV_DONTNEED);
 }
 
 int64_t MemoryBlock::inWholePages(int64_t size) {

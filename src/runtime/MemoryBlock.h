@@ -21,6 +21,10 @@ public:
   ~MemoryBlock();
 
   std::byte *data() const { return start; }
+  bool isMapped() const { return mappedBytes > 0; }
+
+  /// Gives the system the whole pages of a part that will not be used again.
+  void discard(std::byte *part, int64_t size) const;
 
   /// `size` rounded up to the pages that such a block is mapped with.
   static int64_t inWholePages(int64_t size);

@@ -5,14 +5,31 @@
 #include "runtime/SystemLimits.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace faltung::runtime {
+namespace {
+
+std::optional<PreparedPiece> findWholeBlock(const CodeVariant &variant) {
+  if (variant.abiVersion >= 3)
+    return std::nullopt;
+  PreparedPiece piece{.bytes = variant.memory.prepared,
+                      .layers = std::vector<size_t>(variant.layers.size())};
+  std::iota(piece.layers.begin(), piece.layers.end(), 0);
+  for (size_t i = 0; i < variant.argumentUses.size(); ++i)
+    if (variant.argumentUses[i].prepare)
+      piece.weights.push_back(i);
+  return piece;
+}
+
+} // namespace
 
 Model::Model(std::shared_ptr<const Artifact> artifact, const LoadOptions &options)
     : contents(std::move(artifact)),
       variantIndex(chooseVariant(contents->program.variants, detectCpu())),
       threadCount(threadCountOf(options)),
-      estimate(estimateMemory(signature(), variant(), threadCount)), image(variant()),
+      estimate(estimateMemory(signature(), variant(), threadCount)),
+      wholeBlock(findWholeBlock(variant())), image(variant()),
       workspaces(variant().memory, threadCount, estimate.peak,
                  options.memoryLimit > 0 ? options.memoryLimit : usableMemoryBytes()) {
   for (const std::optional<Tensor> &weight : contents->weights)
@@ -21,22 +38,38 @@ Model::Model(std::shared_ptr<const Artifact> artifact, const LoadOptions &option
   checkMemoryLimit(estimate.peak, options.memoryLimit);
 }
 
-void Model::prepare(void *const *arguments, void *prepared, const CallOptions &options) const {
-  if (!image.prepareEntry())
-    return;
-  MemoryBlock arena(variant().memory.prepareArena);
-  Team team(threadCount, variant().memory.scratch);
-  callEntry({image.prepareEntry(), variant().layers, /*isPrepare=*/true},
-            {arguments, nullptr, prepared, arena.data(), nullptr, nullptr}, team, nullptr, options);
+std::span<const PreparedPiece> Model::pieces() const {
+  return wholeBlock ? std::span(&*wholeBlock, 1) : std::span(variant().pieces);
 }
 
-void Model::run(void *const *arguments, void *const *results, void *prepared, void *state,
+FaltungFrame Model::frameWith(void *const *arguments, void *const *pieces) const {
+  return {.arguments = arguments, .prepared = wholeBlock ? pieces[0] : nullptr, .pieces = pieces};
+}
+
+void Model::prepare(void *const *arguments, void *const *pieces, const std::vector<bool> &isSkipped,
+                    const CallOptions &options) const {
+  if (!image.prepareEntry())
+    return;
+  workspaces.makeRoomFor(sumOfBytes({estimate.peakOfPreparing, estimate.keptWeights}));
+  MemoryBlock arena(variant().memory.prepareArena);
+  Team team(threadCount, variant().memory.scratch);
+  FaltungFrame frame = frameWith(arguments, pieces);
+  frame.arena = arena.data();
+  callEntry({image.prepareEntry(), variant().layers, /*isPrepare=*/true, &isSkipped}, frame, team,
+            nullptr, options);
+}
+
+void Model::run(void *const *arguments, void *const *results, void *const *pieces, void *state,
                 const CallOptions &options) const {
   FileBlock file(variant().memory.file, threadCount);
   std::unique_ptr<Workspace> workspace = workspaces.take();
-  callEntry({image.runEntry(), variant().layers, /*isPrepare=*/false},
-            {arguments, results, prepared, workspace->arena.data(), state, file.data()},
-            workspace->team, &file, options);
+  FaltungFrame frame = frameWith(arguments, pieces);
+  frame.results = results;
+  frame.arena = workspace->arena.data();
+  frame.state = state;
+  frame.file = file.data();
+  callEntry({image.runEntry(), variant().layers, /*isPrepare=*/false}, frame, workspace->team,
+            &file, options);
   workspaces.keep(std::move(workspace));
 }
 

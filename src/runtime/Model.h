@@ -22,16 +22,23 @@ public:
   int threads() const { return threadCount; }
   const MemoryEstimate &memory() const { return estimate; }
 
-  /// These check nothing; Instance does.
-  void prepare(void *const *arguments, void *prepared, const CallOptions &options) const;
-  void run(void *const *arguments, void *const *results, void *prepared, void *state,
+  /// Code from before there were pieces has one, with no key.
+  std::span<const PreparedPiece> pieces() const;
+
+  /// These check nothing; Instance does. `isSkipped` has a place for each layer.
+  void prepare(void *const *arguments, void *const *pieces, const std::vector<bool> &isSkipped,
+               const CallOptions &options) const;
+  void run(void *const *arguments, void *const *results, void *const *pieces, void *state,
            const CallOptions &options) const;
 
 private:
+  FaltungFrame frameWith(void *const *arguments, void *const *pieces) const;
+
   std::shared_ptr<const Artifact> contents;
   size_t variantIndex;
   int threadCount;
   MemoryEstimate estimate;
+  std::optional<PreparedPiece> wholeBlock;
   Image image;
   Workspaces workspaces;
 };

@@ -90,8 +90,21 @@ struct ArgumentUse {
   bool run = true;
 };
 
+/// A tensor that `prepare` makes and `run` reads.
+struct PreparedPiece {
+  int64_t bytes = 0;
+  /// Stands for how it is computed. In any two programs, pieces with one key are equal if their
+  /// weights are, one by one.
+  std::string key;
+  /// The positions of the arguments that `layers` read.
+  std::vector<size_t> weights = {};
+  /// The layers of `prepare` that must run to make it. They may write to other pieces too.
+  std::vector<size_t> layers = {};
+};
+
 /// Sizes in bytes.
 struct MemoryNeeds {
+  /// Of all pieces, each rounded up to FALTUNG_BLOCK_ALIGNMENT.
   int64_t prepared = 0;
   /// The arena of `prepare`, freed when it returns.
   int64_t prepareArena = 0;
@@ -132,6 +145,8 @@ struct CodeVariant {
   std::vector<Layer> layers;
   /// Empty if the model runs whole.
   std::vector<PlanEntry> plan = {};
+  /// Since version 3 of the ABI.
+  std::vector<PreparedPiece> pieces = {};
 };
 
 struct Program {

@@ -91,6 +91,36 @@ void decodeStreaming(Decoder &in, CodeVariant &variant) {
   }
 }
 
+void encodePieces(Encoder &out, const std::vector<PreparedPiece> &pieces) {
+  out.u64(pieces.size());
+  for (const PreparedPiece &piece : pieces) {
+    out.u64(piece.bytes);
+    out.string(piece.key);
+    for (const std::vector<size_t> *positions : {&piece.weights, &piece.layers}) {
+      out.u64(positions->size());
+      for (size_t position : *positions)
+        out.u64(position);
+    }
+  }
+}
+
+void decodePieces(Decoder &in, const Signature &signature, CodeVariant &variant) {
+  int64_t bytesLeft = variant.memory.prepared;
+  for (uint64_t pieces = in.u64(); pieces > 0; --pieces) {
+    PreparedPiece piece{decodeAmount(in, bytesLeft), std::string(in.string())};
+    bytesLeft -= piece.bytes;
+    for (uint64_t count = in.u64(); count > 0; --count) {
+      size_t weight = piece.weights.emplace_back(in.u64());
+      if (weight >= signature.arguments.size() || !signature.arguments[weight].isWeight())
+        throw Error("its code prepares a piece from something that is not a weight");
+    }
+    for (uint64_t count = in.u64(); count > 0; --count)
+      if (piece.layers.emplace_back(in.u64()) >= variant.layers.size())
+        throw Error("its code prepares a piece with a layer that it lacks");
+    variant.pieces.push_back(std::move(piece));
+  }
+}
+
 } // namespace
 
 std::string encodeSignature(const Signature &signature) {
@@ -196,8 +226,10 @@ std::string encodeVariant(const CodeVariant &variant) {
     out.u64(layer.flops);
     out.u32(layer.inPrepare);
   }
-  if (isStreamed(variant))
+  if (isStreamed(variant) || variant.abiVersion >= 3)
     encodeStreaming(out, variant);
+  if (variant.abiVersion >= 3)
+    encodePieces(out, variant.pieces);
   return out.bytes();
 }
 
@@ -228,6 +260,8 @@ CodeVariant decodeVariant(std::string_view bytes, const Signature &signature) {
                               in.u32() != 0});
   if (!in.isAtEnd() || variant.abiVersion == 2)
     decodeStreaming(in, variant);
+  if (variant.abiVersion >= 3)
+    decodePieces(in, signature, variant);
   return variant;
 }
 

@@ -182,11 +182,17 @@ private:
   uint64_t serial = 0;
 };
 
-Team::Team(int threads, int64_t scratchBytes)
-    : threads(threads), scratchStride(strideOf(scratchBytes)),
-
-      // Huge pages are contiguous in the caches' sets, and scratch is sized to fill the L2 cache.
-      scratch(MemoryBlock::inWholePages(scratchBytesFor(threads, scratchBytes))) {}
+void Team::refit(int threadCount, int64_t bytesPerThread) {
+  if (int64_t bytes = scratchBytesFor(threadCount, bytesPerThread);
+      bytes > capacity || !scratch.data()) {
+    // Huge pages are contiguous in the caches' sets, and scratch is sized to fill the L2 cache.
+    scratch = MemoryBlock(MemoryBlock::inWholePages(bytes));
+    capacity = bytes;
+  }
+  scratchStride = strideOf(bytesPerThread);
+  if (std::exchange(threads, threadCount) != threadCount)
+    board = nullptr;
+}
 
 int64_t Team::scratchBytesFor(int threads, int64_t scratchBytes) {
   return threads * strideOf(scratchBytes);

@@ -20,7 +20,12 @@ public:
   /// Called on the thread that has run a task. It must not throw.
   using AfterTask = std::function<void(bool isCaller)>;
 
-  Team(int threads, int64_t scratchBytes);
+  Team(int threads, int64_t scratchBytes) { refit(threads, scratchBytes); }
+
+  /// Makes it a team for other code, and keeps what it has if that will do.
+  void refit(int threadCount, int64_t bytesPerThread);
+  /// What it holds, for all threads.
+  int64_t scratchBytes() const { return capacity; }
 
   /// Runs every task and waits for them, but starts none once `cancelled` is set. One thread at a
   /// time may call this.
@@ -33,8 +38,9 @@ public:
 private:
   class Board;
 
-  int threads;
-  int64_t scratchStride;
+  int threads = 0;
+  int64_t scratchStride = 0;
+  int64_t capacity = 0;
   MemoryBlock scratch;
   /// Shared with the helpers, which may outlive the team by a moment.
   std::shared_ptr<Board> board;

@@ -22,14 +22,18 @@ Tensor Tensor::inFile(TensorType type, std::shared_ptr<const InputFile> file, co
 
 Tensor Tensor::copy() const {
   Tensor result = allocate(tensorType);
+  copyTo(result.mutableData());
+  return result;
+}
+
+void Tensor::copyTo(std::byte *destination) const {
   // A mapped tensor and its copy are never both in memory.
   constexpr int64_t pieceBytes = 4 << 20;
   for (int64_t done = 0, size = tensorType.byteSize(); done < size; done += pieceBytes) {
-    std::copy_n(start + done, std::min(size - done, pieceBytes), result.mutableData() + done);
+    std::copy_n(start + done, std::min(size - done, pieceBytes), destination + done);
     if (source)
       source->releasePages();
   }
-  return result;
 }
 
 } // namespace faltung::runtime

@@ -20,6 +20,7 @@ public:
   static Tensor inFile(TensorType type, std::shared_ptr<const InputFile> file, const char *data);
 
   Tensor copy() const;
+  void copyTo(std::byte *destination) const;
 
   const TensorType &type() const { return tensorType; }
   const std::byte *data() const { return start; }

@@ -8,7 +8,7 @@ namespace faltung::python {
 /// Python's `Instance`.
 struct BoundModel {
   runtime::Instance instance;
-  std::vector<std::shared_ptr<ResultPool>> pools;
+  ResultPool pool;
   /// The positions of the arguments that are not weights.
   std::vector<size_t> inputs;
 };

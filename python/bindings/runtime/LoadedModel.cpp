@@ -8,18 +8,16 @@ using namespace faltung::runtime;
 
 namespace faltung::python {
 
-const LoadedModel::Code &LoadedModel::load(size_t size) {
+std::shared_ptr<const Model> LoadedModel::load(size_t size) {
   if (auto found = loaded.find(size); found != loaded.end())
     return found->second;
-  Code code;
+  std::shared_ptr<const Model> model;
   {
     GilRelease release;
-    code.model = std::make_shared<Model>(sizes.at(size).artifact, options);
+    model = std::make_shared<Model>(sizes.at(size).artifact, options);
   }
-  for (const Result &result : code.model->signature().results)
-    code.pools.push_back(std::make_shared<ResultPool>(result.type.byteSize()));
   // Another thread may have been quicker.
-  return loaded.emplace(size, std::move(code)).first->second;
+  return loaded.emplace(size, std::move(model)).first->second;
 }
 
 BorrowedWeights::BorrowedWeights(const Signature &signature, const nb::dict &weights)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "Arrays.h"
-#include "ResultPool.h"
 #include "runtime/Model.h"
 #include "runtime/Sizes.h"
 
@@ -11,22 +10,17 @@ namespace faltung::python {
 /// CPU can be saved, and a size that passes the memory limit does not stand in the way of others.
 class LoadedModel {
 public:
-  struct Code {
-    std::shared_ptr<const runtime::Model> model;
-    std::vector<std::shared_ptr<ResultPool>> pools;
-  };
-
   LoadedModel(runtime::Sizes sizes, runtime::LoadOptions options)
       : sizes(std::move(sizes)), options(options) {}
 
   /// Needs the GIL.
-  const Code &load(size_t size);
+  std::shared_ptr<const runtime::Model> load(size_t size);
 
   const runtime::Sizes sizes;
   const runtime::LoadOptions options;
 
 private:
-  std::map<size_t, Code> loaded;
+  std::map<size_t, std::shared_ptr<const runtime::Model>> loaded;
 };
 
 /// The caller's weights, in a place for each argument.

@@ -43,20 +43,41 @@ LoadedModel *readModel(const std::function<Sizes()> &read, const nb::dict &texts
   return new LoadedModel(read(), options);
 }
 
-BoundModel *bind(LoadedModel &loaded, const nb::dict &weights, size_t size) {
-  const LoadedModel::Code &code = loaded.load(size);
-  const Signature &signature = code.model->signature();
+/// Python's `Pieces`.
+struct FoundPieces {
+  std::shared_ptr<const Model> model;
+  size_t size;
+  Pieces pieces;
+  std::vector<size_t> neededWeights = {};
+};
+
+FoundPieces findPieces(LoadedModel &loaded, const std::vector<nb::bytes> &names, size_t size) {
+  WeightNames common;
+  for (const nb::bytes &name : names)
+    common.emplace_back(name.c_str(), name.size());
+  common.resize(loaded.sizes.signature().arguments.size());
+  std::shared_ptr<const Model> model = loaded.load(size);
+  const Size &own = loaded.sizes.at(size);
+  FoundPieces found{model, size, Pieces(*model, own.pick(common))};
+  for (size_t i = 0; i < own.places.size(); ++i)
+    if (found.pieces.needs(i))
+      found.neededWeights.push_back(own.places[i]);
+  return found;
+}
+
+BoundModel *bind(LoadedModel &loaded, const nb::dict &weights, const FoundPieces &found) {
+  std::shared_ptr<const Model> model = loaded.load(found.size);
+  const Signature &signature = model->signature();
   BorrowedWeights borrowed(loaded.sizes.signature(), weights);
-  ArgumentValues values = loaded.sizes.at(size).pick(borrowed.values);
+  ArgumentValues values = loaded.sizes.at(found.size).pick(borrowed.values);
   std::vector<size_t> inputs;
   for (size_t i = 0; i < signature.arguments.size(); ++i)
     if (!signature.arguments[i].isWeight())
       inputs.push_back(i);
-  std::unique_ptr<BoundModel> bound;
-  runAttended([&](const CallOptions &options) {
-    bound = std::make_unique<BoundModel>(Instance(code.model, values, options), code.pools, inputs);
-  });
-  return bound.release();
+  std::optional<Instance> instance;
+  runAttended(
+      [&](const CallOptions &options) { instance.emplace(model, values, options, found.pieces); });
+  return new BoundModel{std::move(*instance), ResultPool(model->memory().results), inputs};
 }
 
 nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
@@ -75,7 +96,7 @@ nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
   std::vector<void *> taken;
   for (size_t i = 0; i < signature.results.size(); ++i) {
     const TensorType &type = signature.results[i].type;
-    std::unique_ptr<ResultPool::Lease> lease = bound.pools[i]->take();
+    std::unique_ptr<ResultPool::Lease> lease = ResultPool::take(type.byteSize());
     taken.push_back(lease->block.data());
     nb::capsule owner(lease.release(),
                       [](void *ended) noexcept { delete static_cast<ResultPool::Lease *>(ended); });
@@ -163,7 +184,11 @@ NB_MODULE(_runtime, module) {
   module.def("digest", digestMemory, "address"_a, "size"_a);
   defineContents(module);
   defineProgress(module);
-  module.def("free_idle_workspaces", Workspaces::freeIdle);
+  module.def("free_idle_workspaces", Workspaces::freeLargeIdle);
+  module.def("new_weight_name", [] {
+    std::string name = newWeightName();
+    return nb::bytes(name.data(), name.size());
+  });
   module.def("write_file", writeFile);
 
   nb::class_<LoadedModel>(module, "Model")
@@ -192,7 +217,9 @@ NB_MODULE(_runtime, module) {
       .def("stream_layout",
            [](const LoadedModel &loaded) { return describeStream(loaded.sizes.signature()); })
       .def("stored_constants", listStoredConstants)
+      .def("find_pieces", findPieces)
       .def("bind", python::bind, nb::rv_policy::take_ownership);
+  nb::class_<FoundPieces>(module, "Pieces").def_ro("needed_weights", &FoundPieces::neededWeights);
   nb::class_<BoundModel>(module, "Instance").def("run", run);
   defineBundle(module);
   defineStream(module);

@@ -1,17 +1,73 @@
 #include "ResultPool.h"
 
-namespace faltung::python {
+#include <algorithm>
+#include <set>
+#include <vector>
 
-ResultPool::Lease::~Lease() {
-  if (auto owner = pool.lock(); owner && owner->idle.size() < mostIdleBlocks)
-    owner->idle.push_back(std::move(block));
+namespace faltung::python {
+namespace {
+
+constexpr int64_t callsKept = 2;
+/// A result may take a block that is up to this many times its size.
+constexpr int64_t mostOversize = 2;
+
+struct Idle {
+  runtime::MemoryBlock block;
+  int64_t bytes;
+};
+
+struct Process {
+  /// The last used last.
+  std::vector<Idle> idle;
+  /// Of each pool that lives.
+  std::multiset<int64_t> resultBytes;
+
+  void trim() {
+    int64_t left = resultBytes.empty() ? 0 : callsKept * *resultBytes.rbegin();
+    auto kept = idle.end();
+    while (kept != idle.begin() && (left -= std::prev(kept)->bytes) >= 0)
+      --kept;
+    idle.erase(idle.begin(), kept);
+  }
+};
+
+/// Never destroyed, since a result may be later.
+Process &process() {
+  static auto &state = *new Process;
+  return state;
 }
 
-std::unique_ptr<ResultPool::Lease> ResultPool::take() {
-  if (idle.empty())
-    return std::make_unique<Lease>(runtime::MemoryBlock(bytes), weak_from_this());
-  auto lease = std::make_unique<Lease>(std::move(idle.back()), weak_from_this());
-  idle.pop_back();
+} // namespace
+
+ResultPool::ResultPool(int64_t resultBytes) : resultBytes(resultBytes) {
+  process().resultBytes.insert(resultBytes);
+}
+
+ResultPool::~ResultPool() {
+  process().resultBytes.erase(process().resultBytes.find(resultBytes));
+  process().trim();
+}
+
+ResultPool::Lease::~Lease() {
+  // The heap keeps its own pages.
+  if (!block.isMapped())
+    return;
+  try {
+    process().idle.push_back({std::move(block), bytes});
+  } catch (const std::bad_alloc &) {
+    return;
+  }
+  process().trim();
+}
+
+std::unique_ptr<ResultPool::Lease> ResultPool::take(int64_t bytes) {
+  std::vector<Idle> &idle = process().idle;
+  auto waste = [&](const Idle &one) { return one.bytes < bytes ? INT64_MAX : one.bytes - bytes; };
+  auto best = std::ranges::min_element(idle, {}, waste);
+  if (best == idle.end() || waste(*best) > (mostOversize - 1) * bytes)
+    return std::make_unique<Lease>(runtime::MemoryBlock(bytes), bytes);
+  auto lease = std::make_unique<Lease>(std::move(best->block), best->bytes);
+  idle.erase(best);
   return lease;
 }
 

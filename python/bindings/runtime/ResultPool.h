@@ -3,35 +3,35 @@
 #include "runtime/MemoryBlock.h"
 
 #include <memory>
-#include <vector>
 
 namespace faltung::python {
 
-/// The memory for one result of a model. A block comes back once the user has let go of it, so that
-/// a later call finds its pages in place. Every use must hold the GIL.
-class ResultPool : public std::enable_shared_from_this<ResultPool> {
+/// One instance's share in the memory for results. A block comes back once the user has let go of
+/// it, so that a later call of any model finds its pages in place. The process keeps as much as the
+/// results of two calls take, of the instance with the largest. Every use must hold the GIL.
+class ResultPool {
 public:
-  explicit ResultPool(int64_t bytes) : bytes(bytes) { idle.reserve(mostIdleBlocks); }
+  /// `resultBytes` is for all results of one call.
+  explicit ResultPool(int64_t resultBytes);
+  ResultPool(const ResultPool &) = delete;
+  ResultPool &operator=(const ResultPool &) = delete;
+  ~ResultPool();
 
-  /// A block in use. It may outlive its pool.
+  /// A block in use. It may outlive every pool.
   struct Lease {
-    Lease(runtime::MemoryBlock block, std::weak_ptr<ResultPool> pool)
-        : block(std::move(block)), pool(std::move(pool)) {}
+    Lease(runtime::MemoryBlock block, int64_t bytes) : block(std::move(block)), bytes(bytes) {}
     Lease(const Lease &) = delete;
     Lease &operator=(const Lease &) = delete;
     ~Lease();
 
     runtime::MemoryBlock block;
-    std::weak_ptr<ResultPool> pool;
+    int64_t bytes;
   };
 
-  std::unique_ptr<Lease> take();
+  static std::unique_ptr<Lease> take(int64_t bytes);
 
 private:
-  static constexpr size_t mostIdleBlocks = 2;
-
-  int64_t bytes;
-  std::vector<runtime::MemoryBlock> idle;
+  int64_t resultBytes;
 };
 
 } // namespace faltung::python

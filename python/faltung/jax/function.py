@@ -5,33 +5,21 @@ from __future__ import annotations
 import pickle
 from collections.abc import Hashable
 from dataclasses import dataclass
-from operator import is_
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+from weakref import WeakValueDictionary
 
 import jax
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _runtime
 from ..compiler import Source
-from ..element_types import to_storage
 from ..errors import Error
 from ..executable import Bundle, Executable, Path, Shapes
 from ..options import Options
+from ..recent import Recent
 from ..sizes import History, Part, Sizes
-from .tracing import Call, ResultKind, Traceable, current_settings, is_random_key
-
-
-class _Binding(NamedTuple):
-    instance: _runtime.Instance
-    # The weights as they were bound. JAX's arrays never change, and NumPy's are copies.
-    weights: list[Any]
-
-
-def _is_unchanged(weight: Any, bound: Any) -> bool:
-    if isinstance(weight, jax.Array) or isinstance(bound, jax.Array):
-        return weight is bound
-    return np.array_equal(np.ravel(weight).view(np.uint8), np.ravel(bound).view(np.uint8))
+from .tracing import Call, ResultKind, Traceable, current_settings
+from .weights import Weights, export_leaves, positions_of
 
 
 @dataclass
@@ -39,31 +27,12 @@ class _Variant:
     executable: Executable
     result_tree: Any
     result_kinds: list[ResultKind]
-    binding: _Binding | None = None
+    weights: Weights
 
     def export(self, leaves: list[Any], is_weight: bool) -> dict[int, NDArray[Any]]:
         """The inputs or the weights, by their positions."""
-        infos = [(i, info) for i, info in enumerate(self.executable.arguments) if info.is_weight == is_weight]
-        arrays = {}
-        for (position, info), leaf in zip(infos, leaves, strict=True):
-            is_key = isinstance(leaf, jax.Array) and is_random_key(leaf.dtype)
-            arrays[position] = to_storage(
-                np.asarray(jax.random.key_data(leaf) if is_key else leaf), info.dtype
-            )
-        return arrays
-
-    def instance_for(self, weights: list[Any]) -> _runtime.Instance:
-        binding = self.binding
-        if binding is None or not (
-            all(map(is_, weights, binding.weights)) or all(map(_is_unchanged, weights, binding.weights))
-        ):
-            binding = self.binding = None
-            kept = [weight if isinstance(weight, jax.Array) else np.array(weight) for weight in weights]
-            binding = self.binding = _Binding(self.executable.bind(self.export(kept, is_weight=True)), kept)
-        return binding.instance
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"binding": None}
+        positions = positions_of(self.executable, is_weight)
+        return export_leaves(self.executable, zip(positions, leaves, strict=True))
 
 
 def _type_of(leaf: Any) -> tuple[tuple[int, ...], Any, bool]:
@@ -141,14 +110,16 @@ class CompiledFunction:
 
     def __init__(self, traceable: Traceable, options: Options) -> None:
         self._traceable, self._options = traceable, options
-        self._variants: dict[tuple[Hashable, ...], _Variant] = {}
+        self._variants: Recent[_Variant] = Recent()
+        self._weights: WeakValueDictionary[Hashable, Weights] = WeakValueDictionary()
         self._history: History[_Kind] = History()
         self._latest: _Latest | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         variant, call = self._variant_for(args, kwargs)
         inputs = variant.export(_pick(call, is_weight=False), is_weight=False)
-        arrays = variant.instance_for(_pick(call, is_weight=True)).run(list(inputs.values()), False)
+        instance = variant.weights.instance_for(variant.executable, _pick(call, is_weight=True))
+        arrays = instance.run(list(inputs.values()), False)
         return jax.tree.unflatten(variant.result_tree, map(_as_result, arrays, variant.result_kinds))
 
     def compile_for(self, *args: Any, **kwargs: Any) -> None:
@@ -169,11 +140,14 @@ class CompiledFunction:
 
     def __getstate__(self) -> dict[str, Any]:
         # A setting can hold a device, which belongs to this process.
-        portable = {key: variant for key, variant in self._variants.items() if _can_pickle(key[0])}
+        portable = self._variants.copy(lambda key: _can_pickle(cast(tuple[Hashable, ...], key)[0]))
         history = self._history.portable(
             lambda kind: kind if _can_pickle(kind.settings) else kind._replace(settings=None)
         )
-        return self.__dict__ | {"_variants": portable, "_history": history}
+        return self.__dict__ | {"_variants": portable, "_history": history, "_weights": dict(self._weights)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"_weights": WeakValueDictionary(state["_weights"])}
 
     def _bundle(self, sizes: Sizes | None) -> Bundle:
         return self._history.bundle(self._compile_size, sizes)
@@ -209,5 +183,7 @@ class CompiledFunction:
                 )
             source, result_tree, result_kinds = self._traceable.trace(args, kwargs)
             executable = compile_trace(source, call, self._options)
-            variant = self._variants[key] = _Variant(executable, result_tree, result_kinds)
+            types = tuple((info.dtype, info.shape) for info in executable.arguments if info.is_weight)
+            weights = self._weights.setdefault(types, Weights())
+            variant = self._variants.put(key, _Variant(executable, result_tree, result_kinds, weights))
         return variant

@@ -26,6 +26,7 @@ from .call import Call
 from .collector import CollectorPause
 from .effects import Assignments
 from .gradients import bar_gradients
+from .guards.weights import doubt_marks
 from .layouts import channels_last, order_of
 from .lowering import describe_failures
 from .program import Program, ProgramBuilder, Role
@@ -49,6 +50,7 @@ class Engine:
         self._shortcuts: Recent[Shortcut] = Recent()
         self._compilations: Recent[int] = Recent()
         self._warned: Recent[bool] = Recent()
+        doubt_marks()
 
     def run(self, call: Call) -> Any:
         shortcut = self._shortcuts.get(call.key)
@@ -65,6 +67,7 @@ class Engine:
         self._record(call, is_rehearsal=True)
 
     def refresh(self) -> None:
+        doubt_marks()
         self._shortcuts.clear()
         for program in self._programs.values():
             for step in program.compiled_steps:

@@ -7,8 +7,11 @@ permuted to that order, and the graph holds the transpose that undoes this.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
@@ -46,6 +49,26 @@ def is_dense(tensor: Tensor) -> bool:
 
 def export_tensor(tensor: Tensor, order: Order) -> Any:
     """A DLPack capsule of the tensor with its axes in `order`. It is a copy only if it has to be."""
+    return to_dlpack(_dense_in(order, tensor))
+
+
+def view_weight(tensor: Tensor, order: Order) -> Any:
+    """The same as a read-only array. DLPack asks for a writable pointer, which would look like a write."""
+    dense = _dense_in(order, tensor)
+    if dense.numel() == 0:
+        return to_dlpack(dense)
+    # The runtime takes bfloat16 as its bits.
+    kind = "uint16" if dense.dtype is torch.bfloat16 else str(dense.dtype).removeprefix("torch.")
+    interface = {
+        "version": 3,
+        "shape": tuple(dense.shape),
+        "typestr": np.dtype(kind).str,
+        "data": (dense.const_data_ptr(), True),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=dense.detach()))
+
+
+def _dense_in(order: Order, tensor: Tensor) -> Tensor:
     if order is not None:
         tensor = tensor.permute(order)
     if tensor.requires_grad:
@@ -53,4 +76,4 @@ def export_tensor(tensor: Tensor, order: Order) -> Any:
     tensor = tensor.resolve_conj().resolve_neg().contiguous()
     # Weights that are mapped from a file lie wherever its header ends.
     is_aligned = tensor.const_data_ptr() % tensor.element_size() == 0
-    return to_dlpack(tensor if is_aligned else tensor.clone())
+    return tensor if is_aligned else tensor.clone()

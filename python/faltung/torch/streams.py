@@ -21,6 +21,7 @@ from ..streams import Stream
 from .call import Call
 from .exporting import CallType, Frozen, as_function, freeze
 from .guards.reach import Transparent
+from .guards.weights import doubt_marks
 from .layouts import export_tensor
 from .recording.forms import require_dense_cpu
 from .structure import unflatten
@@ -84,6 +85,7 @@ class TorchStream(Stream):
     def __init__(self, frozen: Frozen, examples: Sequence[Tensor], options: Options) -> None:
         self._step = frozen.builder.compile_whole(options, frozen.result_names)
         super().__init__(self._step.executable)
+        doubt_marks()
         self._structure = frozen.result_structure
         self._slots = [None] * len(examples) + frozen.tensors[len(examples) :]
         self._keep({i: x for i, x in enumerate(examples) if i != self._layout.position})
@@ -93,6 +95,7 @@ class TorchStream(Stream):
 
     def refresh(self) -> None:
         """Reads the weights again for the next input. Needed only after writes that PyTorch cannot see."""
+        doubt_marks()
         self._step.forget_weights()
 
     def with_weights(self, weights: object) -> NoReturn:

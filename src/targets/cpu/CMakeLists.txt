@@ -19,6 +19,19 @@ faltung_tablegen(generated tile/TileOps.td tile/TileTypes.cpp.inc -gen-typedef-d
 faltung_tablegen(generated tile/TileOps.td tile/TileOps.h.inc -gen-op-decls)
 faltung_tablegen(generated tile/TileOps.td tile/TileOps.cpp.inc -gen-op-defs)
 
+file(GLOB_RECURSE generator_sources CONFIGURE_DEPENDS *.cpp *.h *.td
+     ${PROJECT_SOURCE_DIR}/src/kernel/*.cpp ${PROJECT_SOURCE_DIR}/src/kernel/*.h
+     ${PROJECT_SOURCE_DIR}/src/kernel/*.td)
+set(source_digest ${CMAKE_CURRENT_BINARY_DIR}/SourceDigest.cpp)
+add_custom_command(
+  OUTPUT ${source_digest}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${source_digest} -DSALT=${PROJECT_VERSION}+${LLVM_PACKAGE_VERSION}
+          "-DSOURCES=${generator_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/DigestSources.cmake
+  DEPENDS ${generator_sources}
+  COMMENT "Digesting the sources of the CPU target"
+  VERBATIM)
+list(APPEND generated ${source_digest})
+
 find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
 
 faltung_compiler_library(faltung_cpu GENERATED ${generated} LINKS lldELF faltung_kernel)

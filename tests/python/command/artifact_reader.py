@@ -74,6 +74,11 @@ def read_code(f):
         return dict(f.list(lambda: (f.string(), f.string())) + f.list(lambda: (f.string(), f.u64())))
 
     code.plan = f.list(read_plan_entry) if has_more else []
+
+    def read_piece():
+        return Record(bytes=f.u64(), key=f.string(), weights=f.list(f.u64), layers=f.list(f.u64))
+
+    code.pieces = f.list(read_piece) if code.abi_version >= 3 else []
     return code
 
 
@@ -128,8 +133,9 @@ def read_artifact(content):
         elif tag == b"SHRD":
             sections["WGHT"] |= {position: weights[number] for position, number in value}
     assert end == len(content)
-    streams = sections["STRM"] or any(code.plan for code in sections["CODE"].values())
-    assert version == (3 if len(sizes) > 1 else 2 if streams else 1)
+    codes = sections["CODE"].values()
+    streams = sections["STRM"] or any(code.plan for code in codes)
+    assert version == (3 if len(sizes) > 1 or any(code.pieces for code in codes) else 2 if streams else 1)
     return sizes
 
 
@@ -151,6 +157,7 @@ def run_code(code, arguments, results, folder):
         return np.array([0 if array is None else array.ctypes.data for array in arrays], np.uintp)
 
     prepared, scratch, layers = block(code.prepared), block(code.scratch), {}
+    pieces = [block(piece.bytes) for piece in code.pieces]
 
     @ctypes.CFUNCTYPE(int32, pointer, ctypes.CFUNCTYPE(None, pointer, int64, pointer), pointer, int64, int64)
     def parallel_for(_, kernel, buffers, task_count, layer):
@@ -165,7 +172,15 @@ def run_code(code, arguments, results, folder):
         read = [
             value if uses & bit else None for value, uses in zip(arguments, code.argument_uses, strict=True)
         ]
-        frame = [pointers(read), pointers(results), prepared, block(arena), None, block(code.file)]
+        frame = [
+            pointers(read),
+            pointers(results),
+            prepared,
+            block(arena),
+            None,
+            block(code.file),
+            pointers(pieces),
+        ]
         if hasattr(image, entry):
             assert getattr(image, entry)(host, pointers(frame).ctypes.data_as(pointer)) == 0
     return layers

@@ -23,8 +23,13 @@ static void add(void *const *buffers, int64_t task, void *scratch) {
       ((const float *)buffers[0])[task] + ((const float *)buffers[1])[task];
 }
 
+/* The code serves as any version of the ABI. */
+static void *doubledScale(const FaltungFrame *frame) {
+  return frame->prepared ? frame->prepared : frame->pieces[0];
+}
+
 int32_t faltung_prepare(FaltungHost *host, const FaltungFrame *frame) {
-  void *buffers[] = {frame->arguments[1], frame->prepared};
+  void *buffers[] = {frame->arguments[1], doubledScale(frame)};
   return host->parallel_for(host, doubleScale, buffers, Size, 0);
 }
 
@@ -32,7 +37,7 @@ int32_t faltung_run(FaltungHost *host, const FaltungFrame *frame) {
   while (*(const float *)frame->arguments[0] < 0)
     if (host->poll_cancellation(host) != FALTUNG_ABI_OK)
       return FALTUNG_ABI_CANCELLED;
-  void *first[] = {frame->arguments[0], frame->prepared, frame->arena};
+  void *first[] = {frame->arguments[0], doubledScale(frame), frame->arena};
   host->parallel_for(host, multiply, first, Size, 1);
   void *second[] = {frame->arena, frame->arguments[2], frame->results[0]};
   return host->parallel_for(host, add, second, Size, 2);

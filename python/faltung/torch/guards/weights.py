@@ -3,6 +3,9 @@
 Version counters miss `.data`, fused optimisers and a batch norm's statistics. PyTorch's copy-on-write mark
 does not: it stays on a storage until someone asks for a pointer to write through. Some ask without writing,
 so a cleared mark means that a digest of the bytes has to decide.
+
+A storage's *version* is a name that it has for as long as its bytes stay as they are, and that nothing ever
+has again, whatever becomes of its address.
 """
 
 from __future__ import annotations
@@ -12,7 +15,7 @@ import threading
 import weakref
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -25,6 +28,9 @@ from .tensor_types import quick_check_for
 # Marking has a moment in which taking a pointer would move the data.
 MARKING = threading.RLock()
 
+# Up to this many bytes, a weight that is no parameter is named by its digest.
+_LARGEST_NAMED_BY_CONTENT = 64 << 10
+
 _is_marked = torch._C._is_cow_tensor
 
 
@@ -33,7 +39,12 @@ class _Record:
     """What is known of a storage. All watches share it, as they share the mark."""
 
     digest: bytes
+    version: bytes = field(default_factory=_runtime.new_weight_name)
+    # The value of `_doubts` when the digest was taken.
+    doubts: int = 0
     is_markable: bool = True
+    # Whether the mark was set after that.
+    is_marked: bool = False
     # The file's memory that it had at first, which older pointers may still use.
     mapping: UntypedStorage | None = None
 
@@ -41,6 +52,14 @@ class _Record:
 _records: weakref.WeakKeyDictionary[UntypedStorage, _Record] = weakref.WeakKeyDictionary()
 # Counts the changes that any watch has found, since it then sets the mark that another would look for.
 _changes_found = 0
+_doubts = 0
+
+
+def doubt_marks() -> None:
+    """New watches read each weight once more, and so see the writes that left its mark in place."""
+    global _doubts
+    with delaying_forks(), MARKING:
+        _doubts += 1
 
 
 class Watch:
@@ -49,13 +68,22 @@ class Watch:
     def __init__(self, weights: Sequence[Tensor]) -> None:
         with delaying_forks(), MARKING:
             mappings = _PrivateMappings()
-            self.contents: list[Hashable] = [
-                (_digest_and_mark(weight, mappings), weight.storage_offset(), weight.stride())
-                for weight in weights
-            ]
+            self._records = [_update_record(weight, mappings) for weight in weights]
+            digests = [record.digest for record in self._records]
+            self._versions = [record.version for record in self._records]
             self._changes_found = _changes_found
-        self._unmarked = [i for i, weight in enumerate(weights) if not _is_marked(weight)]
-        self._digests = [_digest(weights[i].untyped_storage()) for i in self._unmarked]
+            self._unmarked = [i for i, record in enumerate(self._records) if not record.is_marked]
+        self._contents = [
+            (digest, weight.storage_offset(), weight.stride())
+            for digest, weight in zip(digests, weights, strict=True)
+        ]
+        # The identities of what stays when a weight is edited: a parameter can also be given other memory.
+        self.holders = [
+            id(weight if isinstance(weight, torch.nn.Parameter) else record)
+            for weight, record in zip(weights, self._records, strict=True)
+        ]
+        self.versions = dict(zip(self.holders, self._versions, strict=True))
+        self._digests = [digests[i] for i in self._unmarked]
         self._addresses, self._have_types = [*map(Tensor.const_data_ptr, weights)], quick_check_for(weights)
         # No other storage can take the address of one that is held. A parameter's is the owner's to watch.
         self._held = [
@@ -73,6 +101,24 @@ class Watch:
             and not any(_is_marked(weights[i]) for i in self._unmarked)
         )
 
+    def differences_from(self, earlier: Watch) -> list[int]:
+        """The places of the weights whose contents differ."""
+        pairs = zip(self._contents, earlier._contents, strict=True)
+        return [place for place, (now, before) in enumerate(pairs) if now != before]
+
+    def names(self, weights: Sequence[Tensor], orders: Sequence[Hashable]) -> list[bytes]:
+        """For the runtime, which gets each of the weights with its axes in some order."""
+        names = []
+        for weight, version, order in zip(weights, self._versions, orders, strict=True):
+            view: tuple[Hashable, ...] = (tuple(weight.shape), weight.dtype, order)
+            # A model may make such a tensor anew for each call.
+            if weight.nbytes <= _LARGEST_NAMED_BY_CONTENT and not isinstance(weight, torch.nn.Parameter):
+                view += (digest_of(weight),)
+            else:
+                view += (version, weight.storage_offset(), weight.stride(), weight.is_conj(), weight.is_neg())
+            names.append(repr(view).encode())
+        return names
+
 
 def digest_of(tensor: Tensor) -> bytes:
     dense = tensor.detach().resolve_conj().resolve_neg().contiguous()
@@ -84,17 +130,17 @@ def _digest(storage: UntypedStorage) -> bytes:
     return _runtime.digest(storage.data_ptr(), storage.nbytes())
 
 
-def _digest_and_mark(weight: Tensor, mappings: _PrivateMappings) -> bytes:
+def _update_record(weight: Tensor, mappings: _PrivateMappings) -> _Record:
     global _changes_found
     storage = weight.untyped_storage()
     record = _records.get(storage)
-    if record is not None and _is_marked(weight):
-        return record.digest
+    if record is not None and record.is_marked and record.doubts == _doubts and _is_marked(weight):
+        return record
     digest = _digest(storage)
     if record is None:
         record = _records[storage] = _Record(digest)
     elif record.digest != digest:
-        record.digest = digest
+        record.digest, record.version = digest, _runtime.new_weight_name()
         _changes_found += 1
     if record.is_markable and not storage.is_shared() and not _may_have_array(storage, mappings):
         record.is_markable = _mark(weight)
@@ -103,7 +149,8 @@ def _digest_and_mark(weight: Tensor, mappings: _PrivateMappings) -> bytes:
             record.mapping = storage.clone()
             storage._swap_data_ptr_(record.mapping)  # type: ignore[attr-defined]
             record.is_markable = _mark(weight)
-    return digest
+    record.doubts, record.is_marked = _doubts, _is_marked(weight)
+    return record
 
 
 def _mark(weight: Tensor) -> bool:

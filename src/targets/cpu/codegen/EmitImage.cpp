@@ -9,6 +9,7 @@
 #include "targets/cpu/codegen/MachineCode.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
 #include "targets/cpu/ir/PlanAttr.h"
+#include "targets/cpu/schedule/DescribePieces.h"
 #include "targets/cpu/schedule/HostOps.h"
 #include "targets/cpu/tile/TileOps.h"
 
@@ -107,6 +108,7 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module, void (*lower)(OpPassM
   if (failed(cpu) || failed(summary))
     return failure();
   std::vector<runtime::PlanEntry> plan = readPlan(module);
+  std::vector<runtime::PreparedPiece> pieces = readPieces(module, summary->layers);
   HostParts host = takeHostParts(module);
   std::vector<Unit> units = listKernelUnits(module);
   units.push_back(unitOf(*host.code));
@@ -120,9 +122,12 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module, void (*lower)(OpPassM
                                .memory = summary->memory,
                                .argumentUses = summary->argumentUses,
                                .layers = summary->layers,
-                               .plan = std::move(plan)};
+                               .plan = std::move(plan),
+                               .pieces = std::move(pieces)};
   // Other code also runs in the runtimes that know only the first version.
-  if (variant.memory.state > 0 || variant.memory.file > 0)
+  if (!variant.pieces.empty())
+    variant.abiVersion = 3;
+  else if (variant.memory.state > 0 || variant.memory.file > 0)
     variant.abiVersion = 2;
   for (auto [layer, location] : llvm::zip_equal(variant.layers, summary->layerLocations))
     layer.location = describeLocation(location);

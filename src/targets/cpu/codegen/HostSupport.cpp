@@ -16,7 +16,7 @@ namespace {
 static_assert(offsetof(FaltungHost, parallel_for) == 8 &&
               offsetof(FaltungHost, poll_cancellation) == 16);
 static_assert(offsetof(FaltungFrame, arguments) == 0 && offsetof(FaltungFrame, results) == 8 &&
-              offsetof(FaltungFrame, prepared) == 16 && offsetof(FaltungFrame, arena) == 24 &&
+              offsetof(FaltungFrame, pieces) == 48 && offsetof(FaltungFrame, arena) == 24 &&
               offsetof(FaltungFrame, state) == 32 && offsetof(FaltungFrame, file) == 40);
 static_assert(int(host::Space::Argument) == 0 && int(host::Space::Result) == 1 &&
               int(host::Space::Constant) == 2 && int(host::Space::Prepared) == 3 &&
@@ -26,7 +26,7 @@ static_assert(int(host::Space::Argument) == 0 && int(host::Space::Result) == 1 &
 constexpr StringLiteral source = R"mlir(
 llvm.func internal @host.locate(%frame: !llvm.ptr, %space: i64, %number: i64) -> !llvm.ptr {
   %results = llvm.getelementptr %frame[1] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
-  %prepared = llvm.getelementptr %frame[2] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
+  %pieces = llvm.getelementptr %frame[6] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
   %arena = llvm.getelementptr %frame[3] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
   %state = llvm.getelementptr %frame[4] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
   %file = llvm.getelementptr %frame[5] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
@@ -35,7 +35,7 @@ llvm.func internal @host.locate(%frame: !llvm.ptr, %space: i64, %number: i64) ->
     0: ^field(%frame : !llvm.ptr),
     1: ^field(%results : !llvm.ptr),
     2: ^offset(%constants : !llvm.ptr),
-    3: ^block(%prepared : !llvm.ptr),
+    3: ^field(%pieces : !llvm.ptr),
     5: ^block(%state : !llvm.ptr),
     6: ^block(%file : !llvm.ptr)
   ]

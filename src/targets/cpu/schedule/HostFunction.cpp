@@ -47,7 +47,7 @@ public:
       : source(source), boundary(boundary), symbols(symbols), constants(constants),
         timeline(source.front()), builder(source.getContext()) {}
 
-  LogicalResult build(func::FuncOp target) {
+  FailureOr<SmallVector<HostStep>> build(func::FuncOp target) {
     builder.setInsertionPointToStart(target.addEntryBlock());
     SmallVector<Storage *> state;
     for (auto [argument, place] : llvm::zip_equal(source.getArguments(), boundary.arguments)) {
@@ -68,9 +68,13 @@ public:
                     builder.getI64IntegerAttr(pool.pack(host::Space::Arena)));
     if (int64_t bytes = pool.pack(host::Space::File))
       target->setAttr(host::fileAttributeName, builder.getI64IntegerAttr(bytes));
-    for (auto &[step, storages] : steps)
-      setPlaces(step, storages);
-    return success();
+    SmallVector<HostStep> layers;
+    for (auto &[step, storages] : steps) {
+      setPlaces(step.op, storages);
+      if (!isa<host::LoadOp>(step.op))
+        layers.push_back(step);
+    }
+    return layers;
   }
 
 private:
@@ -78,7 +82,7 @@ private:
     for (Operation &op : block.without_terminator()) {
       if (onlyStartsUnsetState(&op))
         continue;
-      now = timeline.getStart(&op);
+      advanceTo(&op);
       LogicalResult emitted =
           llvm::TypeSwitch<Operation *, LogicalResult>(&op)
               .Case<arith::ConstantOp, ViewOp, func::CallOp, tensor::ExtractOp, scf::WhileOp>(
@@ -88,8 +92,14 @@ private:
       if (failed(emitted))
         return failure();
     }
-    now = timeline.getStart(block.getTerminator());
+    advanceTo(block.getTerminator());
     return success();
+  }
+
+  void advanceTo(Operation *op) {
+    now = timeline.getStart(op);
+    if (op->getParentOp() == source)
+      origin = op;
   }
 
   /// Also brings what the block gives to `targets`.
@@ -302,7 +312,7 @@ private:
   void addStep(Operation *step, ArrayRef<Storage *> storages) {
     for (Storage *storage : storages)
       storage->touched = now;
-    steps.emplace_back(step, storages);
+    steps.emplace_back(HostStep{step, origin}, storages);
   }
 
   void setPlaces(Operation *step, ArrayRef<Storage *> storages) {
@@ -367,18 +377,21 @@ private:
   Timeline timeline;
   OpBuilder builder;
   int64_t now = 0;
+  Operation *origin = nullptr;
   StoragePool pool;
   DenseMap<Value, Storage *> tensors;
   /// Where the tensors that blocks give must end.
   DenseMap<Value, Storage *> destinations;
   IRMapping scalars;
-  SmallVector<std::pair<Operation *, SmallVector<Storage *>>> steps;
+  SmallVector<std::pair<HostStep, SmallVector<Storage *>>> steps;
 };
 
 } // namespace
 
-LogicalResult buildHostFunction(func::FuncOp source, func::FuncOp target, const Boundary &boundary,
-                                const SymbolTable &symbols, ConstantBlock &constants) {
+FailureOr<SmallVector<HostStep>> buildHostFunction(func::FuncOp source, func::FuncOp target,
+                                                   const Boundary &boundary,
+                                                   const SymbolTable &symbols,
+                                                   ConstantBlock &constants) {
   return HostFunctionBuilder(source, boundary, symbols, constants).build(target);
 }
 

@@ -22,10 +22,18 @@ struct Boundary {
   llvm::SmallVector<host::PlaceAttr> prepared;
 };
 
+/// A dispatch or a copy.
+struct HostStep {
+  mlir::Operation *op;
+  /// The op that it serves, which is in the source function's own block.
+  mlir::Operation *origin;
+};
+
 /// Fills the empty function `target` with the `host` ops that do what `source` does on tensors, and
 /// records the sizes of its arena and its file. Adds the constants that it reads to `constants`.
-mlir::LogicalResult buildHostFunction(mlir::func::FuncOp source, mlir::func::FuncOp target,
-                                      const Boundary &boundary, const mlir::SymbolTable &symbols,
-                                      ConstantBlock &constants);
+/// Gives its steps, in the order of the text.
+mlir::FailureOr<llvm::SmallVector<HostStep>>
+buildHostFunction(mlir::func::FuncOp source, mlir::func::FuncOp target, const Boundary &boundary,
+                  const mlir::SymbolTable &symbols, ConstantBlock &constants);
 
 } // namespace faltung::cpu

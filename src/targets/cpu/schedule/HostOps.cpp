@@ -28,8 +28,8 @@ LogicalResult CopyOp::verify() {
   Space space = getTo().getSpace();
   if (space == Space::Argument || space == Space::Constant)
     return emitOpError("writes to an argument or a constant");
-  // Results have numbers, and the blocks offsets.
-  uint64_t reach = space == Space::Result ? 1 : getBytes();
+  // Results and pieces have numbers, and the blocks offsets.
+  uint64_t reach = space == Space::Result || space == Space::Prepared ? 1 : getBytes();
   uint64_t distance = std::abs(getFrom().getNumber() - getTo().getNumber());
   if (getFrom().getSpace() == space && distance < reach)
     return emitOpError("copies between places that overlap");

@@ -26,8 +26,8 @@ inline constexpr llvm::StringLiteral fileAttributeName = "host.file";
 inline constexpr llvm::StringLiteral timesAttributeName = "host.times";
 /// On the module of a step that has a state: the bytes of that.
 inline constexpr llvm::StringLiteral stateAttributeName = "host.state";
-/// On the module: the bytes of the prepared block, and the number of the entry's arguments that are
-/// not in the state.
+/// On the module: the bytes of all prepared pieces, and the number of the entry's arguments that
+/// are not in the state.
 inline constexpr llvm::StringLiteral preparedAttributeName = "host.prepared";
 inline constexpr llvm::StringLiteral argumentsAttributeName = "host.arguments";
 

@@ -24,7 +24,7 @@ def Host_Space : I64Enum<"Space", "a kind of memory", [
 
 def Host_PlaceAttr : AttrDef<Host_Dialect, "Place"> {
   let mnemonic = "place";
-  let summary = "The index of an argument or a result, or a byte offset into a block";
+  let summary = "The index of an argument, a result or a prepared piece, or a byte offset into a block";
   let parameters = (ins EnumParameter<Host_Space>:$space, "int64_t":$number);
   let assemblyFormat = "`<` $space $number `>`";
 }

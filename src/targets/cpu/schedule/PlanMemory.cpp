@@ -5,6 +5,7 @@
 #include "kernel/fusion/PlaceState.h"
 #include "runtime/Abi.h"
 #include "support/Invariant.h"
+#include "targets/cpu/schedule/DescribePieces.h"
 #include "targets/cpu/schedule/HostFunction.h"
 #include "targets/cpu/schedule/Storage.h"
 
@@ -99,12 +100,13 @@ LogicalResult planMemory(ModuleOp module) {
       prepare.arguments.push_back(run.arguments[argument.getArgNumber()]);
     }
     for (Type type : call.getResultTypes()) {
-      prepare.results.push_back(getPlace(host::Space::Prepared, preparedBytes));
+      prepare.results.push_back(getPlace(host::Space::Prepared, std::ssize(prepare.results)));
       preparedBytes += llvm::alignTo(getTensorBytes(type), FALTUNG_BLOCK_ALIGNMENT);
     }
     run.prepared = prepare.results;
-    if (failed(
-            build(symbols.lookup<func::FuncOp>(call.getCallee()), FALTUNG_PREPARE_SYMBOL, prepare)))
+    FailureOr<SmallVector<HostStep>> steps =
+        build(symbols.lookup<func::FuncOp>(call.getCallee()), FALTUNG_PREPARE_SYMBOL, prepare);
+    if (failed(steps) || failed(describePieces(call, *steps, symbols)))
       return failure();
   }
   if (failed(build(*entry, FALTUNG_RUN_SYMBOL, run)))

@@ -17,6 +17,7 @@ namespace faltung::cpu {
 /// - A map or a convolution overwrites an input that dies there, if it reads each element only for
 ///   the one that replaces it.
 /// - A step's state is updated in its block, and tensors that are marked for a file share one.
+/// - Each result of `prepare` is a piece with memory of its own (DescribePieces.h).
 /// - Everywhere else there is a `host.copy`. Arguments and constants are never written.
 mlir::LogicalResult planMemory(mlir::ModuleOp module);
 

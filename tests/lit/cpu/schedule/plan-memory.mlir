@@ -49,7 +49,8 @@ func.func @large(%x: tensor<2147483648xf32>) -> tensor<2147483648xf32> {
 
 // -----
 
-// CHECK-LABEL: module attributes {host.arguments = 2 : i64, host.prepared = 64 : i64}
+// CHECK-LABEL: module attributes {host.arguments = 2 : i64,
+// CHECK-SAME: host.prepared = 64 : i64}
 // CHECK: func.func @faltung_prepare() attributes {host.arena = 64 : i64}
 // CHECK-NEXT: [#host.place<argument 1>, #host.place<arena 0>]
 // CHECK-NEXT: [#host.place<arena 0>, #host.place<prepared 0>]

@@ -1,0 +1,115 @@
+"""The prepared weights of compiled steps.
+
+The runtime shares them between all steps by the weights' names, so a new size prepares only what it alone
+needs. A weight that has changed has a new name.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor
+
+from .. import _runtime
+from ..executable import Executable
+from ..forking import delaying_forks
+from .guards.weights import MARKING, Watch
+from .layouts import Order, view_weight
+from .recording.forms import require_dense_cpu
+
+
+@dataclass(eq=False)
+class _Binding:
+    # None once any step has found one of its weights changed.
+    instance: _runtime.Instance | None
+    watch: Watch
+    # Weak references that drop the binding when a parameter's memory goes.
+    anchors: list[Any]
+    # The slots that had changed, if this binding has only just replaced another.
+    changed: frozenset[int]
+
+
+# Guarded by MARKING.
+_all_bindings: weakref.WeakSet[_Binding] = weakref.WeakSet()
+
+
+class BoundExecutable:
+    """An executable whose last arguments are weights, and its instance for each set of them."""
+
+    def __init__(
+        self, executable: Executable, weights: Sequence[tuple[int, Order]], parameters: Collection[int]
+    ) -> None:
+        """`weights` has the slot and the order of each."""
+        self.executable = executable
+        self._first_position = len(executable.arguments) - len(weights)
+        self._slots, self._orders = [slot for slot, _ in weights], [order for _, order in weights]
+        self._parameter_slots = [slot for slot in self._slots if slot in parameters]
+        # By the identities of the parameters, since one graph of `torch.compile` serves every instance.
+        self._by_owners: dict[tuple[int, ...], _Binding] = {}
+        # Weights that changed for two calls in a row while no parameter did. They are really state.
+        self.unsteady_slots: set[int] = set()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_by_owners": {}}
+
+    def forget_weights(self) -> None:
+        self._by_owners.clear()
+
+    def export_weights(self, slots: Sequence[Any], positions: Sequence[int] | None = None) -> dict[int, Any]:
+        ports = dict(enumerate(zip(self._slots, self._orders, strict=True), self._first_position))
+        wanted = ports if positions is None else {position: ports[position] for position in positions}
+        return {position: view_weight(slots[slot], order) for position, (slot, order) in wanted.items()}
+
+    def instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
+        """Prepares the weights, unless that has been done since they last changed."""
+        weights = list(map(slots.__getitem__, self._slots))
+        owners = tuple(map(id, map(slots.__getitem__, self._parameter_slots)))
+        old = self._by_owners.get(owners)
+        instance = old.instance if old is not None else None
+        if old is not None and instance is not None and old.watch.surely_holds(weights):
+            old.changed = frozenset()
+            return instance
+
+        for weight in weights:
+            require_dense_cpu(weight)
+        watch = Watch(weights)
+        places = watch.differences_from(old.watch) if old is not None else []
+        changed = frozenset(self._slots[place] for place in places)
+        if old is not None and changed.isdisjoint(self._parameter_slots):
+            self.unsteady_slots |= changed & old.changed
+        if instance is None or changed:
+            del instance
+            names = [b""] * self._first_position + watch.names(weights, self._orders)
+            pieces = self.executable.find_pieces(names)
+            # What is still good is held by now. The rest goes first, so that there are never two sets.
+            if old is not None:
+                old.instance = None
+            _let_go_of_others(watch, [old.watch.holders[place] for place in places] if old else [])
+            instance = self.executable.bind(self.export_weights(slots, pieces.needed_weights), pieces)
+        binding = self._by_owners[owners] = _Binding(instance, watch, self._anchor(slots, owners), changed)
+        with delaying_forks(), MARKING:
+            _all_bindings.add(binding)
+        return instance
+
+    def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:
+        reference = weakref.ref(self)
+
+        def drop(_: object) -> None:
+            if (owner := reference()) is not None:
+                owner._by_owners.pop(owners, None)
+
+        return [weakref.ref(slots[slot].untyped_storage(), drop) for slot in self._parameter_slots]
+
+
+def _let_go_of_others(watch: Watch, replaced: list[int]) -> None:
+    """Frees the instances, of any size or graph, that were made from what the weights were before."""
+    versions = dict.fromkeys(replaced, b"") | watch.versions
+    with delaying_forks(), MARKING:
+        others = list(_all_bindings)
+    for other in others:
+        bound = other.watch.versions
+        if bound != versions and any(bound[key] != versions[key] for key in bound.keys() & versions.keys()):
+            other.instance = None
