@@ -11,8 +11,8 @@ import sys
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from types import FrameType
+from functools import partial, wraps
+from types import FrameType, MethodType
 from typing import Any
 
 from torch import nn
@@ -73,16 +73,29 @@ def saver_of(compiled: Any) -> Callable[[Path, Sizes | None], None] | None:
         return None
     if (notes := _notes.get(context)) is None:
         raise Error('nothing is compiled yet; call the model first, with backend="faltung"')
-    obstacle, model = notes.obstacle, compiled
+    obstacle = notes.obstacle
+    model: Callable[..., Any]
     if isinstance(compiled, eval_frame.OptimizedModule):
         model = compiled._orig_mod
         if compiled._forward_hooks or compiled._forward_pre_hooks:
             obstacle = "what torch.compile returned has hooks of its own; register them on the model"
-    elif not isinstance(compiled, nn.Module):
+    elif isinstance(compiled, nn.Module):
+        model = _past_its_wrapper(compiled)
+    else:
         model = compiled.__wrapped__
     if obstacle is not None:
         raise UnsupportedError(f"the model cannot be saved, since {obstacle}")
     return partial(saving.save, model, notes.calls, Engine(notes.options))
+
+
+def _past_its_wrapper(model: nn.Module) -> Callable[..., Any]:
+    """PyTorch 2.13 never compiles a function again once a wrapper has run it under a recorder."""
+
+    @wraps(type(model).forward)
+    def call(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+        return module._call_impl(*args, **kwargs)
+
+    return MethodType(call, model)
 
 
 def _context_of(compiled: Any) -> object | None:
