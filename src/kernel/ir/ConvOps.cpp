@@ -111,10 +111,6 @@ LogicalResult verifyFilter(ConvOp conv) {
     return verifyFactor(conv.getFilter(), "filter", conv.getUnsignedFilter(), conv.getSumType());
   if (!conv.getFilter().empty() || conv.getUnsignedFilter() || !conv.getPlan() || !conv.getPacked())
     return conv.emitOpError("needs either a filter region, or a plan and a packed filter");
-  auto pack = conv.getPacked().getDefiningOp<PackFilterOp>();
-  if (pack &&
-      (pack.getPlanAttr() != conv.getPlanAttr() || pack.getGeometryAttr() != conv.getGeometry()))
-    return conv.emitOpError("has a filter that was packed for another plan or geometry");
   return success();
 }
 

@@ -2,6 +2,8 @@ faltung_tablegen(generated ir/PlanAttr.td ir/CpuDialect.h.inc -gen-dialect-decls
 faltung_tablegen(generated ir/PlanAttr.td ir/CpuDialect.cpp.inc -gen-dialect-defs -dialect=cpu)
 faltung_tablegen(generated ir/PlanAttr.td ir/PlanAttr.h.inc -gen-attrdef-decls -attrdefs-dialect=cpu)
 faltung_tablegen(generated ir/PlanAttr.td ir/PlanAttr.cpp.inc -gen-attrdef-defs -attrdefs-dialect=cpu)
+faltung_tablegen(generated ir/OpenOps.td ir/OpenOps.h.inc -gen-op-decls -op-include-regex=^cpu)
+faltung_tablegen(generated ir/OpenOps.td ir/OpenOps.cpp.inc -gen-op-defs -op-include-regex=^cpu)
 
 faltung_tablegen(generated schedule/HostOps.td schedule/HostDialect.h.inc -gen-dialect-decls)
 faltung_tablegen(generated schedule/HostOps.td schedule/HostDialect.cpp.inc -gen-dialect-defs)

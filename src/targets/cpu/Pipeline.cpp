@@ -16,10 +16,10 @@
 #include "targets/cpu/codegen/LowerVectors.h"
 #include "targets/cpu/codegen/SinkLoads.h"
 #include "targets/cpu/codegen/WidenHalfFloats.h"
+#include "targets/cpu/opening/OpenKernels.h"
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/planning/SplitReductions.h"
 #include "targets/cpu/planning/SpreadGatheredReads.h"
-#include "targets/cpu/schedule/CompleteDispatches.h"
 #include "targets/cpu/schedule/GenerateKernels.h"
 #include "targets/cpu/schedule/HoistConstants.h"
 #include "targets/cpu/schedule/OutlineKernels.h"
@@ -76,10 +76,12 @@ constexpr Step fusionSteps[] = {
 // the module forces may not fit.
 constexpr Step fastPlanStep = {
     "cpu-plan-convolutions", "Choose each convolution's algorithm and blocking",
-    [](ModuleOp module) { return planConvolutions(module, true); }, /*mayRefuse=*/true};
-constexpr Step strictPlanStep = {"cpu-plan-strict-convolutions", "The same, without Winograd",
-                                 [](ModuleOp module) { return planConvolutions(module, false); },
-                                 /*mayRefuse=*/true};
+    [](ModuleOp module) { return planConvolutions(module, true, Store::none()); },
+    /*mayRefuse=*/true};
+constexpr Step strictPlanStep = {
+    "cpu-plan-strict-convolutions", "The same, without Winograd",
+    [](ModuleOp module) { return planConvolutions(module, false, Store::none()); },
+    /*mayRefuse=*/true};
 
 constexpr Step scheduleSteps[] = {
     // Planning has made the packing of each filter an op, which moves too.
@@ -88,8 +90,8 @@ constexpr Step scheduleSteps[] = {
     {"cpu-outline-kernels", "Give each distinct kernel op a function", outlineKernels},
     // This adds copies, which need kernels too.
     {"cpu-plan-memory", "Place every tensor, and make the host functions", planMemory},
-    {"cpu-complete-dispatches", "Give copies their kernels, and drop unused ones",
-     completeDispatches},
+    // The types of tensors no longer matter.
+    {"cpu-open-kernels", "Move the sizes of each kernel into a table", openKernels},
     // Last, since it counts the buffers of each dispatch.
     {"cpu-mark-aliased-buffers", "Note which buffers a kernel is given twice", markAliasedBuffers},
 };
@@ -156,7 +158,11 @@ LogicalResult checkSupport(ModuleOp module) { return supportStep.transform(modul
 
 void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options) {
   addSteps(passes, fusionSteps);
-  addSteps(passes, options.fastMath ? fastPlanStep : strictPlanStep);
+  const Step &planStep = options.fastMath ? fastPlanStep : strictPlanStep;
+  auto plan = [options](ModuleOp module) {
+    return planConvolutions(module, options.fastMath, *options.store);
+  };
+  passes.addPass(createTransformPass(planStep.flag, planStep.summary, plan, planStep.mayRefuse));
 }
 
 void buildSchedulingPipeline(OpPassManager &passes, const PipelineOptions &options) {

@@ -259,7 +259,7 @@ func.func @f() {
     %v = arith.constant 1.0 : f32
     kernel.yield %v : f32
   }
-  // expected-error @+1 {{has a filter that was packed for another plan or geometry}}
+  // expected-error @+1 {{its filter was packed for another plan or geometry}}
   %y = kernel.conv #geometry in f32 packed %w : tensor<192xf32> to affine_map<(y, g, o) -> (y, o)> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4>} : tensor<4x8xf32> input {
   ^bb0(%x: index, %g: index, %i: index):
     %v = arith.constant 1.0 : f32

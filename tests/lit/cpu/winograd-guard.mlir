@@ -1,12 +1,12 @@
 // RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-convolutions | FileCheck %s --check-prefix=PLAN
 // RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-convolutions --cpu-hoist-constants --cpu-outline-kernels \
-// RUN:   --cpu-plan-memory --cpu-generate-kernels > %t
+// RUN:   --cpu-plan-memory --cpu-open-kernels --cpu-generate-kernels > %t
 // RUN: FileCheck %s --check-prefix=PACK < %t
 // RUN: FileCheck %s --check-prefix=CONV < %t
 // RUN: faltung-opt %s --kernel-convert-stablehlo --cpu-plan-strict-convolutions --cpu-hoist-constants --cpu-outline-kernels \
-// RUN:   --cpu-plan-memory --cpu-generate-kernels | FileCheck %s --check-prefix=STRICT --implicit-check-not=arith.bitcast
+// RUN:   --cpu-plan-memory --cpu-open-kernels --cpu-generate-kernels | FileCheck %s --check-prefix=STRICT --implicit-check-not=arith.bitcast
 
-// PLAN: kernel.pack_filter {{.*}}#cpu.plan<winograd{{.*}}direct_rows = {{[4-8]}}
+// PLAN: kernel.conv {{.*}}#cpu.plan<winograd{{.*}}direct_rows = {{[4-8]}}
 
 // Packing notes each channel's largest weight, and its largest distance from a whole number.
 // PACK-LABEL: func.func private @pack_filter

@@ -14,7 +14,7 @@ protected:
   ShrinkFilters() { context.loadDialect<kernel::KernelDialect>(); }
 
   /// Of a 3x3 layer with 128 channels.
-  PlanLadder ladderFor(int64_t runs) {
+  PlanLadder ladderFor(double runs) {
     auto axis = kernel::AxisAttr::get(&context, 48, 48, 3, 1, 1, 1, 1);
     ConvProblem problem{.geometry = kernel::GeometryAttr::get(&context, 1, 128, 128, {axis, axis})};
     return {problem, listPlans(problem, *findCpu("x86-64-v3")), runs};

@@ -2,7 +2,7 @@
 
 #include "runtime/Encoding.h"
 #include "support/Fingerprint.h"
-#include "targets/cpu/schedule/GenerateKernels.h"
+#include "targets/cpu/kernels/GenerateKernel.h"
 #include "targets/cpu/schedule/HostOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,10 +16,6 @@ namespace {
 
 /// On an identified kernel: the name of its code, and how many ops that is generated as.
 constexpr StringLiteral codeAttributeName = "host.code", opsAttributeName = "host.ops";
-
-bool hasSummary(func::FuncOp kernel) {
-  return kernel->hasAttrOfType<DictionaryAttr>(host::kernelAttributeName);
-}
 
 /// Both the name of the code and the code come from these and the body, and from nothing else.
 DictionaryAttr getAttributesOfCode(func::FuncOp kernel) {
@@ -42,49 +38,28 @@ OwningOpRef<ModuleOp> isolate(func::FuncOp kernel) {
 
 /// What only generating a kernel tells.
 struct Outline {
-  host::KernelSummary summary;
+  int64_t scratchBytes = 0;
   int64_t ops = 0;
-
-  static Outline decode(std::string_view bytes) {
-    runtime::Decoder in(bytes);
-    auto number = [&] { return static_cast<int64_t>(in.u64()); };
-    return {{number(), number(), number(), std::string(in.string()), std::string(in.string())},
-            number()};
-  }
-
-  std::string encode() const {
-    runtime::Encoder out;
-    for (int64_t number : {summary.tasks, summary.scratchBytes, summary.flops})
-      out.u64(number);
-    out.string(summary.name);
-    out.string(summary.algorithm);
-    out.u64(ops);
-    return out.bytes();
-  }
 };
 
-FailureOr<Outline> findOutline(func::FuncOp kernel, const std::string &key, Store &store) {
-  if (std::optional<std::string> known = store.find(key))
-    return Outline::decode(*known);
-  OwningOpRef<ModuleOp> module = isolate(kernel);
-  if (failed(generateKernels(*module)))
-    return failure();
-  auto generated = cast<func::FuncOp>(module->getBody()->front());
-  Outline outline;
-  if (hasSummary(generated))
-    outline.summary = host::KernelSummary::readFrom(generated);
-  generated->walk([&](Operation *) { ++outline.ops; });
-  store.keep(key, outline.encode());
+Outline findOutline(func::FuncOp kernel, const std::string &key, Store &store) {
+  if (std::optional<std::string> known = store.find(key)) {
+    runtime::Decoder in(*known);
+    return {static_cast<int64_t>(in.u64()), static_cast<int64_t>(in.u64())};
+  }
+  OwningOpRef<func::FuncOp> copy = kernel.clone();
+  Outline outline{.scratchBytes = generateKernel(*copy)};
+  copy->walk([&](Operation *) { ++outline.ops; });
+  runtime::Encoder out;
+  out.u64(outline.scratchBytes);
+  out.u64(outline.ops);
+  store.keep(key, out.bytes());
   return outline;
 }
 
 } // namespace
 
 LogicalResult identifyKernels(ModuleOp module, Store &store) {
-  FailureOr<CpuDescription> cpu = getTargetCpu(module);
-  if (failed(cpu))
-    return failure();
-  std::string keyStart = "outline for " + cpu->fingerprint() + " of ";
   Builder builder(module);
   Fingerprints fingerprints;
   llvm::StringMap<Outline> outlines;
@@ -95,16 +70,11 @@ LogicalResult identifyKernels(ModuleOp module, Store &store) {
         "kernel_" + llvm::toHex(fingerprintOf({fingerprints.of(getAttributesOfCode(kernel)),
                                                fingerprints.ofBody(kernel)}));
     kernel->setAttr(codeAttributeName, builder.getStringAttr(name));
-    if (!outlines.contains(name)) {
-      FailureOr<Outline> found = findOutline(kernel, keyStart + name, store);
-      if (failed(found))
-        return failure();
-      outlines[name] = std::move(*found);
-    }
+    if (!outlines.contains(name))
+      outlines[name] = findOutline(kernel, "outline of " + name, store);
     const Outline &outline = outlines[name];
-    host::KernelSummary summary =
-        hasSummary(kernel) ? host::KernelSummary::readFrom(kernel) : outline.summary;
-    summary.scratchBytes = outline.summary.scratchBytes;
+    auto summary = host::KernelSummary::readFrom(kernel);
+    summary.scratchBytes = outline.scratchBytes;
     summary.attachTo(kernel);
     kernel->setAttr(opsAttributeName, builder.getI64IntegerAttr(outline.ops));
   }

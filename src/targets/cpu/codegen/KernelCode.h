@@ -6,9 +6,8 @@
 
 namespace faltung::cpu {
 
-/// Names each kernel's code, and gives the kernel the summary that generating it would. The kernel
-/// itself stays as it is: if `store` does not know it, a copy is generated. A kernel that has a
-/// summary already keeps that, but for the scratch bytes. Needs `markAliasedBuffers`.
+/// Names each open kernel's code, and adds the scratch bytes to its summary. The kernel itself
+/// stays as it is: if `store` does not know it, a copy is generated. Needs `markAliasedBuffers`.
 mlir::LogicalResult identifyKernels(mlir::ModuleOp module, Store &store);
 
 /// What the kernel's function is called in the image: its own name unless it has been identified.

@@ -31,6 +31,24 @@ std::optional<Algorithm> symbolizeAlgorithm(StringRef name) {
   return static_cast<Algorithm>(known - algorithmNames.begin());
 }
 
+ConvPlan ConvPlan::forUsualBlock() const {
+  ConvPlan plan = *this;
+  if (!usualBlock.empty())
+    plan.block = std::exchange(plan.usualBlock, {});
+  return plan;
+}
+
+ConvPlan ConvPlan::forPacking() const {
+  return {.algorithm = algorithm,
+          .tile = tile,
+          .block = SmallVector<int64_t, 4>(tile.size(), 1),
+          .inputBlock = inputBlock,
+          .outputBlock = outputBlock,
+          .columns = columns,
+          .lanes = lanes,
+          .transformsFilterLate = transformsFilterLate};
+}
+
 std::string ConvPlan::describe() const {
   std::string text = stringifyAlgorithm(algorithm).str();
   if (algorithm == Algorithm::Winograd) {

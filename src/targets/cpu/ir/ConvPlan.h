@@ -34,6 +34,8 @@ struct ConvPlan {
   llvm::SmallVector<int64_t, 4> tile;
   /// For each axis, the tiles in a block.
   llvm::SmallVector<int64_t, 4> block;
+  /// The block that the kernel is laid out for, unless that is `block`. See `ScratchRoom`.
+  llvm::SmallVector<int64_t, 4> usualBlock;
   int64_t inputBlock = 1;
   int64_t outputBlock = 1;
   int64_t rows = 1;
@@ -60,6 +62,11 @@ struct ConvPlan {
   bool streamsScratch = false;
 
   bool operator==(const ConvPlan &) const = default;
+
+  /// The plan as its kernel has it, for the usual block.
+  ConvPlan forUsualBlock() const;
+  /// Only what the packed filter depends on.
+  ConvPlan forPacking() const;
 
   /// For people: "winograd 2x4x4, 6x64", or "direct, 6x16, reads in place".
   std::string describe() const;

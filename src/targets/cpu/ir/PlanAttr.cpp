@@ -13,7 +13,8 @@ using Sizes = SmallVector<int64_t, 4>;
 template <typename T>
 using Field = std::pair<StringLiteral, T ConvPlan::*>;
 
-constexpr Field<Sizes> lists[] = {{"tile", &ConvPlan::tile}, {"block", &ConvPlan::block}};
+constexpr Field<Sizes> lists[] = {
+    {"tile", &ConvPlan::tile}, {"block", &ConvPlan::block}, {"usual_block", &ConvPlan::usualBlock}};
 
 constexpr Field<int64_t> sizes[] = {
     {"input_block", &ConvPlan::inputBlock},
@@ -96,7 +97,8 @@ void PlanAttr::print(AsmPrinter &printer) const {
   printer << '<';
   printer.printKeywordOrString(stringifyAlgorithm(plan.algorithm));
   for (auto [name, member] : lists)
-    printer << ", " << name << " = [" << ArrayRef(plan.*member) << ']';
+    if (!(plan.*member).empty())
+      printer << ", " << name << " = [" << ArrayRef(plan.*member) << ']';
   for (auto [name, member] : sizes)
     if (plan.*member != 1)
       printer << ", " << name << " = " << plan.*member;
@@ -106,6 +108,31 @@ void PlanAttr::print(AsmPrinter &printer) const {
   printer << '>';
 }
 
+void encodePlan(const ConvPlan &plan, runtime::Encoder &out) {
+  out.u64(static_cast<uint64_t>(plan.algorithm));
+  for (auto [name, member] : lists) {
+    out.u64((plan.*member).size());
+    for (int64_t size : plan.*member)
+      out.u64(size);
+  }
+  for (auto [name, member] : sizes)
+    out.u64(plan.*member);
+  for (auto [name, member] : flags)
+    out.u64(plan.*member);
+}
+
+ConvPlan decodePlan(runtime::Decoder &in) {
+  ConvPlan plan{.algorithm = static_cast<Algorithm>(in.u64())};
+  for (auto [name, member] : lists)
+    for (uint64_t count = in.u64(); count > 0; --count)
+      (plan.*member).push_back(static_cast<int64_t>(in.u64()));
+  for (auto [name, member] : sizes)
+    plan.*member = static_cast<int64_t>(in.u64());
+  for (auto [name, member] : flags)
+    plan.*member = in.u64() != 0;
+  return plan;
+}
+
 } // namespace faltung::cpu
 
 #include "targets/cpu/ir/CpuDialect.cpp.inc"
@@ -113,4 +140,4 @@ void PlanAttr::print(AsmPrinter &printer) const {
 #define GET_ATTRDEF_CLASSES
 #include "targets/cpu/ir/PlanAttr.cpp.inc"
 
-void faltung::cpu::CpuDialect::initialize() { addAttributes<PlanAttr>(); }
+void faltung::cpu::CpuDialect::registerAttributes() { addAttributes<PlanAttr>(); }

@@ -6,8 +6,9 @@ include "kernel/ir/KernelOps.td"
 def Cpu_Dialect : Dialect {
   let name = "cpu";
   let cppNamespace = "::faltung::cpu";
-  let summary = "What the CPU target adds to kernel ops";
+  let summary = "The plans of kernel ops, and the open ops that the generators take";
   let useDefaultAttributePrinterParser = 1;
+  let extraClassDeclaration = "void registerAttributes();";
 }
 
 def Cpu_PlanAttr
@@ -15,7 +16,7 @@ def Cpu_PlanAttr
   let mnemonic = "plan";
   let summary = "A `ConvPlan`";
   let description = [{
-    The algorithm, the sizes that are not 1, and the flags that are set:
+    The algorithm, the lists that are not empty, the sizes that are not 1, and the flags that are set:
 
     ```mlir
     #cpu.plan<winograd, tile = [1, 4, 4], block = [1, 2, 3], input_block = 64, output_block = 64,

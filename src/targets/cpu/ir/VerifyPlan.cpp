@@ -1,7 +1,8 @@
 // What the generators assume of a plan. Whether it is a good one is the planner's matter.
 #include "support/Integers.h"
 #include "targets/cpu/ir/PlanAttr.h"
-#include "targets/cpu/planning/ConvLayout.h"
+#include "targets/cpu/planning/ScratchRoom.h"
+#include "targets/cpu/planning/SizeClass.h"
 #include "targets/cpu/planning/WinogradTransforms.h"
 
 using namespace mlir;
@@ -35,6 +36,9 @@ public:
     ConvLayout layout(geometry, plan);
     require(layout.inputBlocks == 1 || (layout.phases == 1 && !plan.writesFromRegisters),
             "a dilated input and writes_from_registers need one block of input channels");
+    ConvPlan usual = plan.forUsualBlock();
+    require(ScratchRoom(ConvLayout(geometry, usual)).holds(layout),
+            "its block does not fit the room of its usual block");
     checkPacked(layout, packed);
     if (auto conv = dyn_cast<ConvOp>(op))
       checkConv(layout, conv, packed);
@@ -63,6 +67,8 @@ private:
     size_t axes = geometry.getAxes().size();
     require(plan.tile.size() == axes && plan.block.size() == axes,
             "tile and block need a size for each of the ", axes, " axes");
+    require(plan.usualBlock.empty() || plan.usualBlock.size() == axes,
+            "usual_block needs a size for each of the ", axes, " axes");
     require(is(Algorithm::Winograd) == llvm::any_of(plan.tile, [](int64_t n) { return n > 1; }),
             "the winograd algorithm, and no other, has a tile of more than one output");
     for (auto [axis, tile] : llvm::zip(geometry.getAxes(), plan.tile)) {
@@ -148,7 +154,13 @@ private:
   void checkConv(const ConvLayout &layout, ConvOp conv, ShapedType packed) {
     require(packed.getElementType() == conv.getSumType(), "the packed filter has the sum's type ",
             conv.getSumType(), ", unlike ", packed);
-    require(!plan.readsInPlace || findPlainInput(conv),
+    if (auto pack = conv.getPacked().getDefiningOp<PackFilterOp>()) {
+      auto other = dyn_cast<PlanAttr>(pack.getPlan());
+      require(other && other.getPlan().forPacking() == plan.forPacking() &&
+                  withoutExtents(pack.getGeometry()) == withoutExtents(geometry),
+              "its filter was packed for another plan or geometry");
+    }
+    require(!plan.readsInPlace || hasPlainInput(conv),
             "reads_in_place needs an input of the sum's type, channels last and with no padding");
     if (!conv.getBox())
       return;

@@ -29,9 +29,10 @@ void transposeSquare(KernelBuilder &kernel, MutableArrayRef<Value> rows) {
 
 } // namespace
 
-ChannelStrip::ChannelStrip(KernelBuilder &kernel, Type type, int64_t lanes, int64_t positions)
+ChannelStrip::ChannelStrip(KernelBuilder &kernel, Type type, int64_t lanes, Index positions)
     : kernel(kernel), type(type), lanes(lanes), positions(positions),
-      pitch(roundUp(positions, lanes) + lanes), buffer(kernel.allocate(type, lanes * pitch)) {}
+      pitch(offPowersOfTwo(kernel.space.rangeOf(positions).most + lanes, lanes)),
+      buffer(kernel.allocate(type, lanes * pitch)) {}
 
 Value ChannelStrip::load(Index channel, Index position, const Lanes &used) const {
   return kernel.load(buffer, channel * pitch + position, {used.count, used.index, nullptr});
@@ -42,14 +43,15 @@ void ChannelStrip::store(Value value, Index channel, Index position, const Lanes
 }
 
 void ChannelStrip::clear() const {
-  kernel.loopOverLanes(kernel.constant(lanes * pitch), lanes, [&](Index at, const Lanes &all) {
-    kernel.store(kernel.zero(type), buffer, at, all);
+  Lanes all = kernel.allLanes(lanes);
+  kernel.nest({positions.ceilDiv(lanes), kernel.constant(lanes)}, [&](ArrayRef<Index> at) {
+    store(kernel.zero(type), at[1], at[0] * lanes + all.index, all);
   });
 }
 
 void ChannelStrip::transposeInto(const StridedView &vectors) const {
   Lanes all = kernel.allLanes(lanes);
-  kernel.loop(divideUp(positions, lanes), [&](Index square) {
+  kernel.loop(positions.ceilDiv(lanes), [&](Index square) {
     SmallVector<Value> rows;
     for (int64_t channel = 0; channel < lanes; ++channel)
       rows.push_back(load(kernel.constant(channel), square * lanes + all.index, all));
@@ -65,7 +67,7 @@ void ChannelStrip::transposeInto(const StridedView &vectors) const {
 
 void ChannelStrip::transposeFrom(const StridedView &vectors) const {
   Lanes all = kernel.allLanes(lanes);
-  kernel.loop(divideUp(positions, lanes), [&](Index square) {
+  kernel.loop(positions.ceilDiv(lanes), [&](Index square) {
     SmallVector<Value> rows;
     for (int64_t row = 0; row < lanes; ++row) {
       Index position = kernel.minimum(square * lanes + row, positions - 1);

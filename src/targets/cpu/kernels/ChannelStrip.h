@@ -9,7 +9,7 @@ namespace faltung::cpu {
 /// registers.
 class ChannelStrip {
 public:
-  ChannelStrip(KernelBuilder &kernel, mlir::Type type, int64_t lanes, int64_t positions);
+  ChannelStrip(KernelBuilder &kernel, mlir::Type type, int64_t lanes, Index positions);
 
   mlir::Value load(Index channel, Index position, const Lanes &used) const;
   /// Writes all lanes, so up to a vector past the last position.
@@ -24,7 +24,7 @@ private:
   KernelBuilder &kernel;
   mlir::Type type;
   int64_t lanes;
-  int64_t positions;
+  Index positions;
   int64_t pitch;
   mlir::Value buffer;
 };

@@ -10,11 +10,10 @@
 //
 // A direct plan may skip the patch and read the input in place, or skip the sums and write from
 // registers.
-#include "targets/cpu/kernels/ConvTask.h"
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
+#include "targets/cpu/kernels/RowPlaces.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
-#include "targets/cpu/planning/ConvOperands.h"
 
 using namespace mlir;
 
@@ -24,22 +23,26 @@ namespace {
 class ConvGenerator {
 public:
   explicit ConvGenerator(const ConvTask &task)
-      : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
-        transformer(kernel, layout), packed(kernel.bufferOf(task.conv.getPacked())),
+      : task(task), kernel(task.kernel), layout(task.layout), room(task.room), plan(layout.plan),
+        transformer(kernel, layout), packed(task.conv.getPacked()),
         points(layout.collect(&AxisLayout::points)) {
     Type type = task.conv.getSumType();
     if (!plan.readsInPlace)
-      grid = kernel.allocate(type, layout.points * layout.gridPlane);
+      grid = kernel.allocate(type, layout.points * room.gridPlane);
     if (!plan.writesFromRegisters)
-      sums = kernel.allocate(type, layout.points * layout.sumPlane);
+      sums = kernel.allocate(type, layout.points * room.sumPlane);
     patch = grid;
     if (layout.isWinograd()) {
       // The guard measures a vector's worth of positions at a time.
-      patch = kernel.allocate(type, roundUp(layout.patchPositions, plan.lanes) * layout.pitch);
+      patch = kernel.allocate(type, roundUp(room.patchPositions, plan.lanes) * layout.pitch);
       tileSums = kernel.allocate(type, layout.tileOutputs * plan.outputBlock);
     }
     if (plan.transformsFilterLate)
       transformedPanel = kernel.allocate(type, layout.points * layout.filterPlane);
+    source = plan.readsInPlace
+                 ? viewInput()
+                 : StridedView::dense(kernel, grid, task.collect(&TaskAxis::grid), layout.pitch);
+    rows.emplace(task, source.strides);
   }
 
   void generate() {
@@ -97,19 +100,23 @@ private:
     return kernel.compare(predicate, index, 0);
   }
 
-  StridedView viewGrid() const {
-    return StridedView::dense(grid, kernel.constant(0), layout.collect(&AxisLayout::grid),
-                              layout.pitch);
-  }
-
   /// The task's part of the input, as if it were the patch.
-  StridedView viewInput(Index block) const {
-    PlainInput input = *findPlainInput(task.conv);
-    Index offset = task.group * input.groupStride + block * plan.inputBlock +
-                   emitFirstAddress(kernel, input.read);
-    for (auto [axis, step, stride] : llvm::zip(layout.axes, task.firstSteps, input.axisStrides))
-      offset = offset + (step * axis.inputPerStep + axis.firstInput) * stride;
-    return {kernel.bufferOf(input.read.getTensor()), offset, input.axisStrides};
+  StridedView viewInput() const {
+    SmallVector<Index> first;
+    for (auto [along, axis] : llvm::zip(layout.axes, task.axes))
+      first.push_back(axis.firstStep * along.inputPerStep + along.firstInput);
+    first.append({task.group, kernel.constant(0)});
+    auto [buffer, offset] = emitAddress(kernel, task.conv.getInput(), first);
+    StridedView view{&kernel, buffer, offset, {}};
+    SmallVector<Index> point(first.size(), kernel.constant(0));
+    Index origin = emitAddress(kernel, task.conv.getInput(), point).second;
+    for (Index &index : MutableArrayRef(point).drop_back(2)) {
+      index = kernel.constant(1);
+      view.strides.push_back(
+          kernel.name(emitAddress(kernel, task.conv.getInput(), point).second - origin));
+      index = kernel.constant(0);
+    }
+    return view;
   }
 
   Index countChannels(Index block) const {
@@ -130,31 +137,36 @@ private:
 
   void addProducts(Index block, ArrayRef<Index> phases) {
     Index channels = countChannels(block);
-    StridedView source = plan.readsInPlace ? viewInput(block) : viewGrid();
-    Products products{.filter = transformedPanel ? transformedPanel : packed,
+    Products products{.rows = &*rows,
+                      .filter = transformedPanel ? transformedPanel : packed,
                       .sums = sums,
                       .channels = channels,
                       .phases = phases,
                       .continues = isZero(block, arith::CmpIPredicate::ne)};
-    auto multiply = [&](Index point, Index panel, Span nextFilter) {
-      products.grid = source.movedBy(point * layout.gridPlane +
+    int64_t filterShare = plan.transformsFilterLate
+                              ? divideUp(layout.plainPanelElements, layout.points)
+                              : layout.panelElements;
+    Index filterStride = kernel.divide(task.rowTiles + filterShare - 1, task.rowTiles);
+    auto multiply = [&](Index point, Index panel, Index nextFilter) {
+      products.grid = source.movedBy(point * room.gridPlane +
+                                     block * (plan.readsInPlace ? plan.inputBlock : 0) +
                                      panel * (layout.isDepthwise() ? plan.columns : 0));
       products.panel = panel;
-      products.sumsOffset = point * layout.sumPlane + panel * layout.panelSums;
+      products.sumsOffset = point * room.sumPlane + panel * room.panelSums;
       products.upcoming.clear();
       if (plan.streamsFilter)
-        products.upcoming.push_back(nextFilter);
+        products.upcoming.push_back(
+            {packed, nextFilter, filterStride, divideUp(filterShare, layout.rowTiles)});
       if (plan.streamsScratch) {
-        // Each panel fetches its share of the next point's planes.
-        for (auto [buffer, plane] : {std::pair(grid, layout.gridPlane), {sums, layout.sumPlane}}) {
-          int64_t share = divideUp(plane, layout.panels);
-          if (!plan.transformsFilterLate)
-            products.upcoming.push_back({buffer, (point + 1) * plane + panel * share, share});
-          else if (buffer == grid)
-            products.upcoming.push_back({buffer, (point + 1) * plane, plane});
-          else
-            products.upcoming.push_back({buffer, products.sumsOffset + plane, layout.panelSums});
-        }
+        // The panels of a point share the fetching of the next one's grid.
+        int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);
+        int64_t share = divideUp(perTile, plan.transformsFilterLate ? 1 : layout.panels);
+        Index first =
+            (point + 1) * room.gridPlane + panel * (plan.transformsFilterLate ? 0 : share);
+        int64_t tileSums = plan.rows * plan.columns;
+        products.upcoming.append(
+            {{grid, first, kernel.constant(perTile), share},
+             {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums}});
       }
       emitProducts(task, products);
     };
@@ -166,8 +178,7 @@ private:
     if (!plan.transformsFilterLate) {
       kernel.nest({kernel.constant(layout.points), panels}, [&](ArrayRef<Index> at) {
         products.filterOffset = slab + (at[0] * layout.panels + at[1]) * layout.panelElements;
-        multiply(at[0], at[1],
-                 {packed, products.filterOffset + layout.panelElements, layout.panelElements});
+        multiply(at[0], at[1], products.filterOffset + layout.panelElements);
       });
       return;
     }
@@ -176,27 +187,25 @@ private:
       transformPanel(slab + panel * plainPanel, channels);
       kernel.loop(layout.points, [&](Index point) {
         products.filterOffset = point * layout.filterPlane;
-        int64_t share = divideUp(plainPanel, layout.points);
-        multiply(point, panel, {packed, slab + (panel + 1) * plainPanel + point * share, share});
+        multiply(point, panel, slab + (panel + 1) * plainPanel + point * filterShare);
       });
     });
   }
 
   void transformPatch(Index channels) {
-    SmallVector<int64_t> extents = layout.collect(&AxisLayout::grid);
-    Index zero = kernel.constant(0);
+    SmallVector<Index> extents = task.collect(&TaskAxis::grid);
     StridedView from =
-        StridedView::dense(patch, zero, layout.collect(&AxisLayout::patch), layout.pitch);
-    StridedView to = StridedView::dense(grid, zero, points, layout.gridPlane);
+        StridedView::dense(kernel, patch, task.collect(&TaskAxis::patch), layout.pitch);
+    StridedView to = StridedView::dense(kernel, grid, points, room.gridPlane);
     to.prefetchDistance = plan.streamsScratch ? 2 * plan.lanes : 0;
     kernel.nest(extents, [&](ArrayRef<Index> place) {
       SmallVector<Index> corner;
       for (auto [step, axis] : llvm::zip(place, layout.axes))
         corner.push_back(step * axis.tile);
-      Index row = kernel.space.linearize(place, extents) * layout.pitch;
+      Index row = kernel.linearize(place, extents) * layout.pitch;
+      Index start = from.at(corner);
       kernel.loop(channels.ceilDiv(plan.lanes), [&](Index vector) {
-        transformer.apply(&WinogradTransforms::input,
-                          from.movedBy(from.at(corner) + vector * plan.lanes),
+        transformer.apply(&WinogradTransforms::input, from.movedBy(start + vector * plan.lanes),
                           to.movedBy(row + vector * plan.lanes));
       });
     });
@@ -208,46 +217,44 @@ private:
     kernel.nest({kernel.constant(layout.taps), channels, vectors}, [&](ArrayRef<Index> at) {
       Index row = (at[0] * plan.inputBlock + at[1]) * plan.columns;
       Index column = at[2] * plan.lanes;
-      transformer.apply(
-          &WinogradTransforms::filter,
-          StridedView::dense(packed, offset + row * layout.tileTaps + column, tileTaps,
-                             plan.columns),
-          StridedView::dense(transformedPanel, row + column, points, layout.filterPlane));
+      transformer.apply(&WinogradTransforms::filter,
+                        StridedView::dense(kernel, packed, tileTaps, plan.columns)
+                            .movedBy(offset + row * layout.tileTaps + column),
+                        StridedView::dense(kernel, transformedPanel, points, layout.filterPlane)
+                            .movedBy(row + column));
     });
   }
 
   void writeBlock(ArrayRef<Index> phases) {
-    SmallVector<Index> first;
-    for (auto [axis, step, phase] : llvm::zip(layout.axes, task.firstSteps, phases))
-      first.push_back(step * axis.phases + phase);
-    emitResults(task, StridedView::dense(sums, kernel.constant(0), plan.block, plan.outputBlock),
-                first, plan.block);
+    SmallVector<Index> first, steps = task.collect(&TaskAxis::steps);
+    for (auto [along, axis, phase] : llvm::zip(layout.axes, task.axes, phases))
+      first.push_back(axis.firstStep * along.phases + phase);
+    emitResults(task, StridedView::dense(kernel, sums, steps, plan.outputBlock), first, steps);
   }
 
   void writeTiles(WinogradGuard &guard, Value usesWinograd) {
-    Index zero = kernel.constant(0);
-    StridedView from = StridedView::dense(sums, zero, points, layout.sumPlane);
-    from.prefetchDistance = plan.streamsScratch ? layout.sumPitch : 0;
-    StridedView to = StridedView::dense(tileSums, zero, plan.tile, plan.outputBlock);
-    kernel.nest(task.countSteps(), [&](ArrayRef<Index> place) {
-      Index row = kernel.space.linearize(place, plan.block) * layout.sumPitch;
+    StridedView from = StridedView::dense(kernel, sums, points, room.sumPlane);
+    from.prefetchDistance = plan.streamsScratch ? room.sumPitch : 0;
+    StridedView to = StridedView::dense(kernel, tileSums, plan.tile, plan.outputBlock);
+    kernel.nest(task.collect(&TaskAxis::steps), [&](ArrayRef<Index> place) {
+      Index row = task.rowOf(place) * room.sumPitch;
       kernel.when(usesWinograd, [&] {
         kernel.loop(task.outputs.ceilDiv(plan.lanes), [&](Index vector) {
           Index channel = vector * plan.lanes;
-          Index inPlane =
-              channel.floorDiv(plan.columns) * layout.panelSums + channel % plan.columns;
+          Index inPlane = channel.floorDiv(plan.columns) * room.panelSums + channel % plan.columns;
           transformer.apply(&WinogradTransforms::output, from.movedBy(kernel.name(row + inPlane)),
                             to.movedBy(channel));
         });
       });
       kernel.keepLoopsRolled([&] { guard.mendTile(place, to); });
-      emitResults(task, to, task.findFirstResults(place), plan.tile);
+      emitResults(task, to, task.findFirstResults(place), kernel.constants(plan.tile));
     });
   }
 
   const ConvTask &task;
   KernelBuilder &kernel;
   const ConvLayout &layout;
+  const ScratchRoom &room;
   const ConvPlan &plan;
   TileTransformer transformer;
   Value packed;
@@ -258,6 +265,9 @@ private:
   Value sums;
   Value tileSums;
   Value transformedPanel;
+  /// What the products read.
+  StridedView source;
+  std::optional<RowPlaces> rows;
 };
 
 } // namespace

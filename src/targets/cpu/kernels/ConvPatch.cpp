@@ -1,27 +1,22 @@
 #include "targets/cpu/kernels/ChannelStrip.h"
 #include "targets/cpu/kernels/ConvTask.h"
-#include "targets/cpu/kernels/ParallelLoops.h"
-#include "targets/cpu/planning/ConvOperands.h"
 
 using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
 
-Index inputPosition(const AxisLayout &axis, Index firstStep, Index inPatch) {
-  Index start = firstStep * axis.inputPerStep + axis.firstInput;
-  if (!axis.isPatchPerTap)
-    return start + inPatch;
-  return start + inPatch % axis.block * axis.inputPerStep +
-         inPatch.floorDiv(axis.block) * axis.inputPerTap;
+/// Where the patch starts in the input.
+Index findStart(const AxisLayout &along, const TaskAxis &axis) {
+  return axis.firstStep * along.inputPerStep + along.firstInput;
 }
 
 class PatchEmitter {
 public:
   PatchEmitter(const ConvTask &task, Value patch, Index firstChannel, Index channels)
       : task(task), kernel(task.kernel), layout(task.layout), firstChannel(firstChannel),
-        channels(channels), extents(layout.collect(&AxisLayout::patch)),
-        view(StridedView::dense(patch, kernel.constant(0), extents, layout.pitch)),
+        channels(channels), extents(task.collect(&TaskAxis::patch)),
+        view(StridedView::dense(kernel, patch, extents, layout.pitch)),
         zero(kernel.zero(task.conv.getSumType())) {}
 
   /// Vectors hold channels.
@@ -31,18 +26,17 @@ public:
     int64_t lanes = layout.pitch <= 3 ? 1 : fitLanes(layout.pitch, layout.plan.lanes);
     bool needsZeros = layout.isWinograd() || layout.plan.algorithm == Algorithm::InnerProduct;
     Lanes all = kernel.allLanes(lanes);
-    kernel.nest(extents, [&](ArrayRef<Index> point) {
-      Place place = locate(point);
+    forEachPlace(extents.size(), [&](const Place &place) {
       auto read = [&] {
         kernel.loopOverLanes(channels, lanes, [&](Index inBlock, const Lanes &used) {
           Value value = task.readInput(place.positions, firstChannel + inBlock, used);
           kernel.store(needsZeros ? kernel.fillUnused(value, used, zero) : value, view.buffer,
-                       view.at(point) + inBlock - used.index + all.index, all);
+                       place.offset + inBlock - used.index + all.index, all);
         });
       };
       auto pad = [&] {
         kernel.loop(channels.ceilDiv(lanes), [&](Index vector) {
-          kernel.store(zero, view.buffer, view.at(point) + vector * lanes + all.index, all);
+          kernel.store(zero, view.buffer, place.offset + vector * lanes + all.index, all);
         });
       };
       kernel.when(place.isInside, read, pad);
@@ -53,7 +47,7 @@ public:
   void transpose() {
     int64_t lanes = layout.plan.lanes;
     ChannelStrip strip(kernel, zero.getType(), lanes, extents.back());
-    forEachRow([&](const Place &place, Index row) {
+    forEachPlace(extents.size() - 1, [&](const Place &place) {
       kernel.loop(channels.ceilDiv(lanes), [&](Index vector) {
         strip.clear();
         kernel.loop(kernel.minimum(channels - vector * lanes, lanes), [&](Index channel) {
@@ -61,7 +55,8 @@ public:
             strip.store(value, channel, at, all);
           });
         });
-        strip.transposeInto({view.buffer, row + vector * lanes, {layout.pitch}});
+        strip.transposeInto(
+            {&kernel, view.buffer, place.offset + vector * lanes, {view.strides.back()}});
       });
     });
   }
@@ -70,12 +65,13 @@ public:
   /// row, which is written after it.
   void copyPlanes() {
     int64_t lanes = layout.plan.lanes;
-    forEachRow([&](const Place &place, Index row) {
+    forEachPlace(extents.size() - 1, [&](const Place &place) {
       kernel.loop(channels, [&](Index channel) {
         auto store = [&](Value value, Index at, const Lanes &all) {
-          kernel.store(value, view.buffer, channel * layout.channelPitch + row + at, all);
+          kernel.store(value, view.buffer, channel * task.room.channelPitch + place.offset + at,
+                       all);
         };
-        kernel.loopOverLanes(kernel.constant(roundUp(extents.back(), lanes)), lanes,
+        kernel.loopOverLanes(extents.back().ceilDiv(lanes) * lanes, lanes,
                              [&](Index at, const Lanes &all) { store(zero, at, all); });
         readRow(place, channel, store);
       });
@@ -83,29 +79,38 @@ public:
   }
 
 private:
+  /// A point of the patch, along its first few axes.
   struct Place {
+    Index offset;
+    /// In the input.
     SmallVector<Index> positions;
     Value isInside;
   };
 
-  /// Where a point of the patch is in the input, along as many axes as it has.
-  Place locate(ArrayRef<Index> point) {
-    Place place;
-    for (auto [axis, firstStep, inPatch] : llvm::zip(layout.axes, task.firstSteps, point)) {
-      place.positions.push_back(kernel.name(inputPosition(axis, firstStep, inPatch)));
-      place.isInside =
-          kernel.isWithin(place.positions.back(), axis.axis.getInput(), place.isInside);
-    }
-    return place;
-  }
-
-  /// Runs over all axes but the last. The body is given the row's offset in the patch.
-  void forEachRow(function_ref<void(const Place &, Index)> body) {
-    kernel.nest(ArrayRef(extents).drop_back(), [&](ArrayRef<Index> outer) {
-      SmallVector<Index> point(outer);
-      point.push_back(kernel.constant(0));
-      body(locate(outer), view.at(point));
-    });
+  /// Runs over the first `rank` axes, in the order of memory.
+  void forEachPlace(size_t rank, function_ref<void(const Place &)> body) {
+    auto enter = [&](auto &self, const Place &outer) -> void {
+      size_t number = outer.positions.size();
+      if (number == rank)
+        return body(outer);
+      const AxisLayout &along = layout.axes[number];
+      const TaskAxis &axis = task.axes[number];
+      auto visit = [&](Index inPatch, Index distance) {
+        Place place = outer;
+        place.offset = kernel.name(outer.offset + kernel.multiply(inPatch, view.strides[number]));
+        place.positions.push_back(kernel.name(findStart(along, axis) + distance));
+        if (!axis.staysInside)
+          place.isInside = kernel.isWithin(place.positions.back(), axis.input, outer.isInside);
+        self(self, place);
+      };
+      if (!along.isPatchPerTap)
+        return kernel.loop(axis.patch, [&](Index position) { visit(position, position); });
+      kernel.nest({kernel.constant(along.axis.getWindow()), axis.steps}, [&](ArrayRef<Index> at) {
+        visit(kernel.multiply(at[0], axis.steps) + at[1],
+              at[0] * along.inputPerTap + at[1] * along.inputPerStep);
+      });
+    };
+    enter(enter, {.offset = view.offset});
   }
 
   /// Reads the part of one channel's row that is inside the input. `store` is given whole vectors,
@@ -113,15 +118,15 @@ private:
   void readRow(const Place &place, Index channel,
                function_ref<void(Value, Index, const Lanes &)> store) {
     int64_t lanes = layout.plan.lanes;
-    const AxisLayout &last = layout.axes.back();
+    const TaskAxis &last = task.axes.back();
     Lanes all = kernel.allLanes(lanes);
-    Index start = inputPosition(last, task.firstSteps.back(), kernel.constant(0));
+    Index start = findStart(layout.axes.back(), last);
     Index skipped = -kernel.minimum(start, 0);
-    Index length = kernel.name(kernel.minimum(last.axis.getInput() - start, last.patch) - skipped);
+    Index length = kernel.name(kernel.minimum(last.input - start, last.patch) - skipped);
     kernel.when(place.isInside, [&] {
       kernel.loopOverLanes(length, lanes, [&](Index element, const Lanes &used) {
         SmallVector<Index> positions = place.positions;
-        positions.push_back(kernel.assume(start + skipped, last.axis.getInput()) + element);
+        positions.push_back(kernel.assume(start + skipped, last.input) + element);
         Value value = task.readInput(positions, firstChannel + channel, used);
         store(kernel.fillUnused(value, used, zero), skipped + element - used.index + all.index,
               all);
@@ -134,7 +139,7 @@ private:
   const ConvLayout &layout;
   Index firstChannel;
   Index channels;
-  SmallVector<int64_t> extents;
+  SmallVector<Index> extents;
   StridedView view;
   Value zero;
 };
@@ -145,7 +150,7 @@ void emitPatch(const ConvTask &task, Value patch, Index firstChannel, Index chan
   PatchEmitter emitter(task, patch, firstChannel, channels);
   if (task.layout.plan.hasPlanarPatch)
     emitter.copyPlanes();
-  else if (task.layout.transposesInput(findInputOrder(task.conv)))
+  else if (task.layout.transposesInput(task.conv.getInputIsPositionsLast()))
     emitter.transpose();
   else
     emitter.copy();

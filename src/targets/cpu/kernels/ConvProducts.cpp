@@ -1,6 +1,6 @@
 // The register-blocked inner loops of a convolution.
-#include "targets/cpu/kernels/ConvTask.h"
 #include "targets/cpu/kernels/Generators.h"
+#include "targets/cpu/kernels/RowPlaces.h"
 #include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -53,14 +53,14 @@ TapRange findTaps(KernelBuilder &kernel, const AxisLayout &layout, Index phase) 
 class ProductEmitter {
 public:
   ProductEmitter(const ConvTask &task, const Products &products)
-      : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), products(products),
-        type(task.conv.getSumType()), grid(products.grid) {
+      : task(task), kernel(task.kernel), layout(task.layout), room(task.room), plan(layout.plan),
+        products(products), type(task.conv.getSumType()), grid(products.grid) {
     for (auto [axis, phase] : llvm::zip(layout.axes, products.phases))
       taps.push_back(findTaps(kernel, axis, phase));
   }
 
   void emit() {
-    kernel.loop(layout.rowTiles, [&](Index rowTile) {
+    kernel.loop(task.rowTiles, [&](Index rowTile) {
       if (plan.algorithm == Algorithm::InnerProduct)
         emitInnerProducts(rowTile);
       else
@@ -71,27 +71,19 @@ public:
 private:
   /// The rows of a register tile at the first tap and channel.
   Value createRows(Index rowTile, int64_t columns) {
-    if (layout.rowStride)
-      return kernel.tileAt(grid.buffer, grid.offset + rowTile * plan.rows * *layout.rowStride,
-                           plan.rows, columns, *layout.rowStride);
+    if (room.rowStride)
+      return kernel.tileAt(grid.buffer, grid.offset + rowTile * plan.rows * *room.rowStride,
+                           plan.rows, columns, *room.rowStride);
     Values offsets;
-    for (int64_t row = 0; row < plan.rows; ++row) {
-      Index number = kernel.name(kernel.minimum(rowTile * plan.rows + row, layout.rows - 1));
-      SmallVector<Index> point = kernel.space.delinearize(number, plan.block);
-      for (auto [step, first, axis] : llvm::zip(point, task.firstSteps, layout.axes)) {
-        // A patch is whole even where its block is not, but the input ends.
-        if (plan.readsInPlace)
-          step = kernel.minimum(first + step, axis.steps - 1) - first;
-        step = step * axis.gridPerStep;
-      }
-      offsets.push_back(kernel.valueOf(grid.at(point)));
-    }
+    for (int64_t row = 0; row < plan.rows; ++row)
+      offsets.push_back(
+          kernel.valueOf(grid.offset + products.rows->offsetOf(rowTile * plan.rows + row)));
     return kernel.create<tile::CreateRowsOp>(grid.buffer, offsets, columns, 1, /*decompose=*/true);
   }
 
   Value createSums(Index rowTile) {
-    return kernel.tileAt(products.sums, products.sumsOffset + rowTile * plan.rows * layout.sumPitch,
-                         plan.rows, plan.columns, layout.sumPitch);
+    return kernel.tileAt(products.sums, products.sumsOffset + rowTile * plan.rows * room.sumPitch,
+                         plan.rows, plan.columns, room.sumPitch);
   }
 
   Value loadRows(Value rows, Index distance) {
@@ -113,13 +105,13 @@ private:
     return kernel.fold(counts, initial, [&](ArrayRef<Index> point, ValueRange sums) {
       SmallVector<Index> inGrid;
       SmallVector<Index> inFilter;
-      for (auto [range, axis, step] : llvm::zip(taps, layout.axes, point)) {
-        inGrid.push_back(range.firstInGrid + step * axis.gridPerTap);
+      for (auto [range, axis, step] : llvm::zip(taps, task.axes, point)) {
+        inGrid.push_back(range.firstInGrid + kernel.multiply(step, axis.gridPerTap));
         inFilter.push_back(range.firstTap + step * range.tapStep);
       }
       Index channel = point.back() * stride;
       Index tap = kernel.space.linearize(inFilter, layout.collect(&AxisLayout::taps));
-      return body(grid.at(inGrid) - grid.offset + channel * layout.channelPitch,
+      return body(grid.at(inGrid) - grid.offset + channel * room.channelPitch,
                   tap * plan.inputBlock + channel, sums);
     });
   }
@@ -132,12 +124,12 @@ private:
     return kernel.branch(products.continues, [&] { return Values{load()}; }, zero).front();
   }
 
-  /// Spreads the prefetches evenly over all steps of all row tiles.
+  /// Spreads the prefetches evenly over the steps of a register tile.
   void prefetch(Index rowTile, Index filterRow) {
     int64_t steps = layout.taps * plan.inputBlock;
     for (const Span &span : products.upcoming) {
-      int64_t perStep = divideUp(span.elements, steps * layout.rowTiles);
-      Index offset = span.offset + (rowTile * steps + filterRow) * perStep;
+      int64_t perStep = divideUp(span.elements, steps);
+      Index offset = span.offset + kernel.multiply(rowTile, span.stride) + filterRow * perStep;
       kernel.create<tile::PrefetchOp>(
           kernel.create<tile::CreateOp>(span.buffer, kernel.valueOf(offset), 1,
                                         perStep * plan.unroll, 0, 1, /*decompose=*/false),
@@ -159,7 +151,7 @@ private:
       for (int64_t channel = 0; channel < plan.unroll; ++channel) {
         Value weights = loadFilter((filterRow + channel) * plan.columns, 1, plan.columns);
         sum = kernel.create<tile::MacOp>(
-            sum.getType(), loadRows(rows, distance + channel * layout.channelPitch), weights, sum);
+            sum.getType(), loadRows(rows, distance + channel * room.channelPitch), weights, sum);
       }
       return {sum};
     };
@@ -202,6 +194,7 @@ private:
   const ConvTask &task;
   KernelBuilder &kernel;
   const ConvLayout &layout;
+  const ScratchRoom &room;
   const ConvPlan &plan;
   const Products &products;
   Type type;

@@ -1,7 +1,5 @@
 #include "targets/cpu/kernels/ChannelStrip.h"
-#include "targets/cpu/kernels/ConvTask.h"
-#include "targets/cpu/kernels/ParallelLoops.h"
-#include "targets/cpu/planning/ConvOperands.h"
+#include "targets/cpu/kernels/RowPlaces.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -13,12 +11,11 @@ namespace {
 class ResultEmitter {
 public:
   ResultEmitter(const ConvTask &task, const StridedView &sums, ArrayRef<Index> first,
-                ArrayRef<int64_t> extents)
+                ArrayRef<Index> extents)
       : task(task), kernel(task.kernel), layout(task.layout), sums(sums), first(first),
         run(extents.back()) {
-    for (auto [axis, start, extent] : llvm::zip(layout.axes, first, extents))
-      counts.push_back(
-          kernel.minimum((axis.axis.getOutput() - start).ceilDiv(axis.phases), extent));
+    for (auto [along, axis, start, extent] : llvm::zip(layout.axes, task.axes, first, extents))
+      counts.push_back(kernel.minimum((axis.output - start).ceilDiv(along.phases), extent));
   }
 
   void writeAlongChannels() {
@@ -47,7 +44,8 @@ public:
       SmallVector<Index> start(outer);
       start.push_back(kernel.constant(0));
       kernel.loop(task.outputs.ceilDiv(lanes), [&](Index vector) {
-        strip.transposeFrom({sums.buffer, sums.at(start) + vector * lanes, {sums.strides.back()}});
+        strip.transposeFrom(
+            {&kernel, sums.buffer, sums.at(start) + vector * lanes, {sums.strides.back()}});
         kernel.loop(kernel.minimum(task.outputs - vector * lanes, lanes), [&](Index channel) {
           forEachVectorOfRun(outer, [&](ArrayRef<Index> point, const Lanes &used) {
             write(point, vector * lanes + channel, strip.load(channel, point.back(), used), used);
@@ -60,7 +58,7 @@ public:
 private:
   void forEachVectorOfRun(ArrayRef<Index> outer,
                           function_ref<void(ArrayRef<Index>, const Lanes &)> body) {
-    kernel.loopOverLanes(counts.back(), fitLanes(run, layout.plan.lanes),
+    kernel.loopOverLanes(counts.back(), fitLanes(layout.resultRun(), layout.plan.lanes),
                          [&](Index element, const Lanes &used) {
                            SmallVector<Index> point(outer);
                            point.push_back(element);
@@ -81,16 +79,16 @@ private:
   const StridedView &sums;
   ArrayRef<Index> first;
   /// The extent of the box along the last axis.
-  int64_t run;
+  Index run;
   SmallVector<Index> counts;
 };
 
 } // namespace
 
 void emitResults(const ConvTask &task, const StridedView &sums, ArrayRef<Index> first,
-                 ArrayRef<int64_t> extents) {
+                 ArrayRef<Index> extents) {
   ResultEmitter emitter(task, sums, first, extents);
-  switch (task.layout.chooseResultWalk(findResultOrder(task.conv))) {
+  switch (task.layout.chooseResultWalk(task.conv.getResultIsPositionsLast())) {
   case ResultWalk::AlongChannels:
     return emitter.writeAlongChannels();
   case ResultWalk::Gathered:
@@ -107,13 +105,13 @@ void emitRegisterResults(const ConvTask &task, const Products &products, Index r
   const ConvPlan &plan = layout.plan;
   for (int64_t row = 0; row < plan.rows; ++row) {
     Index number = rowTile * plan.rows + row;
-    Value exists = kernel.isWithin(number, layout.rows);
-    SmallVector<Index> positions =
-        kernel.space.delinearize(kernel.assume(number, layout.rows), plan.block);
-    for (auto [position, axis, firstStep, phase] :
-         llvm::zip(positions, layout.axes, task.firstSteps, products.phases)) {
-      position = (firstStep + position) * axis.phases + phase;
-      exists = kernel.isWithin(position, axis.axis.getOutput(), exists);
+    Value exists = kernel.isWithin(number, task.rows);
+    SmallVector<Index> positions = products.rows->stepsOf(number);
+    for (auto [position, along, axis, phase] :
+         llvm::zip(positions, layout.axes, task.axes, products.phases)) {
+      position = (axis.firstStep + position) * along.phases + phase;
+      if (along.phases > 1)
+        exists = kernel.isWithin(position, axis.output, exists);
     }
     kernel.when(exists, [&] {
       Value channels = kernel.create<vector::ExtractOp>(sums, row);

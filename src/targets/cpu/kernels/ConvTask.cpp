@@ -3,18 +3,18 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 
 using namespace mlir;
-using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
 
 /// The indices of the input or the output region.
 SmallVector<Index> regionIndices(const ConvTask &task, ArrayRef<Index> positions,
-                                 ArrayRef<int64_t> extents, Index channel) {
+                                 Index TaskAxis::*extent, Index channel) {
   KernelBuilder &kernel = task.kernel;
   SmallVector<Index> indices;
-  for (auto [position, extent] : llvm::zip(positions, extents))
-    indices.push_back(kernel.variesByLane(position) ? position : kernel.assume(position, extent));
+  for (auto [position, axis] : llvm::zip(positions, task.axes))
+    indices.push_back(kernel.variesByLane(position) ? position
+                                                    : kernel.assume(position, axis.*extent));
   if (task.layout.isDepthwise())
     indices.append({channel, kernel.constant(0)});
   else
@@ -22,40 +22,51 @@ SmallVector<Index> regionIndices(const ConvTask &task, ArrayRef<Index> positions
   return indices;
 }
 
-Index findSliceOffset(KernelBuilder &kernel, ConvOp conv) {
-  if (!conv.getDestination())
-    return kernel.constant(0);
-  ArrayRef<int64_t> shape = conv.getType().getShape();
-  SmallVector<Value> wanted = emitRegion(kernel, conv.getStart(), {}, kernel.allLanes(1));
-  SmallVector<Index> corner;
-  for (auto [start, whole, size] : llvm::zip_equal(wanted, shape, conv.getSliceShape())) {
-    Value natural = kernel.create<arith::MaxSIOp>(start, kernel.valueOf(kernel.constant(0)));
-    corner.push_back(
-        kernel.minimum(kernel.bind(natural, {0, Interval::unknown().most}), whole - size));
-  }
-  return kernel.name(kernel.space.linearize(corner, shape));
-}
-
 } // namespace
 
-ConvTask::ConvTask(KernelBuilder &kernel, ConvOp conv, const ConvLayout &layout)
-    : kernel(kernel), conv(conv), layout(layout), sliceOffset(findSliceOffset(kernel, conv)) {
-  // Neighbouring tasks share the larger of the input and the filter.
-  SmallVector<int64_t> extents = layout.collect(&AxisLayout::blocks);
-  int64_t inputElements = productOf(conv.getGeometry().getInputExtents());
-  size_t outputAxis = layout.packedElements > inputElements ? 0 : extents.size();
-  extents.insert(extents.begin() + outputAxis, layout.outputBlocks);
-  extents.insert(extents.begin(), layout.groups);
-
-  SmallVector<Index> place = kernel.splitTask(extents);
+ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
+    : kernel(kernel), conv(conv), layout(conv.getGeometry(), conv.getPlan().getPlan()),
+      room(layout),
+      sliceOffset(emitRegion(kernel, conv.getStart(), {}, kernel.allLanes(1)).front()) {
+  SmallVector<Index> channelBlocks = kernel.bindSizes(conv.getChannelBlocks());
+  SmallVector<Index> grid = {kernel.constant(layout.groups), channelBlocks.front()};
+  grid.append(kernel.bindSizes(conv.getBlocks()));
+  grid.push_back(channelBlocks.back());
+  SmallVector<Index> place = kernel.splitTask(grid);
   group = place.front();
-  outputBlock = place[outputAxis + 1];
-  place.erase(place.begin() + outputAxis + 1);
-  for (auto [block, size] : llvm::zip(llvm::drop_begin(place), layout.plan.block))
-    firstSteps.push_back(block * size);
+  outputBlock = kernel.assume(place[1] + place.back(), layout.outputBlocks);
   firstOutput = outputBlock * layout.plan.outputBlock;
   outputs = countInBlock(layout.outputChannels, layout.plan.outputBlock, outputBlock);
+
+  bool hasScratch = layout.plan.algorithm != Algorithm::Sliding;
+  auto inRoom = [&](Index size, int64_t most) {
+    return kernel.narrow(size, {1, hasScratch ? most : mostElements});
+  };
+  rows = patchPositions = kernel.constant(1);
+  for (auto [along, input, output, block, number, overhang] : llvm::zip(
+           layout.axes, kernel.bindSizes(conv.getInputs()), kernel.bindSizes(conv.getOutputs()),
+           kernel.bindSizes(conv.getBlock()), llvm::drop_begin(place, 2), conv.getOverhangs())) {
+    TaskAxis &axis = axes.emplace_back(TaskAxis{.input = input, .output = output});
+    Index steps = kernel.name(output.ceilDiv(along.phases * along.tile));
+    axis.firstStep = kernel.assume(kernel.multiply(number, block), steps);
+    axis.steps = inRoom(kernel.minimum(steps - axis.firstStep, block), room.rows);
+    axis.patch = inRoom(along.isPatchPerTap ? axis.steps * along.axis.getWindow()
+                                            : (axis.steps - 1) * along.inputPerStep + along.reach,
+                        room.patchPositions);
+    axis.grid = along.isTransformed() ? axis.steps : axis.patch;
+    axis.gridPerTap = along.isPatchPerTap ? axis.steps : kernel.constant(along.inputPerTap);
+    axis.overhang = overhang;
+    axis.staysInside =
+        overhang == 0 && !along.isTransformed() && along.axis.getInputDilation() == 1;
+    rows = inRoom(kernel.multiply(rows, axis.steps), room.rows);
+    patchPositions = inRoom(kernel.multiply(patchPositions, axis.patch), room.patchPositions);
+  }
+  rowTiles = kernel.name(rows.ceilDiv(layout.plan.rows));
   clearTotals(*this);
+}
+
+SmallVector<Index> ConvTask::collect(Index TaskAxis::*size) const {
+  return llvm::map_to_vector(axes, [&](const TaskAxis &axis) { return axis.*size; });
 }
 
 Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
@@ -64,30 +75,22 @@ Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
   return kernel.minimum(total / unit - block * (size / unit), size / unit) * unit;
 }
 
-SmallVector<Index> ConvTask::countSteps() const {
-  SmallVector<Index> counts;
-  for (auto [axis, step] : llvm::zip(layout.axes, firstSteps))
-    counts.push_back(kernel.minimum(axis.steps - step, axis.block));
-  return counts;
-}
-
 SmallVector<Index> ConvTask::findFirstResults(ArrayRef<Index> place) const {
   SmallVector<Index> first;
-  for (auto [axis, start, step] : llvm::zip(layout.axes, firstSteps, place))
-    first.push_back(kernel.assume(start + step, axis.steps) * axis.tile);
+  for (auto [along, axis, step] : llvm::zip(layout.axes, axes, place))
+    first.push_back((axis.firstStep + step) * along.tile);
   return first;
 }
 
 SmallVector<Index> ConvTask::findFirstOutput() const {
   SmallVector<Index> positions;
-  for (auto [axis, step] : llvm::zip(layout.axes, firstSteps))
-    positions.push_back(step * axis.tile * axis.phases);
-  return regionIndices(*this, positions, conv.getGeometry().getOutputExtents(), firstOutput);
+  for (auto [along, axis] : llvm::zip(layout.axes, axes))
+    positions.push_back(axis.firstStep * along.tile * along.phases);
+  return regionIndices(*this, positions, &TaskAxis::output, firstOutput);
 }
 
 Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes &lanes) const {
-  SmallVector<Index> indices =
-      regionIndices(*this, positions, conv.getGeometry().getInputExtents(), channel);
+  SmallVector<Index> indices = regionIndices(*this, positions, &TaskAxis::input, channel);
   return kernel.convertFactor(emitRegion(kernel, conv.getInput(), indices, lanes).front(),
                               conv.getSumType(), conv.getUnsignedInput());
 }
@@ -95,11 +98,9 @@ Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes 
 void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
                            const Lanes &lanes) const {
   SmallVector<Index> indices =
-      regionIndices(*this, positions, conv.getGeometry().getOutputExtents(), firstOutput + inBlock);
-  SmallVector<Value> values = emitRegion(kernel, conv.getOutput(), indices, lanes, sum);
-  kernel.store(values.front(), kernel.bufferOf(conv.getResult()),
-               conv.getResultAddress().replaceDims(indices) + sliceOffset, lanes);
-  addToTotals(*this, indices, ArrayRef(values).drop_front(), lanes);
+      regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock);
+  addToTotals(*this, indices,
+              emitRegion(kernel, conv.getOutput(), indices, lanes, {sum, sliceOffset}), lanes);
 }
 
 } // namespace faltung::cpu

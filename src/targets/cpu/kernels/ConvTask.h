@@ -1,19 +1,42 @@
 // The parts of a convolution's kernel, which ConvKernel.cpp and SlidingKernel.cpp put together.
 #pragma once
 
+#include "targets/cpu/ir/OpenOps.h"
 #include "targets/cpu/kernels/TransformTile.h"
+#include "targets/cpu/planning/ScratchRoom.h"
 
 namespace faltung::cpu {
+
+class RowPlaces;
+
+/// What `AxisLayout` has for the usual block, for the task's own.
+struct TaskAxis {
+  /// Of the whole convolution.
+  Index input;
+  Index output;
+  Index firstStep;
+  Index steps;
+  Index patch;
+  Index grid;
+  Index gridPerTap;
+  /// No window reaches further past the input's end.
+  int64_t overhang = 0;
+  /// Whether the patch never holds padding.
+  bool staysInside = false;
+};
 
 /// What all parts know of the task.
 struct ConvTask {
   /// Finds the task's place, and starts its totals.
-  ConvTask(KernelBuilder &kernel, kernel::ConvOp conv, const ConvLayout &layout);
+  ConvTask(KernelBuilder &kernel, OpenConvOp conv);
 
+  llvm::SmallVector<Index> collect(Index TaskAxis::*size) const;
   /// The size of a block of channels, the last being smaller, in a form that shows whole vectors.
   Index countInBlock(int64_t total, int64_t size, Index block) const;
-  /// The steps along each axis that the task's block really has.
-  llvm::SmallVector<Index> countSteps() const;
+  /// The number of the step at `place` in the block.
+  Index rowOf(llvm::ArrayRef<Index> place) const {
+    return kernel.linearize(place, collect(&TaskAxis::steps));
+  }
   /// The position of the first result of the Winograd tile at `place` in the block.
   llvm::SmallVector<Index> findFirstResults(llvm::ArrayRef<Index> place) const;
 
@@ -29,17 +52,22 @@ struct ConvTask {
 
   KernelBuilder &kernel;
   /// An op's accessors are not const.
-  mutable kernel::ConvOp conv;
-  const ConvLayout &layout;
+  mutable OpenConvOp conv;
+  /// For the usual block, and with no extents.
+  ConvLayout layout;
+  ScratchRoom room;
   /// Where the slice starts in the destination.
-  Index sliceOffset;
+  mlir::Value sliceOffset;
   Index group;
   /// The task's output channels: their block, the first, and how many.
   Index outputBlock;
   Index firstOutput;
   Index outputs;
-  /// Its first step along each axis.
-  llvm::SmallVector<Index> firstSteps;
+  llvm::SmallVector<TaskAxis> axes;
+  /// Products over all axes.
+  Index rows;
+  Index rowTiles;
+  Index patchPositions;
 };
 
 /// The whole of a task, by the sliding algorithm or by any other.
@@ -57,9 +85,11 @@ void addToTotals(const ConvTask &task, llvm::ArrayRef<Index> indices, mlir::Valu
 /// zeros for padding. After this the kernel needs no bounds tests and knows no layouts.
 void emitPatch(const ConvTask &task, mlir::Value patch, Index firstChannel, Index channels);
 
+/// Memory of which each register tile fetches a piece of `elements`. The pieces are `stride` apart.
 struct Span {
   mlir::Value buffer;
   Index offset;
+  Index stride;
   int64_t elements;
 };
 
@@ -67,6 +97,7 @@ struct Span {
 struct Products {
   /// The patch, the transformed input or the input itself.
   StridedView grid;
+  const RowPlaces *rows;
   /// The panel and the sums, each with an offset.
   mlir::Value filter;
   Index filterOffset;
@@ -103,7 +134,7 @@ mlir::Value multiplyAdd(KernelBuilder &kernel, mlir::Value a, mlir::Value b, mli
 /// Applies the output region to a box of sums, and writes the results. Element `e` along an axis is
 /// output `first + e * phases`; those past the end are left out.
 void emitResults(const ConvTask &task, const StridedView &sums, llvm::ArrayRef<Index> first,
-                 llvm::ArrayRef<int64_t> extents);
+                 llvm::ArrayRef<Index> extents);
 
 /// The same for the finished register tile `rowTile` of the products.
 void emitRegisterResults(const ConvTask &task, const Products &products, Index rowTile,

@@ -8,7 +8,6 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -23,23 +22,31 @@ class RegionEmitter {
 public:
   RegionEmitter(KernelBuilder &kernel, Lanes lanes) : kernel(kernel), lanes(lanes) {}
 
-  Values emit(Region &region, ArrayRef<Index> point, ValueRange others) {
+  void enter(Region &region, ArrayRef<Index> point, ValueRange others) {
     for (auto [argument, index] : llvm::zip(region.getArguments(), point))
       indices[argument] = index;
     values.map(region.getArguments().drop_front(point.size()), others);
-    return emitBlock(region.front());
   }
 
-  Index addressOf(Value shaped, ValueRange originals) {
-    return kernel.space.linearize(indicesOf(originals),
-                                  cast<ShapedType>(shaped.getType()).getShape());
+  Values emitBlock(Block &block) {
+    for (Operation &op : block.without_terminator())
+      emitOp(&op);
+    return valuesOf(block.getTerminator()->getOperands());
+  }
+
+  Index emitAddress(memref::LoadOp load) {
+    for (Operation &op : llvm::make_range(load->getBlock()->begin(), load->getIterator()))
+      emitOp(&op);
+    return indexOf(load.getIndices().front());
   }
 
 private:
+  /// What the region captures stands for itself.
   Value valueOf(Value original) {
     if (Value known = values.lookupOrNull(original))
       return known;
-    return kernel.valueOf(indices.at(original));
+    Index index = indices.lookup(original);
+    return index ? kernel.valueOf(index) : original;
   }
 
   Values valuesOf(ValueRange originals) {
@@ -53,19 +60,16 @@ private:
   Index indexOf(Value original) {
     if (std::optional<int64_t> constant = getConstantIntValue(original))
       return kernel.constant(*constant);
-    if (!indices.contains(original))
-      indices[original] = kernel.bind(values.lookup(original), kernel::rangeOfLoopIndex(original));
+    if (!indices.contains(original)) {
+      Index index =
+          kernel.bind(values.lookupOrDefault(original), kernel::rangeOfLoopIndex(original));
+      indices[original] = index;
+    }
     return indices.at(original);
   }
 
   SmallVector<Index> indicesOf(ValueRange originals) {
     return llvm::map_to_vector(originals, [&](Value original) { return indexOf(original); });
-  }
-
-  Values emitBlock(Block &block) {
-    for (Operation &op : block.without_terminator())
-      emitOp(&op);
-    return valuesOf(block.getTerminator()->getOperands());
   }
 
   void emitOp(Operation *op) {
@@ -78,13 +82,13 @@ private:
                   ArrayRef(operands).take_front(dimensions),
                   ArrayRef(operands).drop_front(dimensions)));
         })
-        .Case([&](tensor::ExtractOp read) { emitRead(read); })
         .Case([&](memref::LoadOp load) {
-          emitLoad(load, valueOf(load.getMemRef()), addressOf(load.getMemRef(), load.getIndices()));
+          values.map(load.getResult(),
+                     kernel.load(load.getMemRef(), indexOf(load.getIndices().front()), lanes));
         })
         .Case([&](memref::StoreOp store) {
-          kernel.store(valueOf(store.getValue()), valueOf(store.getMemRef()),
-                       addressOf(store.getMemRef(), store.getIndices()), lanes);
+          Value value = valueOf(store.getValue());
+          kernel.store(value, store.getMemRef(), indexOf(store.getIndices().front()), lanes);
         })
         .Case([&](scf::IfOp branch) {
           Value condition = valueOf(branch.getCondition());
@@ -97,25 +101,6 @@ private:
           if (!emitBoundsTest(op))
             emitElementwise(op);
         });
-  }
-
-  /// A counter is loaded at the start, since LLVM does not hoist a load that a branch guards, nor
-  /// then the arithmetic that follows from it.
-  void emitRead(tensor::ExtractOp read) {
-    Value buffer = kernel.bufferOf(read.getTensor());
-    if (!kernel::readsCounter(read))
-      return emitLoad(read, buffer, addressOf(read.getTensor(), read.getIndices()));
-    OpBuilder::InsertionGuard guard(kernel.builder);
-    kernel.builder.setInsertionPointAfterValue(buffer);
-    emitLoad(read, buffer, kernel.constant(0));
-  }
-
-  void emitLoad(Value result, Value buffer, Index address) {
-    Value value = kernel.load(buffer, address, lanes);
-    if (result.getType().isInteger(1))
-      value = kernel.create<arith::CmpIOp>(arith::CmpIPredicate::ne, value,
-                                           kernel.zero(value.getType()));
-    values.map(result, value);
   }
 
   /// A bound that lies between two vectors gives all lanes the same answer.
@@ -164,8 +149,7 @@ private:
       return results;
     };
     auto findLoad = [](Operation *op) {
-      return isa<tensor::ExtractOp, memref::LoadOp>(op) ? WalkResult::interrupt()
-                                                        : WalkResult::advance();
+      return isa<memref::LoadOp>(op) ? WalkResult::interrupt() : WalkResult::advance();
     };
     if (!block.walk(findLoad).wasInterrupted())
       return run();
@@ -222,30 +206,19 @@ private:
 
 } // namespace
 
-bool isVectorizable(Region &region) {
-  auto visit = [](Operation *op) {
-    auto isConstant = [](Value bound) { return matchPattern(bound, m_Constant()); };
-    bool isFine = isa<scf::ForOp>(op)
-                      ? llvm::all_of(op->getOperands().take_front(3), isConstant)
-                      : isa<affine::AffineApplyOp, tensor::ExtractOp, memref::LoadOp,
-                            memref::StoreOp, scf::IfOp, arith::ConstantOp>(op) ||
-                            op->hasTrait<OpTrait::IsTerminator>() ||
-                            op->hasTrait<OpTrait::Vectorizable>();
-    return isFine ? WalkResult::advance() : WalkResult::interrupt();
-  };
-  return !region.walk(visit).wasInterrupted();
-}
-
 Values emitRegion(KernelBuilder &kernel, Region &region, ArrayRef<Index> indices,
                   const Lanes &lanes, ValueRange others) {
-  return RegionEmitter(kernel, lanes).emit(region, indices, others);
+  RegionEmitter emitter(kernel, lanes);
+  emitter.enter(region, indices, others);
+  return emitter.emitBlock(region.front());
 }
 
-Index emitFirstAddress(KernelBuilder &kernel, tensor::ExtractOp read) {
-  Region &region = *read->getParentRegion();
+std::pair<Value, Index> emitAddress(KernelBuilder &kernel, Region &region,
+                                    ArrayRef<Index> indices) {
+  auto load = region.front().back().getOperand(0).getDefiningOp<memref::LoadOp>();
   RegionEmitter emitter(kernel, kernel.allLanes(1));
-  emitter.emit(region, SmallVector<Index>(region.getNumArguments(), kernel.constant(0)), {});
-  return emitter.addressOf(read.getTensor(), read.getIndices());
+  emitter.enter(region, indices, {});
+  return {load.getMemRef(), emitter.emitAddress(load)};
 }
 
 } // namespace faltung::cpu

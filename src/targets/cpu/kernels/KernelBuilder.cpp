@@ -1,4 +1,4 @@
-// Indices and control flow. Memory accesses are in KernelMemory.cpp.
+// Indices and control flow. The rest is in KernelSizes.cpp and KernelMemory.cpp.
 #include "targets/cpu/kernels/KernelBuilder.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
@@ -31,19 +31,8 @@ Index KernelBuilder::assume(Index index, int64_t extent) {
   return bind(valueOf(index), Interval::below(extent));
 }
 
-Index KernelBuilder::minimum(Index index, int64_t limit) {
-  Interval range = space.rangeOf(index);
-  if (range.least >= limit)
-    return constant(limit);
-  if (range.most <= limit)
-    return name(index);
-  return bind(create<arith::MinSIOp>(valueOf(index), valueOf(constant(limit))),
-              {range.least, limit});
-}
-
-SmallVector<Index> KernelBuilder::splitTask(ArrayRef<int64_t> extents) {
-  Index task = bind(frame.task, Interval::below(productOf(extents)));
-  return llvm::map_to_vector(space.delinearize(task, extents), [&](Index i) { return name(i); });
+SmallVector<Index> KernelBuilder::constants(ArrayRef<int64_t> values) const {
+  return llvm::map_to_vector(values, [&](int64_t value) { return constant(value); });
 }
 
 Value KernelBuilder::constantLike(Value like, int64_t value) {
@@ -100,14 +89,6 @@ Value KernelBuilder::compare(arith::CmpIPredicate predicate, Index index, int64_
   return create<arith::CmpIOp>(predicate, valueOf(index), valueOf(constant(bound)));
 }
 
-Value KernelBuilder::isWithin(Index index, int64_t size, Value also) {
-  Interval range = space.rangeOf(index);
-  if (range.least >= 0 && range.most < size)
-    return also;
-  Value test = compare(arith::CmpIPredicate::ult, index, size);
-  return also ? create<arith::AndIOp>(also, test) : test;
-}
-
 Values KernelBuilder::fold(ArrayRef<Index> counts, ValueRange initial,
                            function_ref<Values(ArrayRef<Index>, ValueRange)> body) {
   SmallVector<Index> point;
@@ -143,7 +124,7 @@ void KernelBuilder::nest(ArrayRef<Index> counts, function_ref<void(ArrayRef<Inde
 }
 
 void KernelBuilder::nest(ArrayRef<int64_t> counts, function_ref<void(ArrayRef<Index>)> body) {
-  nest(llvm::map_to_vector(counts, [&](int64_t count) { return constant(count); }), body);
+  nest(constants(counts), body);
 }
 
 void KernelBuilder::loop(Index count, function_ref<void(Index)> body) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "kernel/indexing/IndexSpace.h"
-#include "targets/cpu/kernels/GenerateKernel.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Builders.h"
 
 namespace faltung::cpu {
 
@@ -24,8 +24,8 @@ struct Lanes {
 /// Emits the loops, index arithmetic and memory accesses of a kernel.
 class KernelBuilder {
 public:
-  KernelBuilder(mlir::OpBuilder &builder, mlir::Location loc, const KernelFrame &frame)
-      : builder(builder), loc(loc), frame(frame), space(builder.getContext()) {}
+  KernelBuilder(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value scratch, mlir::Value task)
+      : builder(builder), loc(loc), space(builder.getContext()), scratch(scratch), task(task) {}
 
   template <typename Op, typename... Arguments>
   Op create(Arguments &&...arguments) {
@@ -41,16 +41,34 @@ public:
   Index name(Index index);
   /// The same, for use only where the index is known to be in `[0, extent)`.
   Index assume(Index index, int64_t extent);
-  Index minimum(Index index, int64_t limit);
+  Index assume(Index index, Index extent);
+  /// The same for any range.
+  Index narrow(Index index, kernel::Interval range);
+
+  /// The operands of an open op.
+  llvm::SmallVector<Index> bindSizes(mlir::ValueRange sizes);
+  std::optional<int64_t> constantOf(Index index);
+  /// Unless a factor is a constant, none may differ between lanes.
+  Index multiply(Index a, Index b);
+  Index divide(Index natural, Index size);
+  Index minimum(Index a, Index b);
+  Index minimum(Index index, int64_t limit) { return minimum(index, constant(limit)); }
+  /// The strides of a row-major array whose elements are `pitch` apart, and a position in one.
+  llvm::SmallVector<Index> stridesOf(llvm::ArrayRef<Index> extents, int64_t pitch);
+  Index linearize(llvm::ArrayRef<Index> point, llvm::ArrayRef<Index> extents);
   /// The task's place in a grid of these extents.
-  llvm::SmallVector<Index> splitTask(llvm::ArrayRef<int64_t> extents);
+  llvm::SmallVector<Index> splitTask(llvm::ArrayRef<Index> extents);
+  llvm::SmallVector<Index> constants(llvm::ArrayRef<int64_t> values) const;
 
   /// A vector if the index differs between lanes.
   mlir::Value valueOf(Index index) { return valueOf(space.formOf(index)); }
   bool variesByLane(Index index) const;
   mlir::Value compare(mlir::arith::CmpIPredicate predicate, Index index, int64_t bound);
   /// Whether `0 <= index < size`, and `also` holds. Null stands for true.
-  mlir::Value isWithin(Index index, int64_t size, mlir::Value also = {});
+  mlir::Value isWithin(Index index, Index size, mlir::Value also = {});
+  mlir::Value isWithin(Index index, int64_t size, mlir::Value also = {}) {
+    return isWithin(index, constant(size), also);
+  }
 
   void loop(Index count, llvm::function_ref<void(Index)> body);
   void loop(int64_t count, llvm::function_ref<void(Index)> body) { loop(constant(count), body); }
@@ -94,14 +112,12 @@ public:
   /// Converts an input or a weight to the type of its products, as `kernel.conv` defines it.
   mlir::Value convertFactor(mlir::Value value, mlir::Type element, bool isUnsigned);
 
-  mlir::Value bufferOf(mlir::Value tensor) const;
   /// Sets a piece of the worker's scratch memory aside.
   mlir::Value allocate(mlir::Type type, int64_t elements);
   int64_t getScratchBytes() const { return scratchBytes; }
 
   mlir::OpBuilder &builder;
   mlir::Location loc;
-  const KernelFrame &frame;
   kernel::IndexSpace space;
 
 private:
@@ -117,6 +133,8 @@ private:
   Access accessOf(Index address, const Lanes &lanes);
   mlir::Value maskOf(const Lanes &lanes);
 
+  mlir::Value scratch;
+  mlir::Value task;
   Values dimensions;
   int64_t scratchBytes = 0;
   mlir::Attribute loopAnnotation;

@@ -1,6 +1,5 @@
 // The loads, stores and scratch memory of KernelBuilder.
 #include "kernel/ir/KernelOps.h"
-#include "support/Invariant.h"
 #include "targets/cpu/kernels/KernelBuilder.h"
 #include "targets/cpu/tile/TileOps.h"
 
@@ -115,15 +114,9 @@ Value KernelBuilder::advance(Value tile, Index columns) {
   return create<tile::AdvanceOp>(tile, valueOf(constant(0)), valueOf(columns));
 }
 
-Value KernelBuilder::bufferOf(Value tensor) const {
-  Value buffer = frame.buffers.lookup(tensor);
-  invariant(buffer, "a kernel is given each tensor that it reads or writes");
-  return buffer;
-}
-
 Value KernelBuilder::allocate(Type type, int64_t elements) {
   constexpr int64_t cacheLine = 64;
-  Value view = create<memref::ViewOp>(MemRefType::get({elements}, type), frame.scratch,
+  Value view = create<memref::ViewOp>(MemRefType::get({elements}, type), scratch,
                                       valueOf(constant(scratchBytes)), ValueRange());
   scratchBytes += roundUp(elements * getStorageBytes(type), cacheLine);
   return view;

@@ -4,7 +4,6 @@
 #include "targets/cpu/kernels/TransformTile.h"
 
 using namespace mlir;
-using namespace faltung::kernel;
 
 namespace faltung::cpu {
 namespace {
@@ -12,14 +11,16 @@ namespace {
 /// A task packs one panel of one block of input channels. What is past the last channel is zero.
 class PackGenerator {
 public:
-  PackGenerator(KernelBuilder &kernel, PackFilterOp pack, const ConvLayout &layout)
-      : kernel(kernel), pack(pack), layout(layout), plan(layout.plan), transformer(kernel, layout),
-        type(pack.getType().getElementType()), lanes(std::min(plan.lanes, plan.columns)),
-        tileTaps(layout.collect(&AxisLayout::tileTaps)), packed(kernel.bufferOf(pack)) {}
+  PackGenerator(KernelBuilder &kernel, OpenPackOp pack)
+      : kernel(kernel), pack(pack), layout(pack.getGeometry(), pack.getPlan().getPlan()),
+        plan(layout.plan), transformer(kernel, layout),
+        type(pack.getPacked().getType().getElementType()),
+        lanes(std::min(plan.lanes, plan.columns)), tileTaps(layout.collect(&AxisLayout::tileTaps)),
+        packed(pack.getPacked()) {}
 
-  int64_t generate() {
+  void generate() {
     std::array grid = {layout.groups, layout.outputBlocks, layout.inputBlocks, layout.panels};
-    SmallVector<Index> task = kernel.splitTask(grid);
+    SmallVector<Index> task = kernel.splitTask(kernel.constants(grid));
     Index slab = kernel.space.linearize(ArrayRef(task).drop_back(), ArrayRef(grid).drop_back());
     SmallVector<int64_t> counts = {plan.inputBlock, plan.columns / lanes};
     llvm::append_range(counts, layout.collect(&AxisLayout::taps));
@@ -32,18 +33,17 @@ public:
       Index input = task[2] * plan.inputBlock + point[0];
       Index output = task[1] * plan.outputBlock + task[3] * plan.columns + column;
       Index start = slab * layout.panels * layout.plainPanelElements + layout.plainOffset;
-      StridedView plain = StridedView::dense(packed, start + row * layout.tileTaps + column,
-                                             tileTaps, plan.columns);
+      StridedView plain = StridedView::dense(kernel, packed, tileTaps, plan.columns)
+                              .movedBy(start + row * layout.tileTaps + column);
       packTile(task[0], taps, input, output, plain);
       if (layout.isWinograd() && !plan.transformsFilterLate)
         transformer.apply(&WinogradTransforms::filter, plain,
-                          StridedView::dense(packed, slab * layout.slabElements + row + column,
-                                             layout.collect(&AxisLayout::points),
-                                             layout.panels * layout.panelElements));
+                          StridedView::dense(kernel, packed, layout.collect(&AxisLayout::points),
+                                             layout.panels * layout.panelElements)
+                              .movedBy(slab * layout.slabElements + row + column));
     });
     if (layout.isWinograd())
       kernel.keepLoopsRolled([&] { emitFilterSummary(kernel, layout, packed, slab, task[3]); });
-    return productOf(grid);
   }
 
 private:
@@ -76,8 +76,8 @@ private:
   }
 
   KernelBuilder &kernel;
-  PackFilterOp pack;
-  const ConvLayout &layout;
+  OpenPackOp pack;
+  ConvLayout layout;
   const ConvPlan &plan;
   TileTransformer transformer;
   Type type;
@@ -88,8 +88,8 @@ private:
 
 } // namespace
 
-int64_t generatePackFilter(KernelBuilder &kernel, PackFilterOp pack, const ConvLayout &layout) {
-  return PackGenerator(kernel, pack, layout).generate();
+void generatePackFilter(KernelBuilder &kernel, OpenPackOp pack) {
+  PackGenerator(kernel, pack).generate();
 }
 
 } // namespace faltung::cpu

@@ -15,9 +15,8 @@ class ScatteredEmitter {
 public:
   ScatteredEmitter(const ConvTask &task, const ScatteredSums &list, Value patch)
       : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), list(list),
-        patch(StridedView::dense(patch, kernel.constant(0), layout.collect(&AxisLayout::patch),
-                                 layout.pitch)),
-        packed(kernel.bufferOf(task.conv.getPacked())) {}
+        patch(StridedView::dense(kernel, patch, task.collect(&TaskAxis::patch), layout.pitch)),
+        packed(task.conv.getPacked()) {}
 
   void emit(Index slab, Index channels, Value continues) {
     int64_t parts = divideUp(layout.plainPanelElements, maxPartElements);
@@ -54,10 +53,10 @@ private:
     Lanes one = kernel.allLanes(1);
     Values offsets;
     for (int64_t row = 0; row < plan.directRows; ++row) {
-      Index number = kernel.minimum(rowTile * plan.directRows + row - list.count, -1) + list.count;
+      Index number = kernel.minimum(rowTile * plan.directRows + row, list.count - 1);
       Value window = kernel.load(list.windows, number, one);
       offsets.push_back(
-          kernel.valueOf(kernel.bindNumber(window, layout.patchPositions) * layout.pitch));
+          kernel.valueOf(kernel.bindNumber(window, task.room.patchPositions) * layout.pitch));
     }
     return kernel.create<tile::CreateRowsOp>(patch.buffer, offsets, 1, 1, /*decompose=*/true);
   }
@@ -75,8 +74,8 @@ private:
     auto step = [&](ArrayRef<Index> point, ValueRange carried) -> Values {
       Index channel = firstChannel + point[axes];
       SmallVector<Index> inPatch;
-      for (auto [axis, tap, tileTap] : llvm::zip(layout.axes, point, point.take_back(axes)))
-        inPatch.push_back(tap * axis.gridPerTap + tileTap);
+      for (auto [axis, tap, tileTap] : llvm::zip(task.axes, point, point.take_back(axes)))
+        inPatch.push_back(kernel.multiply(tap, axis.gridPerTap) + tileTap);
       Index distance = patch.at(inPatch) + channel;
       Index tap = kernel.space.linearize(point.take_front(axes), taps);
       Index filterRow = (tap * plan.inputBlock + channel) * layout.tileTaps +

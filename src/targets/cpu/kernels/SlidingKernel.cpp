@@ -18,22 +18,27 @@ class SlidingGenerator {
 public:
   explicit SlidingGenerator(const ConvTask &task)
       : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
-        last(layout.axes.back().axis), packed(kernel.bufferOf(task.conv.getPacked())),
+        last(layout.axes.back().axis), packed(task.conv.getPacked()),
         rowType(VectorType::get({1, plan.columns}, task.conv.getSumType())) {}
 
   void generate() {
-    SmallVector<Index> counts = task.countSteps();
+    SmallVector<Index> counts = task.collect(&TaskAxis::steps);
     counts.back() = kernel.name(counts.back().ceilDiv(plan.rows));
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       SmallVector<Index> first;
-      for (auto [axis, start, step] : llvm::zip(layout.axes, task.firstSteps, point)) {
-        // Counting in runs shows which of a run's inputs can be outside.
-        int64_t run = &axis == &layout.axes.back() ? plan.rows : 1;
-        first.push_back(kernel.assume(start.floorDiv(run) + step, divideUp(axis.steps, run)) * run);
-      }
-      kernel.loopOverLanes(task.outputs, plan.columns, [&](Index inBlock, const Lanes &used) {
-        write(first, inBlock, sumRun(first, inBlock, used), used);
-      });
+      for (auto [axis, step] : llvm::zip(task.axes, point))
+        first.push_back(
+            kernel.name(axis.firstStep + step * (&axis == &task.axes.back() ? plan.rows : 1)));
+      // Most of a whole run's inputs are known to be inside.
+      auto emitRun = [&](bool whole) {
+        isWhole = whole;
+        kernel.loopOverLanes(task.outputs, plan.columns, [&](Index inBlock, const Lanes &used) {
+          write(first, inBlock, sumRun(first, inBlock, used), used);
+        });
+      };
+      kernel.when(
+          kernel.isWithin(first.back() + plan.rows - 1, task.axes.back().output),
+          [&] { emitRun(true); }, [&] { emitRun(false); });
     });
   }
 
@@ -47,9 +52,10 @@ private:
     return kernel.fold(outerTaps, zeros, [&](ArrayRef<Index> taps, ValueRange sums) {
       SmallVector<Index> positions;
       Value isInside;
-      for (auto [along, output, tap] : llvm::zip(layout.axes, first, taps)) {
+      for (auto [along, axis, output, tap] : llvm::zip(layout.axes, task.axes, first, taps)) {
         positions.push_back(inputPosition(along.axis, output, tap));
-        isInside = kernel.isWithin(positions.back(), along.axis.getInput(), isInside);
+        if (!axis.staysInside)
+          isInside = kernel.isWithin(positions.back(), axis.input, isInside);
       }
       positions.push_back(inputPosition(last, first.back(), kernel.constant(0)));
       Index firstTap = kernel.space.linearize(taps, ArrayRef(windows).drop_back()) * windows.back();
@@ -97,8 +103,12 @@ private:
   Value read(ArrayRef<Index> start, int64_t distance, Index channel, const Lanes &used) {
     SmallVector<Index> positions(start);
     positions.back() = positions.back() + distance;
+    int64_t furthest =
+        (plan.rows - 1) * last.getStride() + (last.getWindow() - 1) * last.getWindowDilation();
+    bool isInside = isWhole && distance >= last.getPadding() &&
+                    distance <= furthest - task.axes.back().overhang;
     Values value = kernel.branch(
-        kernel.isWithin(positions.back(), last.getInput()),
+        isInside ? Value() : kernel.isWithin(positions.back(), task.axes.back().input),
         [&]() -> Values { return {task.readInput(positions, channel, used)}; },
         [&]() -> Values { return {kernel.zero(rowType.getElementType())}; });
     return kernel.create<vector::BroadcastOp>(rowType, value.front());
@@ -108,9 +118,11 @@ private:
     for (int64_t row = 0; row < plan.rows; ++row) {
       SmallVector<Index> positions(first);
       positions.back() = positions.back() + row;
-      kernel.when(kernel.isWithin(positions.back(), last.getOutput()), [&] {
-        task.writeResult(positions, inBlock, kernel.create<vector::ExtractOp>(sums[row], 0), used);
-      });
+      kernel.when(isWhole ? Value() : kernel.isWithin(positions.back(), task.axes.back().output),
+                  [&] {
+                    task.writeResult(positions, inBlock,
+                                     kernel.create<vector::ExtractOp>(sums[row], 0), used);
+                  });
     }
   }
 
@@ -121,6 +133,8 @@ private:
   AxisAttr last;
   Value packed;
   VectorType rowType;
+  /// Whether all outputs of the run that is being emitted exist.
+  bool isWhole = false;
 };
 
 } // namespace

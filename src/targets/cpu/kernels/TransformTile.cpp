@@ -103,18 +103,15 @@ private:
 
 } // namespace
 
-StridedView StridedView::dense(Value buffer, Index offset, ArrayRef<int64_t> extents,
+StridedView StridedView::dense(KernelBuilder &kernel, Value buffer, ArrayRef<Index> extents,
                                int64_t pitch) {
-  SmallVector<int64_t> strides = kernel::rowMajorStrides(extents);
-  for (int64_t &stride : strides)
-    stride *= pitch;
-  return {buffer, offset, strides};
+  return {&kernel, buffer, kernel.constant(0), kernel.stridesOf(extents, pitch)};
 }
 
 Index StridedView::at(ArrayRef<Index> point) const {
   Index address = offset;
   for (auto [index, stride] : llvm::zip_equal(point, strides))
-    address = address + index * stride;
+    address = address + kernel->multiply(index, stride);
   return address;
 }
 
@@ -136,7 +133,8 @@ void TileTransformer::apply(Matrix WinogradTransforms::*which, const StridedView
     passes.emplace_back(position, &matrix);
     extents[position] = static_cast<int64_t>(matrix.front().size());
   }
-  // Shrink early and grow late.
+  // Shrink early and grow late. Otherwise the last axis goes first, since its stride is a constant.
+  std::reverse(passes.begin(), passes.end());
   sortStably(passes, [](auto &a, auto &b) {
     return a.second->size() * b.second->front().size() <
            b.second->size() * a.second->front().size();
@@ -145,10 +143,10 @@ void TileTransformer::apply(Matrix WinogradTransforms::*which, const StridedView
   StridedView source = from;
   for (auto [number, pass] : llvm::enumerate(passes)) {
     extents[pass.first] = static_cast<int64_t>(pass.second->size());
-    StridedView target = number + 1 == passes.size()
-                             ? to
-                             : StridedView::dense(between[number % 2], kernel.constant(0), extents,
-                                                  layout.plan.lanes);
+    StridedView target =
+        number + 1 == passes.size()
+            ? to
+            : StridedView::dense(kernel, between[number % 2], extents, layout.plan.lanes);
     applyAlong(pass.first, *pass.second, extents, source, target);
     source = target;
   }
@@ -159,8 +157,8 @@ void TileTransformer::applyAlong(size_t axis, const Matrix &matrix, ArrayRef<int
   SmallVector<int64_t> counts(extents);
   counts[axis] = 1;
   kernel.nest(counts, [&](ArrayRef<Index> point) {
-    auto tileAt = [&](const StridedView &view, size_t element) -> Value {
-      Index address = view.at(point) + view.strides[axis] * static_cast<int64_t>(element);
+    auto tileAt = [&](const StridedView &view, Index start, size_t element) -> Value {
+      Index address = start + view.strides[axis] * static_cast<int64_t>(element);
       Value tile = kernel.tileAt(view.buffer, address, 1, layout.plan.lanes);
       if (view.prefetchDistance != 0)
         kernel.create<tile::PrefetchOp>(
@@ -168,11 +166,12 @@ void TileTransformer::applyAlong(size_t axis, const Matrix &matrix, ArrayRef<int
             /*locality=*/2);
       return tile;
     };
+    Index source = from.at(point), target = to.at(point);
     Values inputs;
     for (size_t element = 0; element < matrix.front().size(); ++element)
-      inputs.push_back(kernel.create<tile::LoadOp>(tileAt(from, element)));
+      inputs.push_back(kernel.create<tile::LoadOp>(tileAt(from, source, element)));
     for (auto [element, output] : llvm::enumerate(MatrixProduct(kernel).emit(matrix, inputs)))
-      kernel.create<tile::StoreOp>(output, tileAt(to, element));
+      kernel.create<tile::StoreOp>(output, tileAt(to, target, element));
   });
 }
 

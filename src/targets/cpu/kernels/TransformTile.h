@@ -8,18 +8,23 @@ namespace faltung::cpu {
 
 /// Vectors in a flat buffer, with a stride for each axis of a convolution.
 struct StridedView {
+  KernelBuilder *kernel;
   mlir::Value buffer;
   Index offset;
-  llvm::SmallVector<int64_t> strides;
+  llvm::SmallVector<Index> strides;
   /// If not zero, transforms prefetch what lies this far behind each vector that they touch.
   int64_t prefetchDistance = 0;
 
   /// A row-major array of `extents`, whose elements are `pitch` apart.
-  static StridedView dense(mlir::Value buffer, Index offset, llvm::ArrayRef<int64_t> extents,
+  static StridedView dense(KernelBuilder &kernel, mlir::Value buffer, llvm::ArrayRef<Index> extents,
                            int64_t pitch);
+  static StridedView dense(KernelBuilder &kernel, mlir::Value buffer,
+                           llvm::ArrayRef<int64_t> extents, int64_t pitch) {
+    return dense(kernel, buffer, kernel.constants(extents), pitch);
+  }
   Index at(llvm::ArrayRef<Index> point) const;
   StridedView movedBy(Index distance) const {
-    return {buffer, offset + distance, strides, prefetchDistance};
+    return {kernel, buffer, offset + distance, strides, prefetchDistance};
   }
 };
 

@@ -48,9 +48,9 @@ WinogradGuard::WinogradGuard(const ConvTask &task, Value patch)
     : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
       one(kernel.allLanes(1)), patch(patch) {
   Type i32 = kernel.builder.getI32Type();
-  int64_t outputs = layout.rows * layout.tileOutputs;
-  peaks = kernel.allocate(i32, layout.patchPositions + plan.lanes);
-  isMended = kernel.allocate(kernel.builder.getI8Type(), layout.rows);
+  int64_t outputs = task.room.rows * layout.tileOutputs;
+  peaks = kernel.allocate(i32, task.room.patchPositions + plan.lanes);
+  isMended = kernel.allocate(kernel.builder.getI8Type(), task.room.rows);
   sources = kernel.allocate(i32, outputs);
   direct.windows = kernel.allocate(i32, outputs);
   direct.sums = kernel.allocate(kernel.builder.getF32Type(),
@@ -65,25 +65,24 @@ Index WinogradGuard::windowAt(ArrayRef<Index> place, ArrayRef<Index> element) co
   SmallVector<Index> point;
   for (auto [axis, step, inTile] : llvm::zip(layout.axes, place, element))
     point.push_back(step * axis.gridPerStep * axis.tile + inTile);
-  return kernel.space.linearize(point, layout.collect(&AxisLayout::patch));
+  return kernel.linearize(point, task.collect(&TaskAxis::patch));
 }
 
 Index WinogradGuard::sourceAt(ArrayRef<Index> place, ArrayRef<Index> element) const {
-  return kernel.space.linearize(place, plan.block) * layout.tileOutputs +
-         kernel.space.linearize(element, plan.tile);
+  return task.rowOf(place) * layout.tileOutputs + kernel.space.linearize(element, plan.tile);
 }
 
 SmallVector<Index> WinogradGuard::countElements(ArrayRef<Index> place) const {
   SmallVector<Index> counts;
-  for (auto [axis, first] : llvm::zip(layout.axes, task.findFirstResults(place)))
-    counts.push_back(kernel.minimum(axis.axis.getOutput() - first, axis.tile));
+  for (auto [along, axis, first] : llvm::zip(layout.axes, task.axes, task.findFirstResults(place)))
+    counts.push_back(kernel.minimum(axis.output - first, along.tile));
   return counts;
 }
 
 void WinogradGuard::measurePatch(Index channels, Value continues) {
   Lanes all = kernel.allLanes(plan.lanes);
   Value zeros = kernel.spread(number(0), plan.lanes);
-  kernel.loop(divideUp(layout.patchPositions, plan.lanes), [&](Index run) {
+  kernel.loop(task.patchPositions.ceilDiv(plan.lanes), [&](Index run) {
     Index first = run * plan.lanes;
     auto include = [&](ArrayRef<Index> vector, ValueRange known) {
       Values largest(known);
@@ -109,17 +108,18 @@ void WinogradGuard::measurePatch(Index channels, Value continues) {
 /// means nothing.
 void WinogradGuard::widenPeaksToWindows() {
   Lanes all = kernel.allLanes(plan.lanes);
-  SmallVector<int64_t> strides = kernel::rowMajorStrides(layout.collect(&AxisLayout::patch));
+  SmallVector<Index> strides = kernel.stridesOf(task.collect(&TaskAxis::patch), 1);
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     int64_t window = layout.axes[axis].axis.getWindow();
-    int64_t perTap = strides[axis] * layout.axes[axis].gridPerTap;
     if (window == 1)
       continue;
-    int64_t starts = layout.patchPositions - (window - 1) * perTap;
-    kernel.loop(divideUp(starts, plan.lanes), [&](Index run) {
+    Index perTap = kernel.multiply(strides[axis], task.axes[axis].gridPerTap);
+    Index starts =
+        kernel.assume(task.patchPositions - perTap * (window - 1), task.room.patchPositions + 1);
+    kernel.loop(starts.ceilDiv(plan.lanes), [&](Index run) {
       Index at = run * plan.lanes + all.index;
       auto include = [&](ArrayRef<Index> tap, ValueRange peak) -> Values {
-        Value next = kernel.load(peaks, at + (tap.front() + 1) * perTap, all);
+        Value next = kernel.load(peaks, at + kernel.multiply(tap.front() + 1, perTap), all);
         return {kernel.create<arith::MaxSIOp>(peak.front(), next)};
       };
       Values peak = kernel.fold(kernel.constant(window - 1), kernel.load(peaks, at, all), include);
@@ -161,7 +161,7 @@ Value WinogradGuard::listTile(ArrayRef<Index> place, Value floor, Value usesWino
     // The next place on the list is always written, and taken only if the sum needs it.
     kernel.store(kernel.create<arith::IndexCastOp>(peak.getType(), kernel.valueOf(window)),
                  direct.windows,
-                 kernel.bindNumber(listed.front(), layout.rows * layout.tileOutputs), one);
+                 kernel.bindNumber(listed.front(), task.room.rows * layout.tileOutputs), one);
     Value isListed = kernel.create<arith::CmpIOp>(Predicate::sge, source, number(0));
     return {kernel.create<arith::AddIOp>(listed.front(),
                                          kernel.create<arith::ExtUIOp>(peak.getType(), isListed))};
@@ -177,8 +177,9 @@ Index WinogradGuard::listDirectSums(Value usesWinograd) {
     // Elements past the end count too: what their windows hold is part of the tile.
     auto include = [&](ArrayRef<Index> row, ValueRange known) {
       Values range(known);
+      Index first = windowAt(place, row);
       for (int64_t element = 0; element < plan.tile.back(); ++element) {
-        Value peak = kernel.load(peaks, windowAt(place, row) + element, one);
+        Value peak = kernel.load(peaks, first + element, one);
         range = {kernel.create<arith::MinSIOp>(range[0], peak),
                  kernel.create<arith::MaxSIOp>(range[1], peak)};
       }
@@ -189,13 +190,14 @@ Index WinogradGuard::listDirectSums(Value usesWinograd) {
     Value needsMending = kernel.create<arith::SelectOp>(
         usesWinograd, kernel.create<arith::CmpIOp>(Predicate::ult, range[0], floor),
         kernel.create<arith::ConstantIntOp>(1, 1));
-    kernel.store(needsMending, isMended, kernel.space.linearize(place, plan.block), one);
+    kernel.store(needsMending, isMended, task.rowOf(place), one);
     return kernel.branch(
         needsMending, [&] { return Values{listTile(place, floor, usesWinograd, count.front())}; },
         [&] { return Values(count); });
   };
-  return kernel.bindNumber(kernel.fold(task.countSteps(), number(0), judgeTile).front(),
-                           layout.rows * layout.tileOutputs + 1);
+  return kernel.bindNumber(
+      kernel.fold(task.collect(&TaskAxis::steps), number(0), judgeTile).front(),
+      task.room.rows * layout.tileOutputs + 1);
 }
 
 void WinogradGuard::addDirectProducts(Index count, Index slab, Index channels, Value continues) {
@@ -216,11 +218,11 @@ void WinogradGuard::mendTile(ArrayRef<Index> place, const StridedView &tileSums)
     kernel.when(kernel.create<arith::CmpIOp>(Predicate::eq, source, number(fromZeros)),
                 [&] { fill([&](Index) { return kernel.zero(kernel.builder.getF32Type()); }); });
     kernel.when(kernel.create<arith::CmpIOp>(Predicate::sge, source, number(0)), [&] {
-      Index row = kernel.bindNumber(source, layout.rows * layout.tileOutputs) * plan.outputBlock;
+      Index row = kernel.bindNumber(source, task.room.rows * layout.tileOutputs) * plan.outputBlock;
       fill([&](Index channel) { return kernel.load(direct.sums, row + channel, all); });
     });
   };
-  Value flag = kernel.load(isMended, kernel.space.linearize(place, plan.block), one);
+  Value flag = kernel.load(isMended, task.rowOf(place), one);
   kernel.when(kernel.create<arith::CmpIOp>(Predicate::ne, flag, kernel.zero(flag.getType())),
               [&] { kernel.nest(countElements(place), mend); });
 }

@@ -1,6 +1,7 @@
 #include "targets/cpu/planning/ChooseBlocks.h"
 
 #include "support/Integers.h"
+#include "targets/cpu/planning/ScratchRoom.h"
 
 using namespace mlir;
 
@@ -30,15 +31,25 @@ Sizes listEvenPieces(int64_t total, int64_t unit, int64_t most) {
   return sizes;
 }
 
+SmallVector<Sizes> listAxisSides(const ConvLayout &layout) {
+  SmallVector<Sizes> sides;
+  for (const AxisLayout &axis : layout.axes) {
+    bool slides = layout.plan.algorithm == Algorithm::Sliding && &axis == &layout.axes.back();
+    sides.push_back(listEvenPieces(axis.steps, slides ? layout.plan.rows : 1, maxBlockSteps));
+  }
+  return sides;
+}
+
+/// The position of the largest size up to `size`, or else of the smallest.
+int64_t findUpTo(const Sizes &sizes, int64_t size) {
+  return std::max<int64_t>(llvm::upper_bound(sizes, size) - sizes.begin() - 1, 0);
+}
+
 SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
   plan.block.assign(plan.tile.size(), 1);
   plan.outputBlock = plan.columns;
   ConvLayout layout(geometry, plan);
-  SmallVector<Sizes> sides;
-  for (const AxisLayout &axis : layout.axes) {
-    bool slides = plan.algorithm == Algorithm::Sliding && &axis == &layout.axes.back();
-    sides.push_back(listEvenPieces(axis.steps, slides ? plan.rows : 1, maxBlockSteps));
-  }
+  SmallVector<Sizes> sides = listAxisSides(layout);
 
   bool isInnerProduct = plan.algorithm == Algorithm::InnerProduct;
   int64_t inputs =
@@ -57,8 +68,7 @@ SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
 Blocking guessBlocking(ArrayRef<Sizes> sides, int64_t positions) {
   Blocking blocking(sides.size());
   auto takeUpTo = [&](size_t side, int64_t size) {
-    blocking[side] =
-        std::max<int64_t>(llvm::upper_bound(sides[side], size) - sides[side].begin() - 1, 0);
+    blocking[side] = findUpTo(sides[side], size);
     return sides[side][blocking[side]];
   };
   size_t axes = sides.size() - 2;
@@ -131,12 +141,16 @@ int64_t fitRows(const CpuDescription &cpu, int64_t vectors, int64_t most) {
   return std::clamp<int64_t>((cpu.vectorRegisters - vectors - spare) / vectors, 1, most);
 }
 
-/// Of the heights that need the fewest register tiles, or one or two more, the least wasteful.
-int64_t chooseRows(const ConvLayout &layout, const CpuDescription &cpu) {
+int64_t findMostRows(const ConvLayout &layout, const CpuDescription &cpu) {
   const ConvPlan &plan = layout.plan;
   int64_t vectors =
       plan.algorithm == Algorithm::InnerProduct ? plan.outputBlock : plan.columns / plan.lanes;
-  int64_t most = fitRows(cpu, vectors, layout.rowStride ? maxRows : maxScatteredRows);
+  return fitRows(cpu, vectors, layout.rowStride ? maxRows : maxScatteredRows);
+}
+
+/// Of the heights that need the fewest register tiles, or one or two more, the least wasteful.
+int64_t chooseRows(const ConvLayout &layout, const CpuDescription &cpu) {
+  int64_t most = findMostRows(layout, cpu);
   int64_t best = most;
   for (int64_t rows = most - 1; rows >= std::max({most - 2, most * 3 / 4, int64_t{1}}); --rows)
     if (roundUp(layout.rows, rows) * 50 < roundUp(layout.rows, best) * 49)
@@ -149,6 +163,7 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
                     const ConvPlan &blocked) {
   ConvLayout layout(problem.geometry, blocked);
   ConvPlan plan = blocked;
+  plan.unroll = 1;
   plan.streamsFilter = layout.packedElements * problem.elementBytes > cpu.l2Bytes / 4;
   if (layout.isWinograd()) {
     int64_t scratchElements = layout.points * (layout.gridPlane + layout.sumPlane);
@@ -186,6 +201,45 @@ RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
   };
   Blocking best = descend(sides, guessBlocking(sides, positions), cyclesOf);
   return {addDetails(problem, cpu, planOf(best)), cyclesOf(best)};
+}
+
+SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem, const CpuDescription &cpu,
+                                          const ConvPlan &plan) {
+  SmallVector<ConvPlan, 0> plans;
+  if (plan.algorithm == Algorithm::Sliding)
+    return plans;
+  int64_t most = findMostRows(ConvLayout(problem.geometry, plan), cpu);
+  ConvPlan other = plan;
+  for (other.rows = most; other.rows >= divideUp(2 * most, 3); --other.rows)
+    if (other.rows != plan.rows)
+      plans.push_back(addDetails(problem, cpu, other));
+  return plans;
+}
+
+RatedPlan refitBlocks(const ConvProblem &problem, const CpuDescription &cpu,
+                      const ConvPlan &usual) {
+  ConvLayout usualLayout(problem.geometry, usual);
+  ScratchRoom room(usualLayout);
+  SmallVector<Sizes> sides = listAxisSides(usualLayout);
+  ConvPlan plan = usual;
+  plan.usualBlock = usual.block;
+  auto rate = [&](const Blocking &blocking) -> double {
+    for (auto [size, sizes, position] : llvm::zip_equal(plan.block, sides, blocking))
+      size = sizes[position];
+    ConvLayout layout(problem.geometry, plan);
+    return room.holds(layout) ? estimateCycles(problem, layout, cpu) : INFINITY;
+  };
+  // From the usual block, and from the longest rows that fit.
+  Blocking near, rows(sides.size());
+  for (auto [sizes, size] : llvm::zip_equal(sides, usual.block))
+    near.push_back(findUpTo(sizes, size));
+  for (size_t side : llvm::reverse(llvm::seq(sides.size())))
+    for (rows[side] = std::ssize(sides[side]) - 1; rows[side] > 0 && std::isinf(rate(rows));)
+      --rows[side];
+  near = descend(sides, near, rate);
+  rows = descend(sides, rows, rate);
+  double cycles = rate(rate(near) <= rate(rows) ? near : rows);
+  return {plan, cycles};
 }
 
 } // namespace faltung::cpu

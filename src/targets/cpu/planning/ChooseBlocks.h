@@ -17,4 +17,12 @@ struct RatedPlan {
 RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
                        const ConvPlan &algorithm, int64_t positions);
 
+/// The plan with each other height of a register tile that is worth trying.
+llvm::SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem,
+                                                const CpuDescription &cpu, const ConvPlan &plan);
+
+/// Gives a plan that was made for another size the blocks for this one. It keeps its kernel and its
+/// packed filter.
+RatedPlan refitBlocks(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &usual);
+
 } // namespace faltung::cpu

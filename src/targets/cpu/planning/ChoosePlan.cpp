@@ -1,6 +1,8 @@
 #include "targets/cpu/planning/ChoosePlan.h"
 
+#include "support/SortStably.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
+#include "targets/cpu/planning/SizeClass.h"
 
 using namespace mlir;
 
@@ -11,6 +13,9 @@ namespace {
 constexpr int64_t smallBlock = 24, largeBlock = 192;
 /// A plan that is this much slower than an earlier one is not worth the second start.
 constexpr double hopelessRatio = 1.2;
+
+/// How many plans are tried over a class, and how many of those with other heights.
+constexpr size_t finalists = 32, winners = 4;
 
 bool isCheaper(const RatedPlan &a, const RatedPlan &b) { return a.cycles < b.cycles; }
 
@@ -28,6 +33,35 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
     least = std::min(least, rated.cycles);
     plans.push_back(rated);
   }
+  return plans;
+}
+
+SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const CpuDescription &cpu) {
+  SizeClass sizes(problem.geometry);
+  SmallVector<kernel::GeometryAttr> samples = sizes.samples();
+  ConvProblem usual = problem, sample = problem;
+  usual.geometry = sizes.usual();
+  SmallVector<RatedPlan, 0> plans = listPlans(usual, cpu);
+  sortStably(plans, isCheaper);
+
+  // The product weighs a loss at a small size like one at a large.
+  auto rateOverClass = [&](const ConvPlan &plan) {
+    RatedPlan rated{plan, 1};
+    for (kernel::GeometryAttr geometry : samples) {
+      sample.geometry = geometry;
+      rated.cycles *= refitBlocks(sample, cpu, plan).cycles;
+    }
+    return rated;
+  };
+  SmallVector<RatedPlan, 0> tried;
+  for (const RatedPlan &rated : ArrayRef(plans).take_front(finalists))
+    tried.push_back(rateOverClass(rated.plan));
+  sortStably(tried, isCheaper);
+  RatedPlan best = tried.front();
+  for (const RatedPlan &rated : ArrayRef(tried).take_front(winners))
+    for (const ConvPlan &plan : listOtherHeights(usual, cpu, rated.plan))
+      best = std::min(best, rateOverClass(plan), isCheaper);
+  plans.insert(plans.begin(), {best.plan, plans.front().cycles});
   return plans;
 }
 

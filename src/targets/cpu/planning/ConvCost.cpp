@@ -130,7 +130,7 @@ private:
       return vectors;
     if (problem.resultOrder != MemoryOrder::PositionsLast)
       return vectors * 4;
-    if (layout.chooseResultWalk(problem.resultOrder) == ResultWalk::Transposed)
+    if (layout.chooseResultWalk(/*isPositionsLast=*/true) == ResultWalk::Transposed)
       return vectors * 4 + transposing(vectors, layout.resultRun());
     return vectors * (4 + gatherCycles * std::min<double>(lanes, layout.outputChannels));
   }
@@ -148,7 +148,7 @@ private:
     double vectors = std::ceil(inputs / lanes);
     double perPosition =
         layout.inputBlocks * 4.0 + vectors * (2 + problem.inputInstructions * slot);
-    if (layout.transposesInput(problem.inputOrder))
+    if (layout.transposesInput(problem.inputOrder == MemoryOrder::PositionsLast))
       perPosition += transposing(vectors, layout.axes.back().patch);
     else if (problem.inputOrder == MemoryOrder::PositionsLast)
       perPosition += inputs * gatherCycles;

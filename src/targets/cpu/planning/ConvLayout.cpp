@@ -10,11 +10,6 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
-/// An odd number of vectors, so that planes which are used together fall into different cache sets.
-int64_t offPowersOfTwo(int64_t elements, int64_t lanes) {
-  return (divideUp(elements, lanes) | 1) * lanes;
-}
-
 std::optional<int64_t> findRowStride(ArrayRef<AxisLayout> axes, int64_t pitch) {
   std::optional<int64_t> stride;
   int64_t rows = 1;
@@ -33,7 +28,19 @@ std::optional<int64_t> findRowStride(ArrayRef<AxisLayout> axes, int64_t pitch) {
 
 } // namespace
 
-AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block, bool allowsPatchPerTap)
+int64_t offPowersOfTwo(int64_t elements, int64_t lanes) {
+  return (divideUp(elements, lanes) | 1) * lanes;
+}
+
+int64_t fitLanes(int64_t extent, int64_t most) {
+  return std::min(static_cast<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1))), most);
+}
+
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block)
+    : AxisLayout(axis, tile, block, block) {}
+
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block,
+                       std::optional<int64_t> usualBlock)
     : axis(axis), tile(tile), block(block) {
   int64_t gap = axis.getInputDilation();
   int64_t window = axis.getWindow();
@@ -47,13 +54,14 @@ AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block, bool allowsPa
   inputPerStep = tile * axis.getStride() * phases / gap;
   inputPerTap = axis.getWindowDilation() / std::gcd(axis.getWindowDilation(), gap);
   firstInput = llvm::divideCeilSigned(-axis.getPadding(), gap);
-  int64_t reach = (phases * tile - 1) * axis.getStride() + (window - 1) * axis.getWindowDilation();
-  int64_t lastInput = llvm::divideFloorSigned(reach - axis.getPadding(), gap);
-  patch = (block - 1) * inputPerStep + std::max<int64_t>(lastInput - firstInput, 0) + 1;
+  int64_t last = (phases * tile - 1) * axis.getStride() + (window - 1) * axis.getWindowDilation();
+  int64_t lastInput = llvm::divideFloorSigned(last - axis.getPadding(), gap);
+  reach = std::max<int64_t>(lastInput - firstInput, 0) + 1;
 
-  isPatchPerTap = allowsPatchPerTap && gap == 1 && !isTransformed() && window * block < patch;
-  if (isPatchPerTap)
-    patch = window * block;
+  auto pieceFor = [&](int64_t steps) { return (steps - 1) * inputPerStep + reach; };
+  isPatchPerTap =
+      usualBlock && gap == 1 && !isTransformed() && window * *usualBlock < pieceFor(*usualBlock);
+  patch = isPatchPerTap ? window * block : pieceFor(block);
   grid = isTransformed() ? block : patch;
   gridPerStep = isTransformed() || isPatchPerTap ? 1 : inputPerStep;
   gridPerTap = isPatchPerTap ? block : inputPerTap;
@@ -68,8 +76,11 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   panels = plan.outputBlock / plan.columns;
   tasks = groups * outputBlocks;
 
-  for (auto [attribute, tile, block] : llvm::zip(geometry.getAxes(), plan.tile, plan.block)) {
-    const AxisLayout &axis = axes.emplace_back(attribute, tile, block, !plan.readsInPlace);
+  for (auto [attribute, tile, block, usual] :
+       llvm::zip(geometry.getAxes(), plan.tile, plan.block,
+                 plan.usualBlock.empty() ? plan.block : plan.usualBlock)) {
+    const AxisLayout &axis = axes.emplace_back(
+        attribute, tile, block, plan.readsInPlace ? std::nullopt : std::optional(usual));
     tasks *= axis.blocks;
     phases *= axis.phases;
     points *= axis.points;
@@ -88,17 +99,12 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   int64_t gridElements = gridPositions * pitch;
   if (plan.hasPlanarPatch) {
     pitch = 1;
-    channelPitch = offPowersOfTwo(gridPositions + plan.lanes, plan.lanes);
-    gridElements = channelPitch * plan.inputBlock;
+    gridElements = gridPositions * plan.inputBlock;
   }
   if (!plan.readsInPlace)
     rowStride = findRowStride(axes, pitch);
-  // Evenly spaced rows run on past a ragged end. Their sums are never used.
-  int64_t overrun = (rowTiles * plan.rows - rows) * rowStride.value_or(0);
-  gridPlane = offPowersOfTwo(gridElements + overrun + plan.lanes, plan.lanes);
-  sumPlane = offPowersOfTwo(rowTiles * plan.rows * plan.outputBlock + plan.lanes, plan.lanes);
-  sumPitch = isWinograd() ? plan.columns : plan.outputBlock;
-  panelSums = isWinograd() ? rowTiles * plan.rows * plan.columns : plan.columns;
+  gridPlane = gridElements;
+  sumPlane = rowTiles * plan.rows * plan.outputBlock;
 
   panelElements = taps * plan.inputBlock * plan.columns;
   filterPlane = offPowersOfTwo(panelElements, plan.lanes);
@@ -111,14 +117,14 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   storedElements = summaryOffset + (isWinograd() ? allPanels * 2 * plan.columns : 0);
 }
 
-bool ConvLayout::transposesInput(MemoryOrder order) const {
+bool ConvLayout::transposesInput(bool isPositionsLast) const {
   const AxisLayout &last = axes.back();
-  return order == MemoryOrder::PositionsLast && !last.isPatchPerTap && last.patch >= plan.lanes &&
+  return isPositionsLast && !last.isPatchPerTap && last.patch >= plan.lanes &&
          pitch % plan.lanes == 0;
 }
 
-ResultWalk ConvLayout::chooseResultWalk(MemoryOrder order) const {
-  if (order != MemoryOrder::PositionsLast || resultRun() < 4 || axes.back().phases > 1)
+ResultWalk ConvLayout::chooseResultWalk(bool isPositionsLast) const {
+  if (!isPositionsLast || resultRun() < 4 || axes.back().phases > 1)
     return ResultWalk::AlongChannels;
   return resultRun() >= plan.lanes && outputChannels >= plan.lanes ? ResultWalk::Transposed
                                                                    : ResultWalk::Gathered;

@@ -5,13 +5,21 @@
 
 namespace faltung::cpu {
 
+/// An odd number of vectors, so that planes which are used together fall into different cache sets.
+int64_t offPowersOfTwo(int64_t elements, int64_t lanes);
+
+/// The lanes for a loop: no more than `most`, nor than a power of two that covers it.
+int64_t fitLanes(int64_t extent, int64_t most);
+
 /// How a plan walks one axis.
 ///
 /// With a dilated input, outputs that are `phases` apart use the same taps, and skip the others,
 /// which would meet inserted zeros. So output `(step * tile + element) * phases + phase` is
 /// computed at `step`.
 struct AxisLayout {
-  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, bool allowsPatchPerTap = true);
+  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block);
+  /// The usual block decides the form of the patch. Without one, it is a piece of the input.
+  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, std::optional<int64_t> usualBlock);
 
   bool isTransformed() const { return tile > 1; }
 
@@ -35,6 +43,8 @@ struct AxisLayout {
   /// Where a stride or a dilation would leave most of the patch unused, it holds a run of `block`
   /// elements for each tap instead of a piece of the input.
   bool isPatchPerTap;
+  /// The piece of the input that one step reads, and the patch of a block.
+  int64_t reach;
   int64_t patch;
   /// The extent of what the products read, and how far they move in it: the patch, or the tiles
   /// that it was transformed into.
@@ -68,8 +78,8 @@ struct ConvLayout {
   llvm::SmallVector<int64_t, 4> collect(int64_t AxisLayout::*size) const;
 
   /// Whether the patch is filled by vectors of positions, which are transposed.
-  bool transposesInput(MemoryOrder order) const;
-  ResultWalk chooseResultWalk(MemoryOrder order) const;
+  bool transposesInput(bool isPositionsLast) const;
+  ResultWalk chooseResultWalk(bool isPositionsLast) const;
   /// How many results along the last axis are written together.
   int64_t resultRun() const { return isWinograd() ? plan.tile.back() : plan.block.back(); }
   /// The outputs of one task, along each of (y..., group, output channel).
@@ -98,20 +108,14 @@ struct ConvLayout {
   int64_t rows = 1;
   int64_t rowTiles;
 
-  /// The channels of a position in the patch and in the grid, with padding.
+  /// The channels of a position in the patch and in the grid, with padding. A planar patch has 1.
   int64_t pitch;
-  /// The distance between the channels of a position. In a planar patch it is the pitch that is 1.
-  int64_t channelPitch = 1;
   /// If the rows of a block are evenly spaced in the grid, their distance.
   std::optional<int64_t> rowStride;
-  /// The size of one point's share of the transformed input, the sums and the transformed filter.
+  /// How much of the transformed input, the sums and the transformed filter one point uses.
   int64_t gridPlane;
   int64_t sumPlane;
   int64_t filterPlane;
-  /// The distances between the sums of neighbouring rows, and of neighbouring panels. Winograd
-  /// keeps the sums of a panel together, since it comes back to them from far away.
-  int64_t sumPitch;
-  int64_t panelSums;
 
   int64_t panelElements;
   int64_t slabElements;

@@ -23,9 +23,7 @@ MemoryOrder orderOf(GeometryAttr geometry, function_ref<bool(unsigned index)> is
 }
 
 bool staysInside(AxisAttr axis) {
-  int64_t last = (axis.getOutput() - 1) * axis.getStride() +
-                 (axis.getWindow() - 1) * axis.getWindowDilation() - axis.getPadding();
-  return axis.getInputDilation() == 1 && axis.getPadding() <= 0 && last < axis.getInput();
+  return axis.getInputDilation() == 1 && axis.getPadding() <= 0 && findOverhang(axis) == 0;
 }
 
 } // namespace
@@ -50,12 +48,12 @@ MemoryOrder findResultOrder(ConvOp conv) {
   });
 }
 
-std::optional<PlainInput> findPlainInput(ConvOp conv) {
+bool hasPlainInput(ConvOp conv) {
   ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
   Value element = conv.getInput().front().getTerminator()->getOperand(0);
   auto read = element.getDefiningOp<tensor::ExtractOp>();
   if (!read || read.getType() != conv.getSumType() || !llvm::all_of(axes, staysInside))
-    return std::nullopt;
+    return false;
 
   RegionIndices indices(conv.getInput());
   IndexForm address = indices.getSpace().formOf(indices.addressOf(read));
@@ -65,13 +63,16 @@ std::optional<PlainInput> findPlainInput(ConvOp conv) {
       continue;
     auto index = dyn_cast<AffineDimExpr>(digit.source);
     if (!index || !digit.isWhole() || index.getPosition() >= strides.size())
-      return std::nullopt;
+      return false;
     strides[index.getPosition()] = scale;
   }
-  if (strides.pop_back_val() != 1)
-    return std::nullopt;
-  int64_t groupStride = strides.pop_back_val();
-  return PlainInput{read, strides, groupStride};
+  return strides.back() == 1;
+}
+
+int64_t findOverhang(AxisAttr axis) {
+  int64_t last = (axis.getOutput() - 1) * axis.getStride() +
+                 (axis.getWindow() - 1) * axis.getWindowDilation() - axis.getPadding();
+  return std::max<int64_t>(last - (axis.getInput() - 1) * axis.getInputDilation(), 0);
 }
 
 } // namespace faltung::cpu

@@ -3,8 +3,6 @@
 
 #include "kernel/ir/KernelOps.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-
 namespace faltung::cpu {
 
 /// Which elements are neighbours in memory.
@@ -14,15 +12,12 @@ enum class MemoryOrder : uint8_t { ChannelsLast, PositionsLast, Other };
 MemoryOrder findInputOrder(kernel::ConvOp conv);
 MemoryOrder findResultOrder(kernel::ConvOp conv);
 
-/// An input that products can read where it is: its region only picks an element of the sum's
-/// type, channels are contiguous, and no window reaches into padding. It may be a slice that starts
-/// anywhere.
-struct PlainInput {
-  mlir::tensor::ExtractOp read;
-  llvm::SmallVector<int64_t> axisStrides;
-  int64_t groupStride = 0;
-};
+/// Whether products can read the input where it is: its region only picks an element of the sum's
+/// type, at strides that are even, channels are contiguous, and no window reaches into padding. It
+/// may be a slice that starts anywhere.
+bool hasPlainInput(kernel::ConvOp conv);
 
-std::optional<PlainInput> findPlainInput(kernel::ConvOp conv);
+/// How far the last window reaches past the end of the input.
+int64_t findOverhang(kernel::AxisAttr axis);
 
 } // namespace faltung::cpu

@@ -9,7 +9,8 @@
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
-#include "targets/cpu/planning/ShrinkFilters.h"
+#include "targets/cpu/planning/Planner.h"
+#include "targets/cpu/planning/SizeClass.h"
 #include "targets/cpu/planning/SplitTotals.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -38,10 +39,11 @@ FailureOr<StringRef> getForcedMethod(ModuleOp module) {
   return method ? cast<StringAttr>(method).getValue() : "";
 }
 
-LogicalResult checkMethod(Location loc, const ConvProblem &problem, const CpuDescription &cpu) {
+LogicalResult checkMethod(Location loc, ConvProblem problem, const CpuDescription &cpu) {
   if (problem.method.empty())
     return success();
   std::set<std::string> methods;
+  problem.geometry = SizeClass(problem.geometry).usual();
   for (const ConvPlan &plan : listAlgorithms(problem, cpu))
     methods.insert(plan.describeMethod());
   if (methods.contains(problem.method.str()))
@@ -51,65 +53,70 @@ LogicalResult checkMethod(Location loc, const ConvProblem &problem, const CpuDes
                         << "'";
 }
 
-/// The filter is widened as it is packed, so that the products need not do that.
+ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool allowWinograd,
+                            StringRef method) {
+  Type type = conv.getSumType();
+  return {.geometry = conv.getGeometry(),
+          .elementBytes = getStorageBytes(type),
+          .inputInstructions =
+              instructionsOf(conv.getInput()) + (conv.getInputType() == type ? 0 : 1),
+          .outputInstructions = instructionsOf(conv.getOutput()) +
+                                instructionsPerTotal * std::ssize(conv.getTotals()),
+          .inputOrder = findInputOrder(conv),
+          .resultOrder = findResultOrder(conv),
+          .isInputPlain = hasPlainInput(conv),
+          .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
+                              findInvariantScope(conv.getFilter()) != conv,
+          .allowsWinograd = allowWinograd && type.isF32(),
+          .method = method};
+}
+
+/// The filter is widened as it is packed, so that the products need not do that. The op
+/// that packs it says nothing of the size, so that the programs of several sizes can share its
+/// result.
 void packFilter(ConvOp conv, const ConvPlan &plan) {
   OpBuilder builder(findInvariantScope(conv.getFilter()));
-  auto attribute = cast<PlanAttrInterface>(PlanAttr::get(conv.getContext(), plan));
+  auto attributeOf = [&](const ConvPlan &value) {
+    return cast<PlanAttrInterface>(PlanAttr::get(conv.getContext(), value));
+  };
   auto type = RankedTensorType::get({ConvLayout(conv.getGeometry(), plan).storedElements},
                                     conv.getSumType());
-  auto pack = PackFilterOp::create(builder, conv.getLoc(), type, conv.getGeometry(),
-                                   conv.getUnsignedFilter(), attribute);
+  auto pack = PackFilterOp::create(builder, conv.getLoc(), type, withoutExtents(conv.getGeometry()),
+                                   conv.getUnsignedFilter(), attributeOf(plan.forPacking()));
   pack.getFilter().takeBody(conv.getFilter());
   conv.setUnsignedFilter(false);
   conv.getPackedMutable().assign(pack.getResult());
-  conv.setPlanAttr(attribute);
+  conv.setPlanAttr(attributeOf(plan));
 }
 
 } // namespace
 
-LogicalResult planConvolutions(ModuleOp module, bool allowWinograd) {
+LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   FailureOr<StringRef> method = getForcedMethod(module);
   if (failed(cpu) || failed(method))
     return failure();
   graph::WeightAnalysis weights(module);
-  DenseMap<GeometryAttr, SmallVector<std::pair<ConvProblem, SmallVector<RatedPlan, 0>>, 0>> plans;
-  SmallVector<ConvOp> convs;
-  SmallVector<PlanLadder> ladders;
-  for (ConvOp conv : collectOps<ConvOp>(module)) {
-    if (conv.getPlan())
-      continue;
-    Type type = conv.getSumType();
-    ConvProblem problem{.geometry = conv.getGeometry(),
-                        .elementBytes = getStorageBytes(type),
-                        .inputInstructions =
-                            instructionsOf(conv.getInput()) + (conv.getInputType() == type ? 0 : 1),
-                        .outputInstructions = instructionsOf(conv.getOutput()) +
-                                              instructionsPerTotal * std::ssize(conv.getTotals()),
-                        .inputOrder = findInputOrder(conv),
-                        .resultOrder = findResultOrder(conv),
-                        .isInputPlain = findPlainInput(conv).has_value(),
-                        .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
-                                            findInvariantScope(conv.getFilter()) != conv,
-                        .allowsWinograd = allowWinograd && type.isF32(),
-                        .method = *method};
-    if (failed(checkMethod(conv.getLoc(), problem, *cpu)))
+  SmallVector<ConvOp> convs = collectOps<ConvOp>(module);
+  llvm::erase_if(convs, [](ConvOp conv) { return conv.getPlan().has_value(); });
+  SmallVector<Layer> layers;
+  for (ConvOp conv : convs) {
+    layers.push_back(
+        {describeProblem(conv, weights, allowWinograd, *method), stablehlo::countRuns(conv)});
+    if (failed(checkMethod(conv.getLoc(), layers.back().problem, *cpu)))
       return failure();
-    auto &known = plans[problem.geometry];
-    auto *entry = llvm::find_if(known, [&](auto &solved) { return solved.first == problem; });
-    if (entry == known.end())
-      entry = &known.emplace_back(problem, listPlans(problem, *cpu));
-    convs.push_back(conv);
-    ladders.emplace_back(problem, entry->second, stablehlo::countRuns(conv));
   }
+  Planner planner(*cpu, store);
+  SmallVector<PlanLadder> ladders = planner.listLadders(layers);
   if (auto mostSpare = module->getAttrOfType<IntegerAttr>(mostSpareAttributeName))
     shrinkFilters(ladders, mostSpare.getInt());
 
   PlanTotals totals;
-  for (auto [conv, ladder] : llvm::zip_equal(convs, ladders)) {
-    packFilter(conv, ladder.plan());
-    splitTotals(conv, ConvLayout(conv.getGeometry(), ladder.plan()).getTaskBox());
-    totals.cycles += ladder.cycles();
+  for (auto [conv, layer, ladder] : llvm::zip_equal(convs, layers, ladders)) {
+    auto [plan, cycles] = refitBlocks(layer.problem, *cpu, ladder.plan());
+    packFilter(conv, plan);
+    splitTotals(conv, ConvLayout(conv.getGeometry(), plan).getTaskBox());
+    totals.cycles += cycles * static_cast<double>(layer.runs);
     totals.spareBytes += ladder.spareBytes();
   }
   if (!convs.empty()) {

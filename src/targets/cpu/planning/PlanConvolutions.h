@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/Store.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace faltung::cpu {
@@ -12,7 +14,7 @@ namespace faltung::cpu {
 ///
 /// A module with an attribute such as `cpu.method = "direct, reads in place"` gets that algorithm,
 /// with just those short cuts, in every convolution. One that it does not fit is an error.
-mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowWinograd);
+mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowWinograd, Store &store);
 
 /// Of the plans that a module was given.
 struct PlanTotals {

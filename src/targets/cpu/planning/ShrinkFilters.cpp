@@ -11,7 +11,7 @@ double PlanLadder::lossPerByte(const Rung &from, const Rung &to) {
   return (to.cycles - from.cycles) / static_cast<double>(from.bytes - to.bytes);
 }
 
-PlanLadder::PlanLadder(const ConvProblem &problem, ArrayRef<RatedPlan> plans, int64_t runs) {
+PlanLadder::PlanLadder(const ConvProblem &problem, ArrayRef<RatedPlan> plans, double runs) {
   invariant(!plans.empty(), "a convolution has a plan of the method that it was given");
   auto sorted = llvm::to_vector(llvm::make_pointer_range(plans));
   sortStably(sorted, [](auto *a, auto *b) { return a->cycles < b->cycles; });
@@ -20,12 +20,17 @@ PlanLadder::PlanLadder(const ConvProblem &problem, ArrayRef<RatedPlan> plans, in
     // A filter that is packed for each use is gone soon after.
     if (!rungs.empty() && (bytes >= rungs.back().bytes || !problem.isFilterPrepared))
       continue;
-    Rung next{rated->plan, rated->cycles * static_cast<double>(runs), bytes};
+    Rung next{rated->plan, rated->cycles * runs, bytes};
     while (rungs.size() > 1 &&
            lossPerByte(rungs.end()[-2], rungs.back()) > lossPerByte(rungs.back(), next))
       rungs.pop_back();
     rungs.push_back(std::move(next));
   }
+}
+
+SmallVector<RatedPlan, 0> PlanLadder::listRungs() const {
+  return llvm::map_to_vector<0>(rungs,
+                                [](const Rung &rung) { return RatedPlan{rung.plan, rung.cycles}; });
 }
 
 void shrinkFilters(MutableArrayRef<PlanLadder> ladders, int64_t mostSpare) {

@@ -9,10 +9,12 @@ namespace faltung::cpu {
 class PlanLadder {
 public:
   /// The estimates count for `runs` runs.
-  PlanLadder(const ConvProblem &problem, llvm::ArrayRef<RatedPlan> plans, int64_t runs);
+  PlanLadder(const ConvProblem &problem, llvm::ArrayRef<RatedPlan> plans, double runs);
 
   const ConvPlan &plan() const { return rungs[taken].plan; }
   double cycles() const { return rungs[taken].cycles; }
+  /// From these the same ladder can be made again.
+  llvm::SmallVector<RatedPlan, 0> listRungs() const;
   /// How much larger the packed filter is than the smallest.
   int64_t spareBytes() const { return rungs[taken].bytes - rungs.back().bytes; }
 

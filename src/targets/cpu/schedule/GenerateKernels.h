@@ -4,11 +4,8 @@
 
 namespace faltung::cpu {
 
-/// Replaces the op in each kernel function by the code for one task. It reads nothing outside
-/// the function but the module's CPU.
-///
-/// Afterwards a kernel takes a flat memref for each place of its dispatches, then its scratch, then
-/// the task, and carries a `host::KernelSummary`.
+/// Replaces the open op in each kernel function by the code for one task, and adds the bytes of its
+/// scratch memory to its summary. It reads nothing outside the function.
 mlir::LogicalResult generateKernels(mlir::ModuleOp module);
 
 } // namespace faltung::cpu

@@ -14,7 +14,7 @@
 // CHECK-NEXT: %[[STATUS:.*]] = llvm.call @host.poll
 // CHECK-NEXT: llvm.return %[[STATUS]]
 
-// CHECK: llvm.func @map_1(%arg0: !llvm.ptr {llvm.noalias}, %arg1: !llvm.ptr {llvm.noalias}, %arg2: !llvm.ptr {llvm.align = 64 : i64, llvm.noalias}, %arg3: i64 {llvm.range = #llvm.constant_range<i64, 0, {{[0-9]+}}>})
+// CHECK: llvm.func @map_1(%arg0: !llvm.ptr {llvm.noalias}, %arg1: !llvm.ptr {llvm.noalias}, %arg2: !llvm.ptr {llvm.noalias}, %arg3: !llvm.ptr {llvm.align = 64 : i64, llvm.noalias}, %arg4: i64 {llvm.range
 func.func @main(%x: tensor<8xf32>, %w: tensor<8xf32> {faltung.argument_type = "parameter"},
                 %unused: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
   %a = stablehlo.negate %w : tensor<8xf32>

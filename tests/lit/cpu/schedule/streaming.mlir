@@ -1,12 +1,12 @@
 // RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-view-reshapes \
-// RUN:   --cpu-outline-kernels --cpu-plan-memory --cpu-complete-dispatches --cpu-generate-kernels | FileCheck %s
+// RUN:   --cpu-outline-kernels --cpu-plan-memory --cpu-open-kernels | FileCheck %s
 
 // The state leaves the signature, so the check is result 1.
 // CHECK-LABEL: module attributes {host.arguments = 2 : i64, host.prepared = 0 : i64, host.state = 128 : i64}
 // CHECK: func.func @faltung_run() attributes {host.arena = 0 : i64}
-// CHECK-NEXT: [#host.place<argument 0>, #host.place<state 0>, #host.place<result 0>]
-// CHECK-NEXT: [#host.place<argument 0>, #host.place<state 0>]
-// CHECK-NEXT: [#host.place<argument 1>, #host.place<result 1>]
+// CHECK-NEXT: [#host.place<argument 0>, #host.place<state 0>, #host.place<result 0>, #host.place<constant
+// CHECK-NEXT: [#host.place<argument 0>, #host.place<state 0>, #host.place<constant
+// CHECK-NEXT: [#host.place<argument 1>, #host.place<result 1>, #host.place<constant
 // CHECK-NEXT: return
 func.func @step(%x: tensor<8xf32>, %holds: tensor<i1>, %last: tensor<8xf32> {faltung.state},
                 %same: tensor<2xf32> {faltung.state})
@@ -28,7 +28,7 @@ func.func @step(%x: tensor<8xf32>, %holds: tensor<i1>, %last: tensor<8xf32> {fal
 // CHECK-NEXT: host.dispatch {{.*}} {host.times = 5 : i64}
 // CHECK: else
 // CHECK-NEXT: host.dispatch {{.*}} {host.times = 3 : i64}
-// CHECK: host.dispatch {{.*}}#host.place<file 0>] {host.times = 8 : i64}
+// CHECK: host.dispatch {{.*}}#host.place<file 0>, {{.*}} {host.times = 8 : i64}
 func.func @file(%x: tensor<1x256xf32>, %steps: tensor<i64>) -> tensor<1x256xf32> {
   %zero = stablehlo.constant dense<0> : tensor<i64>
   %one = stablehlo.constant dense<1> : tensor<i64>

@@ -1,0 +1,80 @@
+#ifndef FALTUNG_CPU_OPEN_OPS
+#define FALTUNG_CPU_OPEN_OPS
+
+include "targets/cpu/ir/PlanAttr.td"
+
+// An *open* op is one task of a kernel, with the sizes left out. It is all that a generator sees, so
+// the code that comes of it is right for whatever its operands hold. Those are indices, each a
+// constant or a number from the dispatch's table, and at least 1.
+//
+// Its regions are scalar regions as in the `kernel` dialect, but they load from and store to flat
+// memrefs, and may capture scalars. A tensor's strides are such scalars:
+//
+//   %rows = arith.index_cast %first : i64 to index
+//   ...
+//   cpu.loops (%rows, %c32) pieces (%piece, %c2) grid (%tasks, %c1) lanes 16 along 1 {
+//   ^bb0(%row: index, %channel: index):
+//     %start = arith.muli %row, %stride : index
+//     %at = affine.apply affine_map<(d0, d1) -> (d0 + d1)>(%channel, %start)
+//     %value = memref.load %x[%at]
+//     ...
+class Cpu_OpenOp<string mnemonic, list<Trait> traits = []> : Op<Cpu_Dialect, mnemonic, traits>;
+
+def Cpu_OpenLoopsOp : Cpu_OpenOp<"loops", [AttrSizedOperandSegments]> {
+  let summary = "A piece of a nest of independent loops: a map, an update or a reduction";
+  let description = [{
+    The loop at `lane_loop` runs `lanes` indices in each step. A task takes `pieces` steps of each
+    loop, and there are `grid` tasks along each.
+
+    With `kinds` it is a reduction. The region then takes more indices, below `reduced`, and yields what
+    is combined into `outputs`, which are row-major over `extents`. `lane_loop` counts those too.
+  }];
+  let arguments = (ins
+    Variadic<Index>:$extents, Variadic<Index>:$pieces, Variadic<Index>:$grid,
+    Variadic<Index>:$reduced, Variadic<AnyMemRef>:$outputs, I64Attr:$lanes, I64Attr:$lane_loop,
+    OptionalAttr<StrArrayAttr>:$kinds);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    ` ` `(` $extents `)` `pieces` ` ` `(` $pieces `)` `grid` ` ` `(` $grid `)` `lanes` $lanes `along` $lane_loop
+    ($kinds^ `over` ` ` `(` $reduced `)` `into` $outputs `:` type($outputs))? attr-dict-with-keyword $body
+  }];
+}
+
+def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
+  let summary = "One task of a `kernel.conv`";
+  let description = [{
+    `geometry` has a 1 for each extent, and `plan` has its usual block, for which scratch memory is laid
+    out. The real ones are `inputs`, `outputs` and `block`, and there are `blocks` along each axis. The
+    blocks of output channels are counted outside those, or inside, and `channel_blocks` has how many
+    there are in either place. No window reaches further than `overhangs` past the input's end.
+
+    The output region stores the result. It takes one more index, which is what `start` yields, and
+    yields the terms of the totals. Those have `boxes` along each index.
+  }];
+  let arguments = (ins
+    Variadic<Index>:$inputs, Variadic<Index>:$outputs, Variadic<Index>:$block,
+    Variadic<Index>:$blocks, Variadic<Index>:$channel_blocks, AnyMemRef:$packed,
+    Variadic<AnyMemRef>:$totals, Kernel_GeometryAttr:$geometry, Cpu_PlanAttr:$plan,
+    DenseI64ArrayAttr:$overhangs, UnitAttr:$unsigned_input, UnitAttr:$input_is_positions_last,
+    UnitAttr:$result_is_positions_last, OptionalAttr<StrArrayAttr>:$kinds,
+    OptionalAttr<DenseI64ArrayAttr>:$box, OptionalAttr<DenseI64ArrayAttr>:$boxes);
+  let regions = (region SizedRegion<1>:$input, SizedRegion<1>:$output, SizedRegion<1>:$start);
+  let assemblyFormat = [{
+    qualified($geometry) `from` ` ` `(` $inputs `)` `to` ` ` `(` $outputs `)` `block` ` ` `(` $block `)`
+    `grid` ` ` `(` $blocks `)` `by` ` ` `(` $channel_blocks `)` `packed` $packed `:` type($packed)
+    (`totals` $totals^ `:` type($totals))? attr-dict `input` $input `output` $output `start` $start
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::Type getSumType() { return getPacked().getType().getElementType(); }
+  }];
+}
+
+def Cpu_OpenPackOp : Cpu_OpenOp<"pack"> {
+  let summary = "One task of a `kernel.pack_filter`: a panel of one block of input channels";
+  let arguments = (ins AnyMemRef:$packed, Kernel_GeometryAttr:$geometry, Cpu_PlanAttr:$plan,
+                       UnitAttr:$unsigned_filter);
+  let regions = (region SizedRegion<1>:$filter);
+  let assemblyFormat = "qualified($geometry) `into` $packed `:` type($packed) attr-dict-with-keyword $filter";
+}
+
+#endif

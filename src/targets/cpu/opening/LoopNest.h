@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernel/indexing/LoopOrder.h"
+
+namespace faltung::cpu {
+
+/// Loops of a region, of which the innermost few may run as one, to fill vectors.
+struct LoopNest {
+  llvm::SmallVector<kernel::IndexLoop> loops;
+  size_t joined = 1;
+
+  /// Joins inner loops while every access stays linear.
+  void joinInnerLoops(mlir::Region &region);
+
+  llvm::SmallVector<int64_t> getExtents() const;
+  /// Adds what the loops give to the region's indices, from a value for each of `getExtents()`.
+  void addIndices(kernel::IndexSpace &space, llvm::ArrayRef<mlir::AffineExpr> point,
+                  llvm::MutableArrayRef<mlir::AffineExpr> indices) const;
+};
+
+} // namespace faltung::cpu

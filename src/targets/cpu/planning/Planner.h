@@ -1,0 +1,38 @@
+#pragma once
+
+#include "support/Store.h"
+#include "targets/cpu/planning/ShrinkFilters.h"
+
+#include <map>
+
+namespace faltung::cpu {
+
+/// A convolution of a model.
+struct Layer {
+  ConvProblem problem;
+  /// In one call.
+  int64_t runs;
+};
+
+/// Finds plans, and searches once for each class of problem that `store` does not know.
+class Planner {
+public:
+  Planner(const CpuDescription &cpu, Store &store)
+      : cpu(cpu), store(store), cpuKey(cpu.fingerprint()) {}
+
+  /// A layer takes the plans of its `SizeClass`, whose blocks are yet to be refitted. It gets plans
+  /// of its own only where those pay for a new kernel within a few calls.
+  llvm::SmallVector<PlanLadder> listLadders(llvm::ArrayRef<Layer> layers);
+
+private:
+  using Plans = llvm::SmallVector<RatedPlan, 0>;
+  Plans choosePlans(const ConvProblem &problem, int64_t runs);
+  const Plans &search(const ConvProblem &problem, bool isForClass);
+
+  const CpuDescription &cpu;
+  Store &store;
+  std::string cpuKey;
+  std::map<std::string, Plans> searched;
+};
+
+} // namespace faltung::cpu

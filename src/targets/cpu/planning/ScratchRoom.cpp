@@ -1,0 +1,44 @@
+#include "targets/cpu/planning/ScratchRoom.h"
+
+#include "support/Integers.h"
+
+namespace faltung::cpu {
+namespace {
+
+/// Winograd's scratch memory is many times that of the others.
+int64_t withSlack(const ConvLayout &layout, int64_t count) {
+  return count + (layout.isWinograd() ? divideUp(count, 2) : count);
+}
+
+} // namespace
+
+ScratchRoom::ScratchRoom(const ConvLayout &usual)
+    : rows(roundUp(withSlack(usual, usual.rows), usual.plan.rows)),
+      patchPositions(withSlack(usual, usual.patchPositions)),
+      gridPositions(withSlack(usual, usual.gridPositions)), rowStride(usual.rowStride) {
+  const ConvPlan &plan = usual.plan;
+  int64_t gridElements = gridPositions * usual.pitch;
+  if (plan.hasPlanarPatch) {
+    channelPitch = offPowersOfTwo(gridPositions + plan.lanes, plan.lanes);
+    gridElements = channelPitch * plan.inputBlock;
+  }
+  // Evenly spaced rows run on past a ragged end. Their sums are never used.
+  int64_t overrun = (plan.rows - 1) * rowStride.value_or(0);
+  gridPlane = offPowersOfTwo(gridElements + overrun + plan.lanes, plan.lanes);
+  sumPlane = offPowersOfTwo(rows * plan.outputBlock + plan.lanes, plan.lanes);
+  sumPitch = usual.isWinograd() ? plan.columns : plan.outputBlock;
+  // An odd number of rows, so that the panels fall into different cache sets.
+  panelSums = usual.isWinograd() ? (rows | 1) * plan.columns : plan.columns;
+  if (usual.isWinograd())
+    sumPlane = offPowersOfTwo(usual.panels * panelSums + plan.lanes, plan.lanes);
+}
+
+bool ScratchRoom::holds(const ConvLayout &layout) const {
+  if (layout.plan.algorithm == Algorithm::Sliding)
+    return true;
+  return layout.rows <= rows && layout.patchPositions <= patchPositions &&
+         layout.gridPositions <= gridPositions &&
+         (!rowStride || layout.rows == 1 || layout.rowStride == rowStride);
+}
+
+} // namespace faltung::cpu

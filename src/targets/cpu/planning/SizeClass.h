@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kernel/ir/KernelOps.h"
+
+namespace faltung::cpu {
+
+/// The sizes of a convolution that share a plan, and so a packed filter and a kernel. They differ
+/// only in the blocks that their tasks take.
+///
+/// What decides a plan is how many positions share the filter, so a class is a factor of four in
+/// those, and all large layers are one. An axis keeps its extent only where a Winograd tile that
+/// does not fit it would cost much: if it is very short, or short beside the others, as frames are.
+class SizeClass {
+public:
+  explicit SizeClass(kernel::GeometryAttr geometry);
+
+  /// The member that plans are searched for.
+  kernel::GeometryAttr usual() const { return scaledBy(1); }
+  /// Members that divide in different ways, so that a plan is not chosen for its luck with one.
+  llvm::SmallVector<kernel::GeometryAttr> samples() const;
+
+private:
+  kernel::GeometryAttr scaledBy(double factor) const;
+
+  kernel::GeometryAttr geometry;
+  llvm::SmallVector<int64_t> extents;
+  /// The axes whose extents differ within the class.
+  llvm::SmallVector<size_t> freeAxes;
+};
+
+/// With a 1 for every extent.
+kernel::GeometryAttr withoutExtents(kernel::GeometryAttr geometry);
+
+/// How many outputs each output channel has.
+int64_t countPositions(kernel::GeometryAttr geometry);
+
+} // namespace faltung::cpu
