@@ -146,7 +146,7 @@ private:
     int64_t filterShare = plan.transformsFilterLate
                               ? divideUp(layout.plainPanelElements, layout.points)
                               : layout.panelElements;
-    Index filterStride = kernel.divide(task.rowTiles + filterShare - 1, task.rowTiles);
+    Index filterStride = kernel.divide(kernel.constant(filterShare), task.rowTiles);
     auto multiply = [&](Index point, Index panel, Index nextFilter) {
       products.grid = source.movedBy(point * room.gridPlane +
                                      block * (plan.readsInPlace ? plan.inputBlock : 0) +

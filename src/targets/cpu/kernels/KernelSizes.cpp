@@ -50,9 +50,11 @@ Index KernelBuilder::divide(Index natural, Index size) {
   if (std::optional<int64_t> divisor = constantOf(size))
     return name(natural.floorDiv(*divisor));
   Value left = valueOf(natural);
-  // LLVM looks into an unsigned division, and then leaves the multiplications in every loop whose
-  // addresses follow from it.
-  return bind(create<arith::DivSIOp>(left, valueOf(size)), {0, space.rangeOf(natural).most});
+  // Unless LLVM sees that a divisor is not zero, it leaves the multiplications in every loop whose
+  // addresses follow from the quotient.
+  Value right = valueOf(size);
+  right = create<arith::MaxUIOp>(right, valueOf(constant(1)));
+  return bind(create<arith::DivUIOp>(left, right), {0, space.rangeOf(natural).most});
 }
 
 Index KernelBuilder::minimum(Index a, Index b) {

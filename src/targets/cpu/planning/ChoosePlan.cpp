@@ -16,6 +16,8 @@ constexpr double hopelessRatio = 1.2;
 
 /// How many plans are tried over a class, and how many of those with other heights.
 constexpr size_t finalists = 32, winners = 4;
+/// A smaller loss is not worth another kernel and another packed filter.
+constexpr double toleratedRatio = 1.03;
 
 bool isCheaper(const RatedPlan &a, const RatedPlan &b) { return a.cycles < b.cycles; }
 
@@ -36,7 +38,7 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
   return plans;
 }
 
-SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const CpuDescription &cpu) {
+SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan *preferred) {
   SizeClass sizes(problem.geometry);
   SmallVector<kernel::GeometryAttr> samples = sizes.samples();
   ConvProblem usual = problem, sample = problem;
@@ -44,12 +46,12 @@ SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const Cp
   SmallVector<RatedPlan, 0> plans = listPlans(usual, cpu);
   sortStably(plans, isCheaper);
 
-  // The product weighs a loss at a small size like one at a large.
+  // The geometric mean weighs a loss at a small size like one at a large.
   auto rateOverClass = [&](const ConvPlan &plan) {
     RatedPlan rated{plan, 1};
     for (kernel::GeometryAttr geometry : samples) {
       sample.geometry = geometry;
-      rated.cycles *= refitBlocks(sample, cpu, plan).cycles;
+      rated.cycles *= std::pow(refitBlocks(sample, cpu, plan).cycles, 1.0 / samples.size());
     }
     return rated;
   };
@@ -61,6 +63,8 @@ SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const Cp
   for (const RatedPlan &rated : ArrayRef(tried).take_front(winners))
     for (const ConvPlan &plan : listOtherHeights(usual, cpu, rated.plan))
       best = std::min(best, rateOverClass(plan), isCheaper);
+  if (preferred && rateOverClass(*preferred).cycles <= toleratedRatio * best.cycles)
+    best.plan = *preferred;
   plans.insert(plans.begin(), {best.plan, plans.front().cycles});
   return plans;
 }

@@ -42,20 +42,26 @@ AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block)
 AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block,
                        std::optional<int64_t> usualBlock)
     : axis(axis), tile(tile), block(block) {
-  int64_t gap = axis.getInputDilation();
-  int64_t window = axis.getWindow();
-  phases = gap / std::gcd(axis.getStride(), gap);
-  steps = divideUp(divideUp(axis.getOutput(), phases), tile);
+  int64_t gap = axis.getInputDilation(), window = axis.getWindow(), stride = axis.getStride();
+  int64_t dilation = axis.getWindowDilation(), padding = axis.getPadding();
+  phases = gap == 1 ? 1 : gap / std::gcd(stride, gap);
+  steps = divideUp(axis.getOutput(), phases * tile);
   blocks = divideUp(steps, block);
   points = isTransformed() ? tile + window - 1 : 1;
   taps = isTransformed() ? 1 : window;
-  tileTaps = window / taps;
+  tileTaps = isTransformed() ? window : 1;
 
-  inputPerStep = tile * axis.getStride() * phases / gap;
-  inputPerTap = axis.getWindowDilation() / std::gcd(axis.getWindowDilation(), gap);
-  firstInput = llvm::divideCeilSigned(-axis.getPadding(), gap);
-  int64_t last = (phases * tile - 1) * axis.getStride() + (window - 1) * axis.getWindowDilation();
-  int64_t lastInput = llvm::divideFloorSigned(last - axis.getPadding(), gap);
+  inputPerStep = tile * stride * phases;
+  inputPerTap = dilation;
+  firstInput = -padding;
+  int64_t lastInput = (phases * tile - 1) * stride + (window - 1) * dilation - padding;
+  // The search for plans spends much of its time here, and divisions are slow.
+  if (gap > 1) {
+    inputPerStep /= gap;
+    inputPerTap /= std::gcd(dilation, gap);
+    firstInput = llvm::divideCeilSigned(firstInput, gap);
+    lastInput = llvm::divideFloorSigned(lastInput, gap);
+  }
   reach = std::max<int64_t>(lastInput - firstInput, 0) + 1;
 
   auto pieceFor = [&](int64_t steps) { return (steps - 1) * inputPerStep + reach; };

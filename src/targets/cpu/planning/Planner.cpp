@@ -66,8 +66,13 @@ const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClas
   key = "plans for " + cpuKey + " of " + key;
   if (std::optional<std::string> known = store.find(key))
     return plans = decodePlans(*known);
-  auto list = isForClass ? listPlansForClass : listPlans;
-  plans = PlanLadder(problem, list(problem, cpu), 1).listRungs();
+  const ConvPlan *preferred = nullptr;
+  if (auto geometry = isForClass ? SizeClass(problem.geometry).findLarge() : std::nullopt) {
+    ConvProblem large = problem;
+    large.geometry = *geometry;
+    preferred = &search(large, /*isForClass=*/true).front().plan;
+  }
+  plans = PlanLadder(problem, isForClass ? listPlansForClass(problem, cpu, preferred) : listPlans(problem, cpu), 1).listRungs();
   store.keep(key, encodePlans(plans));
   return plans;
 }

@@ -12,6 +12,7 @@ namespace {
 
 /// From here on a layer has so many tasks that more would not change them.
 constexpr int64_t manyPositions = 1 << 13, usualManyPositions = 1 << 15;
+constexpr int64_t nearlyManyPositions = 1 << 9;
 constexpr int64_t veryShort = 2, shortExtent = 16;
 constexpr int64_t leastBits = 2;
 /// Extents tend to be a small odd number times a power of two.
@@ -78,6 +79,13 @@ SmallVector<GeometryAttr> SizeClass::samples() const {
   double power = freeAxes.size() == 1 ? 2 : 1;
   return llvm::map_to_vector(sampleFactors,
                              [&](double factor) { return scaledBy(std::pow(factor, power)); });
+}
+
+std::optional<GeometryAttr> SizeClass::findLarge() const {
+  int64_t positions = countPositions(geometry);
+  if (freeAxes.empty() || positions < nearlyManyPositions || positions >= manyPositions)
+    return std::nullopt;
+  return scaledBy(manyPositions / nearlyManyPositions);
 }
 
 GeometryAttr withoutExtents(GeometryAttr geometry) {

@@ -18,6 +18,8 @@ public:
   kernel::GeometryAttr usual() const { return scaledBy(1); }
   /// Members that divide in different ways, so that a plan is not chosen for its luck with one.
   llvm::SmallVector<kernel::GeometryAttr> samples() const;
+  /// A member of the class of the largest layers, if this one is near it.
+  std::optional<kernel::GeometryAttr> findLarge() const;
 
 private:
   kernel::GeometryAttr scaledBy(double factor) const;
