@@ -310,6 +310,14 @@ FALTUNG_API faltung_error *faltung_inspect(const void *artifact, size_t size, fa
                                            const faltung_load_options *options,
                                            faltung_bytes **text);
 
+/* The compile cache, for a front end that wants to spare later processes its own work. A key is any
+ * bytes, and must cover all that the value depends on but the build of this library. An entry may
+ * be forgotten at any time, and `value` is then empty. */
+FALTUNG_API faltung_error *faltung_cache_find(const void *key, size_t key_size,
+                                              faltung_bytes **value);
+FALTUNG_API faltung_error *faltung_cache_keep(const void *key, size_t key_size, const void *value,
+                                              size_t size);
+
 #ifdef __cplusplus
 }
 #endif

@@ -24,6 +24,10 @@ class Keywords(TypedDict, total=False):
 class Options:
     texts: dict[str, str | None]
 
+    @property
+    def uses_cache(self) -> bool:
+        return self.texts.get("no_cache") != "true"
+
     @classmethod
     def from_keywords(
         cls, keywords: Mapping[str, object], target: str | None = None, **more: object

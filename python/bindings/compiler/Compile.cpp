@@ -60,6 +60,17 @@ nb::bytes inspect(const nb::bytes &artifact, nb::handle weights, int32_t threads
   return callForBytes(faltung_inspect, artifact.data(), artifact.size(), Ints(weights), &options);
 }
 
+nb::bytes findInCache(const nb::bytes &key) {
+  return callForBytes(faltung_cache_find, key.data(), key.size());
+}
+
+void keepInCache(const nb::bytes &key, const nb::bytes &value) {
+  check([&] {
+    GilRelease release;
+    return faltung_cache_keep(key.data(), key.size(), value.data(), value.size());
+  }());
+}
+
 } // namespace
 
 void defineCompile(nb::module_ &module) {
@@ -69,6 +80,8 @@ void defineCompile(nb::module_ &module) {
   module.def("generalize_shapes", generalizeShapes);
   module.def("legalize", legalize);
   module.def("inspect", inspect);
+  module.def("find_in_cache", findInCache);
+  module.def("keep_in_cache", keepInCache);
 }
 
 } // namespace faltung::python

@@ -27,7 +27,7 @@ from .recording.tape import Tape
 
 
 class Attempt:
-    def __init__(self, call: Call, host: Host, is_guarded: bool = False) -> None:
+    def __init__(self, call: Call, host: Host, is_guarded: bool = False, uses_cache: bool = False) -> None:
         """The Python state of a guarded call is watched by someone else."""
         self.call, self._is_guarded = call, is_guarded
         arrays: list[range] = []
@@ -35,7 +35,7 @@ class Attempt:
         if not is_guarded:
             self.state.add(call.function, *call.contents.callables)
             self.arguments.add(*call.args, *call.kwargs.values())
-        self.recorder = Recorder(host, arrays)
+        self.recorder = Recorder(host, arrays, uses_cache)
         # TorchDynamo lists a graph's inputs differently in each trace, so they are numbered as they are read.
         self.input_numbers = [] if is_guarded else list(map(self.recorder.number_of, call.contents.tensors))
 

@@ -9,34 +9,18 @@ from __future__ import annotations
 
 import threading
 import warnings
-import weakref
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable
 from typing import Any
-
-import torch
-from torch import Tensor, nn
 
 from ..errors import FallbackWarning, UnsupportedError
 from ..forking import delaying_forks
 from ..options import Options
 from ..recent import Recent
-from .attempt import Attempt, describe_obstacle, roll_back
 from .call import Call
-from .collector import CollectorPause
-from .effects import Assignments
-from .gradients import bar_gradients
 from .guards.weights import doubt_marks
-from .layouts import channels_last, order_of
-from .lowering import describe_failures
-from .program import Program, ProgramBuilder, Role
-from .recording.dispatch import record
-from .recording.functional import make_functional
-from .recording.placeholders import fill_placeholder
-from .recording.provenance import Place
-from .recording.recorder import Recorder
-from .shortcut import Shortcut, find_shortcut, write_back
-from .structure import Contents, flatten, unflatten
+from .program import Program
+from .recorded_call import RecordedCall
+from .shortcut import Shortcut
 
 _MANY_COMPILATIONS = 10
 
@@ -48,7 +32,8 @@ class Engine:
         self._lock = threading.RLock()
         self._programs: Recent[Program] = Recent()
         self._shortcuts: Recent[Shortcut] = Recent()
-        self._compilations: Recent[int] = Recent()
+        # The first tapes that were compiled for each kind of call.
+        self._tapes: Recent[set[bytes]] = Recent()
         self._warned: Recent[bool] = Recent()
         doubt_marks()
 
@@ -95,177 +80,21 @@ class Engine:
             )
         with delaying_forks(), self._lock:
             self._shortcuts.discard(call.key)
-            recording = _Recording(self, call)
+            recording = RecordedCall(self, call)
             result, shortcut = recording.complete(is_rehearsal)
             if shortcut is not None:
                 self._shortcuts.put(call.key, shortcut)
-            if recording.has_compiled and call.key is not None:
-                count = self._compilations.put(call.key, (self._compilations.get(call.key) or 0) + 1)
-                if count == _MANY_COMPILATIONS:
-                    self.warn(
-                        f"the model has been compiled {_MANY_COMPILATIONS} times for the same shapes, since "
-                        "a Python number that it computes with keeps changing; keep that in a tensor",
-                        RuntimeWarning,
-                    )
+            if recording.compiled_tape is not None and call.key is not None:
+                self._count_tape(call.key, recording.compiled_tape)
             return result
 
-
-class _Recording:
-    """Hosts the recorder of one call."""
-
-    def __init__(self, engine: Engine, call: Call) -> None:
-        self._engine, self._pause = engine, CollectorPause()
-        self._attempt = Attempt(call, weakref.proxy(self), is_guarded=engine.is_backend)
-        self._error: UnsupportedError | None = None
-        self.has_compiled = self._has_met_obstacle = False
-        # The storages whose contents belong to this call.
-        self._varying: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
-        for position, tensor in enumerate(call.contents.tensors):
-            if position not in call.buffers and not isinstance(tensor, nn.Parameter):
-                self._varying.add(tensor.untyped_storage())
-        self._buffers = {id(call.contents.tensors[position]) for position in call.buffers}
-
-    def complete(self, is_rehearsal: bool) -> tuple[Any, Shortcut | None]:
-        attempt, recorder = self._attempt, self._attempt.recorder
-        try:
-            self._pause.begin()
-            result = attempt.run()
-            if self._error is not None:  # The model has caught it.
-                raise self._error
-            shortcut = None
-            if not recorder.has_given_up:
-                if not self._engine.is_backend:
-                    result = _keep_channels_last(attempt, result)
-                with recorder.suspended():
-                    shortcut = self._finish(result, is_rehearsal)
-        except BaseException as error:
-            result = self._error = None
-            roll_back([attempt], error)
-            raise
-        finally:
-            self._pause.end()
-        if is_rehearsal:
-            result = None
-            roll_back([attempt])
-        return result, shortcut
-
-    def run_early(self, recorder: Recorder) -> None:
-        try:
-            program, outputs = self._program((), set())
-        except UnsupportedError as error:
-            self._error = error
-            raise
-        for number in recorder.tape.written_sources():
-            source = recorder.tape.sources[number]
-            recorder.undo.append(partial(write_back, [source], [source.detach().clone()]))
-        self._run(program, outputs)
-        if not self._has_met_obstacle:
-            self._pause.begin()
-
-    def meet_obstacle(self, recorder: Recorder, what: str, place: Place, reason: str) -> None:
-        self._has_met_obstacle = True
-        if not self._engine.is_backend:
-            self._error = self._attempt.refusal_at(what, place, reason)
-            raise self._error
-        line = describe_obstacle(what, self._attempt.locator().locate(place), reason)
-        self._engine.warn(
-            f"this op is not supported, so it and the rest of its graph run in PyTorch:\n{line}"
-        )
-
-    def allows_branches(self) -> bool:
-        return not self._engine.is_backend
-
-    def _finish(self, result: Any, is_rehearsal: bool) -> Shortcut | None:
-        attempt = self._attempt
-        assignments = Assignments(attempt)
-        returned = _roots_of(attempt.recorder, (result, assignments.values()))
-        program, outputs = self._program(returned, set(map(id, assignments.replaced.tensors)))
-        shortcut = find_shortcut(attempt, result, assignments, program, outputs)
-        if not is_rehearsal:
-            self._run(program, outputs)
-        return shortcut
-
-    def _program(self, returned: Sequence[int], replaced: set[int]) -> tuple[Program, list[int]]:
-        """The program for the tape, and the tensors that it gives."""
-        tape = self._attempt.recorder.tape
-        tape_key, roles = tape.key(), [self._role_of(number, replaced) for number in tape.sources]
-        if not tape.survivors().keys() <= {*returned}:
-            self._pause.collect()  # Only garbage may hold some, and they would stay results for good.
-        outputs = [*tape.survivors(), *tape.written_sources()]
-        while True:
-            program = self._engine.program_for(
-                (tape_key, *roles, *outputs), partial(self._compile, roles, outputs)
+    def _count_tape(self, kind: Hashable, tape_key: bytes) -> None:
+        tapes = self._tapes.get_or_make(kind, set)
+        if len(tapes) < _MANY_COMPILATIONS:
+            tapes.add(tape_key)
+        if len(tapes) == _MANY_COMPILATIONS:
+            self.warn(
+                f"the model has been compiled {_MANY_COMPILATIONS} times for the same shapes, since "
+                "a Python number that it computes with keeps changing; keep that in a tensor",
+                RuntimeWarning,
             )
-            if not (unsteady := program.unsteady_slots):
-                return program, outputs
-            for step in program.compiled_steps:
-                step.forget_weights()
-            roles = [Role.INPUT if slot in unsteady else role for slot, role in enumerate(roles)]
-
-    def _role_of(self, number: int, replaced: set[int]) -> Role:
-        """What changes with each call cannot be prepared."""
-        attempt, tape = self._attempt, self._attempt.recorder.tape
-        source = tape.sources[number]
-        if number in tape.written or id(source) in replaced:
-            return Role.INPUT
-        if isinstance(source, nn.Parameter):
-            return Role.PARAMETER
-        is_varying = source.untyped_storage() in self._varying or source in attempt.arguments
-        return Role.INPUT if is_varying and id(source) not in self._buffers else Role.WEIGHT
-
-    def _compile(self, roles: list[Role], outputs: list[int]) -> Program:
-        attempt, tape = self._attempt, self._attempt.recorder.tape
-        trace = make_functional(tape, outputs, attempt.locator().locate)
-        geometries = [tape.entries[number].geometry for number in outputs]
-        builder = ProgramBuilder(trace, attempt.describe_sources(roles), geometries)
-        if not self._engine.is_backend:
-            builder.require_support()
-        elif builder.failures:
-            lines = describe_failures(builder.failures)
-            self._engine.warn(f"these ops are not supported, so they run in PyTorch:\n{lines}")
-        self.has_compiled = True
-        self._pause.end()
-        return builder.compile(self._engine.options)
-
-    def _run(self, program: Program, outputs: list[int]) -> None:
-        recorder, tape = self._attempt.recorder, self._attempt.recorder.tape
-        sources, survivors = list(tape.sources.values()), tape.survivors()
-        self._pause.end()
-        values = dict(zip(outputs, program(sources), strict=True))
-        for number, storage in survivors.items():
-            fill_placeholder(storage, values[number])
-            self._varying.add(storage)
-        tape.placeholders.clear()
-        written = tape.written_sources()
-        write_back([tape.sources[number] for number in written], [values[number] for number in written])
-        bar_gradients(recorder.with_gradients(), sources)
-
-
-def _roots_of(recorder: Recorder, result: Any) -> list[int]:
-    """A real tensor that is only passed on becomes a source."""
-    contents = Contents()
-    flatten(result, contents)
-    dense = [x for x in contents.tensors if x.is_cpu and x.layout is torch.strided and not x.is_nested]
-    recorder.is_repeatable &= len(dense) == len(contents.tensors)
-    return [recorder.tape.entries[recorder.number_of(tensor)].root for tensor in dense]
-
-
-def _keep_channels_last(attempt: Attempt, result: Any) -> Any:
-    """A channels-last input gives channels-last results of its rank. PyTorch's own kernels do not always."""
-    inputs = attempt.call.contents.tensors
-    ranks = {x.ndim for x in inputs if x.ndim in (4, 5) and order_of(x) == channels_last(x.ndim)}
-    if not ranks:
-        return result
-    returned = Contents()
-    structure = flatten(result, returned)
-    if returned.unknown or any(x in attempt.state or x in attempt.arguments for x in returned.containers):
-        return result
-
-    def convert(x: Tensor) -> Tensor:
-        memory_format = torch.channels_last if x.ndim == 4 else torch.channels_last_3d
-        is_converted = x.ndim in ranks and x not in attempt.state and x not in attempt.arguments
-        return x.contiguous(memory_format=memory_format) if is_converted else x
-
-    converted = record(attempt.recorder, list, [map(convert, returned.tensors)], {})
-    is_same = all(a is b for a, b in zip(converted, returned.tensors, strict=True))
-    return result if is_same else unflatten(structure, iter(converted))

@@ -174,11 +174,7 @@ class _Run:
     def abandon_results(self) -> None:
         """Whatever still holds a placeholder that comes from the inputs never gets its value."""
         tape = self.attempt.recorder.tape
-        varying = set(self.attempt.input_numbers)
-        for step in tape.steps:
-            if any(tape.entries[number].root in varying for number in step.operands):
-                varying.update(tape.entries[number].root for number in step.results or step.operands[:1])
-        for number in varying:
+        for number in tape.roots_made_from(self.attempt.input_numbers):
             tape.placeholders.pop(number, None)
 
     def sources_read(self) -> list[Tensor]:

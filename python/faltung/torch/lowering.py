@@ -92,7 +92,7 @@ class Lowering:
         add = self._builder.parameter if is_weight else self._builder.input
         with self._builder.at(None):
             shape = example.shape if order is None else [example.shape[axis] for axis in order]
-            value = add(DTYPES[example.dtype], shape, name)
+            value = add(DTYPES[example.dtype], shape, name or None)
             if is_constant:
                 self._builder.mark_constant(value)
             self._values[node] = value if order is None else self._builder.transpose(value, inverse(order))
@@ -137,7 +137,7 @@ class Lowering:
         if not node.target._schema.returns:  # type: ignore[union-attr]
             results = []
         for value in (*node.all_input_nodes, *results):
-            if fault := fault_of(value.meta.get("val")):
+            if value not in self._values and (fault := fault_of(value.meta.get("val"))):
                 raise UnsupportedError(fault)
 
         value_of: Any = self._values.__getitem__

@@ -14,8 +14,8 @@ from torch import Tensor, fx
 from ..builder import Location
 from ..compiler import Source
 from ..errors import UnsupportedError
-from ..executable import Executable
 from ..options import Options
+from .blueprint import Blueprint
 from .layouts import Order, is_dense, order_of
 from .lowering import Lowering, describe_failures, fault_of, operations_of, picks_of, readers_of
 from .recording.functional import Trace
@@ -39,10 +39,15 @@ class Argument(NamedTuple):
     is_constant: bool = False
 
 
-class _Output(NamedTuple):
+class Output(NamedTuple):
     slot: int
     geometry: Geometry
     needs_copy: bool
+
+    @classmethod
+    def of_compiled(cls, slot: int, geometry: Geometry) -> Output:
+        """A compiled step gives dense tensors."""
+        return cls(slot, geometry, not is_dense(geometry.on("meta")))
 
 
 @dataclass
@@ -52,7 +57,7 @@ class Program:
     steps: list[Step]
     slot_count: int
     constants: list[Tensor]
-    outputs: list[_Output]
+    outputs: list[Output]
 
     @property
     def compiled_steps(self) -> list[CompiledStep]:
@@ -117,7 +122,8 @@ class ProgramBuilder:
         self._nodes = operations_of(trace.graph)
 
         listed = [trace.arguments[slot] for slot in signature or ()]
-        taken = [*dict.fromkeys([*listed, *filter(readers_of, trace.arguments)])]
+        read = [x for node in self._nodes for x in node.all_input_nodes if x.op == "placeholder"]
+        taken = [*dict.fromkeys([*listed, *read])]
         self.whole = self._lower(self._nodes, taken, [node for node in trace.outputs if _fits(node)])
         self.failures = self.whole.lowering.failures
 
@@ -133,10 +139,17 @@ class ProgramBuilder:
             steps = [self.compile_whole(options, result_names)] if self._nodes else []
         from_pytorch = {made for node in self.failures for made in (node, *picks_of(node))}
         outputs = [
-            _Output(self._slot_of[node], geometry, node in from_pytorch or not is_dense(geometry.on("meta")))
+            Output(self._slot_of[node], geometry, True)
+            if node in from_pytorch
+            else Output.of_compiled(self._slot_of[node], geometry)
             for node, geometry in self._geometries.items()
         ]
         return Program(steps, len(self._slot_of), self._trace.constants, outputs)
+
+    def blueprint(self) -> Blueprint | None:
+        """If the program is one compiled step, and has no constants of its own."""
+        is_one_step = self._nodes and not self.failures and not self._trace.constants
+        return self._blueprint_of(self.whole, None) if is_one_step else None
 
     def compile_whole(self, options: Options, result_names: Sequence[str | None] | None) -> CompiledStep:
         return self._compile(self.whole, options, result_names)
@@ -163,10 +176,11 @@ class ProgramBuilder:
     def _compile(
         self, piece: Piece, options: Options, names: Sequence[str | None] | None = None
     ) -> CompiledStep:
+        return self._blueprint_of(piece, names).compile(options, parameters_among(self.arguments))
+
+    def _blueprint_of(self, piece: Piece, names: Sequence[str | None] | None) -> Blueprint:
         results = [Port(self._slot_of[node], order) for node, order in piece.outputs]
-        parameters = {slot for slot, argument in enumerate(self.arguments) if argument.role is Role.PARAMETER}
-        executable = Executable.compile(piece.source(names), options)
-        return CompiledStep(executable, piece.inputs, piece.weights, results, parameters)
+        return Blueprint(piece.lowering.finish(piece.outputs, names), piece.inputs, piece.weights, results)
 
     def _split(self, options: Options) -> list[Step]:
         steps: list[Step] = []
@@ -188,6 +202,10 @@ class ProgramBuilder:
             ]
             steps.append(ReleaseStep([self._slot_of[node] for node in unused]))
         return steps
+
+
+def parameters_among(arguments: Sequence[Argument]) -> set[int]:
+    return {slot for slot, argument in enumerate(arguments) if argument.role is Role.PARAMETER}
 
 
 def refusal(lines: str) -> UnsupportedError:

@@ -99,9 +99,10 @@ def test_diffusers_decodes_whole_and_in_tiles(make, way, monkeypatch):
         assert_matches(vae.decode(latent).sample, decoded[-1], 1e-3)
     assert not torch.allclose(*decoded)
     if way == "faltung":
-        counts = count_compilations(monkeypatch)
+        counts, runs = count_compilations(monkeypatch), count_runs(monkeypatch)
         assert_matches(vae.decode(latent).sample, decoded[-1], 1e-3)
         assert not counts
+        assert not runs or make is not make_wan
 
 
 @both_ways

@@ -7,7 +7,8 @@ import pytest
 import torch
 from faltung.torch.recording.forms import Form
 from faltung.torch.recording.inference import infer_by_fake_tensors
-from faltung.torch.recording.shape_rules import SHAPE_RULES, infer_by_rule
+from faltung.torch.recording.shape_rules import infer_by_rule
+from faltung.torch.recording.shape_rules.table import SHAPE_RULES
 
 ANSWERS = int(os.environ.get("FALTUNG_SHAPE_CASES", "15"))
 
@@ -93,13 +94,13 @@ class Draw(random.Random):
     def arguments(self, op):
         self.begin()
         name = op.overloadpacket.__name__
-        rank = 2 if "2d" in name else 3
-        shape = self.shape(rank + 2) if name.endswith(("2d", "3d")) else self.shape()
+        rank = int(name[-2]) if name.endswith(("1d", "2d", "3d")) else 0
+        shape = self.shape(rank + 2) if rank else self.shape()
         x, some = self.tensor(shape), lambda *values: list(values[: self.randint(0, len(values))])
         affine = [self.optional(self.vector(shape, -1 if name == "layer_norm" else 1)) for _ in range(2)]
         axes = [self.axis(len(shape)) for _ in range(self.randint(0, 2))]
         window = self.numbers(rank, 1, 3), self.numbers(rank, 1, 2), self.numbers(rank, 0, 1)
-        match name.replace("3d", "2d"):
+        match name[:-2] if rank else name:
             case "convolution":
                 args = self.convolution()
             case "linear":
@@ -107,16 +108,17 @@ class Draw(random.Random):
                 args = [x, self.tensor(weight), self.optional(self.vector(weight, 0))]
             case "matmul":
                 args = [x, self.tensor([*shape[self.mostly(0, 1) : -2], *shape[-1:], *self.shape(1)])]
-            case "max_pool2d":
+            case "max_pool":
                 args = [x, window[0], *some(*window[1:], self.numbers(rank, 1, 2), self.random() < 0.3)]
-            case "avg_pool2d":
+            case "avg_pool":
                 args = [x, window[0], *some(*window[1:], self.random() < 0.3)]
-            case "adaptive_avg_pool2d":
+            case "adaptive_avg_pool":
                 args = [x, self.numbers(rank, 1, 3)]
-            case "upsample_nearest2d" | "_upsample_nearest_exact2d":
+            case "upsample_nearest" | "_upsample_nearest_exact" | "upsample_bilinear" | "upsample_trilinear":
                 scales = [self.choice([0.3, 0.7, 1.0, 1.1, 2.0, -1.0]) for _ in self.shape(rank)]
                 sizes = self.numbers(rank, 1, 9)
                 args = [x, *self.mostly(self.choice([(sizes, None), (None, scales)]), (sizes, scales))]
+                args[2:2] = [self.random() < 0.5] if "linear" in name else []
             case "_native_batch_norm_legit_no_training":
                 args = [x, *affine, self.vector(shape), self.vector(shape), 0.1, self.mostly(1e-5, 0.0, -1.0)]
             case "_native_batch_norm_legit":
@@ -140,6 +142,8 @@ class Draw(random.Random):
                 args = [list(map(self.tensor, shapes)), axis]
             case "constant_pad_nd":
                 args = [x, self.numbers(2 * self.randint(1, 3), 0, 2), *some(self.number())]
+            case "reflection_pad" | "replication_pad":
+                args = [x, self.numbers(2 * rank, 0, 2)]
             case "repeat":
                 args = [x, self.numbers(len(shape), 1, 3)]
             case "empty":

@@ -134,6 +134,8 @@ _MOVES = (
         "squeeze",
         "expand",
         "permute",
+        "transpose",
+        "t",
         "flip",
         "repeat",
         "slice",

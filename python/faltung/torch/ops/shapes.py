@@ -43,6 +43,14 @@ def permute(site: Site, x: Value, dims: Sequence[int]) -> Value:
     return transpose(x, [dim % x.rank for dim in dims])
 
 
+@lowers(aten.transpose.int, aten.t.default)
+def swap_axes(site: Site, x: Value, first: int = 0, second: int = -1) -> Value:
+    order = list(range(x.rank))
+    if order:
+        order[first], order[second] = order[second], order[first]
+    return transpose(x, order)
+
+
 @lowers(aten.flip.default)
 def flip(site: Site, x: Value, dims: Sequence[int]) -> Value:
     return site.builder.reverse(x, axes_of(x, dims)) if dims else x

@@ -133,7 +133,7 @@ class _Dispatch(TorchDispatchMode):
         tensors: list[Tensor] = []
         try:
             form = Form.of(op, args, kwargs, tensors)
-            inferred = infer_results(form)
+            inferred = infer_results(form, recorder.uses_cache)
         except UnsupportedError as error:
             raise _ObstacleError(str(error)) from None
         if (fill := FILLS.get(op)) is not None:

@@ -37,10 +37,15 @@ class Trace:
     outputs: list[fx.Node]
 
 
-def make_functional(tape: Tape, outputs: Sequence[int], locate: Callable[[Place], Location]) -> Trace:
-    """`outputs` are tensors of the tape, which are taken as they are at its end."""
+def make_functional(
+    tape: Tape, outputs: Sequence[int], locate: Callable[[Place], Location], given: Sequence[int] = ()
+) -> Trace:
+    """`outputs` are tensors of the tape, which are taken as they are at its end.
+
+    Those that are `given` are not computed, but count as further sources.
+    """
     trace = Trace(fx.Graph(), [], [], [])
-    sources = {number: _add_argument(trace, tape.entries[number].geometry) for number in tape.sources}
+    sources = {n: _add_argument(trace, tape.entries[n].geometry) for n in (*tape.sources, *given)}
     for node in _Replay(trace, tape, sources, locate).run(outputs):
         if node.op == "placeholder" or node in trace.outputs:
             node = Emitter(trace.graph, Location(None)).node(aten.clone.default, [node], {}, node.meta["val"])
@@ -67,21 +72,26 @@ class _Replay:
         self, trace: Trace, tape: Tape, sources: dict[int, fx.Node], locate: Callable[[Place], Location]
     ) -> None:
         self._trace, self._tape, self._locate = trace, tape, locate
-        self._roots = dict(sources)
+        self._sources, self._roots = sources, dict(sources)
         self._writes: Counter[int] = Counter()
+        self._read_roots: set[int] = set()
         self._origins: dict[int, Step] = {}
         # By a view's number and the number of writes to its root.
         self._views: dict[tuple[int, int], fx.Node] = {}
 
     def run(self, outputs: Sequence[int]) -> list[fx.Node]:
-        for step in self._tape.steps_for(outputs, with_effects=True):
+        steps = self._tape.steps_for(outputs, with_effects=True)
+        read = [*outputs, *(number for step in steps for number in step.operands)]
+        self._read_roots = {self._tape.entries[number].root for number in read}
+        for step in steps:
             if step.form is None:
                 destination, value = step.operands
                 self._write(
                     destination, self._convert(self._read(value, step.place), destination, step), step
                 )
             elif describe(step.form.op).kind is not Kind.VIEW:
-                self._roots.update(zip(step.results, self._apply(step, step.form), strict=True))
+                for number, node in self._apply(step, step.form).items():
+                    self._roots[number] = self._sources.get(number, node)
             elif step.form.op is not aten.as_strided.default:
                 self._origins.update(dict.fromkeys(step.results, step))
         return [self._read(number, Place()) for number in outputs]
@@ -91,13 +101,13 @@ class _Replay:
 
     def _read(self, number: int, place: Place) -> fx.Node:
         entry = self._tape.entries[number]
-        if entry.root == number:
+        if number in self._roots:
             return self._roots[number]
         writes = self._writes[entry.root]
         if (number, writes) not in self._views:
             if (origin := self._origins.get(number)) and origin.form:
-                keys = [(result, writes) for result in origin.results]
-                self._views.update(zip(keys, self._apply(origin, origin.form), strict=True))
+                for result, value in self._apply(origin, origin.form).items():
+                    self._views[result, writes] = value
             else:
                 root, whole = self._tape.entries[entry.root], self._roots[entry.root]
                 self._views[number, writes] = read_from_root(self._emitter(place), root, whole, entry)
@@ -130,7 +140,8 @@ class _Replay:
         self._roots[root] = value
         self._writes[root] += 1
 
-    def _apply(self, step: Step, form: Form) -> list[fx.Node]:
+    def _apply(self, step: Step, form: Form) -> dict[int, fx.Node]:
+        """The values of the results, but for some that nothing reads."""
         operands = [self._read(number, step.place) for number in step.operands]
         location = self._locate(step.place)
         if (parts := _decompose(form)) is not None:
@@ -138,17 +149,20 @@ class _Replay:
             for number, constant in list(parts.tape.sources.items())[len(operands) :]:
                 sources[number] = _add_argument(self._trace, Geometry.of(constant))
                 self._trace.constants.append(constant)
-            return _Replay(self._trace, parts.tape, sources, lambda _: location).run(parts.results)
+            values = _Replay(self._trace, parts.tape, sources, lambda _: location).run(parts.results)
+            return dict(zip(step.results, values, strict=True))
 
         examples = [self._tape.entries[number].geometry.on("meta") for number in step.results]
         emit, returns = Emitter(self._trace.graph, location), form.op._schema.returns
         if len(returns) == 1 and isinstance(returns[0].type, torch.TensorType):
-            return [emit.node(form.op, *form.arguments(operands), examples[0])]
+            return {step.results[0]: emit.node(form.op, *form.arguments(operands), examples[0])}
         node = emit.node(form.op, *form.arguments(operands), tuple(examples))
         positions = _positions_of_tensors(form, len(examples))
-        return [
-            emit.node(operator.getitem, [node, i], {}, x) for i, x in zip(positions, examples, strict=True)
-        ]
+        return {
+            number: emit.node(operator.getitem, [node, i], {}, example)
+            for number, i, example in zip(step.results, positions, examples, strict=True)
+            if self._tape.entries[number].root in self._read_roots
+        }
 
 
 def _positions_of_tensors(form: Form, count: int) -> Sequence[int]:

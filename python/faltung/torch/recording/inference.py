@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import torch
@@ -13,6 +13,7 @@ from torch._subclasses import fake_tensor
 
 from ...errors import UnsupportedError
 from ...forking import wait_also_for
+from .. import disk_cache
 from ..ops.table import STAND_INS
 from .forms import Form, Operand, map_arguments, require_dense_cpu
 from .placeholders import Geometry
@@ -21,11 +22,22 @@ from .shape_rules import infer_by_rule
 # Fake tensors keep global state, which TorchDynamo protects with this lock.
 wait_also_for(lambda: getattr(sys.modules.get("torch._dynamo.convert_frame"), "compile_lock", None))
 
+# Fake tensors import TorchDynamo, which takes seconds. If nothing else has, their answers go on disk.
+_LACKS_DYNAMO = "torch._dynamo" not in sys.modules
 
-@lru_cache(maxsize=1 << 12)
-def infer_results(form: Form) -> Any:
+_MOST_KNOWN = 1 << 12
+_known: dict[Form, Any] = {}
+
+
+def infer_results(form: Form, uses_cache: bool = False) -> Any:
     """With geometries for tensors, and tuples for lists. Raises as PyTorch does if the arguments disagree."""
-    return infer_by_rule(form) or infer_by_fake_tensors(form)
+    if (results := _known.get(form)) is None:
+        goes_on_disk = uses_cache and _LACKS_DYNAMO and disk_cache.is_pytorchs_own(form.op)
+        results = infer_by_rule(form) or (_find_or_infer if goes_on_disk else infer_by_fake_tensors)(form)
+        if len(_known) >= _MOST_KNOWN:
+            _known.clear()
+        _known[form] = results
+    return results
 
 
 def leaves_of(results: Any) -> list[Any]:
@@ -50,6 +62,29 @@ def infer_by_fake_tensors(form: Form) -> Any:
         finally:
             log.disabled = was_silent
     return _describe(results)
+
+
+def _find_or_infer(form: Form) -> Any:
+    # These choose among kernels, which lay out their results differently.
+    settings = torch.get_num_threads(), torch.backends.mkldnn.enabled, torch._C._get_flash_sdp_enabled()
+    key = disk_cache.key_of(form.text, settings, torch.backends.cpu.get_cpu_capability())
+    if found := disk_cache.find(key):
+        return _from_json(*found)
+    results = infer_by_fake_tensors(form)
+    disk_cache.keep(key, [_to_json(results)])
+    return results
+
+
+def _to_json(results: Any) -> Any:
+    if isinstance(results, Geometry):
+        return results._asdict() | {"dtype": str(results.dtype).removeprefix("torch.")}
+    return list(map(_to_json, results)) if isinstance(results, tuple) else results
+
+
+def _from_json(data: Any) -> Any:
+    if isinstance(data, dict):
+        return Geometry(getattr(torch, data["dtype"]), tuple(data["shape"]), tuple(data["strides"]))
+    return tuple(map(_from_json, data)) if isinstance(data, list) else data
 
 
 def _describe(result: Any) -> Any:

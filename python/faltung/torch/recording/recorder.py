@@ -5,7 +5,6 @@ The tape is run when the call ends, or earlier if Python needs data that only th
 
 from __future__ import annotations
 
-import math
 import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
@@ -44,9 +43,9 @@ class Host(Protocol):
 
 
 class Recorder:
-    def __init__(self, host: Host, lent: list[range] | None = None) -> None:
-        """`lent` has the memory that NumPy arrays share, and may grow."""
-        self._host = host
+    def __init__(self, host: Host, lent: list[range] | None = None, uses_cache: bool = False) -> None:
+        """`lent` has the memory that NumPy arrays share, and may grow. The cache is the one on disk."""
+        self._host, self.uses_cache = host, uses_cache
         self._lent = [] if lent is None else lent
         # The frame that calls the model.
         self.outermost: FrameType | None = None
@@ -145,11 +144,16 @@ class Recorder:
             for tensor, number in zip(tensors, numbers, strict=True)
         )
 
+    def living(self) -> list[tuple[Tensor, int]]:
+        """The tensors that something still refers to, with their numbers."""
+        known = [(reference(), number) for reference, number in self._known.values()]
+        return [(tensor, number) for tensor, number in known if tensor is not None]
+
     def with_gradients(self) -> list[Tensor]:
         """The living tensors that PyTorch would have given a gradient function."""
         found = []
-        for reference, number in list(self._known.values()):
-            if (tensor := reference()) is None or not can_have_gradient(tensor):
+        for tensor, number in self.living():
+            if not can_have_gradient(tensor):
                 continue
             if tensor.requires_grad and (number in self.tape.sources or isinstance(tensor, nn.Parameter)):
                 continue
@@ -171,11 +175,8 @@ class Recorder:
                 "a read of a tensor's data", "what follows depends on a number that the graph computes"
             )
             return tensor
-        sizes = [
-            math.prod(tape.entries[n].geometry.shape) for step in steps for n in step.operands + step.results
-        ]
         has_data = any(_is_inexact(tape.sources[source]) for source in sources)
-        is_large = computed and max(sizes) > (_SMALL if has_data else _SMALL_MASK)
+        is_large = computed and tape.largest_in(steps) > (_SMALL if has_data else _SMALL_MASK)
         if is_large or any(step.form and is_random(step.form.op) for step in steps):
             self.flush()
             return tensor

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -88,6 +89,19 @@ class Tape:
         numbers = list(numbers)
         read = [*numbers, *(number for step in self.steps_for(numbers) for number in step.operands)]
         return {self.entries[number].root for number in read} & self.sources.keys()
+
+    def roots_made_from(self, roots: Iterable[int]) -> set[int]:
+        """These, and all that they go into."""
+        found = set(roots)
+        for _, operands, results, _ in self.steps:
+            if any(self.entries[number].root in found for number in operands):
+                found.update(self.entries[number].root for number in results or operands[:1])
+        return found
+
+    def largest_in(self, steps: Iterable[Step]) -> int:
+        """The most elements that a tensor of these steps has."""
+        numbers = [number for step in steps for number in step.operands + step.results]
+        return max((math.prod(self.entries[number].geometry.shape) for number in numbers), default=0)
 
     def evaluate(self, numbers: list[int]) -> list[Tensor]:
         """Has PyTorch compute these tensors. No source changes."""
