@@ -3,7 +3,6 @@
 #include "support/Invariant.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Support/DebugStringHelper.h"
 #include "llvm/Support/BLAKE3.h"
 
 using namespace mlir;
@@ -48,7 +47,10 @@ std::string Fingerprints::ofBody(Operation *root) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != root) {
       bytes += find(op->getName().getIdentifier());
-      bytes += find(op->getAttrDictionary());
+      // Not every property is an attribute of the op.
+      Attribute properties = op->getPropertiesAsAttribute();
+      bytes += find(properties ? properties : DictionaryAttr::get(op->getContext()));
+      bytes += find(op->getRawDictionaryAttrs());
       appendNumber(bytes, op->getNumOperands());
       for (Value operand : op->getOperands())
         mention(operand.getAsOpaquePointer());
@@ -75,10 +77,20 @@ std::string Fingerprints::of(Attribute attribute) { return find(attribute); }
 
 std::string Fingerprints::of(Type type) { return find(type); }
 
+template <typename Printable>
+std::string Fingerprints::ofText(Printable printable) {
+  if (!printing)
+    printing.emplace(printable.getContext());
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  printable.print(stream, *printing);
+  return fingerprintOf({text});
+}
+
 const std::string &Fingerprints::find(Type type) {
   std::string &found = known[type.getAsOpaquePointer()];
   if (found.empty())
-    found = fingerprintOf({debugString(type)});
+    found = ofText(type);
   return found;
 }
 
@@ -104,7 +116,7 @@ std::string Fingerprints::compute(Attribute attribute) {
     }
     return fingerprintOf({"dictionary", entries});
   }
-  return fingerprintOf({debugString(attribute)});
+  return ofText(attribute);
 }
 
 } // namespace faltung

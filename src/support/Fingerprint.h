@@ -1,8 +1,10 @@
 // Short names for IR, which are equal in any process and context only if the IR is.
 #pragma once
 
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/Operation.h"
 
+#include <optional>
 #include <string>
 
 namespace faltung {
@@ -25,7 +27,11 @@ private:
   const std::string &find(mlir::Attribute attribute);
   const std::string &find(mlir::Type type);
   std::string compute(mlir::Attribute attribute);
+  template <typename Printable>
+  std::string ofText(Printable printable);
 
+  /// Setting one up takes longer than printing most attributes.
+  std::optional<mlir::AsmState> printing;
   llvm::DenseMap<const void *, std::string> known;
 };
 
