@@ -270,3 +270,12 @@ func.func @f() {
   }
   return
 }
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: its block does not fit the room of its usual block}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 18, output = 16, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [9], usual_block = [4], input_block = 8, output_block = 8, columns = 8, lanes = 4>} -> tensor<192xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}

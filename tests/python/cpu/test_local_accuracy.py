@@ -29,7 +29,11 @@ def draw_layers():
     layers = [draw_layer(rng, rank) for rank in (1, 1, 2, 2, 2, 2, 3, 3, 3)]
     layers[2].layouts = ["bf01", "oi01", "bf01"]
     # Wide enough for several blocks of channels, and for a filter that is transformed late.
-    return [*layers, Convolution([Axis(size, 3, low=1, high=1) for size in (3, 7, 8)], 1, 400, 330)]
+    layers.append(Convolution([Axis(size, 3, low=1, high=1) for size in (3, 7, 8)], 1, 400, 330))
+    # A short axis gets a tile of its own length.
+    return layers + [
+        Convolution([Axis(n, 3, low=1, high=1) for n in (frames, 30)], 2, 32, 32) for frames in (2, 5)
+    ]
 
 
 LAYERS = draw_layers()

@@ -38,7 +38,8 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
   return plans;
 }
 
-SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan *preferred) {
+SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const CpuDescription &cpu,
+                                            const ConvPlan *preferred) {
   SizeClass sizes(problem.geometry);
   SmallVector<kernel::GeometryAttr> samples = sizes.samples();
   ConvProblem usual = problem, sample = problem;

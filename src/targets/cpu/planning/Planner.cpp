@@ -72,7 +72,10 @@ const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClas
     large.geometry = *geometry;
     preferred = &search(large, /*isForClass=*/true).front().plan;
   }
-  plans = PlanLadder(problem, isForClass ? listPlansForClass(problem, cpu, preferred) : listPlans(problem, cpu), 1).listRungs();
+  plans = PlanLadder(
+              problem,
+              isForClass ? listPlansForClass(problem, cpu, preferred) : listPlans(problem, cpu), 1)
+              .listRungs();
   store.keep(key, encodePlans(plans));
   return plans;
 }
