@@ -245,6 +245,17 @@ def test_axis_that_cannot_stay_is_named(check, function, words):
     check(exported, function, torch.randn(1, 3, 10, 4))
 
 
+def test_minimum_is_not_lost_however_late_it_starts(check):
+    def capped(most):
+        return lambda x: x / torch.sym_min(x.shape[0], most)
+
+    exported = faltung.export(program_of(capped(500), (9,), {0: Dim.AUTO}))
+    for length in (499, 501):
+        check(exported, capped(500), torch.randn(length))
+    with pytest.raises(faltung.UnsupportedError, match=r"min\(1000000, x.shape\[0\]\) takes another course"):
+        faltung.export(program_of(capped(10**6), (9,), {0: Dim.AUTO}))
+
+
 def test_size_one_is_kept_on_the_axes_where_it_is_no_special_case(check, refusal):
     def squeezed(x):
         return x.squeeze(1).sin()

@@ -6,7 +6,6 @@ It requires the joined model to give each of them back.
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -26,10 +25,8 @@ from ...errors import Error, UnsupportedError
 from ..call import Call
 from ..exporting import CallType, Frozen, as_function, freeze, source_from
 from .formulas import evaluate, in_builder
-from .ranges import Ranges
+from .ranges import AXIS_NAME, Ranges
 from .sampling import Point, choose_points
-
-_AXIS = re.compile(r"\baxis(\d+)\b")
 
 
 def dynamic_source_of(program: ExportedProgram, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Source:
@@ -59,7 +56,7 @@ def _generalize(program: ExportedProgram, call: Call, kind: CallType, example: F
         """None if the program's own ops refuse those sizes."""
         resized = kind
         for axis, size in zip(ranges.axes, point, strict=True):
-            resized = resized.resized(axis.position, axis.index, size)
+            resized = resized.resized(axis.position, axis.dimension, size)
         changes = " and ".join(
             f"{axis.name} goes from {axis.example} to {size}"
             for axis, size in zip(ranges.axes, point, strict=True)
@@ -81,9 +78,9 @@ def _generalize(program: ExportedProgram, call: Call, kind: CallType, example: F
         return other.builder.whole.source(other.result_names).content
 
     def join(ranges: Ranges) -> bytes:
-        points = {tuple(axis.example for axis in ranges.axes): None}
+        points = {tuple(ranges.example.values()): None}
         for wish in choose_points(ranges, [x.shape for x in kind.inputs]):
-            points.update(dict.fromkeys(islice(filter(lower_at, wish.points), wish.count)))
+            points.update(dict.fromkeys(islice(filter(lower_at, wish.points), wish.most)))
         for axis, sizes in zip(ranges.axes, zip(*points, strict=True), strict=True):
             if len(set(sizes)) == 1:
                 raise UnsupportedError(f"no other size than {axis.example} was found for {axis.name}")
@@ -119,14 +116,11 @@ def _build_sizes(ranges: Ranges) -> bytes:
     builder = Builder()
     limits = [f"axis{k} >= {axis.lowest}" for k, axis in enumerate(ranges.axes)]
     limits += [f"axis{k} <= {axis.highest}" for k, axis in enumerate(ranges.axes) if axis.highest < math.inf]
-    # Braces in a message stand for sizes.
-    spelled = [axis.name.replace("{", "(").replace("}", ")") for axis in ranges.axes]
     with builder.at(None):
         names = {name: builder.input("i64", []) for name in ranges.example}
         build = partial(evaluate, names=names, apply=partial(in_builder, builder))
         for condition in dict.fromkeys([*limits, *ranges.conditions]):
-            involved = dict.fromkeys(_AXIS.findall(condition))
+            involved = dict.fromkeys(AXIS_NAME.findall(condition))
             given = " and ".join(f"axis{k} is {{{k}}}" for k in involved)
-            message = f"the model needs {condition}, but {given}"
-            builder.check(build(condition), _AXIS.sub(lambda found: spelled[int(found[1])], message))
+            builder.check(build(condition), ranges.spell(f"the model needs {condition}, but {given}"))
         return builder.finish(*map(build, [*ranges.sizes, *ranges.products])).encode()

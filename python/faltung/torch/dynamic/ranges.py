@@ -23,13 +23,15 @@ from ..names import name_inputs
 from .formulas import UnknownFormulaError, evaluate
 from .inputs import input_values, symbolic_sizes
 
+AXIS_NAME = re.compile(r"\baxis(\d+)\b")
+
 
 class Axis(NamedTuple):
     """A dynamic axis of an input."""
 
     # Among the tensors of a call.
     position: int
-    index: int  # type: ignore[assignment]
+    dimension: int
     name: str
     example: int
     lowest: int
@@ -71,6 +73,10 @@ class Ranges:
     @property
     def example(self) -> dict[str, int]:
         return {f"axis{k}": axis.example for k, axis in enumerate(self.axes)}
+
+    def spell(self, text: str) -> str:
+        """With the user's names for the axes, but without their braces, which a message takes for sizes."""
+        return AXIS_NAME.sub(lambda found: re.sub("[{}]", "", self.axes[int(found[1])].name), text)
 
     def from_one(self, positions: Sequence[int]) -> Ranges:
         """With 1 as the lowest size of those axes."""
@@ -156,10 +162,10 @@ class Ranges:
 
     def _sources(self, call: Call) -> Mapping[str, str]:
         """The formula for each way in which a guard may name an input's axis."""
-        forward: Any = getattr(call.function, "forward")  # noqa: B009 (a function's type has none)
-        arguments = inspect.signature(forward).bind(*call.args, **call.kwargs).arguments
+        module: Any = call.function
+        arguments = inspect.signature(module.forward).bind(*call.args, **call.kwargs).arguments
         positions = {id(x): position for position, x in enumerate(call.contents.tensors)}
-        dynamic = {(axis.position, axis.index): f"axis{k}" for k, axis in enumerate(self.axes)}
+        dynamic = {(axis.position, axis.dimension): f"axis{k}" for k, axis in enumerate(self.axes)}
         sources: dict[str, str] = {}
         for number, (path, x) in enumerate(pytree.tree_leaves_with_path(dict(arguments))):
             named = "L" + pytree.keystr(path)
