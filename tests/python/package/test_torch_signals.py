@@ -78,7 +78,7 @@ def test_stft_of_an_input_is_recorded_once(monkeypatch):
     fast, window = compile_function(frames), torch.hann_window(16)
     fast(first, window), fast(first, window)
     want = frames(second, window)
-    monkeypatch.setattr("faltung.torch.engine.Attempt", None)
+    monkeypatch.setattr("faltung.torch.recorded_call.Attempt", None)
     assert_same(fast(second, window), want)
 
 
