@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_models import save_dense, save_smoother, smooth
+from small_models import save_batched, save_dense, save_smoother, smooth
 
 pytestmark = pytest.mark.uninstrumented
 
@@ -79,9 +79,19 @@ def test_a_stream_from_c_takes_no_more_memory_for_a_longer_input(command, built_
     assert peaks[1] < peaks[0] + 512
 
 
-def test_the_predicted_peak_is_what_the_c_example_takes(command, built_with_pkg_config):
-    """Eight dense layers of 16 MiB each, whose packed forms must replace them and not join them."""
-    x, w = "tensor<64x2048xf32>", "tensor<2048x2048xf32>"
+def test_the_c_example_chooses_a_size(command, built_with_pkg_config, assert_close):
+    weight = save_batched(command)
+    command("compile", "batched.mlir", "-w", "weights.npz", "--shape=x=1x16", "--shape=x=3x16", "-o", "m.faltung")
+    x = np.random.default_rng(0).standard_normal((3, 16), np.float32)
+    x.tofile(command.folder / "x.raw")
+    output_of(built_with_pkg_config, "m.faltung", "x.raw", "3x16", "y.raw", cwd=command.folder)
+    assert_close(np.fromfile(command.folder / "y.raw", np.float32).reshape(3, 24), x @ weight.T)
+
+
+@pytest.mark.parametrize("batches", [[64], [62, 63, 64]])
+def test_the_predicted_peak_is_what_the_c_example_takes(command, built_with_pkg_config, batches):
+    """Eight dense layers of 16 MiB each, whose packed forms must replace them, once for all sizes."""
+    x, w = "tensor<?x2048xf32>", "tensor<2048x2048xf32>"
     arguments = "".join(f", %w{i}: {w}" for i in range(8))
     layers = "".join(
         f"%x{i + 1} = stablehlo.dot_general %x{i}, %w{i}, contracting_dims = [1] x [1] : ({x}, {w}) -> {x}\n"
@@ -91,11 +101,13 @@ def test_the_predicted_peak_is_what_the_c_example_takes(command, built_with_pkg_
     np.savez(
         command.folder / "w.npz", **{f"arg{i + 1}": np.zeros((2048, 2048), np.float32) for i in range(8)}
     )
-    command("compile", "m.mlir", "-w", "w.npz", "-o", "m.faltung")
+    shapes = [f"--shape=arg0={batch}x2048" for batch in batches]
+    command("compile", "m.mlir", "-w", "w.npz", *shapes, "-o", "m.faltung")
     command.write("x.raw", bytes(64 * 2048 * 4))
 
     # A child's peak starts from its parent's, so a small program has to be the one that asks.
-    words = ["time", "--format=%M", "--output=peak", built_with_pkg_config, "m.faltung", "x.raw", os.devnull]
+    words = ["time", "--format=%M", "--output=peak", built_with_pkg_config, "m.faltung", "x.raw"]
+    words += ["64x2048", os.devnull] if len(batches) > 1 else [os.devnull]
     predicted = int(re.search(r"peak memory (\d+)", output_of(*words, cwd=command.folder))[1])
     assert predicted < 1.25 * 8 * 2**24
     assert int((command.folder / "peak").read_text()) * 1024 == pytest.approx(predicted, rel=0.1)

@@ -58,6 +58,62 @@ TEST_F(CApi, DescribesTheSignature) {
   EXPECT_TRUE(bias->is_stored);
 }
 
+class CApiSizes : public CApi {
+protected:
+  CApiSizes() {
+    Sizes sizes(makeTestSize(16, 1));
+    sizes.add(makeTestSize(8, 2));
+    bytes = bytesOf(sizes);
+  }
+
+  static std::string runSize(const faltung_instance *instance, size_t size, Floats &y) {
+    Floats x(testSize, 2);
+    faltung_buffer input = bufferOf(x), result = bufferOf(y);
+    faltung_run_options options = FALTUNG_RUN_OPTIONS_INIT;
+    options.size = size;
+    return take(faltung_instance_run_with(instance, &input, 1, &result, 1, &options));
+  }
+};
+
+TEST_F(CApiSizes, AreListedAndFound) {
+  EXPECT_EQ(faltung_model_size_count(model), 2U);
+  EXPECT_EQ(faltung_model_tensor(model, FALTUNG_RESULT, 0)->shape[0], 16);
+  EXPECT_EQ(faltung_model_tensor_of_size(model, 1, FALTUNG_RESULT, 0)->shape[0], 8);
+  EXPECT_EQ(faltung_model_tensor_of_size(model, 2, FALTUNG_RESULT, 0), nullptr);
+
+  int64_t extents[] = {8, 32};
+  faltung_shape shape{2, extents};
+  size_t size = 0;
+  EXPECT_EQ(take(faltung_model_find_size(model, &shape, 1, &size)), "");
+  EXPECT_EQ(size, 1U);
+  std::swap(extents[0], extents[1]);
+  EXPECT_EQ(take(faltung_model_find_size(model, &shape, 1, &size)),
+            "the model is not compiled for f32[32,8]\n"
+            "note: it is compiled for f32[16,16], f32[8,32]");
+  Floats y(testSize);
+  EXPECT_PRED_FORMAT2(IsSubstring, "has no size", runSize(instance, size, y));
+  EXPECT_EQ(take(faltung_model_find_size(model, nullptr, 0, &size)),
+            "the model has 1 inputs, but got 0 shapes");
+  shape.extents = nullptr;
+  EXPECT_PRED_FORMAT2(IsSubstring, "extents", take(faltung_model_find_size(model, &shape, 1, &size)));
+}
+
+TEST_F(CApiSizes, RunWithTheCommonWeightsAndTheirOwn) {
+  ASSERT_EQ(faltung_model_tensor_count(model, FALTUNG_WEIGHT), 3U);
+  Floats scale(testSize, 10), y(testSize);
+  faltung_buffer weights[] = {bufferOf(scale), {nullptr, 0}, {nullptr, 0}};
+  faltung_instance *other = nullptr;
+  ASSERT_EQ(take(faltung_model_bind(model, weights, 3, nullptr, &other)), "");
+  scale.assign(testSize, -1);
+  EXPECT_EQ(run(instance, 2), Floats(testSize, 13));
+  EXPECT_EQ(run(other, 2), Floats(testSize, 41));
+  EXPECT_EQ(runSize(instance, 1, y), "");
+  EXPECT_EQ(y, Floats(testSize, 14));
+  EXPECT_EQ(runSize(other, 1, y), "");
+  EXPECT_EQ(y, Floats(testSize, 42));
+  faltung_instance_free(other);
+}
+
 TEST_F(CApi, InstancesKeepTheirOwnWeightsAndOutliveTheModel) {
   Floats bias(testSize, 10);
   faltung_buffer weights[] = {{nullptr, 0}, bufferOf(bias)};

@@ -34,6 +34,14 @@ Artifact makeTestArtifact() {
           {.bytes = "source", .math = "fast"}};
 }
 
+Artifact makeTestSize(int64_t rows, float bias) {
+  Artifact artifact = makeTestArtifact();
+  Signature &signature = artifact.program.signature;
+  signature.arguments[0].type.shape = signature.results[0].type.shape = {rows, testSize / rows};
+  artifact.weights[2] = filledWith(bias);
+  return artifact;
+}
+
 std::string bytesOf(const Sizes &sizes) {
   std::string bytes;
   writeArtifact(sizes, [&](std::string_view piece) { bytes += piece; });

@@ -11,6 +11,8 @@ Tensor filledWith(float value);
 
 /// The program of TestImage.c, with a stored scale of 3 and a stored bias of 1.
 Artifact makeTestArtifact();
+/// The same with this bias, and with the input and the result as matrices of so many rows.
+Artifact makeTestSize(int64_t rows, float bias);
 
 std::string bytesOf(const Sizes &sizes);
 inline std::string bytesOf(const Artifact &artifact) { return bytesOf(Sizes(artifact)); }
