@@ -38,7 +38,8 @@ class Model:
         self._sizes = executable.sizes()
         self._input_positions = [i for i, info in enumerate(executable.arguments) if not info.is_weight]
         self._weights = {} if weights is None else self._copy(self._select_whole(weights))
-        # By size.
+        # The instances, by size, share what they prepare through these names of the weights.
+        self._names: list[bytes] = []
         self._instances: dict[int, _runtime.Instance] = {}
 
     @property
@@ -70,7 +71,7 @@ class Model:
         """A model with the same code, in which these weights are replaced and the others stay."""
         model = copy.copy(self)
         given = {self._find(name, is_weight=True): value for name, value in weights.items()}
-        model._weights, model._instances = self._weights | self._copy(given), {}
+        model._weights, model._names, model._instances = self._weights | self._copy(given), [], {}
         return model
 
     def save(self, path: Path) -> None:
@@ -82,14 +83,15 @@ class Model:
         return self._bundle().report()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_instances": {}}
+        return self.__dict__ | {"_names": [], "_instances": {}}
 
     def _bundle(self) -> Bundle:
         return Bundle(self._executable, self._weights)
 
     def _bound(self, size: int = 0) -> _runtime.Instance:
         if size not in self._instances:
-            pieces = self._executable.find_pieces([], size)
+            self._names = self._names or [_runtime.new_weight_name() for _ in self._executable.arguments]
+            pieces = self._executable.find_pieces(self._names, size)
             self._instances[size] = self._executable.bind(self._weights, pieces)
         return self._instances[size]
 

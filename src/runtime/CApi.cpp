@@ -166,7 +166,7 @@ faltung_error *faltung_instance_run_with(const faltung_instance *instance,
     faltung_run_options asked =
         readCallerStruct(options, FALTUNG_RUN_OPTIONS_INIT, "faltung_run_options");
     const LoadedSizes &loaded = *instance->loaded;
-    loaded.sizes.at(asked.size);
+    loaded.sizes.requireSize(asked.size);
     std::vector<void *> given =
         checkedPointers(loaded, asked.size, FALTUNG_INPUT, inputs, input_count);
     std::vector<void *> taken =

@@ -3,7 +3,9 @@
 #include "runtime/CApiHandles.h"
 #include "runtime/Descriptions.h"
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 namespace faltung::runtime {
 namespace {
@@ -42,6 +44,29 @@ std::vector<faltung_tensor_info> describeResults(const Signature &signature) {
   return infos;
 }
 
+WeightNames nameWeights(const Sizes &sizes) {
+  WeightNames names(sizes.weights().size());
+  std::ranges::generate(names, newWeightName);
+  return names;
+}
+
+/// Of a call of the size that needs most, beside what only the other sizes hold.
+int64_t estimatePeak(const Sizes &sizes, std::span<const std::shared_ptr<const Model>> models) {
+  WeightNames names = nameWeights(sizes);
+  std::set<std::string> counted;
+  int64_t heldByAll = 0, mostBeyondHeld = 0;
+  for (size_t i = 0; i < models.size(); ++i) {
+    const MemoryEstimate &memory = models[i]->memory();
+    int64_t held = sumOfBytes({memory.prepared, memory.keptWeights, copiesOfCode * memory.code});
+    mostBeyondHeld = std::max(mostBeyondHeld, memory.peak - held);
+    for (const auto &[name, bytes] : Pieces(*models[i], sizes.at(i).pick(names)).sharedBytes())
+      if (!counted.insert(name).second)
+        held -= bytes;
+    heldByAll = sumOfBytes({heldByAll, held});
+  }
+  return sumOfBytes({heldByAll, mostBeyondHeld});
+}
+
 } // namespace
 
 LoadedSizes::LoadedSizes(Sizes held, const LoadOptions &options) : sizes(std::move(held)) {
@@ -49,8 +74,9 @@ LoadedSizes::LoadedSizes(Sizes held, const LoadOptions &options) : sizes(std::mo
     models.push_back(std::make_shared<Model>(size.artifact, options));
     inputInfos.push_back(describeInputs(size.signature()));
     resultInfos.push_back(describeResults(size.signature()));
-    peak = std::max(peak, models.back()->memory().peak);
   }
+  peak = estimatePeak(sizes, models);
+  checkMemoryLimit(peak, options.memoryLimit);
   for (size_t i = 0; i < sizes.weights().size(); ++i)
     if (const Argument &argument = sizes.signature().arguments[i]; argument.isWeight())
       weightInfos.push_back(
@@ -95,10 +121,12 @@ void LoadedSizes::checkBytes(size_t size, faltung_role role, size_t index,
 
 std::vector<Instance> LoadedSizes::bind(const ArgumentValues &weights,
                                         const CallOptions &options) const {
+  WeightNames names = nameWeights(sizes);
   std::vector<Instance> instances;
   instances.reserve(models.size());
   for (size_t i = 0; i < models.size(); ++i)
-    instances.emplace_back(models[i], sizes.at(i).pick(weights), options);
+    instances.emplace_back(models[i], sizes.at(i).pick(weights), options,
+                           Pieces(*models[i], sizes.at(i).pick(names)));
   return instances;
 }
 

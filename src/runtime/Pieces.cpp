@@ -168,6 +168,14 @@ void Pieces::publish() {
   }
 }
 
+std::map<std::string, int64_t> Pieces::sharedBytes() const {
+  std::map<std::string, int64_t> bytes;
+  for (const Slot &slot : slots)
+    if (!slot.name.empty())
+      bytes.emplace(slot.name, slot.bytes);
+  return bytes;
+}
+
 std::vector<void *> Pieces::preparedPointers() const {
   std::vector<void *> pointers;
   for (const Slot &slot : std::span(slots).first(model->pieces().size()))

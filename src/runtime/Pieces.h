@@ -29,6 +29,9 @@ public:
   /// nothing behind. Threads that lack a piece at the same time each make it, and keep the first.
   void complete(const ArgumentValues &weights, const CallOptions &options);
 
+  /// The bytes of those that others can share, by what they are shared under.
+  std::map<std::string, int64_t> sharedBytes() const;
+
   /// One for each of the model's pieces.
   std::vector<void *> preparedPointers() const;
   /// One for each argument, which is null unless it is a weight that `run` reads.

@@ -51,10 +51,14 @@ Sizes::Sizes(Artifact first) : common(first.program.signature) {
   sizes.push_back({std::make_shared<Artifact>(std::move(first)), std::move(places)});
 }
 
-const Size &Sizes::at(size_t index) const {
+void Sizes::requireSize(size_t index) const {
   if (index >= sizes.size())
     throw Error("the model has no size " + std::to_string(index) + "; its last is " +
                 std::to_string(sizes.size() - 1));
+}
+
+const Size &Sizes::at(size_t index) const {
+  requireSize(index);
   return sizes[index];
 }
 

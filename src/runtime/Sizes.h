@@ -46,7 +46,8 @@ public:
   void add(Artifact artifact);
 
   std::span<const Size> all() const { return sizes; }
-  /// Throws if there is no such size.
+  /// These throw if there is no such size.
+  void requireSize(size_t index) const;
   const Size &at(size_t index) const;
   const Artifact &first() const { return *sizes.front().artifact; }
 

@@ -95,7 +95,8 @@ TEST_F(CApiSizes, AreListedAndFound) {
   EXPECT_EQ(take(faltung_model_find_size(model, nullptr, 0, &size)),
             "the model has 1 inputs, but got 0 shapes");
   shape.extents = nullptr;
-  EXPECT_PRED_FORMAT2(IsSubstring, "extents", take(faltung_model_find_size(model, &shape, 1, &size)));
+  EXPECT_PRED_FORMAT2(IsSubstring, "extents",
+                      take(faltung_model_find_size(model, &shape, 1, &size)));
 }
 
 TEST_F(CApiSizes, RunWithTheCommonWeightsAndTheirOwn) {
