@@ -107,7 +107,7 @@ Sizes decode(const std::shared_ptr<const InputFile> &file) {
 /// Lists the sections of the sizes in turn, without what earlier ones store.
 class Writer {
 public:
-  void addSize(const Size &size, size_t index);
+  void addSize(const Size &size);
 
   std::vector<Section> sections;
 
@@ -123,9 +123,9 @@ private:
   std::string_view lastSource;
 };
 
-void Writer::addSize(const Size &size, size_t index) {
+void Writer::addSize(const Size &size) {
   const auto &[signature, variants] = size.artifact->program;
-  addRecord(signatureTag, true, index, encodeSignature(signature));
+  addRecord(signatureTag, true, 0, encodeSignature(signature));
   // Required, since a runtime that knows no checks would give the code too few buffers.
   if (!signature.checks.empty())
     addRecord(checksTag, true, 0, encodeChecks(signature.checks));
@@ -198,8 +198,8 @@ Sizes loadArtifact(const std::string &path) {
 
 void writeArtifact(const Sizes &sizes, const std::function<void(std::string_view)> &write) {
   Writer writer;
-  for (size_t index = 0; index < sizes.all().size(); ++index)
-    writer.addSize(sizes.all()[index], index);
+  for (const Size &size : sizes.all())
+    writer.addSize(size);
   writeSections(oldestFormatFor(sizes), writer.sections, write);
 }
 

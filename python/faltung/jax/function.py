@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, cast
 from weakref import WeakValueDictionary
 
@@ -91,6 +92,9 @@ class _Kind(NamedTuple):
         ]
         return cls(settings, call.structure, tuple(types))
 
+    def portable(self) -> _Kind:
+        return self if _can_pickle(self.settings) else self._replace(settings=None)
+
     def leaves(self, shapes: Shapes, weights: list[Any]) -> list[Any]:
         next_shape, next_weight = iter(shapes).__next__, iter(weights).__next__
         return [
@@ -101,6 +105,7 @@ class _Kind(NamedTuple):
 
 class _Latest(NamedTuple):
     variant: _Variant
+    kind: _Kind
     shapes: Shapes
     weights: list[Any]
 
@@ -141,21 +146,26 @@ class CompiledFunction:
     def __getstate__(self) -> dict[str, Any]:
         # A setting can hold a device, which belongs to this process.
         portable = self._variants.copy(lambda key: _can_pickle(cast(tuple[Hashable, ...], key)[0]))
-        history = self._history.portable(
-            lambda kind: kind if _can_pickle(kind.settings) else kind._replace(settings=None)
-        )
-        return self.__dict__ | {"_variants": portable, "_history": history, "_weights": dict(self._weights)}
+        return self.__dict__ | {
+            "_variants": portable,
+            "_weights": dict(self._weights),
+            "_history": self._history.portable(_Kind.portable),
+            "_latest": self._latest and self._latest._replace(kind=self._latest.kind.portable()),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"_weights": WeakValueDictionary(state["_weights"])}
 
     def _bundle(self, sizes: Sizes | None) -> Bundle:
-        return self._history.bundle(self._compile_size, sizes)
+        if (latest := self._latest) is None:
+            raise Error("nothing is compiled yet; call the function, or its compile_for, first")
+        # After calls on several threads, the two may differ on which was the latest.
+        self._history.note(latest.kind, latest.shapes)
+        return self._history.bundle(partial(self._compile_size, latest), sizes)
 
-    def _compile_size(self, kind: _Kind, shapes: Shapes) -> Part:
-        assert self._latest is not None
-        variant, latest_shapes, weights = self._latest
-        if shapes != latest_shapes:
+    def _compile_size(self, latest: _Latest, kind: _Kind, shapes: Shapes) -> Part:
+        variant, weights = latest.variant, latest.weights
+        if (kind, shapes) != (latest.kind, latest.shapes):
             leaves = kind.leaves(shapes, weights)
             args, kwargs = self._traceable.unflatten(kind.structure, leaves)
             variant = self._find_variant(kind.settings, self._traceable.flatten(args, kwargs), args, kwargs)
@@ -165,11 +175,11 @@ class CompiledFunction:
         call, settings, latest = self._traceable.flatten(args, kwargs), current_settings(), self._latest
         variant = self._find_variant(settings, call, args, kwargs)
         if latest is not None and latest.variant is variant:
-            shapes = latest.shapes
+            kind, shapes = latest.kind, latest.shapes
         else:
             shapes = tuple(_type_of(leaf)[0] for leaf in _pick(call, is_weight=False))
-            self._history.note(_Kind.of(settings, call), shapes)
-        self._latest = _Latest(variant, shapes, _pick(call, is_weight=True))
+            self._history.note(kind := _Kind.of(settings, call), shapes)
+        self._latest = _Latest(variant, kind, shapes, _pick(call, is_weight=True))
         return variant, call
 
     def _find_variant(

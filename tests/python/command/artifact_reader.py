@@ -123,7 +123,6 @@ def read_artifact(content):
         assert XXH3(content[offset:end], size) == checksum
         fields = Fields(content[offset:end])
         if tag == b"SIGN":
-            assert index == len(sizes)
             sizes.append({tag: {} for tag in READERS} | {"SRCE": dict(sizes[-1]["SRCE"]) if sizes else {}})
         sections = sizes[-1]
         value = sections[tag.decode()][index] = READERS[tag.decode()](fields)

@@ -16,7 +16,10 @@ def describe(tensor):
     return f"{tensor.type.element}[{','.join(map(str, tensor.type.shape))}]"
 
 
-@pytest.fixture(params=["dense", "checked", "format-1.faltung", "release-0.1.0.faltung", "format-2.faltung"])
+FROZEN = ["format-1.faltung", "release-0.1.0.faltung", "format-2.faltung", "format-3.faltung"]
+
+
+@pytest.fixture(params=["dense", "checked", *FROZEN])
 def path(request, command):
     if request.param == "dense":
         save_dense(command)
@@ -33,8 +36,11 @@ def test_the_fields_of_a_stream(command):
 
 
 def test_the_fields_are_those_that_inspect_reports(command, path):
-    (sections,) = read_artifact(path.read_bytes())
-    report = json.loads(command("inspect", path, "--json", "--threads", 1).stdout)
+    sizes = read_artifact(path.read_bytes())
+    sections, report = sizes[0], json.loads(command("inspect", path, "--json", "--threads", 1).stdout)
+    assert [[describe(result) for result in size["SIGN"][0].results] for size in sizes] == [
+        size["results"] for size in report["sizes"]
+    ]
     signature, code = sections["SIGN"][0], sections["CODE"][report["cpus"].index(report["cpu"])]
     assert signature.entry == report["entry"]
     assert [variant.cpu for variant in sections["CODE"].values()] == report["cpus"]
@@ -65,7 +71,7 @@ def test_the_fields_are_those_that_inspect_reports(command, path):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs code for x86-64")
 def test_the_code_runs_without_the_runtime(command, path):
-    (sections,) = read_artifact(path.read_bytes())
+    sections = read_artifact(path.read_bytes())[-1]
     signature, dtypes = sections["SIGN"][0], {"f16": np.float16, "f32": np.float32, "i32": np.int32}
     arguments, inputs = [], {}
     for position, argument in enumerate(signature.arguments):

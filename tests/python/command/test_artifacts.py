@@ -114,6 +114,18 @@ def test_a_stream_of_the_second_format_loads_whole(command):
     np.testing.assert_array_equal(result_of(command, saved, "-i", "x.npy"), want)
 
 
+def test_an_artifact_of_the_third_format_loads_whole(command, assert_close):
+    """Its three sizes share a matrix, which is prepared in pieces, and each has a table of its own."""
+    saved = SAVED / "format-3.faltung"
+    assert command("compile", saved, "-o", "-", text=False).stdout == saved.read_bytes()
+    matrix = np.cos(np.arange(128.0)).reshape(8, 16)
+    for rows in (1, 3, 20):
+        x = np.linspace(-2, 2, rows * 16, dtype=np.float32).reshape(rows, 16)
+        np.save(command.folder / "x.npy", x)
+        want = x @ matrix.T + np.arange(rows * 8).reshape(rows, 8) / rows
+        assert_close(result_of(command, saved, "-i", "x.npy"), want)
+
+
 def test_an_artifact_of_the_first_release_loads_whole(command, assert_close):
     """Release 0.1.0 wrote it. Writing it again shows that no part of it was skipped."""
     released = SAVED / "release-0.1.0.faltung"

@@ -81,7 +81,9 @@ def test_a_stream_from_c_takes_no_more_memory_for_a_longer_input(command, built_
 
 def test_the_c_example_chooses_a_size(command, built_with_pkg_config, assert_close):
     weight = save_batched(command)
-    command("compile", "batched.mlir", "-w", "weights.npz", "--shape=x=1x16", "--shape=x=3x16", "-o", "m.faltung")
+    command(
+        "compile", "batched.mlir", "-w", "weights.npz", "--shape=x=1x16", "--shape=x=3x16", "-o", "m.faltung"
+    )
     x = np.random.default_rng(0).standard_normal((3, 16), np.float32)
     x.tofile(command.folder / "x.raw")
     output_of(built_with_pkg_config, "m.faltung", "x.raw", "3x16", "y.raw", cwd=command.folder)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from faltung import sizes as sizes_module
+from faltung.executable import Executable
 from torch import nn
 
 pytestmark = pytest.mark.filterwarnings("error:faltung")
@@ -94,6 +95,18 @@ def test_every_size_is_saved_with_each_weight_once(path, command, assert_as, ass
         "1x2x12xf32"
         in command("legalize", path, "--shape", "x=1x2x12", "--profile", "ttnn", "-o", "-").stdout
     )
+
+
+def test_the_sizes_of_a_loaded_model_prepare_a_weight_once(path, monkeypatch, assert_as):
+    model, needed, bind = nn.Linear(16, 24), [], Executable.bind
+    faltung.compile(model, torch.randn(1, 16)).save(path, sizes=[(62, 16), (63, 16)])
+    monkeypatch.setattr(
+        Executable, "bind", lambda *args: needed.append(args[2].needed_weights) or bind(*args)
+    )
+    loaded = faltung.load(path)
+    assert_as(loaded, model)
+    assert_as(pickle.loads(pickle.dumps(loaded)), model)
+    assert needed == [[1, 2], [], [1, 2], []]
 
 
 def test_sizes_can_be_named(path, assert_as):
@@ -205,7 +218,8 @@ def test_a_model_for_another_cpu_is_saved_but_not_called(path, command, front_en
         fast = faltung.compile(lambda w, x: x @ w, *arguments, parameters=0, cpu=OTHER_CPU)
     else:
         exported = faltung.export(model, x)
-        fast = faltung.compile(exported.text, weights=exported.weights, cpu=OTHER_CPU)
+        weights = {name: value.numpy() for name, value in exported.weights.items()}
+        fast = faltung.compile(exported.text, weights=weights, cpu=OTHER_CPU)
         fast = pickle.loads(pickle.dumps(fast))
     fast.save(path)
     assert fast.report() == command("inspect", path).stdout
