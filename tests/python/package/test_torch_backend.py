@@ -22,9 +22,12 @@ def fresh_start():
 def bindings(monkeypatch):
     """The number of weights in each binding that is made."""
     counts, bind = [], Executable.bind
-    monkeypatch.setattr(
-        Executable, "bind", lambda self, weights: counts.append(len(weights)) or bind(self, weights)
-    )
+
+    def note(executable, weights, *rest):
+        counts.append(len(weights))
+        return bind(executable, weights, *rest)
+
+    monkeypatch.setattr(Executable, "bind", note)
     return counts
 
 
