@@ -12,7 +12,6 @@
 namespace faltung::runtime {
 namespace {
 
-constexpr int64_t hugePageBytes = 2 << 20;
 /// From here on a block gets huge pages.
 constexpr int64_t smallestMappedBytes = 256 << 10;
 

@@ -6,6 +6,8 @@
 
 namespace faltung::runtime {
 
+inline constexpr int64_t hugePageBytes = 2 << 20;
+
 /// Uninitialised memory aligned to FALTUNG_BLOCK_ALIGNMENT. A large block is mapped on its own,
 /// with huge pages where the system has them, and takes no memory until it is touched.
 class MemoryBlock {

@@ -22,6 +22,22 @@ std::optional<PreparedPiece> findWholeBlock(const CodeVariant &variant) {
   return piece;
 }
 
+/// Getting the pages takes longer than filling them. Left to the layers, most of which write less
+/// than a page for each thread, all threads would wait for the same one.
+void touchHugePages(std::span<std::byte> memory, Team &team, const CallOptions &options) {
+  const std::atomic<bool> never{false};
+  void *start = memory.data();
+  FaltungKernel touch = [](void *const *buffers, int64_t page, void *) {
+    static_cast<std::byte *>(buffers[0])[page * hugePageBytes] = {};
+  };
+  auto attend = [&](bool isCaller) {
+    if (isCaller && options.attend)
+      options.attend();
+  };
+  team.parallelFor(touch, &start, std::ssize(memory) / hugePageBytes,
+                   options.cancelled ? *options.cancelled : never, attend);
+}
+
 } // namespace
 
 Model::Model(std::shared_ptr<const Artifact> artifact, const LoadOptions &options)
@@ -46,17 +62,17 @@ FaltungFrame Model::frameWith(void *const *arguments, void *const *pieces) const
   return {.arguments = arguments, .prepared = wholeBlock ? pieces[0] : nullptr, .pieces = pieces};
 }
 
-void Model::prepare(void *const *arguments, void *const *pieces, const std::vector<bool> &isSkipped,
-                    const CallOptions &options) const {
+void Model::prepare(const Preparation &work, const CallOptions &options) const {
   if (!image.prepareEntry())
     return;
   workspaces.makeRoomFor(sumOfBytes({estimate.peakOfPreparing, estimate.keptWeights}));
   MemoryBlock arena(variant().memory.prepareArena);
   Team team(threadCount, variant().memory.scratch);
-  FaltungFrame frame = frameWith(arguments, pieces);
+  touchHugePages(work.wanted, team, options);
+  FaltungFrame frame = frameWith(work.arguments.data(), work.pieces.data());
   frame.arena = arena.data();
-  callEntry({image.prepareEntry(), variant().layers, /*isPrepare=*/true, &isSkipped}, frame, team,
-            nullptr, options);
+  callEntry({image.prepareEntry(), variant().layers, /*isPrepare=*/true, &work.isSkipped}, frame,
+            team, nullptr, options);
 }
 
 void Model::run(void *const *arguments, void *const *results, void *const *pieces, void *state,

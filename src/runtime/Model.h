@@ -9,6 +9,16 @@
 
 namespace faltung::runtime {
 
+/// A call of `prepare`, which may be for some of the pieces only.
+struct Preparation {
+  std::vector<void *> arguments;
+  std::vector<void *> pieces;
+  /// For each layer.
+  std::vector<bool> isSkipped;
+  /// Where the pieces that are wanted lie.
+  std::span<std::byte> wanted;
+};
+
 /// A program with its best code for this CPU loaded. To run it, bind weights to it in an Instance.
 /// Any number of threads may use it at once.
 class Model {
@@ -25,9 +35,8 @@ public:
   /// Code from before there were pieces has one, with no key.
   std::span<const PreparedPiece> pieces() const;
 
-  /// These check nothing; Instance does. `isSkipped` has a place for each layer.
-  void prepare(void *const *arguments, void *const *pieces, const std::vector<bool> &isSkipped,
-               const CallOptions &options) const;
+  /// These check nothing; Instance does.
+  void prepare(const Preparation &work, const CallOptions &options) const;
   void run(void *const *arguments, void *const *results, void *const *pieces, void *state,
            const CallOptions &options) const;
 

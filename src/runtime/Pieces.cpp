@@ -124,22 +124,22 @@ void Pieces::prepare(const ArgumentValues &weights,
                           [](const Slot &slot) { return slot.data != nullptr; }))
     return;
 
-  std::vector<bool> isSkipped(model->variant().layers.size(), true);
-  std::vector<void *> arguments, targets;
+  Preparation work{.isSkipped = std::vector<bool>(model->variant().layers.size(), true)};
   // The way to a missing piece may lead through the place of one that others are reading. It gets
   // a stand-in, which takes no memory unless that happens.
   std::vector<MemoryBlock> standIns;
   for (size_t i = 0; i < pieces.size(); ++i) {
     if (slots[i].data) {
-      targets.push_back(standIns.emplace_back(pieces[i].bytes).data());
+      work.pieces.push_back(standIns.emplace_back(pieces[i].bytes).data());
       continue;
     }
-    targets.push_back(places[i].get());
+    work.pieces.push_back(places[i].get());
+    work.wanted = {places.front().get(), places[i].get() + pieces[i].bytes};
     for (size_t layer : pieces[i].layers)
-      isSkipped[layer] = false;
+      work.isSkipped[layer] = false;
   }
   for (const std::optional<Tensor> &weight : weights)
-    arguments.push_back(weight ? const_cast<std::byte *>(weight->data()) : nullptr);
+    work.arguments.push_back(weight ? const_cast<std::byte *>(weight->data()) : nullptr);
 
   // Weights and their prepared forms are never all in memory together.
   CallOptions releasing = options;
@@ -149,7 +149,7 @@ void Pieces::prepare(const ArgumentValues &weights,
     if (options.afterDispatch)
       options.afterDispatch(layer, seconds);
   };
-  model->prepare(arguments.data(), targets.data(), isSkipped, releasing);
+  model->prepare(work, releasing);
 }
 
 void Pieces::publish() {
