@@ -40,8 +40,8 @@ class _Record:
 
     digest: bytes
     version: bytes = field(default_factory=_runtime.new_weight_name)
-    # The value of `_doubts` when the digest was taken.
-    doubts: int = 0
+    # The value of `_trust` before the digest was taken.
+    trust: object = None
     is_markable: bool = True
     # Whether the mark was set after that.
     is_marked: bool = False
@@ -52,14 +52,14 @@ class _Record:
 _records: weakref.WeakKeyDictionary[UntypedStorage, _Record] = weakref.WeakKeyDictionary()
 # Counts the changes that any watch has found, since it then sets the mark that another would look for.
 _changes_found = 0
-_doubts = 0
+_trust = object()
 
 
 def doubt_marks() -> None:
     """New watches read each weight once more, and so see the writes that left its mark in place."""
-    global _doubts
-    with delaying_forks(), MARKING:
-        _doubts += 1
+    # This takes no lock, since TorchDynamo calls it with its own held.
+    global _trust
+    _trust = object()
 
 
 class Watch:
@@ -134,9 +134,9 @@ def _update_record(weight: Tensor, mappings: _PrivateMappings) -> _Record:
     global _changes_found
     storage = weight.untyped_storage()
     record = _records.get(storage)
-    if record is not None and record.is_marked and record.doubts == _doubts and _is_marked(weight):
+    if record is not None and record.is_marked and record.trust is _trust and _is_marked(weight):
         return record
-    digest = _digest(storage)
+    trust, digest = _trust, _digest(storage)
     if record is None:
         record = _records[storage] = _Record(digest)
     elif record.digest != digest:
@@ -149,7 +149,7 @@ def _update_record(weight: Tensor, mappings: _PrivateMappings) -> _Record:
             record.mapping = storage.clone()
             storage._swap_data_ptr_(record.mapping)  # type: ignore[attr-defined]
             record.is_markable = _mark(weight)
-    record.doubts, record.is_marked = _doubts, _is_marked(weight)
+    record.trust, record.is_marked = trust, _is_marked(weight)
     return record
 
 
