@@ -23,7 +23,6 @@ public:
   ~MemoryBlock();
 
   std::byte *data() const { return start; }
-  bool isMapped() const { return mappedBytes > 0; }
 
   /// Gives the system the whole pages of a part that will not be used again.
   void discard(std::byte *part, int64_t size) const;

@@ -8,6 +8,8 @@ namespace faltung::python {
 namespace {
 
 constexpr int64_t callsKept = 2;
+/// Each call looks through them.
+constexpr ptrdiff_t mostIdleBlocks = 256;
 /// A result may take a block that is up to this many times its size.
 constexpr int64_t mostOversize = 2;
 
@@ -24,8 +26,8 @@ struct Process {
 
   void trim() {
     int64_t left = resultBytes.empty() ? 0 : callsKept * *resultBytes.rbegin();
-    auto kept = idle.end();
-    while (kept != idle.begin() && (left -= std::prev(kept)->bytes) >= 0)
+    auto kept = idle.end(), oldest = idle.end() - std::min(std::ssize(idle), mostIdleBlocks);
+    while (kept != oldest && (left -= std::prev(kept)->bytes) >= 0)
       --kept;
     idle.erase(idle.begin(), kept);
   }
@@ -49,9 +51,6 @@ ResultPool::~ResultPool() {
 }
 
 ResultPool::Lease::~Lease() {
-  // The heap keeps its own pages.
-  if (!block.isMapped())
-    return;
   try {
     process().idle.push_back({std::move(block), bytes});
   } catch (const std::bad_alloc &) {
@@ -63,11 +62,11 @@ ResultPool::Lease::~Lease() {
 std::unique_ptr<ResultPool::Lease> ResultPool::take(int64_t bytes) {
   std::vector<Idle> &idle = process().idle;
   auto waste = [&](const Idle &one) { return one.bytes < bytes ? INT64_MAX : one.bytes - bytes; };
-  auto best = std::ranges::min_element(idle, {}, waste);
-  if (best == idle.end() || waste(*best) > (mostOversize - 1) * bytes)
+  auto best = std::ranges::min_element(idle.rbegin(), idle.rend(), {}, waste);
+  if (best == idle.rend() || waste(*best) > (mostOversize - 1) * bytes)
     return std::make_unique<Lease>(runtime::MemoryBlock(bytes), bytes);
   auto lease = std::make_unique<Lease>(std::move(best->block), best->bytes);
-  idle.erase(best);
+  idle.erase(std::prev(best.base()));
   return lease;
 }
 
