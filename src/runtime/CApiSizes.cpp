@@ -70,13 +70,23 @@ int64_t estimatePeak(const Sizes &sizes, std::span<const std::shared_ptr<const M
 } // namespace
 
 LoadedSizes::LoadedSizes(Sizes held, const LoadOptions &options) : sizes(std::move(held)) {
+  try {
+    for (const Size &size : sizes.all())
+      models.push_back(std::make_shared<Model>(size.artifact, options));
+    peak = estimatePeak(sizes, models);
+    checkMemoryLimit(peak, options.memoryLimit);
+  } catch (const Error &error) {
+    if (error.kind() != ErrorKind::OutOfMemory || sizes.all().size() == 1)
+      throw;
+    throw Error(std::string(error.what()) + "\nnote: all its " +
+                    std::to_string(sizes.all().size()) +
+                    " sizes are loaded; `faltung compile --shape` keeps only some",
+                error.kind());
+  }
   for (const Size &size : sizes.all()) {
-    models.push_back(std::make_shared<Model>(size.artifact, options));
     inputInfos.push_back(describeInputs(size.signature()));
     resultInfos.push_back(describeResults(size.signature()));
   }
-  peak = estimatePeak(sizes, models);
-  checkMemoryLimit(peak, options.memoryLimit);
   for (size_t i = 0; i < sizes.weights().size(); ++i)
     if (const Argument &argument = sizes.signature().arguments[i]; argument.isWeight())
       weightInfos.push_back(

@@ -99,6 +99,19 @@ TEST_F(CApiSizes, AreListedAndFound) {
                       take(faltung_model_find_size(model, &shape, 1, &size)));
 }
 
+TEST_F(CApiSizes, AreHeldToTheMemoryLimitTogether) {
+  faltung_load_options options = FALTUNG_LOAD_OPTIONS_INIT;
+  options.threads = 3;
+  options.memory_limit = faltung_model_peak_memory(model) - 1;
+  faltung_model *other = nullptr;
+  EXPECT_PRED_FORMAT2(
+      IsSubstring, "all its 2 sizes are loaded",
+      take(faltung_model_load_from_memory(bytes.data(), bytes.size(), &options, &other)));
+  std::string one = bytesOf(makeTestSize(16, 1));
+  EXPECT_EQ(take(faltung_model_load_from_memory(one.data(), one.size(), &options, &other)), "");
+  faltung_model_free(other);
+}
+
 TEST_F(CApiSizes, RunWithTheCommonWeightsAndTheirOwn) {
   ASSERT_EQ(faltung_model_tensor_count(model, FALTUNG_WEIGHT), 3U);
   Floats scale(testSize, 10), y(testSize);
