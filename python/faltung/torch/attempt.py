@@ -12,6 +12,7 @@ import torch
 from ..builder import Location
 from ..errors import Error, UnsupportedError
 from .call import Call
+from .guards.memos import forget_if_useless
 from .guards.observing import observing
 from .guards.reach import Reach
 from .layouts import order_of
@@ -45,9 +46,12 @@ class Attempt:
         torch.set_autocast_cache_enabled(False)
         try:
             with nullcontext() if self._is_guarded else observing(self.state, self.arguments):
-                return record(self.recorder, self.call.function, self.call.args, self.call.kwargs)
+                result = record(self.recorder, self.call.function, self.call.args, self.call.kwargs)
         finally:
             torch.set_autocast_cache_enabled(has_cache)
+        for memo in self.state.memos:
+            forget_if_useless(memo)
+        return result
 
     def describe_sources(self, roles: Sequence[Role]) -> list[Argument]:
         inputs = zip(map(id, self.call.contents.tensors), name_inputs(self.call), strict=True)

@@ -1,5 +1,6 @@
 """What a model's first call at a size costs, in counts."""
 
+import functools
 import gc
 
 import faltung
@@ -66,6 +67,34 @@ def test_a_look_at_a_large_mask_does_not_split_the_model(texts, monkeypatch):
     assert (len(texts), len(runs)) == (1, 1)
     mask[4, 7] = 0
     assert_matches(fast(x, mask), function(x, mask))
+
+
+def test_a_cache_that_is_keyed_by_temporaries_does_not_stop_repeats(monkeypatch):
+    @functools.lru_cache(maxsize=1)
+    def places(mask):
+        return mask.cumsum(0)
+
+    def function(x):
+        return x + places(x > 0)
+
+    fast, runs = faltung.compile(function), count_runs(monkeypatch)
+    inputs = [torch.randn(length) for length in (3, 4, 3, 4, 3)]
+    for x, want in [(x, function(x)) for x in inputs]:
+        assert_matches(fast(x), want)
+    assert len(runs) == 2
+
+
+def test_a_cache_whose_key_lives_on_is_kept():
+    @functools.cache
+    def total_for(key):
+        return torch.zeros(2)
+
+    def function(x):
+        keys[:] = keys or [x + 1]
+        return total_for(keys[0]).add_(x).clone()
+
+    keys, fast = [], faltung.compile(function)
+    assert [fast(torch.ones(2))[0].item() for _ in range(3)] == [1, 2, 3]
 
 
 def test_garbage_is_no_result_and_costs_no_full_collection(texts):

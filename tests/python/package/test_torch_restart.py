@@ -17,6 +17,7 @@ SCRIPT = """
 import json, sys, torch, faltung
 from faltung.torch import tape_compiler
 from torch import nn
+from unittest import mock
 
 class Model(nn.Module):
     def __init__(self, gain):
@@ -35,7 +36,9 @@ x, seen = torch.randn(2, 2, 6, 6), {}
 for name in sys.argv[1:]:
     lowered.clear()
     model = (lambda x: x.cumsum(1)) if name == "rare" else Model(float(name)).eval()
-    assert torch.allclose(faltung.compile(model)(x), model(x), atol=1e-4)
+    fast = faltung.compile(model, x)
+    with mock.patch("faltung.torch.recorded_call.Attempt", None):  # The Python code need not run again.
+        assert torch.allclose(fast(x), model(x), atol=1e-4)
     seen[name] = {"lowers": bool(lowered), "imports": bool({"torch._dynamo", "sympy"} & sys.modules.keys())}
 print(json.dumps(seen))
 """

@@ -22,6 +22,7 @@ from .reach import Reach
 _MACHINERY = (
     OWN_FOLDER,
     *(f"{torch.__path__[0]}/{part}" for part in ("_dynamo/", "_compile.py", "_library/simple_registry.py")),
+    f"{torch.__path__[0]}/jit/_builtins.py",  # It lists each operator when that is first looked up.
     "<frozen importlib",
 )
 _IMPORT = importlib._bootstrap._find_and_load_unlocked.__code__  # type: ignore[attr-defined]

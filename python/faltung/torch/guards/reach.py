@@ -26,6 +26,7 @@ import torch
 from numpy.lib.array_utils import byte_bounds
 from torch import Tensor, nn
 
+from .memos import forget_if_useless
 from .native_state import keep_native_state
 from .snapshot import Snapshot
 
@@ -77,6 +78,7 @@ class Reach:
         """The memory of each NumPy array that is found is added to `arrays`."""
         self.snapshot = Snapshot()
         self.modules: list[nn.Module] = []
+        self.memos: list[object] = []
         self.met_twice: set[int] = set()
         self._arrays = arrays
         self._seen = {id(value): value for value in (sys.modules, *left_out)}
@@ -190,6 +192,8 @@ class Reach:
         elif issubclass(kind, _WRAPPERS):
             self._pending += gc.get_referents(value)
         elif kind is functools._lru_cache_wrapper:
+            forget_if_useless(value)
+            self.memos.append(value)
             self._pending_shared += gc.get_referents(value)
         elif kind is types.BuiltinFunctionType:
             snapshot.is_incomplete |= value in _CLOCKS
