@@ -164,3 +164,15 @@ def test_jax_sizes_share_and_follow_their_weights(read):
     assert read[4:] == [[(1,)], [(4, 1)]]
     gc.collect()
     assert earlier() is None
+
+
+def test_layers_that_differ_in_padding_share_a_filter(read):
+    weight, x, kept = nn.Parameter(torch.randn(16, 16, 3)), torch.randn(1, 16, 400), []
+    for before in 2, 1, 0:
+
+        def layer(x, before=before):
+            return nn.functional.conv1d(nn.functional.pad(x, (before, 0)), weight)
+
+        kept.append(faltung.compile(layer))
+        assert_matches(kept[-1](x), layer(x))
+    assert read == [[(16, 16, 3)], [], []]

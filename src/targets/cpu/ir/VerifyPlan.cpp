@@ -1,8 +1,8 @@
 // What the generators assume of a plan. Whether it is a good one is the planner's matter.
 #include "support/Integers.h"
 #include "targets/cpu/ir/PlanAttr.h"
+#include "targets/cpu/planning/FilterGeometry.h"
 #include "targets/cpu/planning/ScratchRoom.h"
-#include "targets/cpu/planning/SizeClass.h"
 #include "targets/cpu/planning/WinogradTransforms.h"
 
 using namespace mlir;
@@ -157,7 +157,7 @@ private:
     if (auto pack = conv.getPacked().getDefiningOp<PackFilterOp>()) {
       auto other = dyn_cast<PlanAttr>(pack.getPlan());
       require(other && other.getPlan().forPacking() == plan.forPacking() &&
-                  withoutExtents(pack.getGeometry()) == withoutExtents(geometry),
+                  getFilterGeometry(pack.getGeometry()) == getFilterGeometry(geometry),
               "its filter was packed for another plan or geometry");
     }
     require(!plan.readsInPlace || hasPlainInput(conv),

@@ -8,6 +8,7 @@
 #include "targets/Footprint.h"
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
+#include "targets/cpu/planning/FilterGeometry.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
 #include "targets/cpu/planning/Planner.h"
 #include "targets/cpu/planning/SizeClass.h"
@@ -81,8 +82,9 @@ void packFilter(ConvOp conv, const ConvPlan &plan) {
   };
   auto type = RankedTensorType::get({ConvLayout(conv.getGeometry(), plan).storedElements},
                                     conv.getSumType());
-  auto pack = PackFilterOp::create(builder, conv.getLoc(), type, withoutExtents(conv.getGeometry()),
-                                   conv.getUnsignedFilter(), attributeOf(plan.forPacking()));
+  auto pack =
+      PackFilterOp::create(builder, conv.getLoc(), type, getFilterGeometry(conv.getGeometry()),
+                           conv.getUnsignedFilter(), attributeOf(plan.forPacking()));
   pack.getFilter().takeBody(conv.getFilter());
   conv.setUnsignedFilter(false);
   conv.getPackedMutable().assign(pack.getResult());
