@@ -61,4 +61,6 @@ def _hardtanh(x: Geometry, low: Any = -1, high: Any = 1) -> Geometry | None:
 def _clone(x: Geometry, memory_format: torch.memory_format | None = None) -> Geometry | None:
     if memory_format is torch.contiguous_format:
         return dense(x.dtype, x.shape)
-    return elementwise(x) if memory_format in (None, torch.preserve_format) else None
+    result = elementwise(x) if memory_format in (None, torch.preserve_format) else None
+    # A dense tensor keeps whatever strides its axes of one element have.
+    return result if result == x or 1 not in x.shape else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -30,7 +31,8 @@ def is_row_major(x: Geometry) -> bool:
 
 def copies_to_row_major(x: Geometry) -> bool:
     """`contiguous` leaves the strides of axes with one element as they are."""
-    return 1 not in x.shape[1:] or is_row_major(x)
+    has_usual_batch = x.shape[:1] != (1,) or x.strides[0] == math.prod(x.shape)
+    return (has_usual_batch and 1 not in x.shape[1:]) or is_row_major(x)
 
 
 def plain_order_of(x: Geometry) -> Sequence[int] | None:
