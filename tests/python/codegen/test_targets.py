@@ -14,6 +14,7 @@ from images import build_runner, call, run_image
 
 LAYERS = {
     "pointwise": Convolution([Axis(12, 1)] * 2, inputs=128, outputs=128),
+    "wide": Convolution([Axis(14, 1)] * 2, inputs=256, outputs=1024),
     "strided": Convolution([Axis(24, 3, 2, 1, 1)] * 2, inputs=64, outputs=128),
     "3x3": Convolution([Axis(24, 3, 1, 1, 1)] * 2, inputs=64, outputs=64),
     "3x3x3": Convolution([Axis(8, 3, 1, 1, 1)] * 3, inputs=32, outputs=32),

@@ -39,6 +39,9 @@ struct ConvPlan {
   int64_t inputBlock = 1;
   int64_t outputBlock = 1;
   int64_t rows = 1;
+  /// If it is more than 1, the last register tiles of a block have this many rows, as far as the
+  /// rest of its rows allows.
+  int64_t shortRows = 1;
   int64_t columns = 1;
   /// The rows in registers where a Winograd plan takes sums directly.
   int64_t directRows = 1;

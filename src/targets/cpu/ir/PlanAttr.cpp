@@ -20,6 +20,7 @@ constexpr Field<int64_t> sizes[] = {
     {"input_block", &ConvPlan::inputBlock},
     {"output_block", &ConvPlan::outputBlock},
     {"rows", &ConvPlan::rows},
+    {"short_rows", &ConvPlan::shortRows},
     {"columns", &ConvPlan::columns},
     {"direct_rows", &ConvPlan::directRows},
     {"lanes", &ConvPlan::lanes},

@@ -124,6 +124,8 @@ private:
             "reads_in_place, planar_patch and writes_from_registers are for direct");
     require(is(Algorithm::Direct) || is(Algorithm::Winograd) || plan.unroll == 1,
             "unroll is for direct and winograd");
+    require(plan.shortRows == 1 || (plan.shortRows < plan.rows && !is(Algorithm::Sliding)),
+            "short_rows must be below rows, and is not for the sliding algorithm");
     require(!plan.readsInPlace || !plan.hasPlanarPatch, "reads_in_place leaves no planar_patch");
     if (plan.hasPlanarPatch)
       for (AxisAttr axis : geometry.getAxes())

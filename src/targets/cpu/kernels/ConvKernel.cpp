@@ -146,7 +146,9 @@ private:
     int64_t filterShare = plan.transformsFilterLate
                               ? divideUp(layout.plainPanelElements, layout.points)
                               : layout.panelElements;
-    Index filterStride = kernel.divide(kernel.constant(filterShare), task.rowTiles);
+    Index filterStride = kernel.seal(kernel.divide(kernel.constant(filterShare), task.rowTiles));
+    // A task with fewer register tiles than usual must still fetch all of it.
+    int64_t fewRowTiles = divideUp(2 * layout.rowTiles, 3);
     auto multiply = [&](Index point, Index panel, Index nextFilter) {
       products.grid = source.movedBy(point * room.gridPlane +
                                      block * (plan.readsInPlace ? plan.inputBlock : 0) +
@@ -156,7 +158,7 @@ private:
       products.upcoming.clear();
       if (plan.streamsFilter)
         products.upcoming.push_back(
-            {packed, nextFilter, filterStride, divideUp(filterShare, layout.rowTiles)});
+            {packed, nextFilter, filterStride, divideUp(filterShare, fewRowTiles)});
       if (plan.streamsScratch) {
         // The panels of a point share the fetching of the next one's grid.
         int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);

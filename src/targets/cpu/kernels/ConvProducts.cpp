@@ -60,30 +60,36 @@ public:
   }
 
   void emit() {
-    kernel.loop(task.rowTiles, [&](Index rowTile) {
-      if (plan.algorithm == Algorithm::InnerProduct)
-        emitInnerProducts(rowTile);
-      else
-        emitOuterProducts(rowTile);
-    });
+    Index tallTiles = kernel.assume(task.rowTiles - task.shortTiles, room.rows + 1);
+    emitTiles(kernel.constant(0), tallTiles, plan.rows);
+    emitTiles(tallTiles, task.shortTiles, plan.shortRows);
   }
 
 private:
+  /// Register tiles of one height, after `before` tall ones.
+  void emitTiles(Index before, Index count, int64_t rows) {
+    kernel.loop(count, [&](Index tile) {
+      rowTile = before + tile;
+      firstRow = before * plan.rows + tile * rows;
+      height = rows;
+      plan.algorithm == Algorithm::InnerProduct ? emitInnerProducts() : emitOuterProducts();
+    });
+  }
+
   /// The rows of a register tile at the first tap and channel.
-  Value createRows(Index rowTile, int64_t columns) {
+  Value createRows(int64_t columns) {
     if (room.rowStride)
-      return kernel.tileAt(grid.buffer, grid.offset + rowTile * plan.rows * *room.rowStride,
-                           plan.rows, columns, *room.rowStride);
+      return kernel.tileAt(grid.buffer, grid.offset + firstRow * *room.rowStride, height, columns,
+                           *room.rowStride);
     Values offsets;
-    for (int64_t row = 0; row < plan.rows; ++row)
-      offsets.push_back(
-          kernel.valueOf(grid.offset + products.rows->offsetOf(rowTile * plan.rows + row)));
+    for (int64_t row = 0; row < height; ++row)
+      offsets.push_back(kernel.valueOf(grid.offset + products.rows->offsetOf(firstRow + row)));
     return kernel.create<tile::CreateRowsOp>(grid.buffer, offsets, columns, 1, /*decompose=*/true);
   }
 
-  Value createSums(Index rowTile) {
-    return kernel.tileAt(products.sums, products.sumsOffset + rowTile * plan.rows * room.sumPitch,
-                         plan.rows, plan.columns, room.sumPitch);
+  Value createSums() {
+    return kernel.tileAt(products.sums, products.sumsOffset + firstRow * room.sumPitch, height,
+                         plan.columns, room.sumPitch);
   }
 
   Value loadRows(Value rows, Index distance) {
@@ -125,7 +131,7 @@ private:
   }
 
   /// Spreads the prefetches evenly over the steps of a register tile.
-  void prefetch(Index rowTile, Index filterRow) {
+  void prefetch(Index filterRow) {
     int64_t steps = layout.taps * plan.inputBlock;
     for (const Span &span : products.upcoming) {
       int64_t perStep = divideUp(span.elements, steps);
@@ -137,17 +143,17 @@ private:
     }
   }
 
-  void emitOuterProducts(Index rowTile) {
-    Value rows = createRows(rowTile, layout.isDepthwise() ? plan.columns : 1);
-    Value start = startSum(VectorType::get({plan.rows, plan.columns}, type),
-                           [&] { return kernel.create<tile::LoadOp>(createSums(rowTile)); });
+  void emitOuterProducts() {
+    Value rows = createRows(layout.isDepthwise() ? plan.columns : 1);
+    Value start = startSum(VectorType::get({height, plan.columns}, type),
+                           [&] { return kernel.create<tile::LoadOp>(createSums()); });
     auto step = [&](Index distance, Index filterRow, ValueRange carried) -> Values {
       Value sum = carried.front();
       if (layout.isDepthwise()) {
-        Value weights = loadFilter(filterRow * plan.columns, plan.rows, plan.columns);
+        Value weights = loadFilter(filterRow * plan.columns, height, plan.columns);
         return {multiplyAdd(kernel, loadRows(rows, distance), weights, sum)};
       }
-      prefetch(rowTile, filterRow);
+      prefetch(filterRow);
       for (int64_t channel = 0; channel < plan.unroll; ++channel) {
         Value weights = loadFilter((filterRow + channel) * plan.columns, 1, plan.columns);
         sum = kernel.create<tile::MacOp>(
@@ -157,29 +163,29 @@ private:
     };
     Value sums = sumOverTaps(plan.unroll, start, step).front();
     if (plan.writesFromRegisters)
-      emitRegisterResults(task, products, rowTile, sums);
+      emitRegisterResults(task, products, firstRow, sums);
     else
-      kernel.create<tile::StoreOp>(sums, createSums(rowTile));
+      kernel.create<tile::StoreOp>(sums, createSums());
   }
 
   /// Each output channel is a panel of one column, so its weights are contiguous.
-  void emitInnerProducts(Index rowTile) {
-    Value rows = createRows(rowTile, plan.lanes);
-    Values zeros(layout.panels, kernel.zero(VectorType::get({plan.rows, plan.lanes}, type)));
+  void emitInnerProducts() {
+    Value rows = createRows(plan.lanes);
+    Values zeros(layout.panels, kernel.zero(VectorType::get({height, plan.lanes}, type)));
     auto step = [&](Index distance, Index filterRow, ValueRange carried) {
       Value inputs = loadRows(rows, distance);
       Values sums(carried);
       for (auto [output, sum] : llvm::enumerate(sums)) {
         Index offset = filterRow + static_cast<int64_t>(output) * layout.panelElements;
-        sum = multiplyAdd(kernel, inputs, loadFilter(offset, plan.rows, plan.lanes), sum);
+        sum = multiplyAdd(kernel, inputs, loadFilter(offset, height, plan.lanes), sum);
       }
       return sums;
     };
     auto add = isa<IntegerType>(type) ? arith::AtomicRMWKind::addi : arith::AtomicRMWKind::addf;
     Lanes one = kernel.allLanes(1);
     for (auto [output, sums] : llvm::enumerate(sumOverTaps(plan.lanes, zeros, step))) {
-      for (int64_t row = 0; row < plan.rows; ++row) {
-        Index address = products.sumsOffset + (rowTile * plan.rows + row) * plan.outputBlock +
+      for (int64_t row = 0; row < height; ++row) {
+        Index address = products.sumsOffset + (firstRow + row) * plan.outputBlock +
                         static_cast<int64_t>(output);
         Value sum = combineLanes(kernel, add, kernel.create<vector::ExtractOp>(sums, row));
         if (products.continues)
@@ -200,6 +206,11 @@ private:
   Type type;
   StridedView grid;
   SmallVector<TapRange> taps;
+
+  // Of the register tile that is being emitted.
+  Index rowTile;
+  Index firstRow;
+  int64_t height = 0;
 };
 
 } // namespace

@@ -98,13 +98,13 @@ void emitResults(const ConvTask &task, const StridedView &sums, ArrayRef<Index> 
   }
 }
 
-void emitRegisterResults(const ConvTask &task, const Products &products, Index rowTile,
+void emitRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
                          Value sums) {
   KernelBuilder &kernel = task.kernel;
   const ConvLayout &layout = task.layout;
   const ConvPlan &plan = layout.plan;
-  for (int64_t row = 0; row < plan.rows; ++row) {
-    Index number = rowTile * plan.rows + row;
+  for (int64_t row = 0; row < cast<VectorType>(sums.getType()).getDimSize(0); ++row) {
+    Index number = firstRow + row;
     Value exists = kernel.isWithin(number, task.rows);
     SmallVector<Index> positions = products.rows->stepsOf(number);
     for (auto [position, along, axis, phase] :

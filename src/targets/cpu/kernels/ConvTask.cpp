@@ -40,7 +40,7 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
 
   bool hasScratch = layout.plan.algorithm != Algorithm::Sliding;
   auto inRoom = [&](Index size, int64_t most) {
-    return kernel.narrow(size, {1, hasScratch ? most : mostElements});
+    return kernel.seal(kernel.narrow(size, {1, hasScratch ? most : mostElements}));
   };
   rows = patchPositions = kernel.constant(1);
   for (auto [along, input, output, block, number, overhang] : llvm::zip(
@@ -48,7 +48,7 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
            kernel.bindSizes(conv.getBlock()), llvm::drop_begin(place, 2), conv.getOverhangs())) {
     TaskAxis &axis = axes.emplace_back(TaskAxis{.input = input, .output = output});
     Index steps = kernel.name(output.ceilDiv(along.phases * along.tile));
-    axis.firstStep = kernel.assume(kernel.multiply(number, block), steps);
+    axis.firstStep = kernel.seal(kernel.assume(kernel.multiply(number, block), steps));
     axis.steps = inRoom(kernel.minimum(steps - axis.firstStep, block), room.rows);
     axis.patch = inRoom(along.isPatchPerTap ? axis.steps * along.axis.getWindow()
                                             : (axis.steps - 1) * along.inputPerStep + along.reach,
@@ -61,7 +61,12 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
     rows = inRoom(kernel.multiply(rows, axis.steps), room.rows);
     patchPositions = inRoom(kernel.multiply(patchPositions, axis.patch), room.patchPositions);
   }
-  rowTiles = kernel.name(rows.ceilDiv(layout.plan.rows));
+  rowTiles = kernel.seal(rows.ceilDiv(layout.plan.rows));
+  shortTiles = kernel.constant(0);
+  if (const ConvPlan &plan = layout.plan; plan.shortRows > 1) {
+    Index unused = kernel.assume(rowTiles * plan.rows - rows, plan.rows);
+    shortTiles = kernel.seal(kernel.minimum(unused.floorDiv(plan.rows - plan.shortRows), rowTiles));
+  }
   clearTotals(*this);
 }
 

@@ -67,6 +67,7 @@ struct ConvTask {
   /// Products over all axes.
   Index rows;
   Index rowTiles;
+  Index shortTiles;
   Index patchPositions;
 };
 
@@ -136,8 +137,8 @@ mlir::Value multiplyAdd(KernelBuilder &kernel, mlir::Value a, mlir::Value b, mli
 void emitResults(const ConvTask &task, const StridedView &sums, llvm::ArrayRef<Index> first,
                  llvm::ArrayRef<Index> extents);
 
-/// The same for the finished register tile `rowTile` of the products.
-void emitRegisterResults(const ConvTask &task, const Products &products, Index rowTile,
+/// The same for the finished register tile whose rows start at `firstRow`.
+void emitRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
                          mlir::Value sums);
 
 } // namespace faltung::cpu

@@ -45,6 +45,9 @@ public:
   /// The same for any range.
   Index narrow(Index index, kernel::Interval range);
 
+  /// Computes the index here, and hides from LLVM how. Its analysis of the loops that depend on it
+  /// is then quick, and it neither gives up on them nor moves the computation into them.
+  Index seal(Index index);
   /// The operands of an open op.
   llvm::SmallVector<Index> bindSizes(mlir::ValueRange sizes);
   std::optional<int64_t> constantOf(Index index);

@@ -3,6 +3,7 @@
 #include "targets/cpu/ir/OpenOps.h"
 #include "targets/cpu/kernels/KernelBuilder.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -20,6 +21,17 @@ SmallVector<Index> KernelBuilder::bindSizes(ValueRange sizes) {
     std::optional<int64_t> known = getConstantIntValue(size);
     return known ? constant(*known) : bind(size, {1, mostElements});
   });
+}
+
+Index KernelBuilder::seal(Index index) {
+  if (constantOf(index))
+    return index;
+  Value number = create<arith::IndexCastOp>(builder.getI64Type(), valueOf(index));
+  auto identity = create<LLVM::InlineAsmOp>(
+      number.getType(), number, "", "=r,0", /*has_side_effects=*/false, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
+  return bind(create<arith::IndexCastOp>(builder.getIndexType(), identity.getRes()),
+              space.rangeOf(index));
 }
 
 Index KernelBuilder::narrow(Index index, Interval range) {
@@ -50,11 +62,7 @@ Index KernelBuilder::divide(Index natural, Index size) {
   if (std::optional<int64_t> divisor = constantOf(size))
     return name(natural.floorDiv(*divisor));
   Value left = valueOf(natural);
-  // Unless LLVM sees that a divisor is not zero, it leaves the multiplications in every loop whose
-  // addresses follow from the quotient.
-  Value right = valueOf(size);
-  right = create<arith::MaxUIOp>(right, valueOf(constant(1)));
-  return bind(create<arith::DivUIOp>(left, right), {0, space.rangeOf(natural).most});
+  return bind(create<arith::DivUIOp>(left, valueOf(size)), {0, space.rangeOf(natural).most});
 }
 
 Index KernelBuilder::minimum(Index a, Index b) {
@@ -98,7 +106,7 @@ SmallVector<Index> KernelBuilder::splitTask(ArrayRef<Index> extents) {
       continue;
     bool isOutermost = llvm::all_of(extents.take_front(axis), isOne);
     Index outer = isOutermost ? constant(0) : divide(rest, extents[axis]);
-    place[axis] = name(assume(rest - multiply(outer, extents[axis]), extents[axis]));
+    place[axis] = seal(assume(rest - multiply(outer, extents[axis]), extents[axis]));
     rest = outer;
   }
   return place;

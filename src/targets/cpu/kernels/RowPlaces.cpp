@@ -10,7 +10,8 @@ RowPlaces::RowPlaces(const ConvTask &task, ArrayRef<Index> strides)
     if (kernel.constantOf(axis.steps) != 1)
       longAxes.push_back(position);
   Type i64 = kernel.builder.getI64Type();
-  if (longAxes.size() > 1 && !task.room.rowStride)
+  // Even along one axis, since LLVM would move the arithmetic into the loop of the products.
+  if (!task.room.rowStride)
     offsets = kernel.allocate(i64, task.room.rows);
   if (longAxes.size() > 1 && task.layout.plan.writesFromRegisters)
     steps = kernel.allocate(i64, task.room.rows * std::ssize(longAxes));
@@ -39,10 +40,7 @@ Index RowPlaces::offsetAt(ArrayRef<Index> point) const {
 }
 
 Index RowPlaces::offsetOf(Index row) const {
-  row = kernel.minimum(row, task.rows - 1);
-  if (!offsets)
-    return offsetAt(stepsOf(row));
-  Value offset = kernel.load(offsets, row, kernel.allLanes(1));
+  Value offset = kernel.load(offsets, kernel.minimum(row, task.rows - 1), kernel.allLanes(1));
   return kernel.bind(kernel.create<arith::IndexCastOp>(kernel.builder.getIndexType(), offset),
                      kernel::Interval::unknown());
 }

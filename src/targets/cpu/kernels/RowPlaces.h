@@ -24,7 +24,7 @@ private:
   const ConvTask &task;
   KernelBuilder &kernel;
   llvm::SmallVector<Index> strides;
-  /// Those that can have more than one step. With only one there are no tables.
+  /// Those that can have more than one step. A lone one needs no table of steps.
   llvm::SmallVector<size_t> longAxes;
   mlir::Value offsets;
   mlir::Value steps;

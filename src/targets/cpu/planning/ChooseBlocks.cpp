@@ -3,6 +3,8 @@
 #include "support/Integers.h"
 #include "targets/cpu/planning/ScratchRoom.h"
 
+#include <set>
+
 using namespace mlir;
 
 namespace faltung::cpu {
@@ -208,11 +210,13 @@ SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem, const CpuD
   SmallVector<ConvPlan, 0> plans;
   if (plan.algorithm == Algorithm::Sliding)
     return plans;
-  int64_t most = findMostRows(ConvLayout(problem.geometry, plan), cpu);
   ConvPlan other = plan;
-  for (other.rows = most; other.rows >= divideUp(2 * most, 3); --other.rows)
-    if (other.rows != plan.rows)
+  other.rows = findMostRows(ConvLayout(problem.geometry, plan), cpu);
+  for (int64_t shortRows : std::set<int64_t>{1, divideUp(2 * other.rows, 3), other.rows - 1}) {
+    other.shortRows = shortRows;
+    if (other != plan && (shortRows == 1 || (shortRows > 1 && shortRows < other.rows)))
       plans.push_back(addDetails(problem, cpu, other));
+  }
   return plans;
 }
 

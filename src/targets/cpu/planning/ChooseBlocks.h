@@ -17,7 +17,7 @@ struct RatedPlan {
 RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
                        const ConvPlan &algorithm, int64_t positions);
 
-/// The plan with each other height of a register tile that is worth trying.
+/// The plan with the tallest register tile, alone and with each short one that is worth trying.
 llvm::SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem,
                                                 const CpuDescription &cpu, const ConvPlan &plan);
 

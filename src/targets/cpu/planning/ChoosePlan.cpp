@@ -15,7 +15,9 @@ constexpr int64_t smallBlock = 24, largeBlock = 192;
 constexpr double hopelessRatio = 1.2;
 
 /// How many plans are tried over a class, and how many of those with other heights.
-constexpr size_t finalists = 32, winners = 4;
+constexpr size_t finalists = 32, winners = 8;
+/// A second height is more code to compile, so it must gain this much.
+constexpr double shortRowsRatio = 1.01;
 /// A smaller loss is not worth another kernel and another packed filter.
 constexpr double toleratedRatio = 1.03;
 
@@ -49,7 +51,7 @@ SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const Cp
 
   // The geometric mean weighs a loss at a small size like one at a large.
   auto rateOverClass = [&](const ConvPlan &plan) {
-    RatedPlan rated{plan, 1};
+    RatedPlan rated{plan, plan.shortRows > 1 ? shortRowsRatio : 1};
     for (kernel::GeometryAttr geometry : samples) {
       sample.geometry = geometry;
       rated.cycles *= std::pow(refitBlocks(sample, cpu, plan).cycles, 1.0 / samples.size());

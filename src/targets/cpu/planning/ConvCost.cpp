@@ -19,6 +19,8 @@ constexpr double runCycles = 30;
 constexpr double gatherCycles = 2.5;
 /// The share of a prefetched transfer that computing does not hide.
 constexpr double exposedShare = 0.3;
+/// The share of its rate from main memory that a core keeps while all are reading their filters.
+constexpr double sharedMemoryShare = 1.0 / 3;
 /// Each thread has scratch memory of its own, so more than this must gain a lot.
 constexpr double scratchBudget = 6 << 20;
 
@@ -54,7 +56,9 @@ public:
     double packed = layout.packedElements * bytes / cpu.cores;
     double firstTouch =
         packed / cpu.costs.memoryRate * (problem.isFilterPrepared ? exposedShare : 2);
-    return (task * rounds() + firstTouch) * std::max(std::sqrt(scratchBytes / scratchBudget), 1.0);
+    return (std::max(task * rounds(), packed / (sharedMemoryShare * cpu.costs.memoryRate)) +
+            firstTouch) *
+           std::max(std::sqrt(scratchBytes / scratchBudget), 1.0);
   }
 
 private:
@@ -66,33 +70,38 @@ private:
   double rounds() const { return divideUp(layout.tasks, cpu.cores) + (cpu.cores > 1 ? 0.1 : 0); }
 
   /// One step of the innermost loop.
-  double stepCycles() const {
+  double stepCycles(double rows) const {
     double vectors = plan.columns / lanes;
-    double loads = plan.rows + vectors;
+    double loads = rows + vectors;
     if (plan.algorithm == Algorithm::InnerProduct)
-      std::tie(vectors, loads) = std::pair(panels, plan.rows + panels);
+      std::tie(vectors, loads) = std::pair(panels, rows + panels);
     if (layout.isDepthwise())
-      loads = (plan.rows + 1) * vectors;
-    double cycles = slot * (std::max(plan.rows * vectors, 1.2 * loads) + 0.1 * loads);
+      loads = (rows + 1) * vectors;
+    double cycles = slot * (std::max(rows * vectors, 1.2 * loads) + 0.1 * loads);
     double panel = layout.panelElements * bytes;
     double rate = panel < cpu.l2Bytes * 0.3 ? secondLevelRate : thirdLevelRate * 0.7;
     double transfer = panel < cpu.l1Bytes * 0.5 ? 0 : vectors * lanes * bytes / rate;
     return std::max({cycles + 0.05 * transfer, transfer, multiplyAddLatency});
   }
 
-  double products() const {
-    double accumulators = plan.rows * plan.columns / lanes;
+  double registerTile(double rows) const {
+    double accumulators = rows * plan.columns / lanes;
     double steps = layout.taps * layout.inputChannels;
     double calls = panels;
     if (plan.algorithm == Algorithm::InnerProduct) {
-      accumulators = plan.rows * panels * 4;
+      accumulators = rows * panels * 4;
       steps = layout.taps * divideUp(layout.inputChannels, plan.lanes);
       calls = 1;
     }
-    double setUp = 15 + 2 * accumulators + (layout.rowStride ? 0 : 3.0 * plan.rows);
+    double setUp = 15 + 2 * accumulators + (layout.rowStride ? 0 : 3.0 * rows);
     double loops = 1.5 * layout.taps * layout.inputBlocks;
-    return layout.points * calls * layout.rowTiles *
-           (steps * stepCycles() + loops + layout.phases * layout.inputBlocks * setUp);
+    return layout.points * calls *
+           (steps * stepCycles(rows) + loops + layout.phases * layout.inputBlocks * setUp);
+  }
+
+  double products() const {
+    double shortOnes = layout.shortTiles > 0 ? layout.shortTiles * registerTile(plan.shortRows) : 0;
+    return (layout.rowTiles - layout.shortTiles) * registerTile(plan.rows) + shortOnes;
   }
 
   double filterTraffic() const {

@@ -98,6 +98,8 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
     rows *= block;
   }
   rowTiles = divideUp(rows, plan.rows);
+  if (plan.shortRows > 1)
+    shortTiles = std::min(rowTiles, (rowTiles * plan.rows - rows) / (plan.rows - plan.shortRows));
 
   pitch = isDepthwise() ? plan.outputBlock : plan.inputBlock;
   if (pitch % (8 * plan.lanes) == 0)

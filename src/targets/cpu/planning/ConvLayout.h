@@ -106,7 +106,9 @@ struct ConvLayout {
   int64_t patchPositions = 1;
   int64_t gridPositions = 1;
   int64_t rows = 1;
+  /// The register tiles of a block, and how many of them are short.
   int64_t rowTiles;
+  int64_t shortTiles = 0;
 
   /// The channels of a position in the patch and in the grid, with padding. A planar patch has 1.
   int64_t pitch;

@@ -2,6 +2,7 @@
 
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
+#include "targets/cpu/planning/ListAlgorithms.h"
 #include "targets/cpu/planning/SizeClass.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -13,9 +14,12 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-/// What a size's own plan must save: a good part of the time that its kernel takes to compile, and
-/// a share that is worth a second packed filter.
-constexpr double leastSavedCycles = 4e7, leastSavedShare = 0.08;
+/// What a size's own plan must save. Of its layer's time, a share that is worth a second packed
+/// filter.
+constexpr double leastSavedShare = 0.08;
+/// In one call, a good part of the time that its kernel takes to compile; or less, down to a
+/// millisecond or two, if that is still a share of the whole model which people would notice.
+constexpr double ampleSavedCycles = 4e7, leastSavedCycles = 5e6, noticedShare = 0.025;
 
 std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
   std::string key = llvm::formatv(
@@ -51,6 +55,21 @@ SmallVector<RatedPlan, 0> decodePlans(std::string_view bytes) {
   return plans;
 }
 
+/// A sliding kernel is quick to compile, and the length of its run changes neither its packed
+/// filter nor its results. So it may take one that suits the size.
+RatedPlan chooseRun(const ConvProblem &problem, const CpuDescription &cpu, RatedPlan usual) {
+  RatedPlan best{usual.plan, (1 - leastSavedShare) * usual.cycles};
+  for (const ConvPlan &other : listAlgorithms(problem, cpu)) {
+    if (other.algorithm != Algorithm::Sliding)
+      continue;
+    ConvPlan plan = usual.plan;
+    plan.rows = plan.block.back() = other.rows;
+    if (double cycles = refitBlocks(problem, cpu, plan).cycles; cycles < best.cycles)
+      best = {plan, cycles};
+  }
+  return best;
+}
+
 } // namespace
 
 const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClass) {
@@ -80,36 +99,52 @@ const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClas
   return plans;
 }
 
-Planner::Plans Planner::choosePlans(const ConvProblem &problem, int64_t runs) {
-  Plans plans = search(problem, /*isForClass=*/true);
-  double cycles = refitBlocks(problem, cpu, plans.front().plan).cycles;
-  double needed = std::max(leastSavedCycles / static_cast<double>(runs), leastSavedShare * cycles);
-  // The search is not worth its time unless this size suits the plan worse than the usual one does.
-  double usual = plans.front().cycles * static_cast<double>(countPositions(problem.geometry)) /
-                 static_cast<double>(countPositions(SizeClass(problem.geometry).usual()));
-  if (cycles - usual >= needed / 2)
-    if (const Plans &own = search(problem, /*isForClass=*/false);
-        own.front().cycles + needed <= cycles)
-      return own;
-  double scale = cycles / plans.front().cycles;
-  for (RatedPlan &rated : plans)
-    rated.cycles *= scale;
-  return plans;
+Planner::Choice Planner::chooseForClass(const ConvProblem &problem) {
+  Choice choice{search(problem, /*isForClass=*/true)};
+  RatedPlan usual = choice.plans.front();
+  double cycles = refitBlocks(problem, cpu, usual.plan).cycles;
+  if (usual.plan.algorithm == Algorithm::Sliding)
+    return {{chooseRun(problem, cpu, {usual.plan, cycles})}};
+  choice.misfit =
+      cycles - usual.cycles * static_cast<double>(countPositions(problem.geometry)) /
+                   static_cast<double>(countPositions(SizeClass(problem.geometry).usual()));
+  for (RatedPlan &rated : choice.plans)
+    rated.cycles *= cycles / usual.cycles;
+  return choice;
+}
+
+void Planner::tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles) {
+  double cycles = choice.plans.front().cycles;
+  neededCycles = std::max(neededCycles, leastSavedShare * cycles);
+  // The search is worth its time if this size suits the plan worse than the usual one does.
+  if (choice.misfit < neededCycles / 4)
+    return;
+  const Plans &own = search(problem, /*isForClass=*/false);
+  if (own.front().cycles + neededCycles <= cycles)
+    choice = {own};
 }
 
 SmallVector<PlanLadder> Planner::listLadders(ArrayRef<Layer> layers) {
+  std::map<std::string, Choice> choices;
+  SmallVector<Choice *> choiceOf;
   // Layers of one geometry mostly share a kernel.
-  DenseMap<kernel::GeometryAttr, int64_t> runs;
-  for (const Layer &layer : layers)
-    runs[layer.problem.geometry] += layer.runs;
-  std::map<std::string, Plans> chosen;
-  return llvm::map_to_vector(layers, [&](const Layer &layer) {
-    const ConvProblem &problem = layer.problem;
-    Plans &plans = chosen[keyOf(problem, problem.geometry)];
-    if (plans.empty())
-      plans = choosePlans(problem, std::max<int64_t>(runs[problem.geometry], 1));
-    return PlanLadder(problem, plans, static_cast<double>(layer.runs));
-  });
+  DenseMap<kernel::GeometryAttr, double> runs;
+  double total = 0;
+  for (const Layer &layer : layers) {
+    auto [entry, isNew] = choices.try_emplace(keyOf(layer.problem, layer.problem.geometry));
+    if (isNew)
+      entry->second = chooseForClass(layer.problem);
+    choiceOf.push_back(&entry->second);
+    runs[layer.problem.geometry] += static_cast<double>(layer.runs);
+    total += entry->second.plans.front().cycles * static_cast<double>(layer.runs);
+  }
+  double needed = std::clamp(noticedShare * total, leastSavedCycles, ampleSavedCycles);
+  SmallVector<PlanLadder> ladders;
+  for (auto [layer, choice] : llvm::zip_equal(layers, choiceOf)) {
+    tryOwnPlans(layer.problem, *choice, needed / std::max(runs[layer.problem.geometry], 1.0));
+    ladders.emplace_back(layer.problem, choice->plans, static_cast<double>(layer.runs));
+  }
+  return ladders;
 }
 
 } // namespace faltung::cpu

@@ -26,7 +26,15 @@ public:
 
 private:
   using Plans = llvm::SmallVector<RatedPlan, 0>;
-  Plans choosePlans(const ConvProblem &problem, int64_t runs);
+  struct Choice {
+    /// The best first, with estimates for the layer's own size.
+    Plans plans;
+    /// The cycles that the first takes beyond what it would at the pace of the class's usual size.
+    double misfit = 0;
+  };
+
+  Choice chooseForClass(const ConvProblem &problem);
+  void tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles);
   const Plans &search(const ConvProblem &problem, bool isForClass);
 
   const CpuDescription &cpu;

@@ -16,7 +16,7 @@ constexpr int64_t nearlyManyPositions = 1 << 9;
 constexpr int64_t veryShort = 2, shortExtent = 16;
 constexpr int64_t leastBits = 2;
 /// Extents tend to be a small odd number times a power of two.
-constexpr std::array sampleFactors = {3.0 / 4, 7.0 / 8, 1.0, 5.0 / 4};
+constexpr std::array sampleFactors = {3.0 / 4, 7.0 / 8, 1.0, 3.0 / 2};
 
 /// The extent that an axis has in its class, unless it is one of those that share the rest.
 std::optional<int64_t> findOwnExtent(AxisAttr axis, int64_t longest) {
