@@ -68,6 +68,11 @@ foreach(entry IN LISTS entries)
 endforeach()
 file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${package}/bin SYMBOLIC)
 
+# As an installed package is. Where Python may not write bytecode, each start would compile the sources.
+add_custom_command(TARGET faltung_python POST_BUILD
+                   COMMAND ${Python_EXECUTABLE} -m compileall -q -r 0 ${package}
+                   COMMAND ${Python_EXECUTABLE} -m compileall -q ${package}/torch/ ${package}/jax/)
+
 # PyTorch finds the back end through the entry point in the package's metadata.
 file(CONFIGURE OUTPUT faltung-${PROJECT_VERSION}.dist-info/METADATA
      CONTENT "Metadata-Version: 2.1\nName: faltung\nVersion: ${PROJECT_VERSION}\n")

@@ -32,7 +32,7 @@ def draw_layers():
     layers.append(Convolution([Axis(size, 3, low=1, high=1) for size in (3, 7, 8)], 1, 400, 330))
     # A short axis gets a tile of its own length.
     return layers + [
-        Convolution([Axis(n, 3, low=1, high=1) for n in (frames, 30)], 2, 32, 32) for frames in (2, 5)
+        Convolution([Axis(n, 3, low=1, high=1) for n in (frames, 24, 24)], 1, 64, 64) for frames in (2, 5)
     ]
 
 

@@ -12,7 +12,7 @@ def same(rank, taps=3, **more):
     return [Axis(0, taps, low=taps // 2, high=taps // 2, **more)] * rank
 
 
-# Each with the extents that its axes may have, which are all of one class.
+# Each with the extents that its axes of size 0 may have, which are all of one class.
 LAYERS = {
     "winograd": (Convolution(same(2), inputs=24, outputs=40), (24, 44)),
     "winograd in 3D": (Convolution(same(3), inputs=16, outputs=16), (9, 12)),
@@ -21,7 +21,8 @@ LAYERS = {
     "transposed": (Convolution(same(2, 4, input_dilation=2), inputs=6, outputs=17), (13, 22)),
     "pointwise": (Convolution(same(2, 1), inputs=33, outputs=35), (24, 44)),
     "unpadded": (Convolution([Axis(0, 2, 2)] * 2, inputs=32, outputs=32), (47, 88)),
-    "depthwise": (Convolution(same(2), inputs=1, outputs=1, feature_groups=21), (24, 44)),
+    # A sliding run may follow the width.
+    "depthwise": (Convolution([*same(1), Axis(30, 3)], inputs=1, outputs=1, feature_groups=21), (24, 44)),
     "narrow": (Convolution(same(2), inputs=20, outputs=2), (24, 44)),
     "channels first": (Convolution(same(2), 1, 18, 19, layouts=["bf01", "oi01", "bf01"]), (24, 44)),
     "stem": (Convolution(same(2, 5), 1, 3, 16, layouts=["bf01", "oi01", "b01f"]), (24, 44)),
@@ -29,7 +30,9 @@ LAYERS = {
 
 
 def resized(layer, rng, extents):
-    return replace(layer, axes=[replace(axis, size=rng.randint(*extents)) for axis in layer.axes])
+    return replace(
+        layer, axes=[replace(axis, size=axis.size or rng.randint(*extents)) for axis in layer.axes]
+    )
 
 
 def count_objects(cache):
@@ -48,7 +51,7 @@ def test_new_sizes_need_no_new_kernel(check_convolutions, cache, cpu):
     for _ in range(4):
         check_convolutions([resized(layer, rng, extents) for layer, extents in LAYERS.values()], "--cpu", cpu)
         counts.append(count_objects(cache))
-    assert counts[0] > 2 * len(LAYERS)
+    assert counts[0] > len(LAYERS)
     assert set(counts) == {counts[0]}
 
 

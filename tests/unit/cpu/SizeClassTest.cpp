@@ -49,7 +49,7 @@ TEST_F(SizeClasses, KeepTheExtentOfAShortAxis) {
 }
 
 TEST_F(SizeClasses, GiveWayWhereAPlanOfItsOwnPays) {
-  kernel::GeometryAttr awkward = layer({9, 9, 9}, 256), other = layer({10, 11, 12}, 256);
+  kernel::GeometryAttr awkward = layer({9, 9, 9}), other = layer({10, 11, 12});
   EXPECT_EQ(planFor(awkward, 1), planFor(other, 1));
   EXPECT_NE(planFor(awkward, 1000), planFor(awkward, 1));
 }

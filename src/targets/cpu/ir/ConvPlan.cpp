@@ -39,14 +39,23 @@ ConvPlan ConvPlan::forUsualBlock() const {
 }
 
 ConvPlan ConvPlan::forPacking() const {
+  // Such a filter is only in its plain form, which knows no tiles and no blocks.
+  if (transformsFilterLate)
+    return {.algorithm = algorithm,
+            .tile = SmallVector<int64_t, 4>(tile.size(), 1),
+            .block = SmallVector<int64_t, 4>(tile.size(), 1),
+            .inputBlock = lanes,
+            .outputBlock = columns,
+            .columns = columns,
+            .lanes = lanes,
+            .transformsFilterLate = true};
   return {.algorithm = algorithm,
           .tile = tile,
           .block = SmallVector<int64_t, 4>(tile.size(), 1),
           .inputBlock = inputBlock,
           .outputBlock = outputBlock,
           .columns = columns,
-          .lanes = lanes,
-          .transformsFilterLate = transformsFilterLate};
+          .lanes = lanes};
 }
 
 std::string ConvPlan::describe() const {

@@ -69,7 +69,9 @@ private:
             "tile and block need a size for each of the ", axes, " axes");
     require(plan.usualBlock.empty() || plan.usualBlock.size() == axes,
             "usual_block needs a size for each of the ", axes, " axes");
-    require(is(Algorithm::Winograd) == llvm::any_of(plan.tile, [](int64_t n) { return n > 1; }),
+    bool hasTile = llvm::any_of(plan.tile, [](int64_t n) { return n > 1; });
+    require(is(Algorithm::Winograd) == hasTile ||
+                (plan.transformsFilterLate && isa<PackFilterOp>(op)),
             "the winograd algorithm, and no other, has a tile of more than one output");
     for (auto [axis, tile] : llvm::zip(geometry.getAxes(), plan.tile)) {
       if (tile == 1)

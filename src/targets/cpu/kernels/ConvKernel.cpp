@@ -12,6 +12,7 @@
 // registers.
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
+#include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/kernels/RowPlaces.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
 
@@ -64,7 +65,9 @@ private:
     WinogradGuard guard(task, patch);
     Value usesWinograd;
     kernel.keepLoopsRolled([&] {
-      usesWinograd = emitFilterCheck(kernel, layout, packed, slabOf(kernel.constant(0)));
+      usesWinograd =
+          emitFilterCheck(kernel, layout, packed, task.group, task.outputBlock * layout.panels,
+                          task.outputs.ceilDiv(plan.columns));
     });
     // The direct sums need each block's patch again, unless there is only one.
     auto forEachPatch = [&](function_ref<void(Index, Value)> body) {
@@ -87,7 +90,7 @@ private:
       Index count = guard.listDirectSums(usesWinograd);
       kernel.when(isZero(count, arith::CmpIPredicate::ne), [&] {
         forEachPatch([&](Index block, Value continues) {
-          guard.addDirectProducts(count, slabOf(block), countChannels(block), continues);
+          guard.addDirectProducts(count, block * plan.inputBlock, countChannels(block), continues);
         });
       });
     });
@@ -144,7 +147,7 @@ private:
                       .phases = phases,
                       .continues = isZero(block, arith::CmpIPredicate::ne)};
     int64_t filterShare = plan.transformsFilterLate
-                              ? divideUp(layout.plainPanelElements, layout.points)
+                              ? divideUp(plan.inputBlock * layout.plainRow, layout.points)
                               : layout.panelElements;
     Index filterStride = kernel.seal(kernel.divide(kernel.constant(filterShare), task.rowTiles));
     // A task with fewer register tiles than usual must still fetch all of it.
@@ -184,12 +187,18 @@ private:
       });
       return;
     }
-    int64_t plainPanel = layout.plainPanelElements;
+    auto plainOf = [&](Index inputBlock, Index panel) {
+      return viewPlainFilter(kernel, layout, packed, task.group,
+                             task.outputBlock * layout.panels + panel,
+                             inputBlock * plan.inputBlock);
+    };
     kernel.loop(panels, [&](Index panel) {
-      transformPanel(slab + panel * plainPanel, channels);
+      transformPanel(plainOf(block, panel), channels);
+      Index next = kernel.seal(
+          plainOf(block + (panel + 1).floorDiv(layout.panels), (panel + 1) % layout.panels).offset);
       kernel.loop(layout.points, [&](Index point) {
         products.filterOffset = point * layout.filterPlane;
-        multiply(point, panel, slab + (panel + 1) * plainPanel + point * filterShare);
+        multiply(point, panel, next + point * filterShare);
       });
     });
   }
@@ -213,17 +222,18 @@ private:
     });
   }
 
-  void transformPanel(Index offset, Index channels) {
-    SmallVector<int64_t> tileTaps = layout.collect(&AxisLayout::tileTaps);
-    Index vectors = kernel.constant(plan.columns / plan.lanes);
-    kernel.nest({kernel.constant(layout.taps), channels, vectors}, [&](ArrayRef<Index> at) {
-      Index row = (at[0] * plan.inputBlock + at[1]) * plan.columns;
-      Index column = at[2] * plan.lanes;
-      transformer.apply(&WinogradTransforms::filter,
-                        StridedView::dense(kernel, packed, tileTaps, plan.columns)
-                            .movedBy(offset + row * layout.tileTaps + column),
+  void transformPanel(const StridedView &plain, Index channels) {
+    SmallVector<int64_t> taps = layout.collect(&AxisLayout::taps);
+    SmallVector<Index> counts = {channels, kernel.constant(plan.columns / plan.lanes)};
+    counts.append(kernel.constants(taps));
+    kernel.nest(counts, [&](ArrayRef<Index> at) {
+      Index column = at[1] * plan.lanes;
+      StridedView from = plain;
+      from.offset = plain.at(at.drop_front(2)) + at[0] * layout.plainRow + column;
+      Index row = kernel.space.linearize(at.drop_front(2), taps) * plan.inputBlock + at[0];
+      transformer.apply(&WinogradTransforms::filter, from,
                         StridedView::dense(kernel, transformedPanel, points, layout.filterPlane)
-                            .movedBy(row + column));
+                            .movedBy(row * plan.columns + column));
     });
   }
 

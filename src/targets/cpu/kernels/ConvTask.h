@@ -125,9 +125,10 @@ struct ScatteredSums {
   mlir::Value sums;
 };
 
-/// Adds the direct products of the patch's channels with one slab of the plain filter.
+/// Adds the direct products of the patch's channels, which start at `firstChannel`, with the plain
+/// filter.
 void emitScatteredProducts(const ConvTask &task, const ScatteredSums &list, mlir::Value patch,
-                           Index slab, Index channels, mlir::Value continues);
+                           Index firstChannel, Index channels, mlir::Value continues);
 
 /// `a * b + sum`, in one instruction where there is one.
 mlir::Value multiplyAdd(KernelBuilder &kernel, mlir::Value a, mlir::Value b, mlir::Value sum);

@@ -1,6 +1,7 @@
 #include "targets/cpu/kernels/FilterSummary.h"
 
 #include "targets/cpu/kernels/Generators.h"
+#include "targets/cpu/kernels/PlainFilter.h"
 
 #include <bit>
 
@@ -23,8 +24,10 @@ Value splat(KernelBuilder &kernel, int32_t bits, int64_t lanes) {
 }
 
 /// A panel's summary is a row of largest magnitudes, then a row that is zero for whole numbers.
-Index summaryAt(const ConvLayout &layout, Index slab, Index panel, int64_t row) {
-  return ((slab * layout.panels + panel) * 2 + row) * layout.plan.columns + layout.summaryOffset;
+Index summaryAt(const ConvLayout &layout, Index group, Index panel, Index block, int64_t row) {
+  int64_t blocks = divideUp(layout.inputChannels, layout.summaryBlock);
+  return (((group * layout.allPanels + panel) * blocks + block) * 2 + row) * layout.plan.columns +
+         layout.summaryOffset;
 }
 
 } // namespace
@@ -34,14 +37,16 @@ Value magnitudeBits(KernelBuilder &kernel, Value value) {
   return kernel.create<arith::AndIOp>(asIntegers(kernel, value), splat(kernel, INT32_MAX, lanes));
 }
 
-void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab,
-                       Index panel) {
+void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index group,
+                       Index panel, Index block) {
   const ConvPlan &plan = layout.plan;
   Lanes all = kernel.allLanes(plan.lanes);
   // Adding this rounds a small number to a whole one.
   Value rounder = kernel.spread(
       kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)), plan.lanes);
-  Index start = (slab * layout.panels + panel) * layout.plainPanelElements + layout.plainOffset;
+  Index first = block * layout.summaryBlock;
+  Index start = viewPlainFilter(kernel, layout, packed, group, panel, first).offset;
+  Index channels = kernel.minimum(layout.inputChannels - first, layout.summaryBlock);
   kernel.loop(plan.columns / plan.lanes, [&](Index vector) {
     Index column = vector * plan.lanes + all.index;
     auto include = [&](ArrayRef<Index> row, ValueRange largest) -> Values {
@@ -52,16 +57,16 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pa
       return {kernel.create<arith::MaxSIOp>(largest[0], magnitudeBits(kernel, weight)),
               kernel.create<arith::MaxSIOp>(largest[1], magnitudeBits(kernel, fraction))};
     };
-    Values rows = kernel.fold(kernel.constant(layout.plainPanelElements / plan.columns),
+    Values rows = kernel.fold(channels * (layout.plainRow / plan.columns),
                               Values(2, splat(kernel, 0, plan.lanes)), include);
     for (int64_t row : {0, 1})
       kernel.store(kernel.create<arith::BitcastOp>(rounder.getType(), rows[row]), packed,
-                   summaryAt(layout, slab, panel, row) + column, all);
+                   summaryAt(layout, group, panel, block, row) + column, all);
   });
 }
 
-Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed,
-                      Index firstSlab) {
+Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index group,
+                      Index firstPanel, Index panels) {
   const ConvPlan &plan = layout.plan;
   Lanes all = kernel.allLanes(plan.lanes);
   Value zeros = splat(kernel, 0, plan.lanes);
@@ -70,13 +75,14 @@ Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value pac
     auto include = [&](ArrayRef<Index> block, ValueRange known) {
       Values rows(known);
       for (int64_t row : {0, 1}) {
-        Index start = summaryAt(layout, firstSlab + block.front(), at[0], row);
+        Index start = summaryAt(layout, group, firstPanel + at[0], block.front(), row);
         Value floats = kernel.load(packed, start + at[1] * plan.lanes + all.index, all);
         rows[row] = kernel.create<arith::MaxSIOp>(rows[row], asIntegers(kernel, floats));
       }
       return rows;
     };
-    Values rows = kernel.fold(kernel.constant(layout.inputBlocks), Values(2, zeros), include);
+    Values rows = kernel.fold(kernel.constant(divideUp(layout.inputChannels, layout.summaryBlock)),
+                              Values(2, zeros), include);
     Value allowed = kernel.create<arith::SelectOp>(
         kernel.create<arith::CmpIOp>(arith::CmpIPredicate::eq, rows[1], zeros), zeros,
         splat(kernel, std::bit_cast<int32_t>(largestWeight), plan.lanes));
@@ -84,8 +90,7 @@ Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value pac
                                           kernel.create<arith::SubIOp>(rows[0], allowed))};
   };
   Values excess =
-      kernel.fold({kernel.constant(layout.panels), kernel.constant(plan.columns / plan.lanes)},
-                  zeros, findExcess);
+      kernel.fold({panels, kernel.constant(plan.columns / plan.lanes)}, zeros, findExcess);
   return kernel.create<arith::CmpIOp>(
       arith::CmpIPredicate::eq, combineLanes(kernel, arith::AtomicRMWKind::maxs, excess.front()),
       splat(kernel, 0, 1));

@@ -9,14 +9,15 @@ namespace faltung::cpu {
 mlir::Value magnitudeBits(KernelBuilder &kernel, mlir::Value value);
 
 /// Notes, for each output channel of one panel of a Winograd filter, its largest weight and whether
-/// all its weights are whole numbers. The panel's plain form must be in `packed`.
+/// all its weights are whole numbers, over one block of input channels. Their plain form must be in
+/// `packed`.
 void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
-                       Index slab, Index panel);
+                       Index group, Index panel, Index block);
 
-/// Whether Winograd may use the slabs of one block of output channels, from `firstSlab` on. It may
+/// Whether Winograd may use `panels` panels from `firstPanel` on. It may
 /// not if a weight is huge or not finite, or if a channel's weights are all whole numbers and not
 /// all zero, since such a channel can give exact sums.
 mlir::Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
-                            Index firstSlab);
+                            Index group, Index firstPanel, Index panels);
 
 } // namespace faltung::cpu

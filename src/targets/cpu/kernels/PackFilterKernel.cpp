@@ -1,7 +1,7 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
 #include "targets/cpu/kernels/Generators.h"
-#include "targets/cpu/kernels/TransformTile.h"
+#include "targets/cpu/kernels/PlainFilter.h"
 
 using namespace mlir;
 
@@ -21,9 +21,26 @@ public:
   void generate() {
     std::array grid = {layout.groups, layout.outputBlocks, layout.inputBlocks, layout.panels};
     SmallVector<Index> task = kernel.splitTask(kernel.constants(grid));
-    Index slab = kernel.space.linearize(ArrayRef(task).drop_back(), ArrayRef(grid).drop_back());
-    SmallVector<int64_t> counts = {plan.inputBlock, plan.columns / lanes};
-    llvm::append_range(counts, layout.collect(&AxisLayout::taps));
+    if (!layout.isWinograd())
+      return packPanel(task, kernel.constant(plan.inputBlock));
+    // Nothing reads what is past the last channel of a Winograd filter.
+    Index panel = task[1] * layout.panels + task[3];
+    kernel.when(kernel.isWithin(panel, layout.allPanels), [&] {
+      packPanel(task,
+                kernel.minimum(layout.inputChannels - task[2] * plan.inputBlock, plan.inputBlock));
+      kernel.keepLoopsRolled(
+          [&] { emitFilterSummary(kernel, layout, packed, task[0], panel, task[2]); });
+    });
+  }
+
+private:
+  /// `task` has the group, the two blocks, and the panel in its block.
+  void packPanel(ArrayRef<Index> task, Index channels) {
+    Index slab = kernel.space.linearize(task.drop_back(),
+                                        {layout.groups, layout.outputBlocks, layout.inputBlocks});
+    Index panel = task[1] * layout.panels + task[3];
+    SmallVector<Index> counts = {channels, kernel.constant(plan.columns / lanes)};
+    counts.append(kernel.constants(layout.collect(&AxisLayout::taps)));
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       ArrayRef<Index> taps = point.drop_front(2);
       Index tap = kernel.space.linearize(taps, layout.collect(&AxisLayout::taps));
@@ -31,22 +48,20 @@ public:
           task[3] * layout.panelElements + (tap * plan.inputBlock + point[0]) * plan.columns;
       Index column = point[1] * lanes;
       Index input = task[2] * plan.inputBlock + point[0];
-      Index output = task[1] * plan.outputBlock + task[3] * plan.columns + column;
-      Index start = slab * layout.panels * layout.plainPanelElements + layout.plainOffset;
-      StridedView plain = StridedView::dense(kernel, packed, tileTaps, plan.columns)
-                              .movedBy(start + row * layout.tileTaps + column);
-      packTile(task[0], taps, input, output, plain);
+      StridedView read = StridedView::dense(kernel, packed, layout.collect(&AxisLayout::points),
+                                            layout.panels * layout.panelElements)
+                             .movedBy(slab * layout.slabElements + row + column);
+      StridedView plain = read;
+      if (layout.isWinograd()) {
+        plain = viewPlainFilter(kernel, layout, packed, task[0], panel, input);
+        plain.offset = plain.at(taps) + column;
+      }
+      packTile(task[0], taps, input, panel * plan.columns + column, plain);
       if (layout.isWinograd() && !plan.transformsFilterLate)
-        transformer.apply(&WinogradTransforms::filter, plain,
-                          StridedView::dense(kernel, packed, layout.collect(&AxisLayout::points),
-                                             layout.panels * layout.panelElements)
-                              .movedBy(slab * layout.slabElements + row + column));
+        transformer.apply(&WinogradTransforms::filter, plain, read);
     });
-    if (layout.isWinograd())
-      kernel.keepLoopsRolled([&] { emitFilterSummary(kernel, layout, packed, slab, task[3]); });
   }
 
-private:
   /// One vector of output channels, for all taps of a Winograd tile.
   void packTile(Index group, ArrayRef<Index> taps, Index input, Index output,
                 const StridedView &target) {

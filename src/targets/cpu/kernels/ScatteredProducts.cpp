@@ -1,6 +1,7 @@
 // Direct sums for a list of windows that is known only at run time, from the plain filter of a
 // Winograd plan.
 #include "targets/cpu/kernels/ConvTask.h"
+#include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/tile/TileOps.h"
 
 using namespace mlir;
@@ -18,13 +19,13 @@ public:
         patch(StridedView::dense(kernel, patch, task.collect(&TaskAxis::patch), layout.pitch)),
         packed(task.conv.getPacked()) {}
 
-  void emit(Index slab, Index channels, Value continues) {
-    int64_t parts = divideUp(layout.plainPanelElements, maxPartElements);
+  void emit(Index firstChannel, Index channels, Value continues) {
+    int64_t parts = divideUp(plan.inputBlock * layout.plainRow, maxPartElements);
     int64_t partChannels = divideUp(plan.inputBlock, parts);
     Index rowTiles = kernel.name(list.count.ceilDiv(plan.directRows));
     kernel.loop(task.outputs.ceilDiv(plan.columns), [&](Index panel) {
-      Index filter =
-          (slab * layout.panels + panel) * layout.plainPanelElements + layout.plainOffset;
+      StridedView filter = viewPlainFilter(kernel, layout, packed, task.group,
+                                           task.outputBlock * layout.panels + panel, firstChannel);
       kernel.loop(channels.ceilDiv(partChannels), [&](Index part) {
         Index first = part * partChannels;
         Value holdsSums = kernel.compare(arith::CmpIPredicate::ne, part, 0);
@@ -62,26 +63,20 @@ private:
   }
 
   /// Goes through the filter in the order in which it lies.
-  Value addProducts(Value rows, Index filter, Index firstChannel, Index channels, Value start) {
-    size_t axes = layout.axes.size();
-    SmallVector<int64_t> taps = layout.collect(&AxisLayout::taps);
-    SmallVector<int64_t> tileTaps = layout.collect(&AxisLayout::tileTaps);
-    SmallVector<Index> counts;
-    for (int64_t count : llvm::concat<int64_t>(taps, tileTaps))
-      counts.push_back(kernel.constant(count));
-    counts.insert(counts.begin() + axes, channels);
+  Value addProducts(Value rows, const StridedView &filter, Index firstChannel, Index channels,
+                    Value start) {
+    SmallVector<Index> counts = {channels};
+    for (const AxisLayout &along : layout.axes)
+      counts.push_back(kernel.constant(along.axis.getWindow()));
 
     auto step = [&](ArrayRef<Index> point, ValueRange carried) -> Values {
-      Index channel = firstChannel + point[axes];
+      Index channel = firstChannel + point.front();
       SmallVector<Index> inPatch;
-      for (auto [axis, tap, tileTap] : llvm::zip(task.axes, point, point.take_back(axes)))
-        inPatch.push_back(kernel.multiply(tap, axis.gridPerTap) + tileTap);
+      for (auto [axis, tap] : llvm::zip(task.axes, point.drop_front()))
+        inPatch.push_back(kernel.multiply(tap, axis.gridPerTap));
       Index distance = patch.at(inPatch) + channel;
-      Index tap = kernel.space.linearize(point.take_front(axes), taps);
-      Index filterRow = (tap * plan.inputBlock + channel) * layout.tileTaps +
-                        kernel.space.linearize(point.take_back(axes), tileTaps);
-      Value weights = kernel.create<tile::LoadOp>(
-          kernel.tileAt(packed, filter + filterRow * plan.columns, 1, plan.columns));
+      Value weights = kernel.create<tile::LoadOp>(kernel.tileAt(
+          packed, filter.at(point.drop_front()) + channel * layout.plainRow, 1, plan.columns));
       Value inputs = kernel.create<tile::LoadOp>(kernel.advance(rows, distance));
       return {kernel.create<tile::MacOp>(start.getType(), inputs, weights, carried.front())};
     };
@@ -99,9 +94,9 @@ private:
 
 } // namespace
 
-void emitScatteredProducts(const ConvTask &task, const ScatteredSums &list, Value patch, Index slab,
-                           Index channels, Value continues) {
-  ScatteredEmitter(task, list, patch).emit(slab, channels, continues);
+void emitScatteredProducts(const ConvTask &task, const ScatteredSums &list, Value patch,
+                           Index firstChannel, Index channels, Value continues) {
+  ScatteredEmitter(task, list, patch).emit(firstChannel, channels, continues);
 }
 
 } // namespace faltung::cpu

@@ -200,9 +200,10 @@ Index WinogradGuard::listDirectSums(Value usesWinograd) {
       task.room.rows * layout.tileOutputs + 1);
 }
 
-void WinogradGuard::addDirectProducts(Index count, Index slab, Index channels, Value continues) {
+void WinogradGuard::addDirectProducts(Index count, Index firstChannel, Index channels,
+                                      Value continues) {
   direct.count = count;
-  emitScatteredProducts(task, direct, patch, slab, channels, continues);
+  emitScatteredProducts(task, direct, patch, firstChannel, channels, continues);
 }
 
 void WinogradGuard::mendTile(ArrayRef<Index> place, const StridedView &tileSums) {

@@ -20,7 +20,7 @@ public:
   /// `usesWinograd` holds, that is all of them, and nothing need have been measured.
   Index listDirectSums(mlir::Value usesWinograd);
   /// Adds the products of the patch's channels to the listed sums.
-  void addDirectProducts(Index count, Index slab, Index channels, mlir::Value continues);
+  void addDirectProducts(Index count, Index firstChannel, Index channels, mlir::Value continues);
   /// Replaces those sums of the tile at `place` that Winograd cannot answer for.
   void mendTile(llvm::ArrayRef<Index> place, const StridedView &tileSums);
 

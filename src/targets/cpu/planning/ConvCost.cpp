@@ -11,6 +11,8 @@ namespace {
 constexpr double secondLevelRate = 24;
 constexpr double thirdLevelRate = 12;
 constexpr double multiplyAddLatency = 4;
+/// With fewer sums side by side, each waits for its last product.
+constexpr double leastAccumulators = 10;
 constexpr double taskCycles = 400;
 /// For a channels-first tensor: one vector transposed, the wait at the start of each channel's run,
 /// and one element gathered.
@@ -81,7 +83,7 @@ private:
     double panel = layout.panelElements * bytes;
     double rate = panel < cpu.l2Bytes * 0.3 ? secondLevelRate : thirdLevelRate * 0.7;
     double transfer = panel < cpu.l1Bytes * 0.5 ? 0 : vectors * lanes * bytes / rate;
-    return std::max({cycles + 0.05 * transfer, transfer, multiplyAddLatency});
+    return std::max({cycles + 0.05 * transfer, transfer, slot * leastAccumulators});
   }
 
   double registerTile(double rows) const {

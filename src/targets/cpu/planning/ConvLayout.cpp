@@ -118,11 +118,13 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   filterPlane = offPowersOfTwo(panelElements, plan.lanes);
   slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
   packedElements = groups * outputBlocks * inputBlocks * slabElements;
-  plainPanelElements = panelElements * tileTaps;
-  int64_t allPanels = groups * outputBlocks * inputBlocks * panels;
-  plainOffset = isWinograd() && !plan.transformsFilterLate ? packedElements : 0;
-  summaryOffset = plainOffset + allPanels * plainPanelElements;
-  storedElements = summaryOffset + (isWinograd() ? allPanels * 2 * plan.columns : 0);
+  allPanels = divideUp(outputChannels, plan.columns);
+  plainRow = taps * tileTaps * plan.columns;
+  plainOffset = plan.transformsFilterLate ? 0 : packedElements;
+  summaryBlock = plan.transformsFilterLate ? plan.lanes : plan.inputBlock;
+  summaryOffset = plainOffset + groups * allPanels * inputChannels * plainRow;
+  int64_t summaries = groups * allPanels * divideUp(inputChannels, summaryBlock);
+  storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
 }
 
 bool ConvLayout::transposesInput(bool isPositionsLast) const {

@@ -65,9 +65,9 @@ enum class ResultWalk : uint8_t {
 ///
 /// The packed filter is in the order in which a task reads it:
 /// `[group][output block][input block][point][panel][tap][channel][column]`. Winograd also needs
-/// the *plain* filter, for the sums that it takes directly. That has no points, and its panels are
-/// `[tap][channel][tap of the tile][column]`. It follows the transformed filter, or stands in its
-/// place if that is made late. Last comes a summary of each panel (`FilterSummary.h`).
+/// the *plain* filter, for the sums that it takes directly, which is
+/// `[group][panel][channel][tap][column]` whatever the tiles and blocks. It follows the transformed
+/// filter, or stands in its place if that is made late. Last comes a summary (`FilterSummary.h`).
 struct ConvLayout {
   ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan);
 
@@ -123,8 +123,12 @@ struct ConvLayout {
   int64_t slabElements;
   /// Of the form that the products read.
   int64_t packedElements;
-  int64_t plainPanelElements;
+  /// The panels of all blocks, and the elements that one has in the plain filter for each channel.
+  int64_t allPanels;
+  int64_t plainRow;
   int64_t plainOffset;
+  /// The input channels that one summary covers.
+  int64_t summaryBlock;
   int64_t summaryOffset;
   /// Of all forms together.
   int64_t storedElements;

@@ -17,9 +17,9 @@ namespace {
 /// What a size's own plan must save. Of its layer's time, a share that is worth a second packed
 /// filter.
 constexpr double leastSavedShare = 0.08;
-/// In one call, a good part of the time that its kernel takes to compile; or less, down to a
-/// millisecond or two, if that is still a share of the whole model which people would notice.
-constexpr double ampleSavedCycles = 4e7, leastSavedCycles = 5e6, noticedShare = 0.025;
+/// In one call, a good part of the time that its kernel takes to compile; or less, down to a few
+/// milliseconds, if that is still a share of the whole model which people would notice.
+constexpr double ampleSavedCycles = 4e7, leastSavedCycles = 1.5e7, noticedShare = 0.025;
 
 std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
   std::string key = llvm::formatv(

@@ -5,9 +5,11 @@
 namespace faltung::cpu {
 namespace {
 
-/// Winograd's scratch memory is many times that of the others.
+/// Winograd's scratch memory is many times that of the others. But a second block would transform a
+/// late filter again.
 int64_t withSlack(const ConvLayout &layout, int64_t count) {
-  return count + (layout.isWinograd() ? divideUp(count, 2) : count);
+  return count +
+         (layout.isWinograd() && !layout.plan.transformsFilterLate ? divideUp(count, 2) : count);
 }
 
 } // namespace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "targets/cpu/kernels/TransformTile.h"
+
+namespace faltung::cpu {
+
+/// The taps of one input channel in Winograd's plain filter, each a row of one panel's columns.
+/// Panels and channels are counted over all blocks.
+inline StridedView viewPlainFilter(KernelBuilder &kernel, const ConvLayout &layout,
+                                   mlir::Value packed, Index group, Index panel, Index channel) {
+  auto windows = llvm::map_to_vector(
+      layout.axes, [](const AxisLayout &along) { return along.axis.getWindow(); });
+  Index row = (group * layout.allPanels + panel) * layout.inputChannels + channel;
+  return StridedView::dense(kernel, packed, windows, layout.plan.columns)
+      .movedBy(row * layout.plainRow + layout.plainOffset);
+}
+
+} // namespace faltung::cpu
