@@ -133,6 +133,14 @@ def test_views_of_one_storage_are_told_apart():
         assert_matches(kept[-1](x), x + weight.exp())
 
 
+@pytest.mark.parametrize("part", [lambda z: z, torch.imag], ids=["conjugated", "negated"])
+def test_a_weight_that_becomes_a_lazy_view_of_itself_has_changed(part):
+    z, x, holder = torch.randn(3, dtype=torch.complex64), torch.randn(3), nn.Module()
+    fast = faltung.compile(lambda x: x * holder.weight.clone())
+    for holder.weight in part(z), part(z.conj()):
+        assert_matches(fast(x), x * holder.weight)
+
+
 def test_weights_at_the_address_of_freed_ones_are_new():
     model = Scaled()
     fast, holder = faltung.compile(model), faltung.compile(model)

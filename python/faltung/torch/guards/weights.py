@@ -74,8 +74,7 @@ class Watch:
             self._changes_found = _changes_found
             self._unmarked = [i for i, record in enumerate(self._records) if not record.is_marked]
         self._contents = [
-            (digest, weight.storage_offset(), weight.stride())
-            for digest, weight in zip(digests, weights, strict=True)
+            (digest, *_place_of(weight)) for digest, weight in zip(digests, weights, strict=True)
         ]
         # The identities of what stays when a weight is edited: a parameter can also be given other memory.
         self.holders = [
@@ -115,9 +114,14 @@ class Watch:
             if weight.nbytes <= _LARGEST_NAMED_BY_CONTENT and not isinstance(weight, torch.nn.Parameter):
                 view += (digest_of(weight),)
             else:
-                view += (version, weight.storage_offset(), weight.stride(), weight.is_conj(), weight.is_neg())
+                view += (version, *_place_of(weight))
             names.append(repr(view).encode())
         return names
+
+
+def _place_of(weight: Tensor) -> tuple[Hashable, ...]:
+    """How it reads its storage."""
+    return weight.storage_offset(), weight.stride(), weight.is_conj(), weight.is_neg()
 
 
 def digest_of(tensor: Tensor) -> bytes:
