@@ -16,6 +16,7 @@ from .layouts import Order, inverse
 from .ops import RULES
 from .ops.bounds import note_bounds
 from .ops.table import COMPLEX_RULES, DTYPES, Site
+from .recording.forms import using_default
 from .recording.provenance import location_of
 
 # Checks of types and shapes, which tracing has made already.
@@ -102,7 +103,7 @@ class Lowering:
         for node in nodes:
             place = location_of(node)
             try:
-                with self._builder.at(*place):
+                with self._builder.at(*place), using_default(node.meta.get("default_dtype")):
                     self._lower(node)
             except UnsupportedError as error:
                 # The builder's own refusals start with the place, which `describe_failures` gives.

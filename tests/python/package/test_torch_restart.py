@@ -90,6 +90,29 @@ def test_equal_tapes_keep_their_own_results_and_roles(lowered):
     assert len(lowered) == 3
 
 
+def test_numbers_that_print_or_compare_alike_keep_their_own_programs(lowered):
+    x = torch.ones(2)
+    for sign in (0.0, -0.0, torch.nan, -torch.nan):
+        assert_matches(faltung.compile(lambda x, sign=sign: x.copysign(sign))(x), x.copysign(sign))
+
+
+def test_an_op_keeps_the_default_type_that_it_was_called_with(lowered):
+    kept = []
+
+    def function(x):
+        torch.set_default_dtype(torch.float64)
+        try:
+            kept[:] = [torch.arange(7) / 7]
+            is_less = x + 2**24 < 2**24 + 0.5
+            return x * kept[0] + is_less + x.sinc() + torch.logspace(0, 1, 7) + torch.hann_window(7)
+        finally:
+            torch.set_default_dtype(torch.float32)
+
+    x = torch.arange(7)
+    assert_matches(faltung.compile(function)(x), function(x), 1e-12)
+    assert torch.get_default_dtype() is torch.float32
+
+
 def test_no_cache_neither_reads_nor_writes(lowered, tmp_path):
     for no_cache, count in ((True, 1), (False, 2), (False, 2), (True, 3)):
         assert faltung.compile(torch.neg, no_cache=no_cache)(torch.ones(1)) == -1

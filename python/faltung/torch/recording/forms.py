@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +32,7 @@ class Form:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     operands: list[Operand]
+    default_dtype: torch.dtype
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -49,7 +52,11 @@ class Form:
             return operands[-1]
 
         args, kwargs = map_arguments(Tensor, stand_in, args, kwargs)
-        return cls(f"{op}{args}{kwargs}{torch.get_default_dtype()}", op, args, kwargs, operands)
+        default_dtype = torch.get_default_dtype()
+        text = f"{op}{args}{kwargs}{default_dtype}"
+        if "nan" in text:  # It is printed without its sign.
+            text += str(_signs_in([args, [*kwargs.values()]]))
+        return cls(text, op, args, kwargs, operands, default_dtype)
 
     def arguments(self, operands: Iterable[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         supply = iter(operands)
@@ -57,7 +64,29 @@ class Form:
 
     def apply(self, operands: Iterable[Tensor]) -> Any:
         args, kwargs = self.arguments(operands)
-        return self.op(*args, **kwargs)
+        with using_default(self.default_dtype):
+            return self.op(*args, **kwargs)
+
+
+@contextmanager
+def using_default(dtype: torch.dtype | None) -> Iterator[None]:
+    """For work on an op after its call. A model may have set another default type for a part of its code."""
+    present = torch.get_default_dtype()
+    if dtype is None or dtype is present:
+        yield
+        return
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(present)
+
+
+def _signs_in(value: Any) -> list[float]:
+    if isinstance(value, (list, tuple)):
+        return [sign for part in value for sign in _signs_in(part)]
+    parts = (value.real, value.imag) if isinstance(value, (float, complex)) else ()
+    return [math.copysign(1, part) for part in parts]
 
 
 def map_arguments(

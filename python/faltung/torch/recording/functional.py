@@ -17,7 +17,7 @@ from ...builder import Location
 from ...errors import UnsupportedError
 from ..ops import DECOMPOSED, RULES
 from .dispatch import record
-from .forms import Form, tensors_in
+from .forms import Form, tensors_in, using_default
 from .inference import infer_results, leaves_of
 from .operators import ASSERTIONS, Kind, aten, describe, is_random
 from .placeholders import Geometry, make_placeholder
@@ -154,9 +154,11 @@ class _Replay:
 
         examples = [self._tape.entries[number].geometry.on("meta") for number in step.results]
         emit, returns = Emitter(self._trace.graph, location), form.op._schema.returns
-        if len(returns) == 1 and isinstance(returns[0].type, torch.TensorType):
-            return {step.results[0]: emit.node(form.op, *form.arguments(operands), examples[0])}
-        node = emit.node(form.op, *form.arguments(operands), tuple(examples))
+        is_single = len(returns) == 1 and isinstance(returns[0].type, torch.TensorType)
+        node = emit.node(form.op, *form.arguments(operands), examples[0] if is_single else tuple(examples))
+        node.meta["default_dtype"] = form.default_dtype
+        if is_single:
+            return {step.results[0]: node}
         positions = _positions_of_tensors(form, len(examples))
         return {
             number: emit.node(operator.getitem, [node, i], {}, example)
@@ -197,7 +199,7 @@ def _decompose(form: Form) -> _Parts | None:
     if form.op in RULES or (decomposition := _decompositions().get(form.op, for_compilers)) is None:
         return None
     recorder = Recorder(_NoData())
-    with torch.inference_mode(False), torch.no_grad():
+    with torch.inference_mode(False), torch.no_grad(), using_default(form.default_dtype):
         operands = list(map(make_placeholder, form.operands))
         for operand in operands:
             recorder.number_of(operand)

@@ -15,7 +15,7 @@ from ...errors import UnsupportedError
 from ...forking import wait_also_for
 from .. import disk_cache
 from ..ops.table import STAND_INS
-from .forms import Form, Operand, map_arguments, require_dense_cpu
+from .forms import Form, Operand, map_arguments, require_dense_cpu, using_default
 from .placeholders import Geometry
 from .shape_rules import infer_by_rule
 
@@ -49,7 +49,8 @@ def infer_by_fake_tensors(form: Form) -> Any:
     """Takes about a millisecond, and seconds if it is the first to import TorchDynamo."""
     from torch._dynamo.convert_frame import compile_lock
 
-    with compile_lock, torch.inference_mode(False), torch.no_grad(), _fake_mode():
+    default = using_default(form.default_dtype)
+    with compile_lock, torch.inference_mode(False), torch.no_grad(), default, _fake_mode():
         log = logging.getLogger(fake_tensor.__name__)
         was_silent, log.disabled = log.disabled, True  # It logs each error before it raises it.
         try:
