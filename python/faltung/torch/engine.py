@@ -80,6 +80,7 @@ class Engine:
             )
         with delaying_forks(), self._lock:
             self._shortcuts.discard(call.key)
+            self._drop_replaced_weights()
             recording = RecordedCall(self, call)
             result, shortcut = recording.complete(is_rehearsal)
             if shortcut is not None:
@@ -87,6 +88,12 @@ class Engine:
             if recording.compiled_tape is not None and call.key is not None:
                 self._count_tape(call.key, recording.compiled_tape)
             return result
+
+    def _drop_replaced_weights(self) -> None:
+        """The shortcuts of other sizes would keep them alive, and with them their prepared forms."""
+        for key, shortcut in self._shortcuts.items():
+            if shortcut.effects.rest.has_lost_weights():
+                self._shortcuts.discard(key)
 
     def _count_tape(self, kind: Hashable, tape_key: bytes) -> None:
         tapes = self._tapes.get_or_make(kind, set)

@@ -99,6 +99,23 @@ def test_no_size_keeps_what_was_made_from_earlier_weights(length, read):
     assert (4, 1) in read[-1]
 
 
+@pytest.mark.parametrize("replaced", ["parameter", "module", "model"])
+def test_no_size_keeps_a_replaced_weight_alive(replaced):
+    model = nn.Sequential(Scaled())
+    fast, earlier = faltung.compile(lambda x: model(x)), weakref.ref(model[0].scale.untyped_storage())
+    check(fast, model, 5, 6)
+    if replaced == "parameter":
+        model[0].load_state_dict(Scaled().state_dict(), assign=True)
+    elif replaced == "module":
+        model[0] = Scaled()
+    else:
+        model = nn.Sequential(Scaled())
+    check(fast, model, 7)
+    gc.collect()
+    assert earlier() is None
+    check(fast, model, 5, 6)
+
+
 def test_graphs_and_streams_share_and_a_write_that_pytorch_cannot_see_stays_with_the_old(read):
     model = Scaled()
     values, fast = np.from_dlpack(model.scale.detach()), faltung.compile(model)

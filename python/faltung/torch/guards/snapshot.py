@@ -9,7 +9,7 @@ from operator import attrgetter, is_
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ... import _runtime
 from .tensor_types import quick_check_for
@@ -43,6 +43,8 @@ class Snapshot:
         self._quick_check: Callable[..., bool] | None = None
         # The arguments of `has_contents`, from when the snapshot last held.
         self._last_held: tuple[Any, ...] | None = None
+        # For each parameter and module: how to read its place, that place's owner and key, and itself.
+        self._parts: list[tuple[Callable[[Any, Any], Any], Any, Any, Any]] | None = None
         # Whether there is state that cannot be looked at, such as a clock or an iterator.
         self.is_incomplete = False
 
@@ -76,6 +78,18 @@ class Snapshot:
             and self._holds_tensors()
             and all(probe() == value for _, probe, value, _ in self._probes)
         )
+
+    def has_lost_weights(self) -> bool:
+        """Whether a parameter or a module has left its place. Nothing may be added afterwards."""
+        if self._parts is None:
+            tables = zip(self._dicts, self._dict_copies, strict=True)
+            items = [(table, *item) for table, copy in tables for item in copy.items()]
+            self._parts = [
+                *((dict.get, *part) for part in items if _has_weights(part[2])),
+                *((item_of, *part) for part in self._entries if _has_weights(part[2])),
+                *((_attribute, *part) for part in self._attributes if _has_weights(part[2])),
+            ]
+        return any(read(owner, key) is not value for read, owner, key, value in self._parts)
 
     def restore(self, chosen: Container[int]) -> None:
         """Puts back the contents of the objects with these `id`s."""
@@ -193,6 +207,10 @@ def item_of(container: Any, key: Any) -> Any:
         return container[key]
     except LookupError:
         return _ABSENT
+
+
+def _has_weights(value: object) -> bool:
+    return issubclass(type(value), (nn.Parameter, nn.Module))
 
 
 def _attribute(owner: object, name: str) -> Any:
