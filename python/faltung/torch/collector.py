@@ -16,8 +16,9 @@ class CollectorPause:
         self._was_on = False
 
     def begin(self) -> None:
-        self._was_on |= gc.isenabled()
-        gc.disable()
+        if gc.isenabled():
+            self._was_on = True
+            gc.disable()
 
     def end(self) -> None:
         if self._was_on:

@@ -7,6 +7,7 @@ import faltung
 import pytest
 import torch
 from faltung.executable import Executable
+from faltung.torch.collector import CollectorPause
 from torch import nn
 from torch_models import assert_matches, count_runs
 
@@ -124,3 +125,15 @@ def test_the_collector_is_left_as_it_was():
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+def test_a_pause_that_ends_while_another_begins_leaves_the_collector_on(monkeypatch):
+    first, second = CollectorPause(), CollectorPause()
+    first.begin()
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", lambda: bool(first.end()))
+        second.begin()
+    second.end()
+    is_on = gc.isenabled()
+    gc.enable()
+    assert is_on
