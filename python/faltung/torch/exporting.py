@@ -16,7 +16,7 @@ from ..forking import delaying_forks
 from .attempt import Attempt, roll_back
 from .call import Call
 from .dynamic.inputs import has_dynamic_inputs
-from .layouts import channels_last, is_dense, order_of
+from .layouts import Order, channels_last, is_dense, order_of
 from .names import name_results
 from .program import ProgramBuilder, Role
 from .recording.functional import make_functional
@@ -59,6 +59,7 @@ class Frozen(NamedTuple):
     tensors: list[Tensor]
     result_names: list[str | None]
     result_structure: Structure
+    result_orders: list[Order]
     changes_buffers: bool
     # Equal for two that compile to the same.
     key: Any
@@ -101,10 +102,12 @@ def freeze(
     checks: bool = True,
     allows_state: bool = False,
     is_trial: bool = False,
+    result_orders: Sequence[Order] = (),
 ) -> Frozen:
     """Leaves the model as it was. Weights have their own shapes, whatever their strides.
 
     A trial may have inputs of any size, since it neither touches them nor computes anything from them.
+    `result_orders` are those that another size has, and that this one is to have too.
     """
     with delaying_forks():
         from torch._export.utils import _compiling_state_context  # It takes a second.
@@ -130,7 +133,7 @@ def freeze(
             if not allows_state and not first.attempt.state.snapshot.holds():
                 _require_no_memory(first, run_again(), run_again())
             with Recorder.suspended():
-                frozen = first.freeze(checks)
+                frozen = first.freeze(checks, result_orders)
         except BaseException as error:
             take_back(error)
             raise
@@ -181,7 +184,7 @@ class _Run:
         tape = self.attempt.recorder.tape
         return [tape.sources[n] for n in tape.sources_for(self.results) | self.attempt.recorder.seen_sources]
 
-    def freeze(self, checks: bool) -> Frozen:
+    def freeze(self, checks: bool, result_orders: Sequence[Order]) -> Frozen:
         attempt, tape = self.attempt, self.attempt.recorder.tape
         numbers, written = list(tape.sources), tape.written_sources()
         seen, read = attempt.recorder.seen_sources, tape.sources_for([*self.results, *written])
@@ -197,15 +200,17 @@ class _Run:
         weights.sort(key=lambda slot: ranks.get(id(tape.sources[numbers[slot]]), len(ranks)))
 
         outputs = [*self.results, *written]
-        geometries = [self._layout_of(tape.entries[number].geometry) for number in outputs]
+        geometries = [tape.entries[number].geometry for number in outputs]
+        orders = [self._order_of(geometry, result_orders[i : i + 1]) for i, geometry in enumerate(geometries)]
         trace = make_functional(tape, outputs, attempt.locator().locate)
         builder = ProgramBuilder(trace, arguments, geometries, [*range(count), *weights], checks)
         builder.require_support()
+        builder.whole.outputs = list(zip(trace.outputs, orders, strict=True))
         names = [*name_results(self._structure), *[None] * len(written)]
-        key = tape.key(), *arguments, *outputs, *names
+        key = tape.key(), *arguments, *outputs, *names, *orders
         changes_buffers = not set(written) <= set(attempt.input_numbers)
         tensors = [*tape.sources.values(), *trace.constants]
-        return Frozen(builder, tensors, names, self._structure, changes_buffers, key)
+        return Frozen(builder, tensors, names, self._structure, orders, changes_buffers, key)
 
     def _role_of(self, number: int) -> Role:
         tape = self.attempt.recorder.tape
@@ -213,15 +218,15 @@ class _Run:
             return Role.INPUT
         return Role.PARAMETER if isinstance(tape.sources[number], nn.Parameter) else Role.WEIGHT
 
-    def _layout_of(self, result: Geometry) -> Geometry:
+    def _order_of(self, result: Geometry, wanted: Sequence[Order]) -> Order:
         """Row-major inputs give row-major results, whatever order eager PyTorch would leave them in."""
         orders = [order_of(x) for x in self.inputs]
         rank = len(result.shape)
         if rank in (4, 5) and channels_last(rank) in orders:
-            return Geometry.of(
-                torch.empty_permuted(result.shape, channels_last(rank), dtype=result.dtype, device="meta")
-            )
-        return result if any(orders) and is_dense(result.on("meta")) else _row_major(result)
+            return channels_last(rank)
+        if wanted and (wanted[0] is None or len(wanted[0]) == rank):
+            return wanted[0]
+        return order_of(result.on("meta")) if any(orders) else None
 
 
 def _require_no_memory(first: _Run, second: _Run, third: _Run) -> None:

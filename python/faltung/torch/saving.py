@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -69,29 +68,36 @@ class Calls:
 def save(
     function: Callable[..., Any], calls: Calls, engine: Engine, path: Path, sizes: Sizes | None = None
 ) -> None:
-    calls.history.bundle(partial(_compile_size, function, engine, allows_state=False), sizes).save(path)
+    calls.history.bundle(_Sizes(function, engine, allows_state=False).compile, sizes).save(path)
 
 
 def report(function: Callable[..., Any], calls: Calls, engine: Engine, sizes: Sizes | None = None) -> str:
-    return calls.history.bundle(partial(_compile_size, function, engine, allows_state=True), sizes).report()
+    return calls.history.bundle(_Sizes(function, engine, allows_state=True).compile, sizes).report()
 
 
-def _compile_size(
-    function: Callable[..., Any], engine: Engine, kind: _Kind | str, shapes: Shapes, allows_state: bool
-) -> Part:
-    if isinstance(kind, str):
-        raise UnsupportedError(kind)
-    inputs = list(map(_Input.with_shape, kind.inputs, shapes))
-    with delaying_forks(), engine.locked():
-        frozen = freeze(function, CallType(kind.structure, inputs, kind.autocast), allows_state=allows_state)
-        if frozen.changes_buffers and not allows_state:
-            raise UnsupportedError("the model cannot be saved, since it changes its buffers")
-        program = engine.program_for(
-            frozen.key, lambda: frozen.builder.compile(engine.options, frozen.result_names)
-        )
-    if not program.compiled_steps:
-        raise UnsupportedError("the model cannot be saved, since it returns no tensor")
-    step, results = program.compiled_steps[0], frozen.result_structure
-    # What is no tensor, such as a number that depends on the size, is not in the file.
-    structure = results.spec, [leaf is None for leaf in results.leaves]
-    return Part(step.executable, step.export_weights(frozen.tensors), structure)
+class _Sizes:
+    """Those of one file. The results of all have their axes in the order of the first's."""
+
+    def __init__(self, function: Callable[..., Any], engine: Engine, allows_state: bool) -> None:
+        self._function, self._engine, self._allows_state = function, engine, allows_state
+        self._orders: list[Order] = []
+
+    def compile(self, kind: _Kind | str, shapes: Shapes) -> Part:
+        if isinstance(kind, str):
+            raise UnsupportedError(kind)
+        inputs, engine = list(map(_Input.with_shape, kind.inputs, shapes)), self._engine
+        call = CallType(kind.structure, inputs, kind.autocast)
+        with delaying_forks(), engine.locked():
+            frozen = freeze(self._function, call, allows_state=self._allows_state, result_orders=self._orders)
+            if frozen.changes_buffers and not self._allows_state:
+                raise UnsupportedError("the model cannot be saved, since it changes its buffers")
+            program = engine.program_for(
+                frozen.key, lambda: frozen.builder.compile(engine.options, frozen.result_names)
+            )
+        if not program.compiled_steps:
+            raise UnsupportedError("the model cannot be saved, since it returns no tensor")
+        self._orders = self._orders or frozen.result_orders
+        step, results = program.compiled_steps[0], frozen.result_structure
+        # What is no tensor, such as a number that depends on the size, is not in the file.
+        structure = results.spec, [leaf is None for leaf in results.leaves]
+        return Part(step.executable, step.export_weights(frozen.tensors), structure)

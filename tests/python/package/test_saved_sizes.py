@@ -134,6 +134,26 @@ def test_named_sizes_have_the_layout_of_the_latest_call(path, assert_close):
         fast.save(path, sizes=[(1, 3, 1, 1)])
 
 
+@pytest.mark.parametrize("lengths", [(4, 6), (6, 4)])
+def test_all_sizes_give_their_results_in_one_order(lengths, path, assert_close):
+    def cropped(x):
+        return (2 * x)[:4]
+
+    faltung.compile(cropped, torch.randn(4, 4).T).save(path, sizes=[(length, 4) for length in lengths])
+    for length in lengths:
+        x = torch.randn(4, length).T
+        want = cropped(x).T if lengths[0] == 4 else cropped(x)
+        assert_close(faltung.load(path)(x.T.numpy()), want.numpy())
+
+
+def test_a_result_of_one_pixel_is_channels_last_too(path, assert_close):
+    model, x = nn.Conv2d(3, 2, 3), torch.randn(1, 3, 3, 3).contiguous(memory_format=torch.channels_last)
+    faltung.compile(model, x).save(path, sizes=[x, (1, 3, 4, 4)])
+    for given in x, torch.randn(1, 3, 4, 4):
+        got = faltung.load(path)(given.permute(0, 2, 3, 1).numpy())
+        assert_close(got, model(given).permute(0, 2, 3, 1).numpy())
+
+
 def test_calls_of_other_kinds_are_left_out_with_a_warning(path, assert_as):
     model = Positioned()
     fast = faltung.compile(model)
