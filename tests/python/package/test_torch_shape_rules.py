@@ -1,12 +1,13 @@
 """Wherever a shape rule answers, it says what PyTorch's fake tensors do."""
 
+import itertools
 import os
 import random
 
 import pytest
 import torch
 from faltung.torch.recording.forms import Form
-from faltung.torch.recording.inference import infer_by_fake_tensors
+from faltung.torch.recording.inference import infer_by_fake_tensors, infer_results
 from faltung.torch.recording.shape_rules import infer_by_rule
 from faltung.torch.recording.shape_rules.table import SHAPE_RULES
 
@@ -168,3 +169,15 @@ def test_a_rule_agrees_with_fake_tensors(op):
             if (answers := answers + 1) == ANSWERS:
                 return
     pytest.fail(f"the rule has answered only {answers} times")
+
+
+@pytest.mark.parametrize("rank", [2, 3, 4, 5])
+@pytest.mark.parametrize("is_training", [False, True])
+def test_a_batch_norm_has_the_layout_of_pytorchs_kernel(rank, is_training):
+    aten, vector = torch.ops.aten, torch.ones(3)
+    op, rest = aten._native_batch_norm_legit_no_training.default, [vector, vector]
+    if is_training:
+        op, rest = aten._native_batch_norm_legit.no_stats, [True]
+    for order in itertools.permutations(range(rank)):
+        args = [torch.empty_permuted((2, 3, 4, 5, 6)[:rank], order), None, None, *rest, 0.1, 1e-5]
+        assert infer_results(Form.of(op, args, {}, []))[0].strides == op(*args)[0].stride()

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
+from torch._prims_common import suggest_memory_format
 
 from ...builder import Value
 from ...errors import UnsupportedError
 from .arrays import reshape
-from .table import Site, aten, lowers
+from .table import STAND_INS, Site, aten, lowers
 
 
 @lowers(aten._native_batch_norm_legit_no_training.default)
@@ -39,6 +41,18 @@ def batch_norm_without_statistics(
 ) -> tuple[Value, Value, Value]:
     norm = site.builder.batch_norm_training(x, weight, bias, eps)
     return norm.result, norm.mean, norm.inverse_deviation
+
+
+def _infer_batch_norm(op: Any, x: torch.Tensor, *arguments: Any) -> tuple[torch.Tensor, ...]:
+    """Fake tensors keep any order of axes. The kernel gives a row-major or a channels-last result."""
+    result, *statistics = op(x, *arguments)
+    layouts = torch.contiguous_format, torch.channels_last, torch.channels_last_3d
+    layout = next((one for one in layouts if x.is_contiguous(memory_format=one)), suggest_memory_format(x))
+    return torch.empty_like(result, memory_format=layout), *statistics
+
+
+for _op in (aten._native_batch_norm_legit_no_training.default, aten._native_batch_norm_legit.no_stats):
+    STAND_INS[_op] = partial(_infer_batch_norm, _op)
 
 
 @lowers(aten._native_batch_norm_legit_functional.default)

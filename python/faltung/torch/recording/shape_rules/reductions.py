@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...layouts import channels_last
 from ..placeholders import Geometry
 from .elementwise import elementwise
-from .strides import are_vectors, copies_to_row_major, dense, is_row_major
+from .strides import are_vectors, copies_to_row_major, dense, is_row_major, plain_order_of
 from .table import infers
 
 
@@ -26,17 +27,25 @@ def _product(left: Geometry, right: Geometry) -> Geometry | None:
     return dense(left.dtype, (*left.shape[:-1], right.shape[-1])) if is_usual else None
 
 
+def _normalized(x: Geometry) -> Geometry | None:
+    """A batch norm's result is row-major or channels-last, whatever the input's order."""
+    rank = len(x.shape)
+    order = tuple(plain_order_of(x) or ()) if rank in (4, 5) else tuple(range(rank))
+    is_plain = order in (tuple(range(rank)), channels_last(rank))
+    return dense(x.dtype, x.shape, order) if is_plain else None
+
+
 @infers("_native_batch_norm_legit_no_training")
 def _batch_norm(x: Geometry, *arguments: Any) -> Any:
     *vectors, _momentum, _eps = arguments
-    result = elementwise(x) if len(x.shape) > 1 and are_vectors(x.shape[1], *vectors) else None
+    result = _normalized(x) if len(x.shape) > 1 and are_vectors(x.shape[1], *vectors) else None
     return result and (result, *[Geometry(x.dtype, (0,), (1,))] * 2)
 
 
 @infers("_native_batch_norm_legit.no_stats")
 def _instance_norm(x: Geometry, weight: Any, bias: Any, is_training: bool, *_: Any) -> Any:
     is_usual = is_training and len(x.shape) > 1 and are_vectors(x.shape[1], weight, bias)
-    result = elementwise(x) if is_usual else None
+    result = _normalized(x) if is_usual else None
     return result and (result, *[dense(x.dtype, x.shape[1:2])] * 2)
 
 
