@@ -145,6 +145,8 @@ def test_what_is_not_inference_is_refused(compiled):
         compiled[1](torch.randn(SHAPE, requires_grad=True))
     with pytest.raises(faltung.UnsupportedError, match="only dense CPU tensors"):
         compiled[1](torch.randn(SHAPE, device="meta"))
+    with pytest.raises(faltung.UnsupportedError, match=r"not torch\.sparse_csr"):
+        faltung.compile(torch.neg)(torch.eye(2).to_sparse_csr())
     with pytest.raises(
         faltung.UnsupportedError, match="in norm: it updates running statistics; is the model in eval"
     ):

@@ -117,6 +117,6 @@ def tensors_in(result: Any) -> list[Tensor]:
 
 def require_dense_cpu(tensor: Tensor) -> None:
     if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
-        raise UnsupportedError(
-            f"only dense CPU tensors are supported, not {tensor.type()} on {tensor.device}"
-        )
+        # `type()` raises for the compressed layouts.
+        kind = tensor.type() if tensor.layout is torch.strided else tensor.layout
+        raise UnsupportedError(f"only dense CPU tensors are supported, not {kind} on {tensor.device}")
