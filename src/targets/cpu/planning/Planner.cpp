@@ -57,7 +57,7 @@ SmallVector<RatedPlan, 0> decodePlans(std::string_view bytes) {
 
 /// A sliding kernel is quick to compile, and the length of its run changes neither its packed
 /// filter nor its results. So it may take one that suits the size.
-RatedPlan chooseRun(const ConvProblem &problem, const CpuDescription &cpu, RatedPlan usual) {
+RatedPlan chooseRun(const ConvProblem &problem, const CpuDescription &cpu, const RatedPlan &usual) {
   RatedPlan best{usual.plan, (1 - leastSavedShare) * usual.cycles};
   for (const ConvPlan &other : listAlgorithms(problem, cpu)) {
     if (other.algorithm != Algorithm::Sliding)

@@ -85,7 +85,7 @@ std::optional<GeometryAttr> SizeClass::findLarge() const {
   int64_t positions = countPositions(geometry);
   if (freeAxes.empty() || positions < nearlyManyPositions || positions >= manyPositions)
     return std::nullopt;
-  return scaledBy(manyPositions / nearlyManyPositions);
+  return scaledBy(static_cast<double>(manyPositions) / nearlyManyPositions);
 }
 
 GeometryAttr withoutExtents(GeometryAttr geometry) {
