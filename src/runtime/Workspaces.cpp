@@ -27,6 +27,10 @@ struct Process {
   std::list<Idle> idle;
   /// The arena of each model that lives.
   std::multiset<int64_t> arenas;
+
+  bool needs(const Workspace &workspace) const {
+    return arenas.lower_bound(workspace.used) != arenas.end();
+  }
 };
 
 /// Guarded by lockAgainstFork, and never destroyed, since a model may be later.
@@ -63,7 +67,7 @@ Workspaces::~Workspaces() {
   freeIdle([&](Idle &idle) {
     if (idle.user == this)
       idle.user = nullptr;
-    return arenas.lower_bound(idle.workspace->used) == arenas.end();
+    return !process().needs(*idle.workspace);
   });
 }
 
@@ -111,7 +115,9 @@ std::unique_ptr<Workspace> Workspaces::take() const {
 
 void Workspaces::keep(std::unique_ptr<Workspace> workspace) const {
   auto lock = lockAgainstFork();
-  process().idle.push_front({std::move(workspace), this, limit});
+  // The last model that needed so much may have gone during the call.
+  if (process().needs(*workspace))
+    process().idle.push_front({std::move(workspace), this, limit});
 }
 
 void Workspaces::makeRoomFor(int64_t peak) const {

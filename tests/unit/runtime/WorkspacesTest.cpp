@@ -50,6 +50,18 @@ TEST(Workspaces, GoWithTheLastModelThatNeedsSoMuch) {
   EXPECT_EQ(call(small, 4), 3);
 }
 
+TEST(Workspaces, GoAfterTheCallDuringWhichThatModelWent) {
+  Workspaces small = needing(mega);
+  std::unique_ptr<Workspace> inFlight;
+  {
+    Workspaces large = needing(8 * mega);
+    call(large, 1);
+    inFlight = small.take();
+  }
+  small.keep(std::move(inFlight));
+  EXPECT_EQ(call(small, 2), 0);
+}
+
 TEST(Workspaces, GiveWayToThePeakOfAModelWithTheSameLimit) {
   Workspaces large = needing(8 * mega, 10 * mega), unlimited = needing(64 * mega);
   Workspaces fits = needing(mega, 10 * mega, 2 * mega), tight = needing(mega, 10 * mega, 3 * mega);
