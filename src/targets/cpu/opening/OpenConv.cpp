@@ -91,13 +91,14 @@ int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
 
 int64_t openPackFilter(OpenFunction &function, PackFilterOp pack, const ConvPlan &plan) {
   GeometryAttr geometry = pack.getGeometry();
+  ConvPlan packing = plan.forPacking();
   auto open = function.createTask<OpenPackOp>(function.bufferOf(pack), withoutExtents(geometry),
-                                              PlanAttr::get(pack.getContext(), plan.forPacking()),
+                                              PlanAttr::get(pack.getContext(), packing),
                                               pack.getUnsignedFilter());
   SmallVector<int64_t> extents = geometry.getFilterExtents();
   OpenRegion filter(function, open.getFilter(), extents, SmallVector<bool>(extents.size()));
   filter.yield(filter.copy(pack.getFilter(), filter.getIndices()));
-  ConvLayout layout(geometry, plan);
+  ConvLayout layout(geometry, packing);
   return layout.groups * layout.outputBlocks * layout.inputBlocks * layout.panels;
 }
 
