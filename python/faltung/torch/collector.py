@@ -7,6 +7,9 @@ through the smaller ones. A recording makes tens of thousands that live just unt
 from __future__ import annotations
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
 
 
 class CollectorPause:
@@ -14,6 +17,13 @@ class CollectorPause:
 
     def __init__(self) -> None:
         self._was_on = False
+
+    def __enter__(self) -> Self:
+        self.begin()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
 
     def begin(self) -> None:
         if gc.isenabled():
@@ -24,6 +34,14 @@ class CollectorPause:
         if self._was_on:
             self._was_on = False
             gc.enable()
+
+    @contextmanager
+    def lifted(self) -> Iterator[None]:
+        was_paused = self._was_on
+        self.end()
+        yield
+        if was_paused:
+            self.begin()
 
     @staticmethod
     def collect() -> None:

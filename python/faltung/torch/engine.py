@@ -17,6 +17,7 @@ from ..forking import delaying_forks
 from ..options import Options
 from ..recent import Recent
 from .call import Call
+from .collector import CollectorPause
 from .guards.weights import doubt_marks
 from .program import Program
 from .recorded_call import RecordedCall
@@ -78,15 +79,16 @@ class Engine:
             raise UnsupportedError(
                 "a compiled model cannot be called under torch.func or forward-mode derivatives"
             )
-        with delaying_forks(), self._lock:
+        with delaying_forks(), self._lock, CollectorPause() as pause:
             self._shortcuts.discard(call.key)
             self._drop_replaced_weights()
-            recording = RecordedCall(self, call)
+            recording = RecordedCall(self, call, pause)
             result, shortcut = recording.complete(is_rehearsal)
             if shortcut is not None:
                 self._shortcuts.put(call.key, shortcut)
             if recording.compiled_tape is not None and call.key is not None:
                 self._count_tape(call.key, recording.compiled_tape)
+            del recording  # Before the collector is back, which would count its objects as long-lived.
             return result
 
     def _drop_replaced_weights(self) -> None:

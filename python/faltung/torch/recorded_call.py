@@ -35,8 +35,9 @@ if TYPE_CHECKING:
 class RecordedCall:
     """Hosts the recorder of one call."""
 
-    def __init__(self, engine: Engine, call: Call) -> None:
-        self._engine, self._pause = engine, CollectorPause()
+    def __init__(self, engine: Engine, call: Call, pause: CollectorPause) -> None:
+        """`pause` has begun. It is lifted for what may take long: compiling and running."""
+        self._engine, self._pause = engine, pause
         self._attempt = Attempt(call, weakref.proxy(self), engine.is_backend, engine.options.uses_cache)
         self._error: UnsupportedError | None = None
         self._has_met_obstacle = False
@@ -52,7 +53,6 @@ class RecordedCall:
     def complete(self, is_rehearsal: bool) -> tuple[Any, Shortcut | None]:
         attempt, recorder = self._attempt, self._attempt.recorder
         try:
-            self._pause.begin()
             result = attempt.run()
             if self._error is not None:  # The model has caught it.
                 raise self._error
@@ -66,8 +66,6 @@ class RecordedCall:
             result = self._error = None
             roll_back([attempt], error)
             raise
-        finally:
-            self._pause.end()
         if is_rehearsal:
             result = None
             roll_back([attempt])
@@ -84,8 +82,8 @@ class RecordedCall:
             source = recorder.tape.sources[number]
             recorder.undo.append(partial(write_back, [source], [source.detach().clone()]))
         self._run(program, outputs)
-        if not self._has_met_obstacle:
-            self._pause.begin()
+        if self._has_met_obstacle:  # The rest runs in PyTorch.
+            self._pause.end()
 
     def meet_obstacle(self, recorder: Recorder, what: str, place: Place, reason: str) -> None:
         self._has_met_obstacle = True
@@ -154,14 +152,14 @@ class RecordedCall:
                 lowered.require_support()
             lines = describe_failures(lowered.failures)
             self._engine.warn(f"these ops are not supported, so they run in PyTorch:\n{lines}")
-        self._pause.end()
-        return compiler.compile(lowered, options)
+        with self._pause.lifted():
+            return compiler.compile(lowered, options)
 
     def _run(self, program: Program, outputs: list[int]) -> None:
         recorder, tape = self._attempt.recorder, self._attempt.recorder.tape
         sources, survivors = list(tape.sources.values()), tape.survivors()
-        self._pause.end()
-        values = dict(zip(outputs, program(sources), strict=True))
+        with self._pause.lifted():
+            values = dict(zip(outputs, program(sources), strict=True))
         for number, storage in survivors.items():
             fill_placeholder(storage, values[number])
             self._varying.add(storage)
