@@ -14,8 +14,8 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-/// What a size's own plan must save. Of its layer's time, a share that is worth a second packed
-/// filter.
+/// What a size's own plan must save. If it needs a second packed filter, this share of its layer's
+/// time.
 constexpr double leastSavedShare = 0.08;
 /// In one call, a good part of the time that its kernel takes to compile; or less, down to a few
 /// milliseconds, if that is still a share of the whole model which people would notice.
@@ -114,13 +114,15 @@ Planner::Choice Planner::chooseForClass(const ConvProblem &problem) {
 }
 
 void Planner::tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles) {
-  double cycles = choice.plans.front().cycles;
-  neededCycles = std::max(neededCycles, leastSavedShare * cycles);
-  // The search is worth its time if this size suits the plan worse than the usual one does.
-  if (choice.misfit < neededCycles / 4)
+  const RatedPlan &usual = choice.plans.front();
+  double withNewFilter = std::max(neededCycles, leastSavedShare * usual.cycles);
+  // The search is worth its time if this size suits the plan worse than the usual one does. Only a
+  // filter that is transformed late can serve other tiles.
+  if (choice.misfit < (usual.plan.transformsFilterLate ? neededCycles : withNewFilter) / 4)
     return;
   const Plans &own = search(problem, /*isForClass=*/false);
-  if (own.front().cycles + neededCycles <= cycles)
+  bool sharesFilter = own.front().plan.forPacking() == usual.plan.forPacking();
+  if (own.front().cycles + (sharesFilter ? neededCycles : withNewFilter) <= usual.cycles)
     choice = {own};
 }
 
