@@ -54,4 +54,16 @@ TEST_F(SizeClasses, GiveWayWhereAPlanOfItsOwnPays) {
   EXPECT_NE(planFor(awkward, 1000), planFor(awkward, 1));
 }
 
+TEST_F(SizeClasses, KeepOneFilterWhereASecondWouldGainTheModelLittle) {
+  CpuDescription cpu = *findCpu("x86-64-v4");
+  Layer awkward{{.geometry = layer({9, 9, 9}), .isFilterPrepared = true}, 1000};
+  Layer slow{{.geometry = layer({256, 256, 256}, 32), .isFilterPrepared = true}, 1000};
+  auto planAmong = [&](llvm::ArrayRef<Layer> layers) {
+    return Planner(cpu, Store::none()).listLadders(layers).front().plan();
+  };
+  ConvPlan usual = planAmong({{awkward.problem, 1}});
+  EXPECT_NE(planAmong({awkward}), usual);
+  EXPECT_EQ(planAmong({awkward, slow}), usual);
+}
+
 } // namespace

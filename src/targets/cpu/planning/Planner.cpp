@@ -15,7 +15,7 @@ namespace faltung::cpu {
 namespace {
 
 /// What a size's own plan must save. If it needs a second packed filter, this share of its layer's
-/// time.
+/// time, and of as large a part of the model's time as the filter is of the model's filters.
 constexpr double leastSavedShare = 0.08;
 /// In one call, a good part of the time that its kernel takes to compile; or less, down to a few
 /// milliseconds, if that is still a share of the whole model which people would notice.
@@ -70,6 +70,12 @@ RatedPlan chooseRun(const ConvProblem &problem, const CpuDescription &cpu, const
   return best;
 }
 
+double countKeptBytes(const ConvProblem &problem, const ConvPlan &plan) {
+  int64_t elements =
+      problem.isFilterPrepared ? ConvLayout(problem.geometry, plan).storedElements : 0;
+  return static_cast<double>(elements * problem.elementBytes);
+}
+
 } // namespace
 
 const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClass) {
@@ -113,9 +119,11 @@ Planner::Choice Planner::chooseForClass(const ConvProblem &problem) {
   return choice;
 }
 
-void Planner::tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles) {
+void Planner::tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles,
+                          double filterCycles) {
   const RatedPlan &usual = choice.plans.front();
-  double withNewFilter = std::max(neededCycles, leastSavedShare * usual.cycles);
+  double withNewFilter =
+      std::max(neededCycles, leastSavedShare * std::max(usual.cycles, filterCycles));
   // The search is worth its time if this size suits the plan worse than the usual one does. Only a
   // filter that is transformed late can serve other tiles.
   if (choice.misfit < (usual.plan.transformsFilterLate ? neededCycles : withNewFilter) / 4)
@@ -131,7 +139,7 @@ SmallVector<PlanLadder> Planner::listLadders(ArrayRef<Layer> layers) {
   SmallVector<Choice *> choiceOf;
   // Layers of one geometry mostly share a kernel.
   DenseMap<kernel::GeometryAttr, double> runs;
-  double total = 0;
+  double total = 0, totalBytes = 1;
   for (const Layer &layer : layers) {
     auto [entry, isNew] = choices.try_emplace(keyOf(layer.problem, layer.problem.geometry));
     if (isNew)
@@ -139,11 +147,14 @@ SmallVector<PlanLadder> Planner::listLadders(ArrayRef<Layer> layers) {
     choiceOf.push_back(&entry->second);
     runs[layer.problem.geometry] += static_cast<double>(layer.runs);
     total += entry->second.plans.front().cycles * static_cast<double>(layer.runs);
+    totalBytes += countKeptBytes(layer.problem, entry->second.plans.front().plan);
   }
   double needed = std::clamp(noticedShare * total, leastSavedCycles, ampleSavedCycles);
   SmallVector<PlanLadder> ladders;
   for (auto [layer, choice] : llvm::zip_equal(layers, choiceOf)) {
-    tryOwnPlans(layer.problem, *choice, needed / std::max(runs[layer.problem.geometry], 1.0));
+    double share = countKeptBytes(layer.problem, choice->plans.front().plan) / totalBytes;
+    tryOwnPlans(layer.problem, *choice, needed / std::max(runs[layer.problem.geometry], 1.0),
+                share * total / static_cast<double>(std::max<int64_t>(layer.runs, 1)));
     ladders.emplace_back(layer.problem, choice->plans, static_cast<double>(layer.runs));
   }
   return ladders;

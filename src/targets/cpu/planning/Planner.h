@@ -21,7 +21,8 @@ public:
       : cpu(cpu), store(store), cpuKey(cpu.fingerprint()) {}
 
   /// A layer takes the plans of its `SizeClass`, whose blocks are yet to be refitted. It gets plans
-  /// of its own only where those pay for a new kernel within a few calls.
+  /// of its own only where those pay for a new kernel within a few calls, and for another packed
+  /// filter.
   llvm::SmallVector<PlanLadder> listLadders(llvm::ArrayRef<Layer> layers);
 
 private:
@@ -34,7 +35,9 @@ private:
   };
 
   Choice chooseForClass(const ConvProblem &problem);
-  void tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles);
+  /// `filterCycles` is one run's part of the model's time, if that were shared out by filter size.
+  void tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles,
+                   double filterCycles);
   const Plans &search(const ConvProblem &problem, bool isForClass);
 
   const CpuDescription &cpu;
