@@ -51,7 +51,7 @@ def test_new_sizes_need_no_new_kernel(check_convolutions, cache, cpu):
     for _ in range(4):
         check_convolutions([resized(layer, rng, extents) for layer, extents in LAYERS.values()], "--cpu", cpu)
         counts.append(count_objects(cache))
-    assert counts[0] > len(LAYERS)
+    assert counts[0] > 2 * len(LAYERS)
     assert set(counts) == {counts[0]}
 
 
