@@ -1,4 +1,5 @@
 add_subdirectory(faltung)
+add_subdirectory(faltung-fit)
 add_subdirectory(faltung-opt)
 add_subdirectory(faltung-translate)
 add_subdirectory(tidy-scope)

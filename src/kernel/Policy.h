@@ -33,6 +33,9 @@ struct Policy {
     /// A norm over at least this many elements takes its mean and variance in one pass, in f64.
     /// It is positive.
     int64_t minOnePassMoments;
+    /// A convolution gives the totals of its result where a reduction combines at least this many
+    /// positions of each channel. It is above 1.
+    int64_t minTotalledPositions;
   } fusion;
 
   struct Layout {

@@ -3,6 +3,7 @@
 #include "kernel/fusion/AssignLayouts.h"
 #include "kernel/fusion/Fuse.h"
 #include "kernel/fusion/FuseMoments.h"
+#include "kernel/fusion/FuseTotals.h"
 #include "kernel/fusion/FuseUpdates.h"
 #include "kernel/fusion/OrientProducts.h"
 #include "kernel/fusion/PlaceState.h"
@@ -43,6 +44,9 @@ public:
   static constexpr Step assignLayouts = {"kernel-assign-layouts",
                                          "Choose the layout of each intermediate tensor",
                                          withPolicy<kernel::assignLayouts>};
+  static constexpr Step fuseTotals = {"kernel-fuse-totals",
+                                      "Let a convolution sum its result as it writes it",
+                                      withPolicy<kernel::fuseTotals>};
   static constexpr Step viewReshapes = {"kernel-view-reshapes", "Turn copies in order into views",
                                         kernel::viewReshapes};
   static constexpr Step placeState = {"kernel-place-state",

@@ -88,7 +88,8 @@ void takeInOnePass(ReduceOp sum, ReduceOp squares, Value center) {
       SmallVector(2, arith::AtomicRMWKind::addf), sum.getExtents(),
       [&](OpBuilder &b, Location loc, ValueRange indices) -> SmallVector<Value> {
         Value x = arith::ExtFOp::create(b, loc, wide, cloneRegion(b, sum.getBody(), indices)[0]);
-        return {x, arith::MulFOp::create(b, loc, x, x)};
+        // The square is exact, so a multiply-add gives the same sum.
+        return {x, arith::MulFOp::create(b, loc, x, x, arith::FastMathFlags::contract)};
       });
   auto replace = [&](ReduceOp old, ElementBuilder compute) {
     builder.setInsertionPoint(old);

@@ -40,13 +40,13 @@ bool canDelay(Operation *op, Operation *user) {
   return llvm::all_of(op->getRegions(), [&](Region &region) { return readsOnly(region, lasts); });
 }
 
-SmallVector<Value> findReusableInputs(Operation *op) {
-  // Totals are taken after the result is written.
+SmallVector<Value> findReusableInputs(OpResult result) {
+  Operation *op = result.getOwner();
   auto conv = dyn_cast<ConvOp>(op);
-  if (conv ? conv.getDestination() || !conv.getTotals().empty() : !isa<MapOp>(op))
+  if (conv ? conv.getDestination() || result != conv.getResult() : !isa<MapOp>(op))
     return {};
   Region &last = conv ? conv.getOutput() : op->getRegion(0);
-  auto type = cast<ShapedType>(op->getResult(0).getType());
+  auto type = cast<ShapedType>(result.getType());
   RegionIndices indices(last);
   AffineExpr written = conv ? indices.getSpace().simplify(conv.getResultAddress())
                             : indices.addressOf(type, last.getArguments());

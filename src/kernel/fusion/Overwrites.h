@@ -18,7 +18,7 @@ mlir::memref::StoreOp findSliceStore(UpdateOp update);
 bool canDelay(mlir::Operation *op, mlir::Operation *user);
 
 /// The tensors whose memory the result of a map or a convolution can take: it reads each of their
-/// elements only to compute the one at the same place. Other ops have none.
-llvm::SmallVector<mlir::Value> findReusableInputs(mlir::Operation *op);
+/// elements only to compute the one at the same place. Other results have none.
+llvm::SmallVector<mlir::Value> findReusableInputs(mlir::OpResult result);
 
 } // namespace faltung::kernel

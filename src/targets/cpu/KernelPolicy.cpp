@@ -40,6 +40,7 @@ constexpr Policy kernelPolicy = {
             .countInputPasses = countInputPasses,
             // Arithmetic in f64 costs less than a second pass over memory.
             .minOnePassMoments = 1,
+            .minTotalledPositions = 64,
         },
     .layout = {.orderResult = orderResult, .minChannelRun = 8},
 };

@@ -60,7 +60,8 @@ constexpr Step fusionSteps[] = {
     Kernel::orientProducts,
     // Only the tensors that fusion leaves have a layout.
     Kernel::assignLayouts,
-    // These two go by the order in memory.
+    // These three go by the order in memory.
+    Kernel::fuseTotals,
     {"cpu-split-reductions", "Split long reductions into pieces", splitReductions},
     {"cpu-spread-gathered-reads", "Copy small tensors so that they need no gathers",
      spreadGatheredReads},
@@ -156,8 +157,10 @@ LogicalResult printAssembly(ModuleOp module) {
 
 LogicalResult checkSupport(ModuleOp module) { return supportStep.transform(module); }
 
+void buildFusionPipeline(OpPassManager &passes) { addSteps(passes, fusionSteps); }
+
 void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options) {
-  addSteps(passes, fusionSteps);
+  buildFusionPipeline(passes);
   const Step &planStep = options.fastMath ? fastPlanStep : strictPlanStep;
   auto plan = [options](ModuleOp module) {
     return planConvolutions(module, options.fastMath, *options.store);
@@ -165,13 +168,16 @@ void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options
   passes.addPass(createTransformPass(planStep.flag, planStep.summary, plan, planStep.mayRefuse));
 }
 
+void buildHostPipeline(OpPassManager &passes, Store &store) {
+  addSteps(passes, scheduleSteps);
+  passes.addPass(createTransformPass("cpu-identify-kernels", "", [&store](ModuleOp module) {
+    return identifyKernels(module, store);
+  }));
+}
+
 void buildSchedulingPipeline(OpPassManager &passes, const PipelineOptions &options) {
   buildPlanningPipeline(passes, options);
-  addSteps(passes, scheduleSteps);
-  passes.addPass(
-      createTransformPass("cpu-identify-kernels", "", [store = options.store](ModuleOp module) {
-        return identifyKernels(module, *store);
-      }));
+  buildHostPipeline(passes, *options.store);
 }
 
 FailureOr<runtime::CodeVariant> emitCode(ModuleOp module, Store &store) {

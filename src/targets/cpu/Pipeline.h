@@ -18,11 +18,17 @@ struct PipelineOptions {
 /// Reports every op and type of simplified StableHLO that this target lacks.
 mlir::LogicalResult checkSupport(mlir::ModuleOp module);
 
-/// From simplified StableHLO that has passed the support check to planned ops of the `kernel`
-/// dialect. The module names its CPU, and its entry is the only public function.
+/// From simplified StableHLO that has passed the support check to fused ops of the `kernel`
+/// dialect. The module's entry is its only public function.
+void buildFusionPipeline(mlir::OpPassManager &passes);
+
+/// The same, and on to plans for the CPU that the module names.
 void buildPlanningPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
-/// The same, and on to host functions and identified kernels. Every size in memory is then known.
+/// From planned ops to host functions and identified kernels. Every size in memory is then known.
+void buildHostPipeline(mlir::OpPassManager &passes, Store &store);
+
+/// The two above, one after the other.
 void buildSchedulingPipeline(mlir::OpPassManager &passes, const PipelineOptions &options);
 
 /// From there to linked code. Only what `store` lacks is compiled. The module is used up.

@@ -24,7 +24,7 @@
 
 // -----
 
-// expected-error @+1 {{cannot follow its plan: the winograd algorithm takes no dilated input}}
+// expected-error @+1 {{cannot follow its plan: winograd has no tile of 2 for #kernel.axis<input = 6, output = 4, window = 3, inputDilation = 2>}}
 %packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3, inputDilation = 2>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [2], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4>} -> tensor<192xf32> {
 ^bb0(%k: index, %g: index, %i: index, %o: index):
   %v = arith.constant 1.0 : f32
@@ -51,8 +51,17 @@
 
 // -----
 
-// expected-error @+1 {{cannot follow its plan: a tile needs a window with no stride or dilation}}
-%packed = kernel.pack_filter #kernel.geometry<[<input = 9, output = 4, window = 3, stride = 2>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [2], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4>} -> tensor<192xf32> {
+// expected-error @+1 {{cannot follow its plan: winograd needs a tile where the input is dilated, as in #kernel.axis<input = 6, output = 4, window = 4, inputDilation = 2>}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 4, inputDilation = 2>, <input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [1, 2], block = [1, 2], input_block = 8, output_block = 8, columns = 8, lanes = 4>} -> tensor<192xf32> {
+^bb0(%j: index, %k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: transforms_filter_late takes no dilated input, and no window that is filled up}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 14, output = 8, window = 7>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [4], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, transforms_filter_late>} -> tensor<192xf32> {
 ^bb0(%k: index, %g: index, %i: index, %o: index):
   %v = arith.constant 1.0 : f32
   kernel.yield %v : f32
@@ -60,7 +69,7 @@
 
 // -----
 
-// expected-error @+1 {{cannot follow its plan: a tile of 7 and a window of 3 take more than 8 points}}
+// expected-error @+1 {{cannot follow its plan: winograd has no tile of 7 for #kernel.axis<input = 6, output = 4, window = 3>}}
 %packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [7], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4>} -> tensor<192xf32> {
 ^bb0(%k: index, %g: index, %i: index, %o: index):
   %v = arith.constant 1.0 : f32

@@ -21,12 +21,15 @@ CASES = {
         Convolution([padded(301)], inputs=72, outputs=48, feature_groups=2),
         Convolution([padded(9, stride=2), padded(12), padded(12)], inputs=32, outputs=32),
         Convolution([padded(19), padded(22)], 1, 48, 40, layouts=CHANNELS_FIRST),
+        Convolution([padded(47, stride=2)] * 2, inputs=300, outputs=130),
+        Convolution([padded(1003, 11, filter_dilation=3, reversed=True)], inputs=150, outputs=70),
+        Convolution([padded(301, 16, input_dilation=8)], inputs=150, outputs=128),
     ],
     "winograd, transforms filter late": [
         Convolution([padded(2), padded(7), padded(8)], inputs=520, outputs=500),
     ],
     "direct": [
-        Convolution([padded(21, stride=2)] * 2, inputs=300, outputs=130),
+        Convolution([padded(21, 2, stride=2)] * 2, inputs=300, outputs=130),
         Convolution([padded(31, 5, input_dilation=6, stride=4, filter_dilation=2)], 1, 17, 9),
     ],
     "direct, planar patch": [
@@ -68,10 +71,10 @@ def test_the_planner_finds_the_algorithms_by_itself(command):
 
 
 def test_a_method_that_does_not_fit_is_refused(command):
-    model = command.write("model.mlir", module_of(CASES["inner-product"], method="winograd"))
+    model = command.write("model.mlir", module_of(CASES["inner-product"], method="sliding"))
     error = command("inspect", model, "--cpu", "x86-64-v2", status=1).stderr
-    assert "cpu.method is 'winograd', but on x86-64-v2" in error
-    assert error.endswith("this convolution can only take 'direct', 'inner-product'\n")
+    assert "cpu.method is 'sliding', but on x86-64-v2" in error
+    assert error.endswith("this convolution can only take 'direct', 'inner-product', 'winograd'\n")
 
 
 def test_strict_math_keeps_a_nan_in_its_window(run_module):

@@ -83,6 +83,54 @@ def test_layer_is_right_and_fused(command, assert_close, layer, weights, inputs,
     assert command.inspect(module, *flags)["memory"]["arena"] <= arena
 
 
+@pytest.mark.parametrize("method", ["winograd", "direct", "direct, writes from registers"])
+@pytest.mark.parametrize("axes", [(2, 3, 4, 5), (2, 4, 5), (3, 4, 5), (0, 3, 4, 5)], ids=str)
+def test_a_layer_gives_the_sums_of_the_norm_after_it(command, assert_close, method, axes):
+    def layer(w, x):
+        y = (conv(x, w) + 1000).reshape(2, 8, 5, 5, 13, 22)
+        return y.mean(axes), y.var(axes)
+
+    values = np.random.default_rng(0)
+    arguments = [
+        values.standard_normal(shape, np.float32) for shape in [(40, 16, 3, 3, 3), (2, 16, 5, 13, 22)]
+    ]
+    module = jax.jit(layer).lower(*arguments).as_text()
+    module = module.replace("attributes {", f'attributes {{cpu.method = "{method}", ', 1)
+    with jax.enable_x64(True):
+        wanted = layer(*(x.astype(np.float64) for x in arguments))
+    for got, want in zip(command.run(module, arguments), wanted, strict=True):
+        assert_close(got, np.asarray(want))
+    # Nothing reads the layer's result.
+    assert not [row for row in command.inspect(module)["layers"] if row["name"].startswith("reduce f32")]
+
+
+UPSAMPLINGS = {
+    "whole": (lambda up: up, 3, 1),
+    "a wide window": (lambda up: up, 5, 3),
+    "cut off by its padding": (lambda up: up, 3, -1),
+    "shifted": (lambda up: up[..., 1:-1, 1:-1], 3, 1),
+    "odd": (lambda up: up[..., :-1, :-1], 3, 1),
+    "masked": (lambda up: jnp.where(jnp.arange(up.shape[-1]) < 7, 0, up), 3, 1),
+    "with a ramp": (lambda up: up + jnp.arange(up.shape[-1], dtype=up.dtype) / 32, 3, 1),
+}
+
+
+@pytest.mark.parametrize(("change", "window", "padding"), UPSAMPLINGS.values(), ids=UPSAMPLINGS)
+def test_winograd_counts_on_pairs_only_where_they_are(command, assert_close, change, window, padding):
+    def layer(w, x):
+        up = change(jnp.repeat(jnp.repeat(x, 2, 2), 2, 3))
+        return lax.conv_with_general_padding(up, w, (1, 1), [(padding, 1)] * 2, None, None)
+
+    values = np.random.default_rng(0)
+    w, x = (
+        values.standard_normal(shape, np.float32) for shape in [(32, 32, window, window), (1, 32, 17, 21)]
+    )
+    x[0, 3, 9, 11] = np.inf
+    module = jax.jit(layer).lower(w, x).as_text()
+    module = module.replace("attributes {", 'attributes {cpu.method = "winograd", ', 1)
+    assert_close(command.run(module, [w, x])[0], in_double_precision(layer, [w, x]))
+
+
 def test_a_scale_applies_to_the_finished_sum(run_module):
     """Folded into the filter, it would spoil whole counts, and an infinite one would give NaNs."""
     rng = np.random.default_rng(0)

@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import faltung
@@ -37,6 +37,21 @@ def draw_layers():
 
 
 LAYERS = draw_layers()
+# Winograd takes these in phases, pieces or runs. Ends are ragged, and paddings of either sign.
+CUT_LAYERS = [
+    Convolution([Axis(37, 3, 2, 1, 1), Axis(42, 3, 2, 0, 1)], 2, 32, 40),
+    Convolution([Axis(n, 3, 2, 1, 1) for n in (15, 18, 21)], 1, 48, 64),
+    Convolution([Axis(410, 7, 3, -1, 2)], 1, 29, 32, feature_groups=2),
+    Convolution(
+        [Axis(31, 3, 1, 3, 3, filter_dilation=3), Axis(35, 3, 1, 1, 4, filter_dilation=2)], 1, 32, 45
+    ),
+    Convolution([Axis(533, 11, 1, 25, 25, filter_dilation=5)], 1, 64, 48, layouts=["bf0", "oi0", "bf0"]),
+    Convolution([Axis(301, 7, 1, 3, 3)], 2, 70, 64),
+    Convolution([Axis(420, 37, 1, 18, 0)], 1, 32, 32),
+    Convolution([Axis(30, 9, 1, 4, 4), Axis(27, 7, 1, 0, 3)], 1, 32, 24),
+    Convolution([Axis(101, 8, 1, 5, 6, input_dilation=4)], 1, 48, 32, feature_groups=2),
+    Convolution([Axis(14, 4, 1, 2, 2, input_dilation=2), Axis(13, 6, 1, -1, 3, input_dilation=2)], 1, 40, 24),
+]
 TARGETS = [("x86-64-v4", False), ("x86-64-v3", True), ("x86-64-v2", False)]
 
 
@@ -50,48 +65,65 @@ def shapes_of(layer):
 
 
 def taps_of(layer, x):
-    """For each tap, what it meets at every result, with zeros for padding."""
-    x = np.pad(x, [(0, 0), *((max(a.low, 0), a.high) for a in layer.axes), (0, 0), (0, 0)])
+    """For each tap, what it meets at every result, with zeros for padding, and where that is no hole."""
+    x = np.pad(x, [(0, 0), *[(0, 1)] * len(layer.axes), (0, 0), (0, 0)])
     for tap in itertools.product(*(range(axis.taps) for axis in layer.axes)):
-        starts = [t * a.filter_dilation - min(a.low, 0) for t, a in zip(tap, layer.axes, strict=True)]
-        runs = [
-            slice(start, start + (a.outputs - 1) * a.stride + 1, a.stride)
-            for start, a in zip(starts, layer.axes, strict=True)
-        ]
-        yield tap, x[:, *runs]
+        met, counts = x, np.ones((), bool)
+        for number, (t, a) in enumerate(zip(tap, layer.axes, strict=True)):
+            index, hole = np.divmod(
+                np.arange(a.outputs) * a.stride + t * a.filter_dilation - a.low, a.input_dilation
+            )
+            met = met.take(np.where((hole == 0) & (index >= 0) & (index < a.size), index, a.size), number + 1)
+            counts = counts[..., None] & (hole == 0)
+        yield tap, met, counts[..., None, None]
 
 
 def sum_directly(layer, x, w):
     """The sums in double precision, and the most that each one's window could give."""
     x, w = x.astype(np.float64), w.astype(np.float64)
-    sums, peaks = 0, 0
-    for tap, met in taps_of(layer, x):
-        sums = sums + np.stack([met[..., g, :] @ w[tap][g] for g in range(layer.feature_groups)], -2)
+    sums, peaks, weights = 0, 0, 0
+    for tap, met, counts in taps_of(layer, x):
+        products = np.stack([met[..., g, :] @ w[tap][g] for g in range(layer.feature_groups)], -2)
+        sums = sums + np.where(counts, products, 0)
         peaks = np.maximum(peaks, np.abs(met).max(-1, keepdims=True))
-    return sums, peaks * np.abs(w).sum((*range(len(layer.axes)), -2))
-
-
-def argument_types(weights_are_inputs):
-    return "main=" + ",".join(["input", "input" if weights_are_inputs else "parameter"] * len(LAYERS))
+        weights = weights + np.where(counts, np.abs(w[tap]).sum(-2), 0)
+    return sums, peaks * weights
 
 
 @dataclass
 class Layers:
-    """All layers in one compiled model."""
+    """Many layers in one compiled model."""
 
+    cases: list
+    method: str | None
     cpu: str
     weights_are_inputs: bool
     threads: int = 2
 
+    @property
+    def module(self):
+        return module_of(self.cases, self.method)
+
+    @property
+    def argument_types(self):
+        pair = ["input", "input" if self.weights_are_inputs else "parameter"]
+        return "main=" + ",".join(pair * len(self.cases))
+
     def compile(self, weights=None):
         """All but the first time, this comes from the cache."""
-        types = argument_types(self.weights_are_inputs)
-        options = {"cpu": self.cpu, "threads": self.threads, "argument_types": types}
-        return faltung.compile(module_of(LAYERS), weights=weights, **options)
+        options = {"cpu": self.cpu, "threads": self.threads, "argument_types": self.argument_types}
+        return faltung.compile(self.module, weights=weights, **options)
+
+    def draw_operands(self, scene):
+        rng = np.random.default_rng(0)
+        operands = [[rng.standard_normal(s, np.float32) for s in shapes_of(layer)] for layer in self.cases]
+        for x, w in operands:
+            scene(rng, x, w)
+        return operands
 
     def __call__(self, operands):
         arrays = []
-        for layer, (x, w) in zip(LAYERS, operands, strict=True):
+        for layer, (x, w) in zip(self.cases, operands, strict=True):
             plain = (
                 x.reshape(*x.shape[:-2], -1),
                 np.moveaxis(w, -3, -2).reshape(*w.shape[:-3], layer.inputs, -1),
@@ -102,16 +134,21 @@ class Layers:
             results = self.compile()(*arrays)
         else:
             results = self.compile({f"arg{i}": arrays[i] for i in range(1, len(arrays), 2)})(*arrays[::2])
-        for layer, y in zip(LAYERS, results, strict=True):
+        for layer, y in zip(self.cases, results, strict=True):
             y = y.transpose([layer.layouts[2].index(c) for c in layer.plain_layouts[2]])
             yield y.reshape(*y.shape[:-1], layer.feature_groups, layer.outputs)
 
 
 @pytest.fixture(params=TARGETS, ids=lambda target: target[0])
-def layers(request):
+def target(request):
     if request.param[0] == "x86-64-v4" and "avx512vl" not in Path("/proc/cpuinfo").read_text():
         pytest.skip("this CPU lacks AVX-512")
-    return Layers(*request.param)
+    return request.param
+
+
+@pytest.fixture(params=[(LAYERS, None), (CUT_LAYERS, "winograd")], ids=["whole", "cut"])
+def layers(request, target):
+    return Layers(*request.param, *target)
 
 
 def box(rng, x):
@@ -193,14 +230,6 @@ def sparse_activations(rng, x, w):
     np.maximum(x, 0, out=x)
 
 
-def draw_operands(scene, seed=0):
-    rng = np.random.default_rng(seed)
-    operands = [[rng.standard_normal(shape, np.float32) for shape in shapes_of(layer)] for layer in LAYERS]
-    for x, w in operands:
-        scene(rng, x, w)
-    return operands
-
-
 SCENES = [
     ordinary,
     stray_nans_and_infinities,
@@ -218,14 +247,18 @@ SCENES = [
 ]
 
 
+def find_tiles(command, layers):
+    report = command.inspect(layers.module, "--cpu", layers.cpu, "--argument-types", layers.argument_types)
+    chosen = [layer["algorithm"].replace(",", "").split() for layer in report["layers"] if layer["flops"]]
+    assert [words[0] for words in chosen] == ["winograd"] * len(layers.cases)
+    return [[int(size) for size in words[1].split("x")] for words in chosen]
+
+
 @pytest.mark.parametrize(("cpu", "weights_are_inputs"), TARGETS)
 def test_the_layers_reach_winograd_in_many_forms(command, cpu, weights_are_inputs):
-    report = command.inspect(
-        module_of(LAYERS), "--cpu", cpu, "--argument-types", argument_types(weights_are_inputs)
-    )
-    chosen = [layer["algorithm"].replace(",", "").split() for layer in report["layers"] if layer["flops"]]
-    assert [words[0] for words in chosen] == ["winograd"] * len(LAYERS)
-    tiles = [words[1].split("x") for words in chosen]
+    # Only nesting gives so long a tile.
+    assert max(map(max, find_tiles(command, Layers(CUT_LAYERS, "winograd", cpu, weights_are_inputs)))) > 8
+    tiles = find_tiles(command, Layers(LAYERS, None, cpu, weights_are_inputs))
     assert {len(tile) for tile in tiles} == {1, 2, 3}
     assert len({size for tile in tiles for size in tile}) >= 5
 
@@ -233,8 +266,8 @@ def test_the_layers_reach_winograd_in_many_forms(command, cpu, weights_are_input
 @pytest.mark.parametrize("scene", SCENES)
 @np.errstate(invalid="ignore", over="ignore")
 def test_a_sum_answers_only_for_its_window(layers, scene):
-    operands = draw_operands(scene)
-    for layer, pair, got in zip(LAYERS, operands, layers(operands), strict=True):
+    operands = layers.draw_operands(scene)
+    for layer, pair, got in zip(layers.cases, operands, layers(operands), strict=True):
         want, reach = sum_directly(layer, *pair)
         finite = np.isfinite(want.astype(np.float32))
         np.testing.assert_array_equal(got[~finite], want.astype(np.float32)[~finite], err_msg=str(layer))
@@ -249,15 +282,15 @@ def test_sums_of_small_whole_numbers_are_exact(layers, whole_channels):
         x[...] = np.round(3 * x)
         w[..., whole_channels] = np.round(2 * w[..., whole_channels])
 
-    operands = draw_operands(round_off)
-    for layer, pair, got in zip(LAYERS, operands, layers(operands), strict=True):
+    operands = layers.draw_operands(round_off)
+    for layer, pair, got in zip(layers.cases, operands, layers(operands), strict=True):
         want, _ = sum_directly(layer, *pair)
         np.testing.assert_array_equal(got[..., whole_channels], want[..., whole_channels], err_msg=str(layer))
 
 
 def test_results_do_not_depend_on_threads(layers):
-    alone = Layers(layers.cpu, layers.weights_are_inputs, threads=1)
-    operands = draw_operands(fill_values)
+    alone = replace(layers, threads=1)
+    operands = layers.draw_operands(fill_values)
     for got, want in zip(layers(operands), alone(operands), strict=True):
         np.testing.assert_array_equal(got, want)
 
@@ -268,12 +301,12 @@ def test_ordinary_values_and_pruned_channels_keep_winograd(layers):
     def prune(rng, x, w):
         w[..., ::3] = 0
 
-    operands = draw_operands(prune)
+    operands = layers.draw_operands(prune)
     before = list(layers(operands))
     flips = [np.random.default_rng(1).random((*x.shape[:-2], 1, 1)) < 0.04 for x, _ in operands]
     after = layers([(np.where(flip, -x, x), w) for flip, (x, w) in zip(flips, operands, strict=True)])
-    for layer, flip, one, other in zip(LAYERS, flips, before, after, strict=True):
-        untouched = sum(met for _, met in taps_of(layer, flip))[..., 0, 0] == 0
+    for layer, flip, one, other in zip(layers.cases, flips, before, after, strict=True):
+        untouched = sum(met for _, met, _ in taps_of(layer, flip))[..., 0, 0] == 0
         assert (one != other)[untouched].any(), layer
 
 

@@ -19,7 +19,7 @@ int64_t countPoints(double transformSlots) {
   ConvProblem problem{.geometry =
                           kernel::GeometryAttr::get(&context, 1, 32, 32, {axis, axis, axis})};
   CpuDescription cpu = *findCpu("x86-64-v4");
-  cpu.costs.transformSlots = transformSlots;
+  cpu.costs.inputTransformSlots = cpu.costs.outputTransformSlots = transformSlots;
   ConvPlan plan = PlanLadder(problem, listPlans(problem, cpu), 1).plan();
   return ConvLayout(problem.geometry, plan).points;
 }
@@ -39,7 +39,7 @@ TEST(ChoosePlan, ListsEveryMethodThatFitsWithItsEstimate) {
   std::set<std::string> methods;
   for (const auto &[plan, cycles] : listPlans(problem, cpu)) {
     methods.insert(plan.describeMethod());
-    EXPECT_EQ(cycles, estimateCycles(problem, ConvLayout(problem.geometry, plan), cpu));
+    EXPECT_EQ(cycles, ratePlan(problem, ConvLayout(problem.geometry, plan), cpu));
   }
   EXPECT_EQ(methods,
             (std::set<std::string>{"direct", "direct, writes from registers", "winograd"}));

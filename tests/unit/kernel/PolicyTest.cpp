@@ -49,7 +49,8 @@ protected:
                  .recomputesExpensiveOps = true,
                  .maxRecomputedTraffic = 2,
                  .countInputPasses = [](GeometryAttr) { return 1.0; },
-                 .minOnePassMoments = 64},
+                 .minOnePassMoments = 64,
+                 .minTotalledPositions = 64},
       .layout = {.orderResult = [](GeometryAttr) { return SmallVector<int64_t>{0, 1, 2}; },
                  .minChannelRun = 16},
   };

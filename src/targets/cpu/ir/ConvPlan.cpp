@@ -51,6 +51,7 @@ ConvPlan ConvPlan::forPacking() const {
             .transformsFilterLate = true};
   return {.algorithm = algorithm,
           .tile = tile,
+          .repeat = repeat,
           .block = SmallVector<int64_t, 4>(tile.size(), 1),
           .inputBlock = inputBlock,
           .outputBlock = outputBlock,

@@ -32,6 +32,9 @@ struct ConvPlan {
   Algorithm algorithm = Algorithm::Direct;
   /// For each axis, the outputs in a Winograd tile; 1 where the axis is summed directly.
   llvm::SmallVector<int64_t, 4> tile;
+  /// For each axis, 2 where Winograd may count on an input that has each element twice, and
+  /// otherwise 1. It is empty if all are 1.
+  llvm::SmallVector<int64_t, 4> repeat;
   /// For each axis, the tiles in a block.
   llvm::SmallVector<int64_t, 4> block;
   /// The block that the kernel is laid out for, unless that is `block`. See `ScratchRoom`.

@@ -49,7 +49,8 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
     there are in either place. No window reaches further than `overhangs` past the input's end.
 
     The output region stores the result. It takes one more index, which is what `start` yields, and
-    yields the terms of the totals. Those have `boxes` along each index.
+    yields the terms of the totals. Along each of (y..., group, output channel) there is a total for
+    each block where `summed` says so, and otherwise for each output.
   }];
   let arguments = (ins
     Variadic<Index>:$inputs, Variadic<Index>:$outputs, Variadic<Index>:$block,
@@ -57,7 +58,7 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
     Variadic<AnyMemRef>:$totals, Kernel_GeometryAttr:$geometry, Cpu_PlanAttr:$plan,
     DenseI64ArrayAttr:$overhangs, UnitAttr:$unsigned_input, UnitAttr:$input_is_positions_last,
     UnitAttr:$result_is_positions_last, OptionalAttr<StrArrayAttr>:$kinds,
-    OptionalAttr<DenseI64ArrayAttr>:$box, OptionalAttr<DenseI64ArrayAttr>:$boxes);
+    OptionalAttr<DenseBoolArrayAttr>:$summed);
   let regions = (region SizedRegion<1>:$input, SizedRegion<1>:$output, SizedRegion<1>:$start);
   let assemblyFormat = [{
     qualified($geometry) `from` ` ` `(` $inputs `)` `to` ` ` `(` $outputs `)` `block` ` ` `(` $block `)`

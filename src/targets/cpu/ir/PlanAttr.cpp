@@ -13,8 +13,10 @@ using Sizes = SmallVector<int64_t, 4>;
 template <typename T>
 using Field = std::pair<StringLiteral, T ConvPlan::*>;
 
-constexpr Field<Sizes> lists[] = {
-    {"tile", &ConvPlan::tile}, {"block", &ConvPlan::block}, {"usual_block", &ConvPlan::usualBlock}};
+constexpr Field<Sizes> lists[] = {{"tile", &ConvPlan::tile},
+                                  {"repeat", &ConvPlan::repeat},
+                                  {"block", &ConvPlan::block},
+                                  {"usual_block", &ConvPlan::usualBlock}};
 
 constexpr Field<int64_t> sizes[] = {
     {"input_block", &ConvPlan::inputBlock},

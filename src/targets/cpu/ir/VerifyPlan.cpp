@@ -3,7 +3,6 @@
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/FilterGeometry.h"
 #include "targets/cpu/planning/ScratchRoom.h"
-#include "targets/cpu/planning/WinogradTransforms.h"
 
 using namespace mlir;
 using namespace faltung::kernel;
@@ -34,8 +33,11 @@ public:
     if (isBroken)
       return failure();
     ConvLayout layout(geometry, plan);
-    require(layout.inputBlocks == 1 || (layout.phases == 1 && !plan.writesFromRegisters),
+    require(layout.inputBlocks == 1 || is(Algorithm::Winograd) ||
+                (layout.phases == 1 && !plan.writesFromRegisters),
             "a dilated input and writes_from_registers need one block of input channels");
+    require(!plan.transformsFilterLate || layout.hasUsualPlainFilter(),
+            "transforms_filter_late takes no dilated input, and no window that is filled up");
     ConvPlan usual = plan.forUsualBlock();
     require(ScratchRoom(ConvLayout(geometry, usual)).holds(layout),
             "its block does not fit the room of its usual block");
@@ -57,10 +59,9 @@ private:
   void checkAlgorithm() {
     require(geometry.isDepthwise() == (is(Algorithm::Depthwise) || is(Algorithm::Sliding)),
             "the depthwise and the sliding algorithm, and no other, are for groups of one channel");
-    if (is(Algorithm::Winograd) || is(Algorithm::Sliding))
+    if (is(Algorithm::Sliding))
       for (AxisAttr axis : geometry.getAxes())
-        require(axis.getInputDilation() == 1, "the ", stringifyAlgorithm(plan.algorithm),
-                " algorithm takes no dilated input");
+        require(axis.getInputDilation() == 1, "the sliding algorithm takes no dilated input");
   }
 
   void checkTiles() {
@@ -69,18 +70,17 @@ private:
             "tile and block need a size for each of the ", axes, " axes");
     require(plan.usualBlock.empty() || plan.usualBlock.size() == axes,
             "usual_block needs a size for each of the ", axes, " axes");
+    require(plan.repeat.empty() || (plan.repeat.size() == axes && is(Algorithm::Winograd)),
+            "repeat is for winograd, and needs a count for each of the ", axes, " axes");
     bool hasTile = llvm::any_of(plan.tile, [](int64_t n) { return n > 1; });
     require(is(Algorithm::Winograd) == hasTile ||
                 (plan.transformsFilterLate && isa<PackFilterOp>(op)),
             "the winograd algorithm, and no other, has a tile of more than one output");
     for (auto [axis, tile] : llvm::zip(geometry.getAxes(), plan.tile)) {
-      if (tile == 1)
-        continue;
-      require(axis.getWindow() > 1 && axis.getStride() == 1 && axis.getWindowDilation() == 1,
-              "a tile needs a window with no stride or dilation, unlike ", axis);
-      require(tile <= maxWinogradPoints - axis.getWindow() + 1, "a tile of ", tile,
-              " and a window of ", axis.getWindow(), " take more than ", maxWinogradPoints,
-              " points");
+      require(tile == 1 || TileScheme::find(axis, tile), "winograd has no tile of ", tile, " for ",
+              axis);
+      require(tile > 1 || !hasTile || axis.getInputDilation() == 1,
+              "winograd needs a tile where the input is dilated, as in ", axis);
     }
   }
 
@@ -160,12 +160,15 @@ private:
             conv.getSumType(), ", unlike ", packed);
     if (auto pack = conv.getPacked().getDefiningOp<PackFilterOp>()) {
       auto other = dyn_cast<PlanAttr>(pack.getPlan());
+      SmallVector<int64_t, 4> tile = plan.forPacking().tile;
       require(other && other.getPlan().forPacking() == plan.forPacking() &&
-                  getFilterGeometry(pack.getGeometry()) == getFilterGeometry(geometry),
+                  getFilterGeometry(pack.getGeometry(), tile) == getFilterGeometry(geometry, tile),
               "its filter was packed for another plan or geometry");
     }
     require(!plan.readsInPlace || hasPlainInput(conv),
             "reads_in_place needs an input of the sum's type, channels last and with no padding");
+    require(plan.repeat.empty() || plan.repeat == findRepeats(conv),
+            "its input does not have the repeats [", ArrayRef(plan.repeat), "]");
     if (!conv.getBox())
       return;
     SmallVector<int64_t> task = layout.getTaskBox();

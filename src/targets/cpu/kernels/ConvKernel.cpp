@@ -1,7 +1,7 @@
 // One task of a convolution, for every algorithm but the sliding one. The steps in brackets are
 // Winograd's.
 //
-//   for each phase of a dilated input
+//   for each phase
 //     for each block of input channels
 //       evaluate the input region into the patch, [measure it, transform its tiles]
 //       for each [point and] panel of the filter: add products to the sums
@@ -47,26 +47,29 @@ public:
   }
 
   void generate() {
-    if (layout.isWinograd())
-      return generateWinograd();
-    kernel.nest(layout.collect(&AxisLayout::phases), [&](ArrayRef<Index> phases) {
-      kernel.loop(layout.inputBlocks, [&](Index block) {
-        Index phase = kernel.space.linearize(phases, layout.collect(&AxisLayout::phases));
-        kernel.when(isZero(phase, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
-        addProducts(block, phases);
-      });
-      if (!plan.writesFromRegisters)
-        writeBlock(phases);
+    task.forEachPhase([&](const Phase &next) {
+      phase = next;
+      layout.isWinograd() ? generateWinograd() : generateDirect();
     });
   }
 
 private:
+  void generateDirect() {
+    kernel.loop(layout.inputBlocks, [&](Index block) {
+      Index number = kernel.space.linearize(phase.numbers, layout.collect(&AxisLayout::phases));
+      kernel.when(isZero(number, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
+      addProducts(block);
+    });
+    if (!plan.writesFromRegisters)
+      writeBlock();
+  }
+
   void generateWinograd() {
-    WinogradGuard guard(task, patch);
+    WinogradGuard guard(task, phase, patch);
     Value usesWinograd;
     kernel.keepLoopsRolled([&] {
       usesWinograd =
-          emitFilterCheck(kernel, layout, packed, task.group, task.outputBlock * layout.panels,
+          emitFilterCheck(kernel, layout, packed, phase.filter, task.outputBlock * layout.panels,
                           task.outputs.ceilDiv(plan.columns));
     });
     // The direct sums need each block's patch again, unless there is only one.
@@ -83,7 +86,7 @@ private:
       forEachPatch([&](Index block, Value continues) {
         kernel.keepLoopsRolled([&] { guard.measurePatch(countChannels(block), continues); });
         transformPatch(countChannels(block));
-        addProducts(block, SmallVector<Index>(layout.axes.size(), kernel.constant(0)));
+        addProducts(block);
       });
     });
     kernel.keepLoopsRolled([&] {
@@ -128,23 +131,23 @@ private:
 
   /// The number of the filter's slab for a block of input channels.
   Index slabOf(Index block) const {
-    return (task.group * layout.outputBlocks + task.outputBlock) * layout.inputBlocks + block;
+    return (phase.filter * layout.outputBlocks + task.outputBlock) * layout.inputBlocks + block;
   }
 
   void fillPatch(Index block) {
     if (layout.isDepthwise())
-      emitPatch(task, patch, task.firstOutput, task.outputs);
+      emitPatch(task, phase, patch, task.firstOutput, task.outputs);
     else if (!plan.readsInPlace)
-      emitPatch(task, patch, block * plan.inputBlock, countChannels(block));
+      emitPatch(task, phase, patch, block * plan.inputBlock, countChannels(block));
   }
 
-  void addProducts(Index block, ArrayRef<Index> phases) {
+  void addProducts(Index block) {
     Index channels = countChannels(block);
     Products products{.rows = &*rows,
                       .filter = transformedPanel ? transformedPanel : packed,
                       .sums = sums,
                       .channels = channels,
-                      .phases = phases,
+                      .phases = phase.numbers,
                       .continues = isZero(block, arith::CmpIPredicate::ne)};
     int64_t filterShare = plan.transformsFilterLate
                               ? divideUp(plan.inputBlock * layout.plainRow, layout.points)
@@ -188,7 +191,7 @@ private:
       return;
     }
     auto plainOf = [&](Index inputBlock, Index panel) {
-      return viewPlainFilter(kernel, layout, packed, task.group,
+      return viewPlainFilter(kernel, layout, packed, phase.filter,
                              task.outputBlock * layout.panels + panel,
                              inputBlock * plan.inputBlock);
     };
@@ -208,16 +211,17 @@ private:
     StridedView from =
         StridedView::dense(kernel, patch, task.collect(&TaskAxis::patch), layout.pitch);
     StridedView to = StridedView::dense(kernel, grid, points, room.gridPlane);
-    to.prefetchDistance = plan.streamsScratch ? 2 * plan.lanes : 0;
+    int64_t width = layout.inputWidth;
+    to.prefetchDistance = plan.streamsScratch ? 2 * width : 0;
     kernel.nest(extents, [&](ArrayRef<Index> place) {
       SmallVector<Index> corner;
       for (auto [step, axis] : llvm::zip(place, layout.axes))
-        corner.push_back(step * axis.tile);
+        corner.push_back(step * (axis.isTransformed() ? axis.patchPerStep : 1));
       Index row = kernel.linearize(place, extents) * layout.pitch;
       Index start = from.at(corner);
-      kernel.loop(channels.ceilDiv(plan.lanes), [&](Index vector) {
-        transformer.apply(&WinogradTransforms::input, from.movedBy(start + vector * plan.lanes),
-                          to.movedBy(row + vector * plan.lanes));
+      kernel.loop(channels.ceilDiv(width), [&](Index part) {
+        transformer.apply(&WinogradTransforms::input, from.movedBy(start + part * width),
+                          to.movedBy(row + part * width), width);
       });
     });
   }
@@ -229,19 +233,20 @@ private:
     kernel.nest(counts, [&](ArrayRef<Index> at) {
       Index column = at[1] * plan.lanes;
       StridedView from = plain;
-      from.offset = plain.at(at.drop_front(2)) + at[0] * layout.plainRow + column;
+      from.offset = findRun(layout, plain, at.drop_front(2)) + at[0] * layout.plainRow + column;
       Index row = kernel.space.linearize(at.drop_front(2), taps) * plan.inputBlock + at[0];
       transformer.apply(&WinogradTransforms::filter, from,
                         StridedView::dense(kernel, transformedPanel, points, layout.filterPlane)
-                            .movedBy(row * plan.columns + column));
+                            .movedBy(row * plan.columns + column),
+                        plan.lanes);
     });
   }
 
-  void writeBlock(ArrayRef<Index> phases) {
-    SmallVector<Index> first, steps = task.collect(&TaskAxis::steps);
-    for (auto [along, axis, phase] : llvm::zip(layout.axes, task.axes, phases))
-      first.push_back(axis.firstStep * along.phases + phase);
-    emitResults(task, StridedView::dense(kernel, sums, steps, plan.outputBlock), first, steps);
+  void writeBlock() {
+    SmallVector<Index> steps = task.collect(&TaskAxis::steps);
+    SmallVector<Index> corner(steps.size(), kernel.constant(0));
+    emitResults(task, StridedView::dense(kernel, sums, steps, plan.outputBlock),
+                task.findFirstResults(phase, corner), steps);
   }
 
   void writeTiles(WinogradGuard &guard, Value usesWinograd) {
@@ -251,15 +256,15 @@ private:
     kernel.nest(task.collect(&TaskAxis::steps), [&](ArrayRef<Index> place) {
       Index row = task.rowOf(place) * room.sumPitch;
       kernel.when(usesWinograd, [&] {
-        kernel.loop(task.outputs.ceilDiv(plan.lanes), [&](Index vector) {
-          Index channel = vector * plan.lanes;
+        kernel.loop(task.outputs.ceilDiv(layout.outputWidth), [&](Index part) {
+          Index channel = part * layout.outputWidth;
           Index inPlane = channel.floorDiv(plan.columns) * room.panelSums + channel % plan.columns;
           transformer.apply(&WinogradTransforms::output, from.movedBy(kernel.name(row + inPlane)),
-                            to.movedBy(channel));
+                            to.movedBy(channel), layout.outputWidth);
         });
       });
       kernel.keepLoopsRolled([&] { guard.mendTile(place, to); });
-      emitResults(task, to, task.findFirstResults(place), kernel.constants(plan.tile));
+      emitResults(task, to, task.findFirstResults(phase, place), kernel.constants(plan.tile));
     });
   }
 
@@ -280,6 +285,8 @@ private:
   /// What the products read.
   StridedView source;
   std::optional<RowPlaces> rows;
+  /// The one that is being emitted.
+  Phase phase;
 };
 
 } // namespace

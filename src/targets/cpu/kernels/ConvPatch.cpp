@@ -6,16 +6,25 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-/// Where the patch starts in the input.
-Index findStart(const AxisLayout &along, const TaskAxis &axis) {
-  return axis.firstStep * along.inputPerStep + along.firstInput;
+/// Where the patch starts in the input, along each axis.
+SmallVector<Index> findStarts(const ConvTask &task, const Phase &phase) {
+  SmallVector<Index> starts;
+  for (auto [along, axis, number] : llvm::zip_equal(task.layout.axes, task.axes, phase.numbers)) {
+    Index first = along.isTransformed()
+                      ? task.kernel.name((number - along.axis.getPadding()).ceilDiv(along.filters))
+                      : task.kernel.constant(along.firstInput);
+    starts.push_back(axis.firstStep * along.inputPerStep + first);
+  }
+  return starts;
 }
 
 class PatchEmitter {
 public:
-  PatchEmitter(const ConvTask &task, Value patch, Index firstChannel, Index channels)
+  PatchEmitter(const ConvTask &task, const Phase &phase, Value patch, Index firstChannel,
+               Index channels)
       : task(task), kernel(task.kernel), layout(task.layout), firstChannel(firstChannel),
-        channels(channels), extents(task.collect(&TaskAxis::patch)),
+        channels(channels), starts(findStarts(task, phase)),
+        extents(task.collect(&TaskAxis::patch)),
         view(StridedView::dense(kernel, patch, extents, layout.pitch)),
         zero(kernel.zero(task.conv.getSumType())) {}
 
@@ -24,6 +33,9 @@ public:
     // Up to three channels are quicker one by one than gathered. Where the pitch is less than a
     // vector, a store runs into the next positions, which are written after it.
     int64_t lanes = layout.pitch <= 3 ? 1 : fitLanes(layout.pitch, layout.plan.lanes);
+    // Two vectors hide the latency of an activation better.
+    if (layout.inputWidth > layout.plan.lanes)
+      lanes = layout.inputWidth;
     bool needsZeros = layout.isWinograd() || layout.plan.algorithm == Algorithm::InnerProduct;
     Lanes all = kernel.allLanes(lanes);
     forEachPlace(extents.size(), [&](const Place &place) {
@@ -98,13 +110,14 @@ private:
       auto visit = [&](Index inPatch, Index distance) {
         Place place = outer;
         place.offset = kernel.name(outer.offset + kernel.multiply(inPatch, view.strides[number]));
-        place.positions.push_back(kernel.name(findStart(along, axis) + distance));
+        place.positions.push_back(kernel.name(starts[number] + distance));
         if (!axis.staysInside)
           place.isInside = kernel.isWithin(place.positions.back(), axis.input, outer.isInside);
         self(self, place);
       };
       if (!along.isPatchPerTap)
-        return kernel.loop(axis.patch, [&](Index position) { visit(position, position); });
+        return kernel.loop(axis.patch,
+                           [&](Index position) { visit(position, position * along.spacing); });
       kernel.nest({kernel.constant(along.axis.getWindow()), axis.steps}, [&](ArrayRef<Index> at) {
         visit(kernel.multiply(at[0], axis.steps) + at[1],
               at[0] * along.inputPerTap + at[1] * along.inputPerStep);
@@ -120,7 +133,7 @@ private:
     int64_t lanes = layout.plan.lanes;
     const TaskAxis &last = task.axes.back();
     Lanes all = kernel.allLanes(lanes);
-    Index start = findStart(layout.axes.back(), last);
+    Index start = starts.back();
     Index skipped = -kernel.minimum(start, 0);
     Index length = kernel.name(kernel.minimum(last.input - start, last.patch) - skipped);
     kernel.when(place.isInside, [&] {
@@ -139,6 +152,7 @@ private:
   const ConvLayout &layout;
   Index firstChannel;
   Index channels;
+  SmallVector<Index> starts;
   SmallVector<Index> extents;
   StridedView view;
   Value zero;
@@ -146,8 +160,9 @@ private:
 
 } // namespace
 
-void emitPatch(const ConvTask &task, Value patch, Index firstChannel, Index channels) {
-  PatchEmitter emitter(task, patch, firstChannel, channels);
+void emitPatch(const ConvTask &task, const Phase &phase, Value patch, Index firstChannel,
+               Index channels) {
+  PatchEmitter emitter(task, phase, patch, firstChannel, channels);
   if (task.layout.plan.hasPlanarPatch)
     emitter.copyPlanes();
   else if (task.layout.transposesInput(task.conv.getInputIsPositionsLast()))

@@ -36,7 +36,7 @@ int64_t modularInverse(int64_t value, int64_t modulus) {
 TapRange findTaps(KernelBuilder &kernel, const AxisLayout &layout, Index phase) {
   kernel::AxisAttr axis = layout.axis;
   int64_t gap = axis.getInputDilation();
-  if (gap == 1)
+  if (gap == 1 || layout.isTransformed())
     return {kernel.constant(layout.taps), kernel.constant(0), 1, kernel.constant(0)};
   int64_t shared = std::gcd(axis.getWindowDilation(), gap);
   int64_t step = gap / shared;

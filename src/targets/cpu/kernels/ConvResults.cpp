@@ -1,12 +1,13 @@
 #include "targets/cpu/kernels/ChannelStrip.h"
-#include "targets/cpu/kernels/RowPlaces.h"
-
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "targets/cpu/kernels/ConvTask.h"
 
 using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
+
+/// The results whose terms are combined in registers. A cache line is finished soon after.
+constexpr int64_t summedRun = 8;
 
 class ResultEmitter {
 public:
@@ -20,6 +21,8 @@ public:
 
   void writeAlongChannels() {
     int64_t lanes = fitLanes(layout.outputChannels, layout.plan.lanes);
+    if (task.sumsAlong(counts.size() - 1))
+      return writeAndSum(lanes);
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       kernel.loopOverLanes(task.outputs, lanes, [&](Index inBlock, const Lanes &used) {
         write(point, inBlock, kernel.load(sums.buffer, sums.at(point) + inBlock, used), used);
@@ -56,6 +59,29 @@ public:
   }
 
 private:
+  void writeAndSum(int64_t lanes) {
+    SmallVector<Index> runs = counts;
+    runs.back() = kernel.name(counts.back().ceilDiv(summedRun));
+    kernel.nest(runs, [&](ArrayRef<Index> place) {
+      SmallVector<Index> start(place);
+      start.back() = start.back() * summedRun;
+      Index length = kernel.minimum(counts.back() - start.back(), summedRun);
+      kernel.loopOverLanes(task.outputs, lanes, [&](Index inBlock, const Lanes &used) {
+        auto include = [&](ArrayRef<Index> element, ValueRange known) {
+          SmallVector<Index> point = start;
+          point.back() = point.back() + element.front();
+          Value sum = kernel.load(sums.buffer, sums.at(point) + inBlock, used);
+          return combineTerms(task, known, task.storeResult(positionsOf(point), inBlock, sum, used),
+                              used);
+        };
+        Values terms;
+        kernel.keepLoopsRolled(
+            [&] { terms = kernel.fold(length, getNeutralTerms(task, used), include); });
+        addToTotals(task, positionsOf(start), inBlock, terms, used);
+      });
+    });
+  }
+
   void forEachVectorOfRun(ArrayRef<Index> outer,
                           function_ref<void(ArrayRef<Index>, const Lanes &)> body) {
     kernel.loopOverLanes(counts.back(), fitLanes(layout.resultRun(), layout.plan.lanes),
@@ -66,11 +92,15 @@ private:
                          });
   }
 
-  void write(ArrayRef<Index> point, Index inBlock, Value sum, const Lanes &lanes) {
+  SmallVector<Index> positionsOf(ArrayRef<Index> point) const {
     SmallVector<Index> positions;
     for (auto [axis, start, element] : llvm::zip(layout.axes, first, point))
       positions.push_back(kernel.space.simplify(start + element * axis.phases));
-    task.writeResult(positions, inBlock, sum, lanes);
+    return positions;
+  }
+
+  void write(ArrayRef<Index> point, Index inBlock, Value sum, const Lanes &lanes) {
+    task.writeResult(positionsOf(point), inBlock, sum, lanes);
   }
 
   const ConvTask &task;
@@ -95,45 +125,6 @@ void emitResults(const ConvTask &task, const StridedView &sums, ArrayRef<Index> 
     return emitter.gatherAlongLastAxis();
   case ResultWalk::Transposed:
     return emitter.transposeAlongLastAxis();
-  }
-}
-
-void emitRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
-                         Value sums) {
-  KernelBuilder &kernel = task.kernel;
-  const ConvLayout &layout = task.layout;
-  const ConvPlan &plan = layout.plan;
-  for (int64_t row = 0; row < cast<VectorType>(sums.getType()).getDimSize(0); ++row) {
-    Index number = firstRow + row;
-    Value exists = kernel.isWithin(number, task.rows);
-    SmallVector<Index> positions = products.rows->stepsOf(number);
-    for (auto [position, along, axis, phase] :
-         llvm::zip(positions, layout.axes, task.axes, products.phases)) {
-      position = (axis.firstStep + position) * along.phases + phase;
-      if (along.phases > 1)
-        exists = kernel.isWithin(position, axis.output, exists);
-    }
-    kernel.when(exists, [&] {
-      Value channels = kernel.create<vector::ExtractOp>(sums, row);
-      for (int64_t column = 0; column < plan.columns; column += plan.lanes) {
-        Index inBlock = products.panel * plan.columns + column;
-        Index remaining = layout.outputChannels - task.firstOutput - inBlock;
-        // Only the last panel can end early, and only one of its vectors can be ragged.
-        int64_t inLastPanel = (layout.outputChannels - 1) % plan.columns + 1 - column;
-        bool isRagged = inLastPanel > 0 && inLastPanel < plan.lanes;
-        auto write = [&](const Lanes &used) {
-          Value sum = kernel.create<vector::ExtractStridedSliceOp>(
-              channels, ArrayRef(column), ArrayRef(plan.lanes), ArrayRef<int64_t>{1});
-          task.writeResult(positions, inBlock + used.index, sum, used);
-          return Values();
-        };
-        kernel.when(
-            inLastPanel > 0 ? Value() : kernel.isWithin(remaining - 1, layout.outputChannels), [&] {
-              kernel.withLanes(plan.lanes, isRagged ? remaining : kernel.constant(plan.lanes),
-                               write);
-            });
-      }
-    });
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include "targets/cpu/kernels/EmitRegion.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace faltung::cpu {
@@ -43,18 +45,21 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
     return kernel.seal(kernel.narrow(size, {1, hasScratch ? most : mostElements}));
   };
   rows = patchPositions = kernel.constant(1);
-  for (auto [along, input, output, block, number, overhang] : llvm::zip(
-           layout.axes, kernel.bindSizes(conv.getInputs()), kernel.bindSizes(conv.getOutputs()),
-           kernel.bindSizes(conv.getBlock()), llvm::drop_begin(place, 2), conv.getOverhangs())) {
-    TaskAxis &axis = axes.emplace_back(TaskAxis{.input = input, .output = output});
+  for (auto [along, input, output, block, blocks, number, overhang] :
+       llvm::zip(layout.axes, kernel.bindSizes(conv.getInputs()),
+                 kernel.bindSizes(conv.getOutputs()), kernel.bindSizes(conv.getBlock()),
+                 llvm::drop_begin(grid, 2), llvm::drop_begin(place, 2), conv.getOverhangs())) {
+    TaskAxis &axis = axes.emplace_back(
+        TaskAxis{.input = input, .output = output, .blocks = blocks, .block = number});
     Index steps = kernel.name(output.ceilDiv(along.phases * along.tile));
     axis.firstStep = kernel.seal(kernel.assume(kernel.multiply(number, block), steps));
     axis.steps = inRoom(kernel.minimum(steps - axis.firstStep, block), room.rows);
     axis.patch = inRoom(along.isPatchPerTap ? axis.steps * along.axis.getWindow()
-                                            : (axis.steps - 1) * along.inputPerStep + along.reach,
+                                            : (axis.steps - 1) * along.patchPerStep + along.reach,
                         room.patchPositions);
-    axis.grid = along.isTransformed() ? axis.steps : axis.patch;
-    axis.gridPerTap = along.isPatchPerTap ? axis.steps : kernel.constant(along.inputPerTap);
+    axis.grid = along.isTransformed() ? inRoom(axis.steps + along.taps - 1, room.gridPositions)
+                                      : axis.patch;
+    axis.gridPerTap = along.isPatchPerTap ? axis.steps : kernel.constant(along.gridPerTap);
     axis.overhang = overhang;
     axis.staysInside =
         overhang == 0 && !along.isTransformed() && along.axis.getInputDilation() == 1;
@@ -75,23 +80,25 @@ SmallVector<Index> ConvTask::collect(Index TaskAxis::*size) const {
 }
 
 Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
-  int64_t lanes = layout.plan.lanes;
-  int64_t unit = total % lanes == 0 && size % lanes == 0 ? lanes : 1;
+  int64_t unit = std::gcd(total, size);
   return kernel.minimum(total / unit - block * (size / unit), size / unit) * unit;
 }
 
-SmallVector<Index> ConvTask::findFirstResults(ArrayRef<Index> place) const {
+SmallVector<Index> ConvTask::findFirstResults(const Phase &phase, ArrayRef<Index> place) const {
   SmallVector<Index> first;
-  for (auto [along, axis, step] : llvm::zip(layout.axes, axes, place))
-    first.push_back((axis.firstStep + step) * along.tile);
+  for (auto [along, axis, step, number] : llvm::zip(layout.axes, axes, place, phase.numbers))
+    first.push_back((axis.firstStep + step) * (along.tile * along.phases) + number);
   return first;
 }
 
-SmallVector<Index> ConvTask::findFirstOutput() const {
-  SmallVector<Index> positions;
-  for (auto [along, axis] : llvm::zip(layout.axes, axes))
-    positions.push_back(axis.firstStep * along.tile * along.phases);
-  return regionIndices(*this, positions, &TaskAxis::output, firstOutput);
+void ConvTask::forEachPhase(function_ref<void(const Phase &)> body) const {
+  kernel.nest(layout.collect(&AxisLayout::phases), [&](ArrayRef<Index> numbers) {
+    // Filters are numbered by their first taps, and so do not depend on the padding.
+    Index filter = group;
+    for (auto [along, number] : llvm::zip_equal(layout.axes, numbers))
+      filter = filter * along.filters + (along.axis.getPadding() - number) % along.filters;
+    body({SmallVector<Index>(numbers), kernel.name(filter)});
+  });
 }
 
 Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes &lanes) const {
@@ -100,12 +107,16 @@ Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes 
                               conv.getSumType(), conv.getUnsignedInput());
 }
 
-void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
-                           const Lanes &lanes) const {
+Values ConvTask::storeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
+                             const Lanes &lanes) const {
   SmallVector<Index> indices =
       regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock);
-  addToTotals(*this, indices,
-              emitRegion(kernel, conv.getOutput(), indices, lanes, {sum, sliceOffset}), lanes);
+  return emitRegion(kernel, conv.getOutput(), indices, lanes, {sum, sliceOffset});
+}
+
+void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
+                           const Lanes &lanes) const {
+  addToTotals(*this, positions, inBlock, storeResult(positions, inBlock, sum, lanes), lanes);
 }
 
 } // namespace faltung::cpu

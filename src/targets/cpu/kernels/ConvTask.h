@@ -14,6 +14,9 @@ struct TaskAxis {
   /// Of the whole convolution.
   Index input;
   Index output;
+  Index blocks;
+  /// Of the task.
+  Index block;
   Index firstStep;
   Index steps;
   Index patch;
@@ -23,6 +26,14 @@ struct TaskAxis {
   int64_t overhang = 0;
   /// Whether the patch never holds padding.
   bool staysInside = false;
+};
+
+/// The outputs of a task that use the same taps.
+struct Phase {
+  /// Along each axis.
+  llvm::SmallVector<Index> numbers;
+  /// Which of the packed filters has its taps.
+  Index filter;
 };
 
 /// What all parts know of the task.
@@ -38,17 +49,20 @@ struct ConvTask {
     return kernel.linearize(place, collect(&TaskAxis::steps));
   }
   /// The position of the first result of the Winograd tile at `place` in the block.
-  llvm::SmallVector<Index> findFirstResults(llvm::ArrayRef<Index> place) const;
-
-  /// The indices of the task's first output: (y..., group, output channel).
-  llvm::SmallVector<Index> findFirstOutput() const;
+  llvm::SmallVector<Index> findFirstResults(const Phase &phase, llvm::ArrayRef<Index> place) const;
+  void forEachPhase(llvm::function_ref<void(const Phase &)> body) const;
 
   /// The input region's value, in the sum's type. `positions` must be inside the input.
   mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
   /// Applies the output region to the sum for one of the task's channels, stores the result, and
-  /// adds to the totals. This must happen once for each output.
+  /// gives the terms of the totals. This must happen once for each output.
+  Values storeResult(llvm::ArrayRef<Index> positions, Index inBlock, mlir::Value sum,
+                     const Lanes &lanes) const;
+  /// The same, and adds those to the totals.
   void writeResult(llvm::ArrayRef<Index> positions, Index inBlock, mlir::Value sum,
                    const Lanes &lanes) const;
+  /// Whether there are totals, and the task's outputs along the axis share theirs.
+  bool sumsAlong(size_t axis) const { return conv.getSummed() && (*conv.getSummed())[axis]; }
 
   KernelBuilder &kernel;
   /// An op's accessors are not const.
@@ -78,13 +92,18 @@ void emitConv(const ConvTask &task);
 /// Each box of the totals lies within one task, which combines its values in a fixed order. So they
 /// do not depend on the number of threads. This sets the task's boxes to the identity.
 void clearTotals(const ConvTask &task);
-/// Combines the output region's values at `indices` into the totals.
-void addToTotals(const ConvTask &task, llvm::ArrayRef<Index> indices, mlir::ValueRange values,
-                 const Lanes &lanes);
+/// Terms that change no total, and those that stand for two others.
+Values getNeutralTerms(const ConvTask &task, const Lanes &lanes);
+Values combineTerms(const ConvTask &task, mlir::ValueRange some, mlir::ValueRange others,
+                    const Lanes &lanes);
+/// Combines terms into the totals that hold one of the task's outputs.
+void addToTotals(const ConvTask &task, llvm::ArrayRef<Index> positions, Index inBlock,
+                 mlir::ValueRange terms, const Lanes &lanes);
 
 /// Evaluates the input region into the patch, for `channels` channels from `firstChannel` on, with
 /// zeros for padding. After this the kernel needs no bounds tests and knows no layouts.
-void emitPatch(const ConvTask &task, mlir::Value patch, Index firstChannel, Index channels);
+void emitPatch(const ConvTask &task, const Phase &phase, mlir::Value patch, Index firstChannel,
+               Index channels);
 
 /// Memory of which each register tile fetches a piece of `elements`. The pieces are `stride` apart.
 struct Span {
@@ -118,6 +137,7 @@ void emitProducts(const ConvTask &task, const Products &products);
 
 /// Sums of windows that lie anywhere in the patch of a Winograd plan.
 struct ScatteredSums {
+  Index filter;
   Index count;
   /// The position in the patch at which each window starts, as i32.
   mlir::Value windows;

@@ -24,9 +24,9 @@ Value splat(KernelBuilder &kernel, int32_t bits, int64_t lanes) {
 }
 
 /// A panel's summary is a row of largest magnitudes, then a row that is zero for whole numbers.
-Index summaryAt(const ConvLayout &layout, Index group, Index panel, Index block, int64_t row) {
-  int64_t blocks = divideUp(layout.inputChannels, layout.summaryBlock);
-  return (((group * layout.allPanels + panel) * blocks + block) * 2 + row) * layout.plan.columns +
+Index summaryAt(const ConvLayout &layout, Index filter, Index panel, Index block, int64_t row) {
+  return (((filter * layout.allPanels + panel) * layout.summaryBlocks + block) * 2 + row) *
+             layout.plan.columns +
          layout.summaryOffset;
 }
 
@@ -37,7 +37,7 @@ Value magnitudeBits(KernelBuilder &kernel, Value value) {
   return kernel.create<arith::AndIOp>(asIntegers(kernel, value), splat(kernel, INT32_MAX, lanes));
 }
 
-void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index group,
+void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index filter,
                        Index panel, Index block) {
   const ConvPlan &plan = layout.plan;
   Lanes all = kernel.allLanes(plan.lanes);
@@ -45,7 +45,7 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pa
   Value rounder = kernel.spread(
       kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)), plan.lanes);
   Index first = block * layout.summaryBlock;
-  Index start = viewPlainFilter(kernel, layout, packed, group, panel, first).offset;
+  Index start = viewPlainFilter(kernel, layout, packed, filter, panel, first).offset;
   Index channels = kernel.minimum(layout.inputChannels - first, layout.summaryBlock);
   kernel.loop(plan.columns / plan.lanes, [&](Index vector) {
     Index column = vector * plan.lanes + all.index;
@@ -61,11 +61,11 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pa
                               Values(2, splat(kernel, 0, plan.lanes)), include);
     for (int64_t row : {0, 1})
       kernel.store(kernel.create<arith::BitcastOp>(rounder.getType(), rows[row]), packed,
-                   summaryAt(layout, group, panel, block, row) + column, all);
+                   summaryAt(layout, filter, panel, block, row) + column, all);
   });
 }
 
-Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index group,
+Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index filter,
                       Index firstPanel, Index panels) {
   const ConvPlan &plan = layout.plan;
   Lanes all = kernel.allLanes(plan.lanes);
@@ -75,14 +75,13 @@ Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value pac
     auto include = [&](ArrayRef<Index> block, ValueRange known) {
       Values rows(known);
       for (int64_t row : {0, 1}) {
-        Index start = summaryAt(layout, group, firstPanel + at[0], block.front(), row);
+        Index start = summaryAt(layout, filter, firstPanel + at[0], block.front(), row);
         Value floats = kernel.load(packed, start + at[1] * plan.lanes + all.index, all);
         rows[row] = kernel.create<arith::MaxSIOp>(rows[row], asIntegers(kernel, floats));
       }
       return rows;
     };
-    Values rows = kernel.fold(kernel.constant(divideUp(layout.inputChannels, layout.summaryBlock)),
-                              Values(2, zeros), include);
+    Values rows = kernel.fold(kernel.constant(layout.summaryBlocks), Values(2, zeros), include);
     Value allowed = kernel.create<arith::SelectOp>(
         kernel.create<arith::CmpIOp>(arith::CmpIPredicate::eq, rows[1], zeros), zeros,
         splat(kernel, std::bit_cast<int32_t>(largestWeight), plan.lanes));

@@ -12,12 +12,12 @@ mlir::Value magnitudeBits(KernelBuilder &kernel, mlir::Value value);
 /// all its weights are whole numbers, over one block of input channels. Their plain form must be in
 /// `packed`.
 void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
-                       Index group, Index panel, Index block);
+                       Index filter, Index panel, Index block);
 
-/// Whether Winograd may use `panels` panels from `firstPanel` on. It may
-/// not if a weight is huge or not finite, or if a channel's weights are all whole numbers and not
-/// all zero, since such a channel can give exact sums.
+/// Whether Winograd may use `panels` panels from `firstPanel` on. It may not if a weight is huge or
+/// not finite, or if a channel's weights are all whole numbers and not all zero, since such a
+/// channel can give exact sums.
 mlir::Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
-                            Index group, Index firstPanel, Index panels);
+                            Index filter, Index firstPanel, Index panels);
 
 } // namespace faltung::cpu

@@ -19,7 +19,7 @@ public:
         packed(pack.getPacked()) {}
 
   void generate() {
-    std::array grid = {layout.groups, layout.outputBlocks, layout.inputBlocks, layout.panels};
+    std::array grid = {layout.filters, layout.outputBlocks, layout.inputBlocks, layout.panels};
     SmallVector<Index> task = kernel.splitTask(kernel.constants(grid));
     if (!layout.isWinograd())
       return packPanel(task, kernel.constant(plan.inputBlock));
@@ -34,10 +34,10 @@ public:
   }
 
 private:
-  /// `task` has the group, the two blocks, and the panel in its block.
+  /// `task` has the filter, the two blocks, and the panel in its block.
   void packPanel(ArrayRef<Index> task, Index channels) {
     Index slab = kernel.space.linearize(task.drop_back(),
-                                        {layout.groups, layout.outputBlocks, layout.inputBlocks});
+                                        {layout.filters, layout.outputBlocks, layout.inputBlocks});
     Index panel = task[1] * layout.panels + task[3];
     SmallVector<Index> counts = {channels, kernel.constant(plan.columns / lanes)};
     counts.append(kernel.constants(layout.collect(&AxisLayout::taps)));
@@ -54,17 +54,21 @@ private:
       StridedView plain = read;
       if (layout.isWinograd()) {
         plain = viewPlainFilter(kernel, layout, packed, task[0], panel, input);
-        plain.offset = plain.at(taps) + column;
+        plain.offset = findRun(layout, plain, taps) + column;
       }
       packTile(task[0], taps, input, panel * plan.columns + column, plain);
       if (layout.isWinograd() && !plan.transformsFilterLate)
-        transformer.apply(&WinogradTransforms::filter, plain, read);
+        transformer.apply(&WinogradTransforms::filter, plain, read, plan.lanes);
     });
   }
 
   /// One vector of output channels, for all taps of a Winograd tile.
-  void packTile(Index group, ArrayRef<Index> taps, Index input, Index output,
+  void packTile(Index filter, ArrayRef<Index> taps, Index input, Index output,
                 const StridedView &target) {
+    // The group, and the first tap along each axis.
+    SmallVector<int64_t> filters = {layout.groups};
+    filters.append(layout.collect(&AxisLayout::filters));
+    SmallVector<Index> place = kernel.space.delinearize(filter, filters);
     Lanes all = kernel.allLanes(lanes);
     auto fill = [&](function_ref<Value(ArrayRef<Index>)> element) {
       kernel.nest(tileTaps, [&](ArrayRef<Index> point) {
@@ -75,14 +79,22 @@ private:
       Lanes used = kernel.makeLanes(lanes, layout.outputChannels - output);
       fill([&](ArrayRef<Index> point) {
         SmallVector<Index> indices;
-        for (auto [direct, transformed] : llvm::zip(taps, point))
-          indices.push_back(direct + transformed);
+        Value exists;
+        for (auto [along, run, inRun, first] :
+             llvm::zip(layout.axes, taps, point, llvm::drop_begin(place))) {
+          Index tap = run * along.tileTaps + inRun;
+          exists = kernel.isWithin(tap, along.window, exists);
+          indices.push_back(kernel.assume(tap, along.window) * along.filters + first);
+        }
         Index channel = output + used.index;
-        indices.append({layout.isDepthwise() ? channel : group, input,
+        indices.append({layout.isDepthwise() ? channel : place.front(), input,
                         layout.isDepthwise() ? kernel.constant(0) : channel});
-        Value value = emitRegion(kernel, pack.getFilter(), indices, used).front();
-        value = kernel.convertFactor(value, type, pack.getUnsignedFilter());
-        return kernel.fillUnused(value, used, kernel.zero(type));
+        auto weight = [&]() -> Values {
+          Value value = emitRegion(kernel, pack.getFilter(), indices, used).front();
+          value = kernel.convertFactor(value, type, pack.getUnsignedFilter());
+          return {kernel.fillUnused(value, used, kernel.zero(type))};
+        };
+        return kernel.branch(exists, weight, [&] { return Values{kernel.zero(type)}; }).front();
       });
     };
     kernel.when(kernel.isWithin(input, layout.inputChannels,

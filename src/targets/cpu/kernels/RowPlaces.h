@@ -17,6 +17,8 @@ public:
   Index offsetOf(Index row) const;
   /// The step along each axis, for a plan that writes from registers. A row past the last has any.
   llvm::SmallVector<Index> stepsOf(Index row) const;
+  /// The axis along which rows follow each other.
+  size_t getInnerAxis() const { return longAxes.empty() ? 0 : longAxes.back(); }
 
 private:
   Index offsetAt(llvm::ArrayRef<Index> steps) const;

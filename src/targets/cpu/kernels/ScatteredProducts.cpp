@@ -24,7 +24,7 @@ public:
     int64_t partChannels = divideUp(plan.inputBlock, parts);
     Index rowTiles = kernel.name(list.count.ceilDiv(plan.directRows));
     kernel.loop(task.outputs.ceilDiv(plan.columns), [&](Index panel) {
-      StridedView filter = viewPlainFilter(kernel, layout, packed, task.group,
+      StridedView filter = viewPlainFilter(kernel, layout, packed, list.filter,
                                            task.outputBlock * layout.panels + panel, firstChannel);
       kernel.loop(channels.ceilDiv(partChannels), [&](Index part) {
         Index first = part * partChannels;
@@ -67,7 +67,7 @@ private:
                     Value start) {
     SmallVector<Index> counts = {channels};
     for (const AxisLayout &along : layout.axes)
-      counts.push_back(kernel.constant(along.axis.getWindow()));
+      counts.push_back(kernel.constant(along.window));
 
     auto step = [&](ArrayRef<Index> point, ValueRange carried) -> Values {
       Index channel = firstChannel + point.front();

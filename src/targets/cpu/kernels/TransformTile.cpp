@@ -117,21 +117,40 @@ Index StridedView::at(ArrayRef<Index> point) const {
 
 TileTransformer::TileTransformer(KernelBuilder &kernel, const ConvLayout &layout)
     : kernel(kernel), layout(layout) {
+  int64_t elements = std::max(layout.inputWidth, layout.outputWidth);
+  for (const AxisLayout &axis : layout.axes)
+    for (const WinogradTransforms *level : axis.scheme.levels())
+      elements *= level->elements();
   if (layout.isWinograd())
-    for (Value &buffer : between)
-      buffer = kernel.allocate(kernel.builder.getF32Type(), layout.points * layout.plan.lanes);
+    between = kernel.allocate(kernel.builder.getF32Type(), elements);
 }
 
-void TileTransformer::apply(Matrix WinogradTransforms::*which, const StridedView &from,
-                            const StridedView &to) {
+StridedView TileTransformer::splitByLevels(const StridedView &view, bool holdsPoints) const {
+  StridedView split = view;
+  split.strides.clear();
+  for (auto [axis, stride] : llvm::zip_equal(layout.axes, view.strides)) {
+    if (const WinogradTransforms *inner = axis.scheme.inner)
+      split.strides.push_back(stride * (holdsPoints ? inner->points() : inner->tile()));
+    if (axis.isTransformed())
+      split.strides.push_back(stride);
+  }
+  return split;
+}
+
+void TileTransformer::apply(Matrix WinogradTransforms::*which, const StridedView &inputs,
+                            const StridedView &outputs, int64_t width) {
+  bool isOutput = which == &WinogradTransforms::output;
+  StridedView from = splitByLevels(inputs, /*holdsPoints=*/isOutput);
+  StridedView to = splitByLevels(outputs, /*holdsPoints=*/!isOutput);
   SmallVector<std::pair<size_t, const Matrix *>> passes;
-  SmallVector<int64_t> extents(layout.axes.size(), 1);
-  for (auto [position, axis] : llvm::enumerate(layout.axes)) {
-    if (!axis.isTransformed())
-      continue;
-    const Matrix &matrix = getWinogradTransforms(axis.tile, axis.axis.getWindow()).*which;
-    passes.emplace_back(position, &matrix);
-    extents[position] = static_cast<int64_t>(matrix.front().size());
+  SmallVector<int64_t> extents;
+  SmallVector<int64_t> room;
+  for (const AxisLayout &axis : layout.axes) {
+    for (const WinogradTransforms *level : axis.scheme.levels()) {
+      passes.emplace_back(passes.size(), &(level->*which));
+      extents.push_back(std::ssize((level->*which).front()));
+      room.push_back(level->elements());
+    }
   }
   // Shrink early and grow late. Otherwise the last axis goes first, since its stride is a constant.
   std::reverse(passes.begin(), passes.end());
@@ -143,35 +162,35 @@ void TileTransformer::apply(Matrix WinogradTransforms::*which, const StridedView
   StridedView source = from;
   for (auto [number, pass] : llvm::enumerate(passes)) {
     extents[pass.first] = static_cast<int64_t>(pass.second->size());
+    // A pass has read a line of the tile before it writes it, so it works in place.
     StridedView target =
-        number + 1 == passes.size()
-            ? to
-            : StridedView::dense(kernel, between[number % 2], extents, layout.plan.lanes);
-    applyAlong(pass.first, *pass.second, extents, source, target);
+        number + 1 == passes.size() ? to : StridedView::dense(kernel, between, room, width);
+    applyAlong(pass.first, *pass.second, extents, source, target, width);
     source = target;
   }
 }
 
 void TileTransformer::applyAlong(size_t axis, const Matrix &matrix, ArrayRef<int64_t> extents,
-                                 const StridedView &from, const StridedView &to) {
+                                 const StridedView &from, const StridedView &to, int64_t width) {
   SmallVector<int64_t> counts(extents);
   counts[axis] = 1;
   kernel.nest(counts, [&](ArrayRef<Index> point) {
-    auto tileAt = [&](const StridedView &view, Index start, size_t element) -> Value {
-      Index address = start + view.strides[axis] * static_cast<int64_t>(element);
-      Value tile = kernel.tileAt(view.buffer, address, 1, layout.plan.lanes);
-      if (view.prefetchDistance != 0)
-        kernel.create<tile::PrefetchOp>(
-            kernel.advance(tile, kernel.constant(view.prefetchDistance)),
-            /*locality=*/2);
-      return tile;
-    };
     Index source = from.at(point), target = to.at(point);
-    Values inputs;
-    for (size_t element = 0; element < matrix.front().size(); ++element)
-      inputs.push_back(kernel.create<tile::LoadOp>(tileAt(from, source, element)));
-    for (auto [element, output] : llvm::enumerate(MatrixProduct(kernel).emit(matrix, inputs)))
-      kernel.create<tile::StoreOp>(output, tileAt(to, target, element));
+    for (int64_t first = 0; first < width; first += layout.plan.lanes) {
+      auto tileAt = [&](const StridedView &view, Index start, size_t element) -> Value {
+        Index address = start + view.strides[axis] * static_cast<int64_t>(element) + first;
+        Value tile = kernel.tileAt(view.buffer, address, 1, layout.plan.lanes);
+        if (view.prefetchDistance != 0 && first == 0)
+          kernel.create<tile::PrefetchOp>(
+              kernel.advance(tile, kernel.constant(view.prefetchDistance)), /*locality=*/2);
+        return tile;
+      };
+      Values inputs;
+      for (size_t element = 0; element < matrix.front().size(); ++element)
+        inputs.push_back(kernel.create<tile::LoadOp>(tileAt(from, source, element)));
+      for (auto [element, output] : llvm::enumerate(MatrixProduct(kernel).emit(matrix, inputs)))
+        kernel.create<tile::StoreOp>(output, tileAt(to, target, element));
+    }
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include "targets/cpu/kernels/KernelBuilder.h"
 #include "targets/cpu/planning/ConvLayout.h"
-#include "targets/cpu/planning/WinogradTransforms.h"
 
 namespace faltung::cpu {
 
@@ -34,16 +33,19 @@ class TileTransformer {
 public:
   TileTransformer(KernelBuilder &kernel, const ConvLayout &layout);
 
-  /// `which` is the transform of the input, the filter or the output.
-  void apply(Matrix WinogradTransforms::*which, const StridedView &from, const StridedView &to);
+  /// `which` is the transform of the input, the filter or the output. It takes `width` channels.
+  void apply(Matrix WinogradTransforms::*which, const StridedView &inputs,
+             const StridedView &outputs, int64_t width);
 
 private:
+  /// With a stride for each level of the axes' schemes.
+  StridedView splitByLevels(const StridedView &view, bool holdsPoints) const;
   void applyAlong(size_t axis, const Matrix &matrix, llvm::ArrayRef<int64_t> extents,
-                  const StridedView &from, const StridedView &to);
+                  const StridedView &from, const StridedView &to, int64_t width);
 
   KernelBuilder &kernel;
   const ConvLayout &layout;
-  std::array<mlir::Value, 2> between;
+  mlir::Value between;
 };
 
 } // namespace faltung::cpu

@@ -44,14 +44,15 @@ Value findLargestOfEach(KernelBuilder &kernel, Values vectors) {
 
 } // namespace
 
-WinogradGuard::WinogradGuard(const ConvTask &task, Value patch)
-    : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan),
+WinogradGuard::WinogradGuard(const ConvTask &task, const Phase &phase, Value patch)
+    : task(task), phase(phase), kernel(task.kernel), layout(task.layout), plan(layout.plan),
       one(kernel.allLanes(1)), patch(patch) {
   Type i32 = kernel.builder.getI32Type();
   int64_t outputs = task.room.rows * layout.tileOutputs;
   peaks = kernel.allocate(i32, task.room.patchPositions + plan.lanes);
   isMended = kernel.allocate(kernel.builder.getI8Type(), task.room.rows);
   sources = kernel.allocate(i32, outputs);
+  direct.filter = phase.filter;
   direct.windows = kernel.allocate(i32, outputs);
   direct.sums = kernel.allocate(kernel.builder.getF32Type(),
                                 roundUp(outputs, plan.directRows) * plan.outputBlock);
@@ -64,7 +65,7 @@ Value WinogradGuard::number(int32_t value) const {
 Index WinogradGuard::windowAt(ArrayRef<Index> place, ArrayRef<Index> element) const {
   SmallVector<Index> point;
   for (auto [axis, step, inTile] : llvm::zip(layout.axes, place, element))
-    point.push_back(step * axis.gridPerStep * axis.tile + inTile);
+    point.push_back(step * axis.patchPerStep + inTile * axis.axis.getStride());
   return kernel.linearize(point, task.collect(&TaskAxis::patch));
 }
 
@@ -74,8 +75,9 @@ Index WinogradGuard::sourceAt(ArrayRef<Index> place, ArrayRef<Index> element) co
 
 SmallVector<Index> WinogradGuard::countElements(ArrayRef<Index> place) const {
   SmallVector<Index> counts;
-  for (auto [along, axis, first] : llvm::zip(layout.axes, task.axes, task.findFirstResults(place)))
-    counts.push_back(kernel.minimum(axis.output - first, along.tile));
+  for (auto [along, axis, first] :
+       llvm::zip(layout.axes, task.axes, task.findFirstResults(phase, place)))
+    counts.push_back(kernel.minimum((axis.output - first).ceilDiv(along.phases), along.tile));
   return counts;
 }
 
@@ -110,7 +112,7 @@ void WinogradGuard::widenPeaksToWindows() {
   Lanes all = kernel.allLanes(plan.lanes);
   SmallVector<Index> strides = kernel.stridesOf(task.collect(&TaskAxis::patch), 1);
   for (size_t axis = 0; axis < strides.size(); ++axis) {
-    int64_t window = layout.axes[axis].axis.getWindow();
+    int64_t window = layout.axes[axis].window;
     if (window == 1)
       continue;
     Index perTap = kernel.multiply(strides[axis], task.axes[axis].gridPerTap);
@@ -129,12 +131,8 @@ void WinogradGuard::widenPeaksToWindows() {
 }
 
 Value WinogradGuard::findFloor(Value tilePeak) {
-  double errorGrowth = 1;
-  for (const AxisLayout &axis : layout.axes)
-    if (axis.isTransformed())
-      errorGrowth *= getWinogradTransforms(axis.tile, axis.axis.getWindow()).errorGrowth;
   Value share = kernel.create<arith::ConstantOp>(
-      kernel.builder.getF32FloatAttr(static_cast<float>(errorGrowth / contrastBudget)));
+      kernel.builder.getF32FloatAttr(static_cast<float>(layout.getErrorGrowth() / contrastBudget)));
   Value floor = kernel.create<arith::MulFOp>(
       kernel.create<arith::BitcastOp>(share.getType(), tilePeak), share);
   floor = kernel.create<arith::MaxSIOp>(kernel.create<arith::BitcastOp>(tilePeak.getType(), floor),
@@ -171,15 +169,18 @@ Value WinogradGuard::listTile(ArrayRef<Index> place, Value floor, Value usesWino
 
 Index WinogradGuard::listDirectSums(Value usesWinograd) {
   widenPeaksToWindows();
-  auto tile = llvm::map_to_vector(plan.tile, [&](int64_t size) { return kernel.constant(size); });
+  // Elements past the end count too, and so do those whose windows only spare taps meet: what they
+  // hold is part of the tile.
+  auto countWindows = [](const AxisLayout &along) { return along.tile + along.countSpareTaps(); };
+  SmallVector<Index> tile = kernel.constants(llvm::map_to_vector(layout.axes, countWindows));
   tile.back() = kernel.constant(1);
+  const AxisLayout &last = layout.axes.back();
   auto judgeTile = [&](ArrayRef<Index> place, ValueRange count) {
-    // Elements past the end count too: what their windows hold is part of the tile.
     auto include = [&](ArrayRef<Index> row, ValueRange known) {
       Values range(known);
       Index first = windowAt(place, row);
-      for (int64_t element = 0; element < plan.tile.back(); ++element) {
-        Value peak = kernel.load(peaks, first + element, one);
+      for (int64_t element = 0; element < countWindows(last); ++element) {
+        Value peak = kernel.load(peaks, first + element * last.axis.getStride(), one);
         range = {kernel.create<arith::MinSIOp>(range[0], peak),
                  kernel.create<arith::MaxSIOp>(range[1], peak)};
       }

@@ -12,7 +12,7 @@ namespace faltung::cpu {
 /// a tile that could overflow, is put on a list of sums to take directly.
 class WinogradGuard {
 public:
-  WinogradGuard(const ConvTask &task, mlir::Value patch);
+  WinogradGuard(const ConvTask &task, const Phase &phase, mlir::Value patch);
 
   /// Takes in the block of input channels that the patch holds. Its unused lanes must be zero.
   void measurePatch(Index channels, mlir::Value continues);
@@ -39,6 +39,7 @@ private:
   mlir::Value number(int32_t value) const;
 
   const ConvTask &task;
+  const Phase &phase;
   KernelBuilder &kernel;
   const ConvLayout &layout;
   const ConvPlan &plan;

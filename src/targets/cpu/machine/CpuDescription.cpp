@@ -92,13 +92,6 @@ void readHostCaches(CpuDescription &cpu) {
   }
 }
 
-CoreCosts findCosts(StringRef tuning) {
-  // These Xeons share one core, on which transforms wait for the caches and not for arithmetic.
-  if (llvm::is_contained({"skylake-avx512", "cascadelake", "cooperlake"}, tuning))
-    return {.memoryRate = 6.5, .l3Share = 1.0 / 12, .spillTransfers = 1, .transformSlots = 8.5};
-  return {};
-}
-
 const CpuDescription &describeHost() {
   static const CpuDescription host = [] {
     CpuDescription cpu = describeHostInstructions();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "targets/cpu/machine/CoreCosts.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 #include <optional>
@@ -7,19 +9,6 @@
 #include <vector>
 
 namespace faltung::cpu {
-
-/// The figures of the cost model that differ between designs of core. They are fitted to the times
-/// of many plans, not read from a data sheet. The defaults are for AMD's Zen.
-struct CoreCosts {
-  /// Bytes for each cycle from main memory.
-  double memoryRate = 4;
-  /// How much of the third cache one core can count on.
-  double l3Share = 1.0 / 16;
-  /// The transfers that are waited for when scratch memory misses the second cache.
-  double spillTransfers = 1.5;
-  /// The instruction slots for each vector that a Winograd transform writes.
-  double transformSlots = 2.5;
-};
 
 /// What planning and code generation know of a CPU.
 struct CpuDescription {

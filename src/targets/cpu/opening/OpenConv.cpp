@@ -54,6 +54,15 @@ void writeRegions(OpenFunction &function, ConvOp conv, OpenConvOp open) {
   writeStart(function, conv, open.getStart());
 }
 
+DenseBoolArrayAttr findSummed(ConvOp conv, const ConvLayout &layout) {
+  if (!conv.getBox())
+    return nullptr;
+  SmallVector<bool> summed;
+  for (auto [size, task] : llvm::zip_equal(*conv.getBox(), layout.getTaskBox()))
+    summed.push_back(size == task);
+  return DenseBoolArrayAttr::get(conv.getContext(), summed);
+}
+
 } // namespace
 
 int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
@@ -83,8 +92,8 @@ int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
       inputs, outputs, block, blocks, channelBlocks, function.bufferOf(conv.getPacked()), totals,
       withoutExtents(geometry), PlanAttr::get(conv.getContext(), plan.forUsualBlock()), overhangs,
       conv.getUnsignedInput(), findInputOrder(conv) == MemoryOrder::PositionsLast,
-      findResultOrder(conv) == MemoryOrder::PositionsLast, conv.getKindsAttr(), conv.getBoxAttr(),
-      conv.getBox() ? function.builder.getDenseI64ArrayAttr(conv.countBoxes()) : nullptr);
+      findResultOrder(conv) == MemoryOrder::PositionsLast, conv.getKindsAttr(),
+      findSummed(conv, layout));
   writeRegions(function, conv, open);
   return layout.tasks;
 }
@@ -99,7 +108,7 @@ int64_t openPackFilter(OpenFunction &function, PackFilterOp pack, const ConvPlan
   OpenRegion filter(function, open.getFilter(), extents, SmallVector<bool>(extents.size()));
   filter.yield(filter.copy(pack.getFilter(), filter.getIndices()));
   ConvLayout layout(geometry, packing);
-  return layout.groups * layout.outputBlocks * layout.inputBlocks * layout.panels;
+  return layout.filters * layout.outputBlocks * layout.inputBlocks * layout.panels;
 }
 
 } // namespace faltung::cpu

@@ -56,10 +56,11 @@ SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
   bool isInnerProduct = plan.algorithm == Algorithm::InnerProduct;
   int64_t inputs =
       roundUp(layout.inputChannels, layout.isWinograd() || isInnerProduct ? plan.lanes : 1);
-  // The phases of a dilated input share one patch, so it holds all channels.
-  bool takesAllInputs = layout.phases > 1 || plan.writesFromRegisters || inputs <= plan.lanes;
-  sides.push_back(takesAllInputs ? Sizes{inputs}
-                                 : listEvenPieces(inputs, plan.lanes, maxChannelBlock));
+  // Phases that share one patch need all channels in it.
+  bool takesAllInputs = (layout.phases > 1 && !layout.isWinograd()) || plan.writesFromRegisters ||
+                        inputs <= plan.lanes;
+  int64_t unit = layout.isWinograd() && inputs % lineElements == 0 ? lineElements : plan.lanes;
+  sides.push_back(takesAllInputs ? Sizes{inputs} : listEvenPieces(inputs, unit, maxChannelBlock));
   sides.push_back(isInnerProduct
                       ? Sizes{layout.outputChannels}
                       : listEvenPieces(layout.outputChannels, plan.columns, maxChannelBlock));
@@ -199,7 +200,7 @@ RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
     return plan;
   };
   auto cyclesOf = [&](const Blocking &blocking) {
-    return estimateCycles(problem, ConvLayout(problem.geometry, planOf(blocking)), cpu);
+    return ratePlan(problem, ConvLayout(problem.geometry, planOf(blocking)), cpu);
   };
   Blocking best = descend(sides, guessBlocking(sides, positions), cyclesOf);
   return {addDetails(problem, cpu, planOf(best)), cyclesOf(best)};
@@ -231,7 +232,7 @@ RatedPlan refitBlocks(const ConvProblem &problem, const CpuDescription &cpu,
     for (auto [size, sizes, position] : llvm::zip_equal(plan.block, sides, blocking))
       size = sizes[position];
     ConvLayout layout(problem.geometry, plan);
-    return room.holds(layout) ? estimateCycles(problem, layout, cpu) : INFINITY;
+    return room.holds(layout) ? ratePlan(problem, layout, cpu) : INFINITY;
   };
   // From the usual block, and from the longest rows that fit.
   Blocking near, rows(sides.size());

@@ -15,6 +15,8 @@ struct ConvProblem {
   MemoryOrder inputOrder = MemoryOrder::ChannelsLast;
   MemoryOrder resultOrder = MemoryOrder::ChannelsLast;
   bool isInputPlain = false;
+  /// As `findRepeats` gives them.
+  llvm::SmallVector<int64_t, 4> repeats;
   /// Whether the filter is packed once, rather than in every call.
   bool isFilterPrepared = true;
   bool allowsWinograd = true;
@@ -27,5 +29,9 @@ struct ConvProblem {
 /// The time that a plan takes on all cores, in cycles. It only has to rank plans.
 double estimateCycles(const ConvProblem &problem, const ConvLayout &layout,
                       const CpuDescription &cpu);
+
+/// The same with a price on its scratch memory and its transformed filter. The planner goes by
+/// this.
+double ratePlan(const ConvProblem &problem, const ConvLayout &layout, const CpuDescription &cpu);
 
 } // namespace faltung::cpu

@@ -1,6 +1,7 @@
 #include "targets/cpu/planning/ConvLayout.h"
 
 #include "kernel/indexing/IndexSpace.h"
+#include "support/Invariant.h"
 
 #include <numeric>
 
@@ -36,25 +37,47 @@ int64_t fitLanes(int64_t extent, int64_t most) {
   return std::min(static_cast<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1))), most);
 }
 
-AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block)
-    : AxisLayout(axis, tile, block, block) {}
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t repeat)
+    : AxisLayout(axis, tile, repeat, 1, 1) {}
 
-AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block,
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t repeat, int64_t block,
                        std::optional<int64_t> usualBlock)
     : axis(axis), tile(tile), block(block) {
-  int64_t gap = axis.getInputDilation(), window = axis.getWindow(), stride = axis.getStride();
-  int64_t dilation = axis.getWindowDilation(), padding = axis.getPadding();
-  phases = gap == 1 ? 1 : gap / std::gcd(stride, gap);
+  isTransformed() ? layOutTiles(repeat) : layOutSums(usualBlock);
   steps = divideUp(axis.getOutput(), phases * tile);
   blocks = divideUp(steps, block);
-  points = isTransformed() ? tile + window - 1 : 1;
-  taps = isTransformed() ? 1 : window;
-  tileTaps = isTransformed() ? window : 1;
+}
 
-  inputPerStep = tile * stride * phases;
+void AxisLayout::layOutTiles(int64_t repeat) {
+  std::optional<TileScheme> found = TileScheme::find(axis, tile, repeat);
+  invariant(found.has_value(), "a transformed axis has a scheme for its tile");
+  scheme = found.value_or(scheme);
+  phases = scheme.phases;
+  window = scheme.window;
+  points = scheme.points();
+  taps = scheme.runs;
+  tileTaps = scheme.runTaps();
+  filters = axis.getInputDilation();
+
+  spacing = inputPerTap = axis.getWindowDilation();
+  patchPerStep = tile * axis.getStride();
+  inputPerStep = patchPerStep * spacing;
+  reach = patchPerStep - axis.getStride() + taps * tileTaps;
+  patch = (block - 1) * patchPerStep + reach;
+  grid = block + taps - 1;
+  gridPerStep = gridPerTap = 1;
+}
+
+void AxisLayout::layOutSums(std::optional<int64_t> usualBlock) {
+  int64_t gap = axis.getInputDilation(), stride = axis.getStride();
+  int64_t dilation = axis.getWindowDilation(), padding = axis.getPadding();
+  phases = gap == 1 ? 1 : gap / std::gcd(stride, gap);
+  window = taps = axis.getWindow();
+
+  inputPerStep = stride * phases;
   inputPerTap = dilation;
   firstInput = -padding;
-  int64_t lastInput = (phases * tile - 1) * stride + (window - 1) * dilation - padding;
+  int64_t lastInput = (phases - 1) * stride + (window - 1) * dilation - padding;
   // The search for plans spends much of its time here, and divisions are slow.
   if (gap > 1) {
     inputPerStep /= gap;
@@ -65,16 +88,14 @@ AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t block,
   reach = std::max<int64_t>(lastInput - firstInput, 0) + 1;
 
   auto pieceFor = [&](int64_t steps) { return (steps - 1) * inputPerStep + reach; };
-  isPatchPerTap =
-      usualBlock && gap == 1 && !isTransformed() && window * *usualBlock < pieceFor(*usualBlock);
-  patch = isPatchPerTap ? window * block : pieceFor(block);
-  grid = isTransformed() ? block : patch;
-  gridPerStep = isTransformed() || isPatchPerTap ? 1 : inputPerStep;
+  isPatchPerTap = usualBlock && gap == 1 && window * *usualBlock < pieceFor(*usualBlock);
+  grid = patch = isPatchPerTap ? window * block : pieceFor(block);
+  gridPerStep = patchPerStep = isPatchPerTap ? 1 : inputPerStep;
   gridPerTap = isPatchPerTap ? block : inputPerTap;
 }
 
 ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan) {
-  groups = isDepthwise() ? 1 : geometry.getGroups();
+  filters = groups = isDepthwise() ? 1 : geometry.getGroups();
   inputChannels = geometry.getInputChannels();
   outputChannels = isDepthwise() ? geometry.getGroups() : geometry.getOutputChannels();
   inputBlocks = divideUp(inputChannels, plan.inputBlock);
@@ -85,9 +106,11 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   for (auto [attribute, tile, block, usual] :
        llvm::zip(geometry.getAxes(), plan.tile, plan.block,
                  plan.usualBlock.empty() ? plan.block : plan.usualBlock)) {
+    int64_t repeat = plan.repeat.empty() ? 1 : plan.repeat[axes.size()];
     const AxisLayout &axis = axes.emplace_back(
-        attribute, tile, block, plan.readsInPlace ? std::nullopt : std::optional(usual));
+        attribute, tile, repeat, block, plan.readsInPlace ? std::nullopt : std::optional(usual));
     tasks *= axis.blocks;
+    filters *= axis.filters;
     phases *= axis.phases;
     points *= axis.points;
     taps *= axis.taps;
@@ -101,9 +124,15 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   if (plan.shortRows > 1)
     shortTiles = std::min(rowTiles, (rowTiles * plan.rows - rows) / (plan.rows - plan.shortRows));
 
+  auto chooseWidth = [&](int64_t channels, int64_t part) {
+    bool fillsLines = isWinograd() && channels % lineElements == 0 && part % lineElements == 0;
+    return fillsLines ? lineElements : plan.lanes;
+  };
+  inputWidth = chooseWidth(inputChannels, plan.inputBlock);
+  outputWidth = chooseWidth(outputChannels, plan.columns);
   pitch = isDepthwise() ? plan.outputBlock : plan.inputBlock;
   if (pitch % (8 * plan.lanes) == 0)
-    pitch += plan.lanes;
+    pitch += inputWidth;
   int64_t gridElements = gridPositions * pitch;
   if (plan.hasPlanarPatch) {
     pitch = 1;
@@ -117,19 +146,32 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   panelElements = taps * plan.inputBlock * plan.columns;
   filterPlane = offPowersOfTwo(panelElements, plan.lanes);
   slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
-  packedElements = groups * outputBlocks * inputBlocks * slabElements;
+  packedElements = filters * outputBlocks * inputBlocks * slabElements;
   allPanels = divideUp(outputChannels, plan.columns);
   plainRow = taps * tileTaps * plan.columns;
   plainOffset = plan.transformsFilterLate ? 0 : packedElements;
   summaryBlock = plan.transformsFilterLate ? plan.lanes : plan.inputBlock;
-  summaryOffset = plainOffset + groups * allPanels * inputChannels * plainRow;
-  int64_t summaries = groups * allPanels * divideUp(inputChannels, summaryBlock);
+  summaryBlocks = plan.transformsFilterLate ? divideUp(inputChannels, summaryBlock) : inputBlocks;
+  summaryOffset = plainOffset + filters * allPanels * inputChannels * plainRow;
+  int64_t summaries = filters * allPanels * summaryBlocks;
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
+}
+
+bool ConvLayout::hasUsualPlainFilter() const {
+  return llvm::all_of(
+      axes, [](const AxisLayout &axis) { return axis.filters == 1 && axis.countSpareTaps() == 0; });
+}
+
+double ConvLayout::getErrorGrowth() const {
+  double growth = 1;
+  for (const AxisLayout &axis : axes)
+    growth *= axis.isTransformed() ? axis.scheme.errorGrowth() : 1;
+  return growth;
 }
 
 bool ConvLayout::transposesInput(bool isPositionsLast) const {
   const AxisLayout &last = axes.back();
-  return isPositionsLast && !last.isPatchPerTap && last.patch >= plan.lanes &&
+  return isPositionsLast && !last.isPatchPerTap && last.spacing == 1 && last.patch >= plan.lanes &&
          pitch % plan.lanes == 0;
 }
 

@@ -2,8 +2,12 @@
 
 #include "targets/cpu/ir/ConvPlan.h"
 #include "targets/cpu/planning/ConvOperands.h"
+#include "targets/cpu/planning/TileScheme.h"
 
 namespace faltung::cpu {
+
+/// Of f32 in a cache line.
+inline constexpr int64_t lineElements = 16;
 
 /// An odd number of vectors, so that planes which are used together fall into different cache sets.
 int64_t offPowersOfTwo(int64_t elements, int64_t lanes);
@@ -15,42 +19,59 @@ int64_t fitLanes(int64_t extent, int64_t most);
 ///
 /// With a dilated input, outputs that are `phases` apart use the same taps, and skip the others,
 /// which would meet inserted zeros. So output `(step * tile + element) * phases + phase` is
-/// computed at `step`.
+/// computed at `step`. Winograd has such phases for a dilated window too, and a patch for each.
 struct AxisLayout {
-  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block);
+  /// For a block of one step.
+  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t repeat);
   /// The usual block decides the form of the patch. Without one, it is a piece of the input.
-  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t block, std::optional<int64_t> usualBlock);
+  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t repeat, int64_t block,
+             std::optional<int64_t> usualBlock);
 
   bool isTransformed() const { return tile > 1; }
+  /// The taps of zero that fill the window up.
+  int64_t countSpareTaps() const { return taps * tileTaps - window; }
 
   kernel::AxisAttr axis;
   int64_t tile;
   int64_t block;
+  /// Only of a transformed axis.
+  TileScheme scheme;
   int64_t phases;
   int64_t steps;
   int64_t blocks;
-  /// Winograd's multiplications, and the taps that are summed directly. One of the two is 1.
-  int64_t points;
+  /// The taps that meet one patch.
+  int64_t window;
+  /// Winograd's multiplications, and the taps or runs of taps that are summed directly.
+  int64_t points = 1;
   int64_t taps;
   /// The taps that go into a transformed tile of the filter.
-  int64_t tileTaps;
+  int64_t tileTaps = 1;
+  /// The phases that Winograd has a filter of their own for.
+  int64_t filters = 1;
 
   /// How far the input moves for a step, and for the next tap of a phase.
   int64_t inputPerStep;
   int64_t inputPerTap;
-  /// The input position of the patch of the first block.
-  int64_t firstInput;
+  /// The input position of the patch of the first block, unless each phase has its own.
+  int64_t firstInput = 0;
+  /// How far apart in the input the neighbours of a patch are.
+  int64_t spacing = 1;
   /// Where a stride or a dilation would leave most of the patch unused, it holds a run of `block`
   /// elements for each tap instead of a piece of the input.
-  bool isPatchPerTap;
+  bool isPatchPerTap = false;
   /// The piece of the input that one step reads, and the patch of a block.
   int64_t reach;
   int64_t patch;
+  int64_t patchPerStep;
   /// The extent of what the products read, and how far they move in it: the patch, or the tiles
   /// that it was transformed into.
   int64_t grid;
   int64_t gridPerStep;
   int64_t gridPerTap;
+
+private:
+  void layOutTiles(int64_t repeat);
+  void layOutSums(std::optional<int64_t> usualBlock);
 };
 
 /// What the vectors hold when sums become results.
@@ -64,10 +85,10 @@ enum class ResultWalk : uint8_t {
 /// The sizes that follow from a plan, in elements. The cost model and the generators share them.
 ///
 /// The packed filter is in the order in which a task reads it:
-/// `[group][output block][input block][point][panel][tap][channel][column]`. Winograd also needs
+/// `[filter][output block][input block][point][panel][tap][channel][column]`. Winograd also needs
 /// the *plain* filter, for the sums that it takes directly, which is
-/// `[group][panel][channel][tap][column]` whatever the tiles and blocks. It follows the transformed
-/// filter, or stands in its place if that is made late. Last comes a summary (`FilterSummary.h`).
+/// `[filter][panel][channel][tap][column]` whatever the blocks. It follows the transformed filter,
+/// or stands in its place if that is made late. Last comes a summary (`FilterSummary.h`).
 struct ConvLayout {
   ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan);
 
@@ -75,6 +96,9 @@ struct ConvLayout {
     return plan.algorithm == Algorithm::Depthwise || plan.algorithm == Algorithm::Sliding;
   }
   bool isWinograd() const { return plan.algorithm == Algorithm::Winograd; }
+  /// Whether Winograd's plain filter is the same for any tile, so that it can be transformed late.
+  bool hasUsualPlainFilter() const;
+  double getErrorGrowth() const;
   llvm::SmallVector<int64_t, 4> collect(int64_t AxisLayout::*size) const;
 
   /// Whether the patch is filled by vectors of positions, which are transposed.
@@ -90,6 +114,8 @@ struct ConvLayout {
   /// A depthwise convolution is one group with one input channel, and its groups as output
   /// channels.
   int64_t groups;
+  /// One for each group, and for each of its phases that has other taps.
+  int64_t filters;
   int64_t inputChannels;
   int64_t outputChannels;
   int64_t inputBlocks;
@@ -110,6 +136,10 @@ struct ConvLayout {
   int64_t rowTiles;
   int64_t shortTiles = 0;
 
+  /// The input and the output channels that Winograd transforms together: a cache line where they
+  /// fill one, so that it is fetched once, and otherwise a vector.
+  int64_t inputWidth;
+  int64_t outputWidth;
   /// The channels of a position in the patch and in the grid, with padding. A planar patch has 1.
   int64_t pitch;
   /// If the rows of a block are evenly spaced in the grid, their distance.
@@ -129,6 +159,7 @@ struct ConvLayout {
   int64_t plainOffset;
   /// The input channels that one summary covers.
   int64_t summaryBlock;
+  int64_t summaryBlocks;
   int64_t summaryOffset;
   /// Of all forms together.
   int64_t storedElements;

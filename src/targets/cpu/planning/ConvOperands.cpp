@@ -4,6 +4,8 @@
 #include "kernel/indexing/LoopOrder.h"
 #include "kernel/indexing/RegionIndices.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+
 using namespace mlir;
 using namespace faltung::kernel;
 
@@ -24,6 +26,26 @@ MemoryOrder orderOf(GeometryAttr geometry, function_ref<bool(unsigned index)> is
 
 bool staysInside(AxisAttr axis) {
   return axis.getInputDilation() == 1 && axis.getPadding() <= 0 && findOverhang(axis) == 0;
+}
+
+/// Whether the region sees no difference between an even index and the next.
+bool givesPairs(Region &region, unsigned index) {
+  RegionIndices indices(region);
+  IndexSpace &space = indices.getSpace();
+  auto isAlike = [&](Value operand) {
+    if (!operand.getType().isIndex())
+      return true;
+    AffineExpr expr = indices.exprOf(operand), position = space.dimension(index);
+    AffineExpr even = position.floorDiv(2) * 2;
+    return space.simplify(expr.replace(position, even)) ==
+           space.simplify(expr.replace(position, even + 1));
+  };
+  auto visit = [&](Operation *op) {
+    return isa<affine::AffineApplyOp>(op) || llvm::all_of(op->getOperands(), isAlike)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
+  return !region.walk(visit).wasInterrupted();
 }
 
 } // namespace
@@ -67,6 +89,19 @@ bool hasPlainInput(ConvOp conv) {
     strides[index.getPosition()] = scale;
   }
   return strides.back() == 1;
+}
+
+SmallVector<int64_t, 4> findRepeats(ConvOp conv) {
+  SmallVector<int64_t, 4> repeats;
+  for (AxisAttr axis : conv.getGeometry().getAxes()) {
+    bool fits = axis.getWindow() > 1 && axis.getStride() == 1 && axis.getInputDilation() == 1 &&
+                axis.getWindowDilation() == 1 && axis.getInput() % 2 == 0 &&
+                axis.getPadding() % 2 != 0;
+    repeats.push_back(fits && givesPairs(conv.getInput(), repeats.size()) ? 2 : 1);
+  }
+  if (!llvm::is_contained(repeats, 2))
+    repeats.clear();
+  return repeats;
 }
 
 int64_t findOverhang(AxisAttr axis) {

@@ -17,6 +17,10 @@ MemoryOrder findResultOrder(kernel::ConvOp conv);
 /// may be a slice that starts anywhere.
 bool hasPlainInput(kernel::ConvOp conv);
 
+/// For each axis, 2 if the input region gives each element twice, as a nearest upsampling does, and
+/// windows of even outputs start on the second. Otherwise 1. It is empty if all are 1.
+llvm::SmallVector<int64_t, 4> findRepeats(kernel::ConvOp conv);
+
 /// How far the last window reaches past the end of the input.
 int64_t findOverhang(kernel::AxisAttr axis);
 

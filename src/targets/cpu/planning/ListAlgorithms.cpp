@@ -79,20 +79,22 @@ Plans listInnerProduct(const ConvProblem &problem, const CpuDescription &, const
 
 Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
   GeometryAttr geometry = problem.geometry;
-  if (!problem.allowsWinograd || geometry.getInputChannels() < 8 || hasDilatedInput(geometry))
+  if (!problem.allowsWinograd || geometry.getInputChannels() < 8)
     return {};
   Plans plans;
-  for (const WinogradTile &tile : listWinogradTiles(geometry)) {
-    int64_t bytes = geometry.getGroups() * geometry.getInputChannels() *
-                    geometry.getOutputChannels() * problem.elementBytes;
-    for (auto [axis, size] : llvm::zip(geometry.getAxes(), tile))
-      bytes *= size + axis.getWindow() - 1;
+  for (const WinogradTile &tile : listWinogradTiles(geometry, problem.repeats)) {
+    ConvPlan plan = blank;
+    plan.algorithm = Algorithm::Winograd;
+    plan.tile = tile;
+    plan.repeat = problem.repeats;
+    ConvPlan single = plan;
+    single.block.assign(tile.size(), 1);
+    ConvLayout layout(geometry, single);
+    int64_t bytes = layout.packedElements * problem.elementBytes;
     for (bool isLate : {false, true}) {
-      ConvPlan plan = blank;
-      plan.algorithm = Algorithm::Winograd;
-      plan.tile = tile;
       plan.transformsFilterLate = isLate;
-      if (isLate ? bytes > cpu.l2Bytes : bytes <= maxTransformedFilterBytes)
+      if (isLate ? bytes > cpu.l2Bytes && layout.hasUsualPlainFilter()
+                 : bytes <= maxTransformedFilterBytes)
         plans.append(listWidths(plan, geometry.getOutputChannels(), cpu));
     }
   }

@@ -54,6 +54,28 @@ LogicalResult checkMethod(Location loc, ConvProblem problem, const CpuDescriptio
                         << "'";
 }
 
+/// The filter is widened as it is packed, so that the products need not do that. The op
+/// that packs it says nothing of the size, so that the programs of several sizes can share its
+/// result.
+void packFilter(ConvOp conv, const ConvPlan &plan) {
+  OpBuilder builder(findInvariantScope(conv.getFilter()));
+  auto attributeOf = [&](const ConvPlan &value) {
+    return cast<PlanAttrInterface>(PlanAttr::get(conv.getContext(), value));
+  };
+  auto type = RankedTensorType::get({ConvLayout(conv.getGeometry(), plan).storedElements},
+                                    conv.getSumType());
+  ConvPlan packing = plan.forPacking();
+  auto pack = PackFilterOp::create(builder, conv.getLoc(), type,
+                                   getFilterGeometry(conv.getGeometry(), packing.tile),
+                                   conv.getUnsignedFilter(), attributeOf(packing));
+  pack.getFilter().takeBody(conv.getFilter());
+  conv.setUnsignedFilter(false);
+  conv.getPackedMutable().assign(pack.getResult());
+  conv.setPlanAttr(attributeOf(plan));
+}
+
+} // namespace
+
 ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool allowWinograd,
                             StringRef method) {
   Type type = conv.getSumType();
@@ -66,32 +88,17 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
           .inputOrder = findInputOrder(conv),
           .resultOrder = findResultOrder(conv),
           .isInputPlain = hasPlainInput(conv),
+          .repeats = findRepeats(conv),
           .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
                               findInvariantScope(conv.getFilter()) != conv,
           .allowsWinograd = allowWinograd && type.isF32(),
           .method = method};
 }
 
-/// The filter is widened as it is packed, so that the products need not do that. The op
-/// that packs it says nothing of the size, so that the programs of several sizes can share its
-/// result.
-void packFilter(ConvOp conv, const ConvPlan &plan) {
-  OpBuilder builder(findInvariantScope(conv.getFilter()));
-  auto attributeOf = [&](const ConvPlan &value) {
-    return cast<PlanAttrInterface>(PlanAttr::get(conv.getContext(), value));
-  };
-  auto type = RankedTensorType::get({ConvLayout(conv.getGeometry(), plan).storedElements},
-                                    conv.getSumType());
-  auto pack =
-      PackFilterOp::create(builder, conv.getLoc(), type, getFilterGeometry(conv.getGeometry()),
-                           conv.getUnsignedFilter(), attributeOf(plan.forPacking()));
-  pack.getFilter().takeBody(conv.getFilter());
-  conv.setUnsignedFilter(false);
-  conv.getPackedMutable().assign(pack.getResult());
-  conv.setPlanAttr(attributeOf(plan));
+void applyPlan(ConvOp conv, const ConvPlan &plan) {
+  packFilter(conv, plan);
+  splitTotals(conv, ConvLayout(conv.getGeometry(), plan).getTaskBox());
 }
-
-} // namespace
 
 LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
@@ -116,8 +123,7 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store
   PlanTotals totals;
   for (auto [conv, layer, ladder] : llvm::zip_equal(convs, layers, ladders)) {
     auto [plan, cycles] = refitBlocks(layer.problem, *cpu, ladder.plan());
-    packFilter(conv, plan);
-    splitTotals(conv, ConvLayout(conv.getGeometry(), plan).getTaskBox());
+    applyPlan(conv, plan);
     totals.cycles += cycles * static_cast<double>(layer.runs);
     totals.spareBytes += ladder.spareBytes();
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "graph/WeightAnalysis.h"
 #include "support/Store.h"
+#include "targets/cpu/planning/ConvCost.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -15,6 +17,11 @@ namespace faltung::cpu {
 /// A module with an attribute such as `cpu.method = "direct, reads in place"` gets that algorithm,
 /// with just those short cuts, in every convolution. One that it does not fit is an error.
 mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowWinograd, Store &store);
+
+/// The steps before and after the choice, for a tool that makes it itself.
+ConvProblem describeProblem(kernel::ConvOp conv, graph::WeightAnalysis &weights, bool allowWinograd,
+                            llvm::StringRef method = {});
+void applyPlan(kernel::ConvOp conv, const ConvPlan &plan);
 
 /// Of the plans that a module was given.
 struct PlanTotals {

@@ -28,6 +28,7 @@ std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
       static_cast<int>(problem.resultOrder), problem.isInputPlain, problem.isFilterPrepared,
       problem.allowsWinograd, geometry.getGroups(), geometry.getInputChannels(),
       geometry.getOutputChannels());
+  key += llvm::formatv(" [{0}]", llvm::iterator_range(problem.repeats));
   for (kernel::AxisAttr axis : geometry.getAxes())
     key += llvm::formatv(", {0} {1} {2} {3} {4} {5}", axis.getOutput(), axis.getWindow(),
                          axis.getStride(), axis.getPadding(), axis.getInputDilation(),
@@ -56,18 +57,19 @@ SmallVector<RatedPlan, 0> decodePlans(std::string_view bytes) {
 }
 
 /// A sliding kernel is quick to compile, and the length of its run changes neither its packed
-/// filter nor its results. So it may take one that suits the size.
-RatedPlan chooseRun(const ConvProblem &problem, const CpuDescription &cpu, const RatedPlan &usual) {
-  RatedPlan best{usual.plan, (1 - leastSavedShare) * usual.cycles};
+/// filter nor its results. So it may take one that suits the length of the last axis.
+ConvPlan chooseRun(ConvProblem problem, const CpuDescription &cpu, const ConvPlan &usual) {
+  problem.geometry = SizeClass(problem.geometry).usualWithOwnLastAxis();
+  RatedPlan best{usual, (1 - leastSavedShare) * refitBlocks(problem, cpu, usual).cycles};
   for (const ConvPlan &other : listAlgorithms(problem, cpu)) {
     if (other.algorithm != Algorithm::Sliding)
       continue;
-    ConvPlan plan = usual.plan;
+    ConvPlan plan = usual;
     plan.rows = plan.block.back() = other.rows;
     if (double cycles = refitBlocks(problem, cpu, plan).cycles; cycles < best.cycles)
       best = {plan, cycles};
   }
-  return best;
+  return best.plan;
 }
 
 double countKeptBytes(const ConvProblem &problem, const ConvPlan &plan) {
@@ -108,9 +110,11 @@ const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClas
 Planner::Choice Planner::chooseForClass(const ConvProblem &problem) {
   Choice choice{search(problem, /*isForClass=*/true)};
   RatedPlan usual = choice.plans.front();
+  if (usual.plan.algorithm == Algorithm::Sliding) {
+    ConvPlan plan = chooseRun(problem, cpu, usual.plan);
+    return {{{plan, refitBlocks(problem, cpu, plan).cycles}}};
+  }
   double cycles = refitBlocks(problem, cpu, usual.plan).cycles;
-  if (usual.plan.algorithm == Algorithm::Sliding)
-    return {{chooseRun(problem, cpu, {usual.plan, cycles})}};
   choice.misfit =
       cycles - usual.cycles * static_cast<double>(countPositions(problem.geometry)) /
                    static_cast<double>(countPositions(SizeClass(problem.geometry).usual()));

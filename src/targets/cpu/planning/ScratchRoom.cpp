@@ -26,13 +26,13 @@ ScratchRoom::ScratchRoom(const ConvLayout &usual)
   }
   // Evenly spaced rows run on past a ragged end. Their sums are never used.
   int64_t overrun = (plan.rows - 1) * rowStride.value_or(0);
-  gridPlane = offPowersOfTwo(gridElements + overrun + plan.lanes, plan.lanes);
+  gridPlane = offPowersOfTwo(gridElements + overrun + plan.lanes, usual.inputWidth);
   sumPlane = offPowersOfTwo(rows * plan.outputBlock + plan.lanes, plan.lanes);
   sumPitch = usual.isWinograd() ? plan.columns : plan.outputBlock;
   // An odd number of rows, so that the panels fall into different cache sets.
   panelSums = usual.isWinograd() ? (rows | 1) * plan.columns : plan.columns;
   if (usual.isWinograd())
-    sumPlane = offPowersOfTwo(usual.panels * panelSums + plan.lanes, plan.lanes);
+    sumPlane = offPowersOfTwo(usual.panels * panelSums + plan.lanes, usual.outputWidth);
 }
 
 bool ScratchRoom::holds(const ConvLayout &layout) const {

@@ -74,6 +74,12 @@ GeometryAttr SizeClass::scaledBy(double factor) const {
   return withOutputs(geometry, outputs);
 }
 
+GeometryAttr SizeClass::usualWithOwnLastAxis() const {
+  SmallVector<int64_t> outputs = extents;
+  outputs.back() = geometry.getAxes().back().getOutput();
+  return withOutputs(geometry, outputs);
+}
+
 SmallVector<GeometryAttr> SizeClass::samples() const {
   // A lone axis is often several that were merged.
   double power = freeAxes.size() == 1 ? 2 : 1;

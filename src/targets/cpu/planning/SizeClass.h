@@ -16,6 +16,7 @@ public:
 
   /// The member that plans are searched for.
   kernel::GeometryAttr usual() const { return scaledBy(1); }
+  kernel::GeometryAttr usualWithOwnLastAxis() const;
   /// Members that divide in different ways, so that a plan is not chosen for its luck with one.
   llvm::SmallVector<kernel::GeometryAttr> samples() const;
   /// A member of the class of the largest layers, if this one is near it.

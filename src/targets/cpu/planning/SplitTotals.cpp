@@ -9,30 +9,43 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
-/// Makes `total` hold parts of its boxes, and gives its users the reduction of those. There are
-/// `boxes` along each index, of `parts` each.
-void combineParts(OpBuilder &builder, Value total, arith::AtomicRMWKind kind,
-                  ArrayRef<int64_t> boxes, ArrayRef<int64_t> parts) {
-  auto type = cast<RankedTensorType>(total.getType());
-  IndexSpace space(builder.getContext(), type.getShape());
-  AffineExpr box =
-      space.linearize(builder.getMultiDimIdentityMap(type.getRank()).getResults(), type.getShape());
+/// Makes the totals hold parts of their boxes, and gives their users the reduction of those. There
+/// are `boxes` along each index, of `parts` each.
+void combineParts(ConvOp conv, ArrayRef<int64_t> boxes, ArrayRef<int64_t> parts) {
+  OpBuilder builder(conv.getContext());
+  builder.setInsertionPointAfter(conv);
+  auto first = cast<RankedTensorType>(conv.getTotals().front().getType());
+  IndexSpace space(builder.getContext(), first.getShape());
+  AffineExpr box = space.linearize(builder.getMultiDimIdentityMap(first.getRank()).getResults(),
+                                   first.getShape());
   SmallVector<AffineExpr> place = space.delinearize(box, boxes);
   SmallVector<int64_t> shape;
   for (auto [index, count, each] : llvm::zip_equal(place, boxes, parts)) {
     index = space.simplify(index * each + space.addDimension(Interval::below(each)));
     shape.push_back(count * each);
   }
-  total.setType(type.clone(shape));
+  SmallVector<Type> wanted(conv.getTotals().getTypes()), combined;
+  for (Value total : conv.getTotals()) {
+    auto type = cast<RankedTensorType>(total.getType());
+    combined.push_back(type.clone(first.getShape()));
+    total.setType(type.clone(shape));
+  }
 
-  tensor::ExtractOp read;
-  auto readPart = [&](OpBuilder &b, Location loc, ValueRange point) {
-    read = tensor::ExtractOp::create(b, loc, total, applyIndices(b, loc, place, point));
-    return SmallVector<Value>{read};
+  auto readParts = [&](OpBuilder &b, Location loc, ValueRange point) {
+    SmallVector<Value> indices = applyIndices(b, loc, place, point);
+    return llvm::map_to_vector(conv.getTotals(), [&](Value total) -> Value {
+      return tensor::ExtractOp::create(b, loc, total, indices);
+    });
   };
-  auto reduce = ReduceOp::create(builder, total.getLoc(), TypeRange(type), ArrayRef(kind), parts,
-                                 ElementsBuilder(readPart));
-  total.replaceAllUsesExcept(reduce.getResult(0), read);
+  auto reduce = ReduceOp::create(builder, conv.getLoc(), combined, conv.getCombiners(), parts,
+                                 ElementsBuilder(readParts));
+  for (auto [total, type, result] :
+       llvm::zip_equal(conv.getTotals(), wanted, reduce.getResults())) {
+    Value whole = type == result.getType() ? Value(result)
+                                           : ViewOp::create(builder, conv.getLoc(), type, result);
+    total.replaceUsesWithIf(whole,
+                            [&](OpOperand &use) { return !reduce->isAncestor(use.getOwner()); });
+  }
 }
 
 } // namespace
@@ -49,10 +62,7 @@ void splitTotals(ConvOp conv, ArrayRef<int64_t> taskBox) {
   if (productOf(parts) == 1)
     return;
   conv.setBox(part);
-  OpBuilder builder(conv.getContext());
-  builder.setInsertionPointAfter(conv);
-  for (auto [total, kind] : llvm::zip_equal(conv.getTotals(), conv.getCombiners()))
-    combineParts(builder, total, kind, boxes, parts);
+  combineParts(conv, boxes, parts);
 }
 
 } // namespace faltung::cpu

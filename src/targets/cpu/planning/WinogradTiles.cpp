@@ -2,7 +2,6 @@
 
 #include "support/SortStably.h"
 #include "targets/cpu/planning/ConvLayout.h"
-#include "targets/cpu/planning/WinogradTransforms.h"
 
 using namespace mlir;
 using namespace faltung::kernel;
@@ -30,33 +29,38 @@ struct Candidate {
 };
 
 SmallVector<int64_t> listSizes(AxisAttr axis) {
-  SmallVector<int64_t> sizes = {1};
-  if (axis.getWindow() < 2 || axis.getStride() != 1 || axis.getWindowDilation() != 1)
-    return sizes;
-  int64_t most = std::min(maxWinogradPoints - axis.getWindow() + 1, axis.getOutput());
-  for (int64_t size = 2; size <= most; ++size)
-    sizes.push_back(size);
+  SmallVector<int64_t> sizes;
+  if (axis.getInputDilation() == 1)
+    sizes.push_back(1);
+  for (int64_t size = 2; size <= maxWinogradTile; ++size)
+    if (auto scheme = TileScheme::find(axis, size);
+        scheme && size * scheme->phases <= axis.getOutput())
+      sizes.push_back(size);
   return sizes;
 }
 
-Candidate prepend(AxisAttr axis, int64_t size, Candidate candidate) {
-  AxisLayout layout(axis, size, 1);
+Candidate prepend(AxisAttr axis, int64_t repeat, int64_t size, Candidate candidate) {
+  AxisLayout layout(axis, size, repeat);
   candidate.tile.insert(candidate.tile.begin(), size);
-  candidate.multiplications *= static_cast<double>(layout.steps * layout.points * layout.taps);
+  candidate.multiplications *=
+      static_cast<double>(layout.phases * layout.steps * layout.points * layout.taps);
   candidate.points *= static_cast<double>(layout.points);
   if (size > 1)
-    candidate.errorGrowth *= getWinogradTransforms(size, axis.getWindow()).errorGrowth;
+    candidate.errorGrowth *= layout.scheme.errorGrowth();
   return candidate;
 }
 
 /// The cheapest first.
-SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes) {
+SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> repeats) {
   if (axes.empty())
     return {Candidate()};
   SmallVector<Candidate> candidates;
-  for (const Candidate &inner : listCandidates(axes.drop_front()))
-    for (int64_t size : listSizes(axes.front()))
-      if (Candidate next = prepend(axes.front(), size, inner); next.errorGrowth <= maxErrorGrowth)
+  int64_t repeat = repeats.empty() ? 1 : repeats.consume_front();
+  SmallVector<int64_t> sizes = listSizes(axes.front());
+  for (const Candidate &inner : listCandidates(axes.drop_front(), repeats))
+    for (int64_t size : sizes)
+      if (Candidate next = prepend(axes.front(), repeat, size, inner);
+          next.errorGrowth <= maxErrorGrowth)
         candidates.push_back(next);
   sortStably(candidates, [](auto &a, auto &b) { return a.cost() < b.cost(); });
   candidates.truncate(std::min(candidates.size(), maxPartialTiles));
@@ -65,10 +69,10 @@ SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes) {
 
 } // namespace
 
-SmallVector<WinogradTile> listWinogradTiles(GeometryAttr geometry) {
+SmallVector<WinogradTile> listWinogradTiles(GeometryAttr geometry, ArrayRef<int64_t> repeats) {
   SmallVector<WinogradTile> tiles;
   SmallVector<size_t> taken(geometry.getAxes().size() + 1);
-  for (const Candidate &candidate : listCandidates(geometry.getAxes())) {
+  for (const Candidate &candidate : listCandidates(geometry.getAxes(), repeats)) {
     size_t transformed = candidate.tile.size() - llvm::count(candidate.tile, 1);
     if (transformed > 0 && taken[transformed]++ < maxTiles)
       tiles.push_back(candidate.tile);

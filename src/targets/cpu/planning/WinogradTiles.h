@@ -8,6 +8,7 @@ namespace faltung::cpu {
 using WinogradTile = llvm::SmallVector<int64_t, 4>;
 
 /// The accurate tiles that multiply least, and for which more effort is therefore worthwhile.
-llvm::SmallVector<WinogradTile> listWinogradTiles(kernel::GeometryAttr geometry);
+llvm::SmallVector<WinogradTile> listWinogradTiles(kernel::GeometryAttr geometry,
+                                                  llvm::ArrayRef<int64_t> repeats);
 
 } // namespace faltung::cpu

@@ -1,6 +1,8 @@
 #include "targets/cpu/planning/WinogradTransforms.h"
 
-#include "support/Invariant.h"
+#include "support/Integers.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <array>
 #include <cmath>
@@ -8,6 +10,9 @@
 
 namespace faltung::cpu {
 namespace {
+
+/// The transforms are written out, and hold all their inputs in registers.
+constexpr int64_t maxStridedPoints = 16, maxStride = 4;
 
 /// The finite interpolation points; the last point is always infinity. Pairs of opposite sign share
 /// their additions. The values are the multiples of 1/8 with the least error growth, so that the
@@ -48,8 +53,7 @@ double squaredNorm(const std::vector<double> &row) {
 }
 
 /// Toom-Cook multiplication by Lagrange interpolation, transposed to give a correlation.
-WinogradTransforms derive(int64_t tile, int64_t window) {
-  std::vector<double> roots = finitePoints(tile + window - 1);
+WinogradTransforms derive(int64_t tile, int64_t window, const std::vector<double> &roots) {
   size_t infinity = roots.size();
   WinogradTransforms result;
   result.filter.assign(infinity + 1, std::vector<double>(window, 0));
@@ -67,31 +71,104 @@ WinogradTransforms derive(int64_t tile, int64_t window) {
   }
   result.filter[infinity].back() = 1;
   result.output.back()[infinity] = 1;
+  return result;
+}
 
-  for (const std::vector<double> &row : result.output) {
+double findErrorGrowth(const WinogradTransforms &transforms) {
+  double growth = 1;
+  for (const std::vector<double> &row : transforms.output) {
     double variance = 0;
-    for (size_t point = 0; point <= infinity; ++point)
-      variance += row[point] * row[point] * squaredNorm(result.filter[point]) *
-                  squaredNorm(result.input[point]);
-    result.errorGrowth =
-        std::max(result.errorGrowth, std::sqrt(variance / static_cast<double>(window)));
+    for (size_t point = 0; point < row.size(); ++point)
+      variance += row[point] * row[point] * squaredNorm(transforms.filter[point]) *
+                  squaredNorm(transforms.input[point]);
+    growth = std::max(growth, std::sqrt(variance / static_cast<double>(transforms.window())));
   }
+  return growth;
+}
+
+/// A window of one tap needs no interpolation.
+WinogradTransforms scaleEach(int64_t tile) {
+  Matrix identity(tile, std::vector<double>(tile, 0));
+  for (int64_t element = 0; element < tile; ++element)
+    identity[element][element] = 1;
+  return {identity, Matrix(tile, {1.0}), identity};
+}
+
+/// Spreads the rows over every `stride`th of `width` columns, from `first` on.
+void appendSpread(Matrix &whole, const Matrix &part, int64_t first, int64_t stride, int64_t width) {
+  for (const std::vector<double> &row : part) {
+    whole.emplace_back(width, 0);
+    for (size_t column = 0; column < row.size(); ++column)
+      whole.back()[first + column * stride] = row[column];
+  }
+}
+
+WinogradTransforms deriveStrided(int64_t tile, int64_t window, int64_t stride) {
+  WinogradTransforms result;
+  result.output.resize(tile);
+  for (int64_t first = 0; first < stride; ++first) {
+    int64_t taps = divideUp(window - first, stride);
+    WinogradTransforms part =
+        taps == 1 ? scaleEach(tile) : derive(tile, taps, finitePoints(tile + taps - 1));
+    appendSpread(result.input, part.input, first, stride, (tile - 1) * stride + window);
+    appendSpread(result.filter, part.filter, first, stride, window);
+    for (int64_t element = 0; element < tile; ++element)
+      llvm::append_range(result.output[element], part.output[element]);
+  }
+  result.errorGrowth = findErrorGrowth(result);
+  return result;
+}
+
+/// The row of the point -1 is (x² - x) times a polynomial in x², so each pair of inputs cancels.
+WinogradTransforms derivePaired(int64_t tile, int64_t window) {
+  int64_t points = tile + window - 1;
+  std::vector<double> roots =
+      points == 6 ? std::vector<double>{0, 1, -1, 1.5, -1.5} : finitePoints(points);
+  WinogradTransforms result = derive(tile, window, roots);
+  int64_t vanishing = llvm::find(roots, -1) - roots.begin();
+  result.input.erase(result.input.begin() + vanishing);
+  result.filter.erase(result.filter.begin() + vanishing);
+  for (std::vector<double> &row : result.output)
+    row.erase(row.begin() + vanishing);
+  for (std::vector<double> &row : result.input)
+    for (int64_t second = 2; second < points; second += 2)
+      row[second - 1] += std::exchange(row[second], 0);
+  result.errorGrowth = findErrorGrowth(result);
   return result;
 }
 
 } // namespace
 
-const WinogradTransforms &getWinogradTransforms(int64_t tile, int64_t window) {
-  static const auto table = [] {
-    std::array<std::array<WinogradTransforms, maxWinogradPoints>, maxWinogradPoints> all;
-    for (int64_t m = 2; m < maxWinogradPoints; ++m)
-      for (int64_t r = 2; m + r - 1 <= maxWinogradPoints; ++r)
-        all[m][r] = derive(m, r);
+const WinogradTransforms *findWinogradTransforms(int64_t tile, int64_t window, int64_t stride) {
+  auto exists = [](int64_t m, int64_t r, int64_t s) {
+    return m > 1 && r > s && m + divideUp(r, s) - 1 <= maxWinogradPoints &&
+           (m - 1) * s + r <= maxStridedPoints;
+  };
+  static const auto table = [&] {
+    std::array<std::array<std::array<WinogradTransforms, maxStridedPoints>, maxWinogradPoints>,
+               maxStride>
+        all;
+    for (int64_t s = 1; s <= maxStride; ++s)
+      for (int64_t m = 2; m < maxWinogradPoints; ++m)
+        for (int64_t r = s + 1; exists(m, r, s); ++r)
+          all[s - 1][m][r] = deriveStrided(m, r, s);
     return all;
   }();
-  invariant(tile >= 2 && window >= 2 && tile + window - 1 <= maxWinogradPoints,
-            "a tile and its window have Winograd transforms");
-  return table[tile][window];
+  bool isListed = stride <= maxStride && tile < maxWinogradPoints && window < maxStridedPoints;
+  return isListed && exists(tile, window, stride) ? &table[stride - 1][tile][window] : nullptr;
+}
+
+const WinogradTransforms *findPairedTransforms(int64_t tile, int64_t window) {
+  static const auto table = [] {
+    std::vector<WinogradTransforms> all;
+    for (int64_t m = 2; m < maxWinogradPoints; m += 2)
+      for (int64_t r = 3; m + r - 1 <= maxWinogradPoints; r += 2)
+        all.push_back(derivePaired(m, r));
+    return all;
+  }();
+  auto found = llvm::find_if(
+      table, [&](auto &known) { return known.tile() == tile && known.window() == window; });
+  return found == table.end() ? nullptr : &*found;
 }
 
 } // namespace faltung::cpu

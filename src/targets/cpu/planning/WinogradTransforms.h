@@ -10,18 +10,32 @@ using Matrix = std::vector<std::vector<double>>;
 /// The one-dimensional algorithm F(tile, window): `tile` outputs of a correlation are
 /// `output · ((filter · taps) ⊙ (input · elements))`, with `tile + window - 1` multiplications.
 /// More dimensions apply one such algorithm along each axis.
+///
+/// With a stride, the taps that are a stride apart meet elements that are as far apart. Each such
+/// set is a correlation with a shorter window, and has points of its own.
 struct WinogradTransforms {
   Matrix input;
   Matrix filter;
   Matrix output;
   /// How much larger rounding errors are than in the direct sum, for independent random operands.
   double errorGrowth = 1;
+
+  int64_t tile() const { return std::ssize(output); }
+  int64_t window() const { return std::ssize(filter.front()); }
+  /// Of the input. No other side of a matrix is longer.
+  int64_t elements() const { return std::ssize(input.front()); }
+  int64_t points() const { return std::ssize(input); }
 };
 
-/// The most multiplications along one axis. Beyond it, f32 loses too much.
+/// The most multiplications of one correlation. Beyond it, f32 loses too much.
 inline constexpr int64_t maxWinogradPoints = 8;
 
-/// Needs `tile >= 2`, `window >= 2` and `tile + window - 1 <= maxWinogradPoints`.
-const WinogradTransforms &getWinogradTransforms(int64_t tile, int64_t window);
+/// Null if there are none: the tile must be above 1, the window above the stride, and the points
+/// few enough.
+const WinogradTransforms *findWinogradTransforms(int64_t tile, int64_t window, int64_t stride = 1);
+
+/// For elements that are equal in pairs from the second on, as after a nearest upsampling. These
+/// need one point less. There are some for even tiles and odd windows.
+const WinogradTransforms *findPairedTransforms(int64_t tile, int64_t window);
 
 } // namespace faltung::cpu

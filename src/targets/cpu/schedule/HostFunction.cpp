@@ -190,7 +190,9 @@ private:
   /// of the result to its own destination, or of a later one to that place.
   Storage *placeResult(Value result, func::FuncOp kernel, ArrayRef<Storage *> inputs) {
     Storage *destination = destinations.lookup(result);
-    for (Value input : findReusableInputs(&kernel.front().front())) {
+    Operation *op = &kernel.front().front();
+    for (Value input :
+         findReusableInputs(op->getResult(cast<OpResult>(result).getResultNumber()))) {
       Storage *storage = inputs[cast<BlockArgument>(input).getArgNumber()];
       if (storage->canBeOverwrittenAt(now) && llvm::count(inputs, storage) == 1 &&
           (destination ? storage == destination : !storage->isAwaited))

@@ -1,0 +1,101 @@
+#include "targets/cpu/machine/CoreCosts.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace faltung::cpu {
+namespace {
+
+constexpr CostField fields[] = {
+    {"secondLevelRate", &CoreCosts::secondLevelRate},
+    {"thirdLevelRate", &CoreCosts::thirdLevelRate},
+    {"memoryRate", &CoreCosts::memoryRate},
+    {"sharedMemoryShare", &CoreCosts::sharedMemoryShare},
+    {"exposedShare", &CoreCosts::exposedShare},
+    {"l1PanelShare", &CoreCosts::l1PanelShare},
+    {"l2PanelShare", &CoreCosts::l2PanelShare},
+    {"l2Share", &CoreCosts::l2Share},
+    {"l3Share", &CoreCosts::l3Share},
+    {"l3FilterShare", &CoreCosts::l3FilterShare},
+    {"scratchTransfers", &CoreCosts::scratchTransfers},
+    {"spillTransfers", &CoreCosts::spillTransfers},
+    {"farTransfers", &CoreCosts::farTransfers},
+    {"revisitShare", &CoreCosts::revisitShare},
+    {"partLineShare", &CoreCosts::partLineShare},
+    {"loadSlots", &CoreCosts::loadSlots},
+    {"panelWaitShare", &CoreCosts::panelWaitShare},
+    {"rowWaitShare", &CoreCosts::rowWaitShare},
+    {"taskCycles", &CoreCosts::taskCycles},
+    {"panelCycles", &CoreCosts::panelCycles},
+    {"tileCycles", &CoreCosts::tileCycles},
+    {"accumulatorCycles", &CoreCosts::accumulatorCycles},
+    {"positionCycles", &CoreCosts::positionCycles},
+    {"pieceCycles", &CoreCosts::pieceCycles},
+    {"patchCycles", &CoreCosts::patchCycles},
+    {"resultCycles", &CoreCosts::resultCycles},
+    {"regionSlots", &CoreCosts::regionSlots},
+    {"inputTransformSlots", &CoreCosts::inputTransformSlots},
+    {"outputTransformSlots", &CoreCosts::outputTransformSlots},
+    {"filterTransformSlots", &CoreCosts::filterTransformSlots},
+    {"guardCycles", &CoreCosts::guardCycles},
+    {"transposeCycles", &CoreCosts::transposeCycles},
+    {"runCycles", &CoreCosts::runCycles},
+    {"gatherCycles", &CoreCosts::gatherCycles},
+};
+static_assert(std::size(fields) * sizeof(double) == sizeof(CoreCosts));
+
+/// These Xeons share one core, on which transforms wait for the caches and not for arithmetic.
+constexpr CoreCosts skylake = {.memoryRate = 6.5,
+                               .l3Share = 0.0833,
+                               .spillTransfers = 1,
+                               .inputTransformSlots = 8.5,
+                               .outputTransformSlots = 8.5,
+                               .filterTransformSlots = 8.5};
+
+constexpr CoreCosts zen3 = {
+    .secondLevelRate = 21.8,
+    .thirdLevelRate = 40.2,
+    .memoryRate = 22,
+    .sharedMemoryShare = 0.172,
+    .exposedShare = 0.707,
+    .l1PanelShare = 0.327,
+    .l2PanelShare = 0.3,
+    .l2Share = 1.32,
+    .l3Share = 0.144,
+    .l3FilterShare = 0.263,
+    .scratchTransfers = 0.947,
+    .spillTransfers = 1.37,
+    .farTransfers = 1.9,
+    .revisitShare = 0.285,
+    .partLineShare = 0.318,
+    .loadSlots = 0.265,
+    .panelWaitShare = 0.0861,
+    .rowWaitShare = 0.267,
+    .taskCycles = 381,
+    .panelCycles = 12.8,
+    .tileCycles = 8.81,
+    .accumulatorCycles = 1.81,
+    .positionCycles = 6.21,
+    .pieceCycles = 6,
+    .patchCycles = 7.29,
+    .resultCycles = 4.27,
+    .regionSlots = 1.43,
+    .inputTransformSlots = 2.99,
+    .outputTransformSlots = 6.03,
+    .filterTransformSlots = 1.87,
+    .guardCycles = 3.81,
+    .transposeCycles = 6,
+    .runCycles = 30,
+    .gatherCycles = 2.5,
+};
+
+} // namespace
+
+llvm::ArrayRef<CostField> getCostFields() { return fields; }
+
+CoreCosts findCosts(llvm::StringRef tuning) {
+  if (llvm::is_contained({"skylake-avx512", "cascadelake", "cooperlake"}, tuning))
+    return skylake;
+  return tuning == "znver3" ? zen3 : CoreCosts();
+}
+
+} // namespace faltung::cpu
