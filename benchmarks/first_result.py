@@ -5,18 +5,17 @@ the first size with the cache that was left, and a third at a size that none has
 """
 
 import argparse
-import multiprocessing
 import os
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import median
 from typing import Any
 
 import torch
 from engines import first_tensor
+from timing import apart
 from workloads import NETWORKS, create
 
 # How much longer the last axis is at each further size.
@@ -54,11 +53,6 @@ def time_calls(name: str, engine: str, sizes: list[int]) -> list[float]:
     return times
 
 
-def in_new_process(*arguments: Any) -> list[float]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(time_calls, *arguments).result()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", nargs="+", choices=STEPS, default=list(STEPS))
@@ -72,8 +66,8 @@ def main() -> None:
                 os.environ.update(
                     FALTUNG_CACHE_DIR=f"{cache}/faltung", TORCHINDUCTOR_CACHE_DIR=f"{cache}/torch"
                 )
-                cold, second, *later = in_new_process(name, engine, [0, 1, 2, 3])
-                (warm,), (new,) = (in_new_process(name, engine, [size]) for size in (0, -1))
+                cold, second, *later = apart(time_calls, name, engine, [0, 1, 2, 3])
+                (warm,), (new,) = (apart(time_calls, name, engine, [size]) for size in (0, -1))
             times = " | ".join(f"{seconds:.2f}" for seconds in (cold, warm, new, second, median(later)))
             print(f"| {name} | {engine} | {times} |", flush=True)
 

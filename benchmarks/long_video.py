@@ -6,24 +6,21 @@ Faltung's time is that of the whole command, with an empty compile cache. That o
 """
 
 import argparse
-import multiprocessing
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+from timing import apart
 
 FALTUNG = Path(__file__).resolve().parents[1] / "build/bin/faltung"
 TOLERANCE = 1e-3
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -57,12 +54,6 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.resident_bytes / 2**30:.2f} GiB resident"
-
-
-def apart(function: Callable[..., Result], *arguments: Any) -> Result:
-    """A child's peak starts at its parent's, so this process never loads PyTorch or a whole video."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def export(job: Job) -> None:

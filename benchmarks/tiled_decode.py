@@ -10,7 +10,7 @@ import tempfile
 import time
 from typing import Any
 
-from long_video import apart
+from timing import apart
 
 
 def decode(latent: list[int], engine: str, is_tiled: bool) -> str:

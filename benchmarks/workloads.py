@@ -82,6 +82,13 @@ def from_torchvision(name: str) -> Any:
     return torchvision.models.get_model(name)
 
 
+def hifigan() -> Any:
+    from transformers import SpeechT5HifiGan, SpeechT5HifiGanConfig
+
+    # With the usual, smaller weights the signal dies out on its way.
+    return SpeechT5HifiGan(SpeechT5HifiGanConfig(normalize_before=False, initializer_range=0.03))
+
+
 def whisper() -> Any:
     from transformers import WhisperConfig, WhisperModel
 
@@ -95,6 +102,7 @@ NETWORKS = {
     "cogvideox": Network(partial(decoder_of, "AutoencoderKLCogVideoX"), (1, 16, 3, 8, 8)),
     "wan": Network(partial(decoder_of, "AutoencoderKLWan"), (1, 16, 4, 12, 12)),
     "r3d18": Network(partial(from_torchvision, "r3d_18"), (1, 3, 16, 112, 112)),
+    "hifigan": Network(hifigan, (1, 400, 80)),
     "resnet50": Network(partial(from_torchvision, "resnet50"), (1, 3, 224, 224)),
     "mobilenet2": Network(partial(from_torchvision, "mobilenet_v2"), (1, 3, 224, 224)),
     "whisper": Network(whisper, (1, 80, 3000)),

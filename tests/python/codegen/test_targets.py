@@ -24,6 +24,8 @@ ODD_LAYERS = [
     Convolution([Axis(10, 3, 1, 1, 1)] * 2, inputs=1, outputs=1, feature_groups=19),
     Convolution([Axis(13, 1)] * 2, inputs=100, outputs=16),
     Convolution([Axis(29, 3, 2, 1, 1)], inputs=19, outputs=21, layouts=["bf0", "oi0", "bf0"]),
+    Convolution([Axis(203, 11, 1, 15, 15, filter_dilation=3)], inputs=32, outputs=35),
+    Convolution([Axis(61, 8, 1, 5, 5, input_dilation=2)], inputs=64, outputs=32),
 ]
 FULL_WIDTH = {"x86-64-v3": r"ps\s.*%ymm\d+$", "x86-64-v4": r"ps\s.*%zmm\d+$", "aarch64": r"\sv\d+\.4s,"}
 

@@ -6,7 +6,7 @@
 namespace faltung::cpu {
 
 /// The figures of the cost model (`planning/ConvCost.cpp`). They are fitted to the times of many
-/// plans by `faltung-fit`, not read from a data sheet. The defaults are for AMD's Zen with AVX-512.
+/// plans by `faltung-fit`, not read from a data sheet. The defaults are for AMD's Zen.
 struct CoreCosts {
   /// Bytes for each cycle into one core.
   double secondLevelRate = 24;
