@@ -135,7 +135,7 @@ def test_the_code_for_each_cpu_fits(command):
 
 
 def test_transformed_filters_give_way(command, assert_close):
-    module = chain(16, channels=128, columns=16, layers=5)
+    module = chain(32, channels=128, columns=32, layers=5)
     inputs, flags = draw(module), ("--threads", 1, "--cpu", "x86-64-v3")
     whole = command.inspect(module, *flags)["memory"]
     plain = sum(weight.nbytes for weight in inputs[1:])

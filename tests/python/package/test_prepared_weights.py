@@ -25,11 +25,11 @@ def work_without_input(module):
     body = re.search(r"func\.func @main.*?\n(.*?)\n    return", module, re.DOTALL)[1]
     from_input, independent, layers = {"%arg0"}, [], 0
     for op in re.split(r"\n(?=    %)", body):
-        result, *used = re.findall(r"%\w+", op)
+        results, used = (re.findall(r"%\w+", side) for side in op.split(" = ", 1))
         is_layer = " = kernel." in op.split("\n")[0]
         layers += is_layer
         if from_input.intersection(used):
-            from_input.add(result)
+            from_input.update(results)
         elif is_layer:
             independent.append(op)
     return independent, layers

@@ -18,17 +18,26 @@ constexpr double hopelessRatio = 1.2;
 constexpr size_t finalists = 32, winners = 8;
 /// A second height is more code to compile, so it must gain this much.
 constexpr double shortRowsRatio = 1.01;
-/// A smaller loss is not worth another kernel and another packed filter.
-constexpr double toleratedRatio = 1.03;
+/// A smaller loss is not worth another kernel and another packed filter. The second is for a filter
+/// of `largeFilterBytes` or more.
+constexpr double toleratedRatio = 1.03, toleratedForLargeFilter = 1.08, largeFilterBytes = 16 << 20;
 
 bool isCheaper(const RatedPlan &a, const RatedPlan &b) { return a.cycles < b.cycles; }
 
-} // namespace
+double findToleratedRatio(const ConvProblem &problem, const ConvPlan &best,
+                          const ConvPlan &preferred) {
+  if (best.forPacking() == preferred.forPacking())
+    return toleratedRatio;
+  double bytes = ConvLayout(problem.geometry, best).storedElements * problem.elementBytes;
+  return std::lerp(toleratedRatio, toleratedForLargeFilter,
+                   std::min(bytes / largeFilterBytes, 1.0));
+}
 
-SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescription &cpu) {
+SmallVector<RatedPlan, 0> blockEach(const ConvProblem &problem, const CpuDescription &cpu,
+                                    ArrayRef<ConvPlan> algorithms) {
   SmallVector<RatedPlan, 0> plans;
   double least = INFINITY;
-  for (const ConvPlan &algorithm : listAlgorithms(problem, cpu)) {
+  for (const ConvPlan &algorithm : algorithms) {
     if (!problem.method.empty() && algorithm.describeMethod() != problem.method)
       continue;
     RatedPlan rated = chooseBlocks(problem, cpu, algorithm, smallBlock);
@@ -40,13 +49,27 @@ SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescrip
   return plans;
 }
 
+} // namespace
+
+SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescription &cpu) {
+  return blockEach(problem, cpu, listAlgorithms(problem, cpu));
+}
+
 SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const CpuDescription &cpu,
                                             const ConvPlan *preferred) {
   SizeClass sizes(problem.geometry);
   SmallVector<kernel::GeometryAttr> samples = sizes.samples();
   ConvProblem usual = problem, sample = problem;
   usual.geometry = sizes.usual();
-  SmallVector<RatedPlan, 0> plans = listPlans(usual, cpu);
+  SmallVector<ConvPlan, 0> algorithms = listAlgorithms(usual, cpu);
+  // Over a class, which of two like axes has the longer tile is a matter of chance, and would cost
+  // a packed filter for each outcome.
+  llvm::erase_if(algorithms, [&, all = algorithms](const ConvPlan &plan) {
+    ConvPlan sorted = plan;
+    sizes.sortAlongLikeAxes(sorted.tile, problem.repeats);
+    return sorted != plan && llvm::is_contained(all, sorted);
+  });
+  SmallVector<RatedPlan, 0> plans = blockEach(usual, cpu, algorithms);
   sortStably(plans, isCheaper);
 
   // The geometric mean weighs a loss at a small size like one at a large.
@@ -66,7 +89,8 @@ SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const Cp
   for (const RatedPlan &rated : ArrayRef(tried).take_front(winners))
     for (const ConvPlan &plan : listOtherHeights(usual, cpu, rated.plan))
       best = std::min(best, rateOverClass(plan), isCheaper);
-  if (preferred && rateOverClass(*preferred).cycles <= toleratedRatio * best.cycles)
+  if (preferred && rateOverClass(*preferred).cycles <=
+                       findToleratedRatio(usual, best.plan, *preferred) * best.cycles)
     best.plan = *preferred;
   plans.insert(plans.begin(), {best.plan, plans.front().cycles});
   return plans;

@@ -4,7 +4,7 @@
 
 namespace faltung::cpu {
 
-/// Each plan of `listAlgorithms` with the best blocks that were found for it, and its estimate.
+/// Each plan of `listAlgorithms` with the best blocks that were found for it, and its `ratePlan`.
 llvm::SmallVector<RatedPlan, 0> listPlans(const ConvProblem &problem, const CpuDescription &cpu);
 
 /// The same for the usual member of the problem's `SizeClass`. The plan that is best over the whole

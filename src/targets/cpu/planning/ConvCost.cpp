@@ -12,9 +12,10 @@ constexpr double multiplyAddLatency = 4;
 constexpr double leastAccumulators = 10;
 /// Each thread has scratch memory of its own, so more than this must gain a lot.
 constexpr double scratchBudget = 6 << 20;
-/// What a transformed filter must save in each call: its preparation then pays within about a
-/// hundred.
-constexpr double keptByteCycles = 0.02;
+/// What a byte of a transformed filter must save in each call: its preparation then pays within
+/// about a hundred. Large filters add up to memory that people miss, so beyond this size the price
+/// rises.
+constexpr double keptByteCycles = 0.02, ampleFilterBytes = 8 << 20;
 
 class Estimate {
 public:
@@ -56,8 +57,9 @@ public:
       return total();
     bool keepsTransformed =
         problem.isFilterPrepared && layout.isWinograd() && !plan.transformsFilterLate;
+    double kept = keepsTransformed ? layout.packedElements * bytes : 0;
     return total() * std::max(std::sqrt(scratchBytes / scratchBudget), 1.0) +
-           (keepsTransformed ? keptByteCycles * layout.packedElements * bytes : 0);
+           keptByteCycles * kept * std::max(kept / ampleFilterBytes, 1.0);
   }
 
 private:

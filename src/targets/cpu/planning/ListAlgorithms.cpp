@@ -91,12 +91,14 @@ Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const 
     single.block.assign(tile.size(), 1);
     ConvLayout layout(geometry, single);
     int64_t bytes = layout.packedElements * problem.elementBytes;
-    for (bool isLate : {false, true}) {
-      plan.transformsFilterLate = isLate;
-      if (isLate ? bytes > cpu.l2Bytes && layout.hasUsualPlainFilter()
-                 : bytes <= maxTransformedFilterBytes)
-        plans.append(listWidths(plan, geometry.getOutputChannels(), cpu));
-    }
+    if (bytes <= maxTransformedFilterBytes)
+      plans.append(listWidths(plan, geometry.getOutputChannels(), cpu));
+    // With one width, all plans that transform late share their filter.
+    plan.transformsFilterLate = true;
+    plan.columns = plan.lanes * std::min(cpu.vectorRegisters / 8,
+                                         divideUp(geometry.getOutputChannels(), plan.lanes));
+    if (bytes > cpu.l2Bytes && layout.hasUsualPlainFilter())
+      plans.push_back(plan);
   }
   return plans;
 }

@@ -94,6 +94,19 @@ std::optional<GeometryAttr> SizeClass::findLarge() const {
   return scaledBy(static_cast<double>(manyPositions) / nearlyManyPositions);
 }
 
+void SizeClass::sortAlongLikeAxes(MutableArrayRef<int64_t> tile, ArrayRef<int64_t> repeats) const {
+  auto kindOf = [&](size_t number) {
+    AxisAttr axis = geometry.getAxes()[number];
+    return std::tuple(axis.getWindow(), axis.getStride(), axis.getInputDilation(),
+                      axis.getWindowDilation(), repeats.empty() ? 1 : repeats[number]);
+  };
+  for (size_t outer : freeAxes)
+    for (size_t inner : freeAxes)
+      if (outer < inner && tile[outer] > tile[inner] && tile[inner] > 1 &&
+          kindOf(outer) == kindOf(inner))
+        std::swap(tile[outer], tile[inner]);
+}
+
 GeometryAttr withoutExtents(GeometryAttr geometry) {
   return withOutputs(geometry, SmallVector<int64_t>(geometry.getAxes().size(), 1));
 }
