@@ -222,7 +222,7 @@ double Specimen::time(const cpu::ConvPlan &plan, double seconds) const {
   const void *input = values.front()->data();
   Instance instance(model, values);
   std::vector<Tensor> results;
-  std::vector<void *> pointers;
+  SmallVector<void *> pointers;
   for (const Result &result : signature.results)
     pointers.push_back(results.emplace_back(Tensor::allocate(result.type)).mutableData());
 

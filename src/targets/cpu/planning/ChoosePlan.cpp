@@ -66,7 +66,7 @@ SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const Cp
   // a packed filter for each outcome.
   llvm::erase_if(algorithms, [&, all = algorithms](const ConvPlan &plan) {
     ConvPlan sorted = plan;
-    sizes.sortAlongLikeAxes(sorted.tile, problem.repeats);
+    sorted.tile = sizes.sortAlongLikeAxes(plan.tile, problem.repeats);
     return sorted != plan && llvm::is_contained(all, sorted);
   });
   SmallVector<RatedPlan, 0> plans = blockEach(usual, cpu, algorithms);

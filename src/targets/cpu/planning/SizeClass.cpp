@@ -94,7 +94,8 @@ std::optional<GeometryAttr> SizeClass::findLarge() const {
   return scaledBy(static_cast<double>(manyPositions) / nearlyManyPositions);
 }
 
-void SizeClass::sortAlongLikeAxes(MutableArrayRef<int64_t> tile, ArrayRef<int64_t> repeats) const {
+SmallVector<int64_t, 4> SizeClass::sortAlongLikeAxes(SmallVector<int64_t, 4> tile,
+                                                     ArrayRef<int64_t> repeats) const {
   auto kindOf = [&](size_t number) {
     AxisAttr axis = geometry.getAxes()[number];
     return std::tuple(axis.getWindow(), axis.getStride(), axis.getInputDilation(),
@@ -105,6 +106,7 @@ void SizeClass::sortAlongLikeAxes(MutableArrayRef<int64_t> tile, ArrayRef<int64_
       if (outer < inner && tile[outer] > tile[inner] && tile[inner] > 1 &&
           kindOf(outer) == kindOf(inner))
         std::swap(tile[outer], tile[inner]);
+  return tile;
 }
 
 GeometryAttr withoutExtents(GeometryAttr geometry) {

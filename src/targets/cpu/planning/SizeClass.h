@@ -21,10 +21,10 @@ public:
   llvm::SmallVector<kernel::GeometryAttr> samples() const;
   /// A member of the class of the largest layers, if this one is near it.
   std::optional<kernel::GeometryAttr> findLarge() const;
-  /// Puts the sizes above 1 in rising order, among axes whose extents differ within the class and
-  /// that are alike in all else. `repeats` is as in `ConvProblem`.
-  void sortAlongLikeAxes(llvm::MutableArrayRef<int64_t> tile,
-                         llvm::ArrayRef<int64_t> repeats) const;
+  /// The tile with its sizes above 1 in rising order, among axes whose extents differ within the
+  /// class and that are alike in all else. `repeats` is as in `ConvProblem`.
+  llvm::SmallVector<int64_t, 4> sortAlongLikeAxes(llvm::SmallVector<int64_t, 4> tile,
+                                                  llvm::ArrayRef<int64_t> repeats) const;
 
 private:
   kernel::GeometryAttr scaledBy(double factor) const;

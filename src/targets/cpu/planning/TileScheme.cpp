@@ -10,8 +10,9 @@ constexpr int64_t leastCutWindow = 5;
 
 /// Pieces of 1 are no nesting.
 std::optional<TileScheme> cut(TileScheme scheme, int64_t tile, int64_t piece) {
-  if (tile % piece != 0 || (piece > 1 && !(scheme.inner = findWinogradTransforms(piece, piece))))
+  if (tile % piece != 0)
     return std::nullopt;
+  scheme.inner = findWinogradTransforms(piece, piece);
   scheme.outer = findWinogradTransforms(tile / piece, divideUp(scheme.window, piece));
   if (!scheme.outer && scheme.window > tile) {
     scheme.outer = findWinogradTransforms(tile / piece, tile / piece);
@@ -29,9 +30,10 @@ std::optional<TileScheme> TileScheme::find(kernel::AxisAttr axis, int64_t tile, 
   if ((gap > 1) + (dilation > 1) + (stride > 1) > 1 || axis.getWindow() % gap != 0)
     return std::nullopt;
   TileScheme whole{.phases = gap * dilation, .window = axis.getWindow() / gap};
-  if (repeat == 2 && (whole.outer = findPairedTransforms(tile, whole.window)))
-    return whole;
-  if ((whole.outer = findWinogradTransforms(tile, whole.window, stride)))
+  whole.outer = repeat == 2 ? findPairedTransforms(tile, whole.window) : nullptr;
+  if (!whole.outer)
+    whole.outer = findWinogradTransforms(tile, whole.window, stride);
+  if (whole.outer)
     return whole;
   if (stride > 1 || whole.window < leastCutWindow || tile > maxWinogradTile)
     return std::nullopt;
