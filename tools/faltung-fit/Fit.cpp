@@ -17,10 +17,6 @@ constexpr double favouring = 4;
 /// Figures move by factors, so one that is zero starts from here.
 constexpr double nearlyZero = 0.05;
 
-double estimate(const Trials &layer, const ConvPlan &plan, const CpuDescription &cpu) {
-  return estimateCycles(layer.problem, ConvLayout(layer.problem.geometry, plan), cpu);
-}
-
 double findFastest(const Trials &layer) {
   return llvm::min_element(layer.seconds, llvm::less_second())->second;
 }
@@ -43,8 +39,10 @@ double rate(llvm::ArrayRef<Trials> layers, const CpuDescription &cpu, const Core
     Spread within;
     double fastest = findFastest(layer);
     for (const auto &[plan, seconds] : layer.seconds)
-      within.add(std::log(estimate(layer, plan, cpu) / seconds),
-                 std::pow(fastest / seconds, favouring));
+      within.add(
+          std::log(estimateCycles(layer.problem, ConvLayout(layer.problem.geometry, plan), cpu) /
+                   seconds),
+          std::pow(fastest / seconds, favouring));
     between.add(within.mean(), 1);
     variances.add(within.variance(), 1);
   }
@@ -84,9 +82,11 @@ CoreCosts fitCosts(llvm::ArrayRef<Trials> layers, const CpuDescription &cpu) {
 }
 
 double findRegret(const Trials &layer, const CpuDescription &cpu) {
-  auto chosen = llvm::min_element(layer.seconds, [&](auto &a, auto &b) {
-    return estimate(layer, a.first, cpu) < estimate(layer, b.first, cpu);
-  });
+  auto rating = [&](const ConvPlan &plan) {
+    return ratePlan(layer.problem, ConvLayout(layer.problem.geometry, plan), cpu);
+  };
+  auto chosen = llvm::min_element(
+      layer.seconds, [&](auto &a, auto &b) { return rating(a.first) < rating(b.first); });
   return chosen->second / findFastest(layer);
 }
 

@@ -14,7 +14,7 @@ struct Trials {
 /// that the times say little about stay near the CPU's own.
 cpu::CoreCosts fitCosts(llvm::ArrayRef<Trials> layers, const cpu::CpuDescription &cpu);
 
-/// The time of the plan with the lowest estimate, over that of the fastest.
+/// The time of the plan that the planner would choose, over that of the fastest.
 double findRegret(const Trials &layer, const cpu::CpuDescription &cpu);
 
 /// Each figure is some way above or below, so that the planner finds other plans that could be

@@ -20,19 +20,30 @@ def fit(build_folder):
     return run
 
 
-def test_the_costs_follow_the_times(fit, tmp_path):
-    lines = [line.split("\t") for line in fit("measure", "--plans=4", "--seconds=0", LAYER).splitlines()]
-    assert len({plan for _, _, plan in lines}) == 4
+def test_it_times_the_plans_that_it_then_fits(fit, tmp_path):
+    measured = fit("measure", "--plans=3", "--seconds=0", LAYER)
+    lines = [line.split("\t") for line in measured.splitlines()]
+    assert len({plan for _, _, plan in lines}) == 3
     assert all(float(seconds) > 0 and layer == LAYER for seconds, layer, _ in lines)
-
-    # The planner's own choice comes first. Here it is the slowest.
-    times = tmp_path / "times.txt"
-    times.write_text(
-        "".join(f"{1.1 if i == 0 else 1}\t{LAYER}\t{plan}\n" for i, (*_, plan) in enumerate(lines))
+    (tmp_path / "times.txt").write_text(measured)
+    assert (
+        len(re.findall(r"^    \.\w+ = [\d.e+-]+,$", fit("costs", tmp_path / "times.txt"), re.MULTILINE)) > 20
     )
-    report = fit("costs", times)
-    assert f"1.100 1.000 {LAYER}" in report
-    assert len(re.findall(r"^    \.\w+ = [\d.e+-]+,$", report, re.MULTILINE)) > 20
+
+
+def test_the_costs_follow_the_times(fit, tmp_path):
+    """Whichever of two plans is said to be faster is chosen afterwards. One of them was not before."""
+    rest = "block = [1, 4, 8], input_block = 32, output_block = 32, rows = 6, columns = 16, lanes = 8"
+    plans = [
+        f"#cpu.plan<{start}, {rest}>" for start in ("direct, tile = [1, 1, 1]", "winograd, tile = [1, 1, 4]")
+    ]
+    regrets = []
+    for fast, slow in (plans, plans[::-1]):
+        (tmp_path / "times.txt").write_text(f"1\t{LAYER}\t{fast}\n1.25\t{LAYER}\t{slow}\n")
+        regrets.append(
+            re.search(r"([\d.]+) ([\d.]+) " + LAYER, fit("costs", tmp_path / "times.txt")).groups()
+        )
+    assert sorted(regrets) == [("1.000", "1.000"), ("1.250", "1.000")]
 
 
 def test_bad_input_is_named(fit, tmp_path):

@@ -42,6 +42,14 @@ TEST_F(SizeClasses, HaveAllLargeLayersInOne) {
   EXPECT_EQ(usual({20, 21, 22}), usual({512, 300, 700}));
 }
 
+TEST_F(SizeClasses, OrderATileAlongLikeAxesOnly) {
+  using Tile = llvm::SmallVector<int64_t, 4>;
+  EXPECT_EQ(SizeClass(layer({40, 40, 40})).sortAlongLikeAxes({6, 4, 3}, {}), (Tile{3, 4, 6}));
+  EXPECT_EQ(SizeClass(layer({6, 40, 40})).sortAlongLikeAxes({6, 4, 3}, {}), (Tile{6, 3, 4}));
+  EXPECT_EQ(SizeClass(layer({40, 40, 40})).sortAlongLikeAxes({6, 4, 1}, {}), (Tile{4, 6, 1}));
+  EXPECT_EQ(SizeClass(layer({40, 40})).sortAlongLikeAxes({6, 4}, {2, 1}), (Tile{6, 4}));
+}
+
 TEST_F(SizeClasses, KeepTheExtentOfAShortAxis) {
   EXPECT_EQ(usual({5, 60, 106}).getAxes().front().getOutput(), 5);
   EXPECT_EQ(usual({2, 3, 3}).getAxes().front().getOutput(), 2);
