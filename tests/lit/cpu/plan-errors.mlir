@@ -60,8 +60,8 @@
 
 // -----
 
-// expected-error @+1 {{cannot follow its plan: transforms_filter_late takes no dilated input, and no window that is filled up}}
-%packed = kernel.pack_filter #kernel.geometry<[<input = 14, output = 8, window = 7>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [4], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, transforms_filter_late>} -> tensor<192xf32> {
+// expected-error @+1 {{cannot follow its plan: transforms_filter_late takes no dilated input}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 14, output = 24, window = 4, inputDilation = 2>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [4], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, transforms_filter_late>} -> tensor<192xf32> {
 ^bb0(%k: index, %g: index, %i: index, %o: index):
   %v = arith.constant 1.0 : f32
   kernel.yield %v : f32

@@ -27,6 +27,7 @@ CASES = {
     ],
     "winograd, transforms filter late": [
         Convolution([padded(2), padded(7), padded(8)], inputs=520, outputs=500),
+        Convolution([padded(250, 11, filter_dilation=2)], inputs=300, outputs=270),
     ],
     "direct": [
         Convolution([padded(21, 2, stride=2)] * 2, inputs=300, outputs=130),

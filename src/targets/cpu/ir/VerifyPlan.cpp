@@ -36,8 +36,8 @@ public:
     require(layout.inputBlocks == 1 || is(Algorithm::Winograd) ||
                 (layout.phases == 1 && !plan.writesFromRegisters),
             "a dilated input and writes_from_registers need one block of input channels");
-    require(!plan.transformsFilterLate || layout.hasUsualPlainFilter(),
-            "transforms_filter_late takes no dilated input, and no window that is filled up");
+    require(!plan.transformsFilterLate || layout.filters == layout.groups,
+            "transforms_filter_late takes no dilated input");
     ConvPlan usual = plan.forUsualBlock();
     require(ScratchRoom(ConvLayout(geometry, usual)).holds(layout),
             "its block does not fit the room of its usual block");

@@ -232,13 +232,11 @@ private:
     counts.append(kernel.constants(taps));
     kernel.nest(counts, [&](ArrayRef<Index> at) {
       Index column = at[1] * plan.lanes;
-      StridedView from = plain;
-      from.offset = findRun(layout, plain, at.drop_front(2)) + at[0] * layout.plainRow + column;
       Index row = kernel.space.linearize(at.drop_front(2), taps) * plan.inputBlock + at[0];
-      transformer.apply(&WinogradTransforms::filter, from,
-                        StridedView::dense(kernel, transformedPanel, points, layout.filterPlane)
-                            .movedBy(row * plan.columns + column),
-                        plan.lanes);
+      transformer.applyToFilter(
+          plain.movedBy(at[0] * layout.plainRow + column), at.drop_front(2),
+          StridedView::dense(kernel, transformedPanel, points, layout.filterPlane)
+              .movedBy(row * plan.columns + column));
     });
   }
 

@@ -51,20 +51,21 @@ private:
       StridedView read = StridedView::dense(kernel, packed, layout.collect(&AxisLayout::points),
                                             layout.panels * layout.panelElements)
                              .movedBy(slab * layout.slabElements + row + column);
-      StridedView plain = read;
-      if (layout.isWinograd()) {
-        plain = viewPlainFilter(kernel, layout, packed, task[0], panel, input);
-        plain.offset = findRun(layout, plain, taps) + column;
-      }
-      packTile(task[0], taps, input, panel * plan.columns + column, plain);
-      if (layout.isWinograd() && !plan.transformsFilterLate)
-        transformer.apply(&WinogradTransforms::filter, plain, read, plan.lanes);
+      Index output = panel * plan.columns + column;
+      if (!layout.isWinograd())
+        return packTile(task[0], taps, input, output, [&](ArrayRef<Index>) { return read.offset; });
+      StridedView plain =
+          viewPlainFilter(kernel, layout, packed, task[0], panel, input).movedBy(column);
+      packTile(task[0], taps, input, output, [&](ArrayRef<Index> tap) { return plain.at(tap); });
+      if (!plan.transformsFilterLate)
+        transformer.applyToFilter(plain, taps, read);
     });
   }
 
-  /// One vector of output channels, for all taps of a Winograd tile.
-  void packTile(Index filter, ArrayRef<Index> taps, Index input, Index output,
-                const StridedView &target) {
+  /// One vector of output channels, for the taps of one run along each axis. `placeOf` is given
+  /// their place in the window.
+  void packTile(Index filter, ArrayRef<Index> runs, Index input, Index output,
+                function_ref<Index(ArrayRef<Index>)> placeOf) {
     // The group, and the first tap along each axis.
     SmallVector<int64_t> filters = {layout.groups};
     filters.append(layout.collect(&AxisLayout::filters));
@@ -72,29 +73,29 @@ private:
     Lanes all = kernel.allLanes(lanes);
     auto fill = [&](function_ref<Value(ArrayRef<Index>)> element) {
       kernel.nest(tileTaps, [&](ArrayRef<Index> point) {
-        kernel.store(element(point), target.buffer, target.at(point) + all.index, all);
+        SmallVector<Index> taps;
+        Value exists;
+        for (auto [along, run, inRun] : llvm::zip_equal(layout.axes, runs, point)) {
+          Index tap = run * along.tileTaps + inRun;
+          exists = kernel.isWithin(tap, along.window, exists);
+          taps.push_back(kernel.assume(tap, along.window));
+        }
+        kernel.when(exists,
+                    [&] { kernel.store(element(taps), packed, placeOf(taps) + all.index, all); });
       });
     };
     auto read = [&] {
       Lanes used = kernel.makeLanes(lanes, layout.outputChannels - output);
-      fill([&](ArrayRef<Index> point) {
+      fill([&](ArrayRef<Index> taps) {
         SmallVector<Index> indices;
-        Value exists;
-        for (auto [along, run, inRun, first] :
-             llvm::zip(layout.axes, taps, point, llvm::drop_begin(place))) {
-          Index tap = run * along.tileTaps + inRun;
-          exists = kernel.isWithin(tap, along.window, exists);
-          indices.push_back(kernel.assume(tap, along.window) * along.filters + first);
-        }
+        for (auto [along, tap, first] : llvm::zip(layout.axes, taps, llvm::drop_begin(place)))
+          indices.push_back(tap * along.filters + first);
         Index channel = output + used.index;
         indices.append({layout.isDepthwise() ? channel : place.front(), input,
                         layout.isDepthwise() ? kernel.constant(0) : channel});
-        auto weight = [&]() -> Values {
-          Value value = emitRegion(kernel, pack.getFilter(), indices, used).front();
-          value = kernel.convertFactor(value, type, pack.getUnsignedFilter());
-          return {kernel.fillUnused(value, used, kernel.zero(type))};
-        };
-        return kernel.branch(exists, weight, [&] { return Values{kernel.zero(type)}; }).front();
+        Value value = emitRegion(kernel, pack.getFilter(), indices, used).front();
+        value = kernel.convertFactor(value, type, pack.getUnsignedFilter());
+        return kernel.fillUnused(value, used, kernel.zero(type));
       });
     };
     kernel.when(kernel.isWithin(input, layout.inputChannels,

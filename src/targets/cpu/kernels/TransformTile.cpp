@@ -123,6 +123,33 @@ TileTransformer::TileTransformer(KernelBuilder &kernel, const ConvLayout &layout
       elements *= level->elements();
   if (layout.isWinograd())
     between = kernel.allocate(kernel.builder.getF32Type(), elements);
+  if (llvm::any_of(layout.axes, [](const AxisLayout &axis) { return axis.countSpareTaps() > 0; }))
+    filledRun = kernel.allocate(kernel.builder.getF32Type(), layout.tileTaps * layout.plan.lanes);
+}
+
+void TileTransformer::applyToFilter(const StridedView &window, ArrayRef<Index> runs,
+                                    const StridedView &outputs) {
+  int64_t lanes = layout.plan.lanes;
+  SmallVector<Index> first;
+  for (auto [along, run] : llvm::zip_equal(layout.axes, runs))
+    first.push_back(run * along.tileTaps);
+  StridedView taps = window.movedBy(window.at(first) - window.offset);
+  if (filledRun) {
+    SmallVector<int64_t> counts = layout.collect(&AxisLayout::tileTaps);
+    StridedView filled = StridedView::dense(kernel, filledRun, counts, lanes);
+    Lanes all = kernel.allLanes(lanes);
+    kernel.nest(counts, [&](ArrayRef<Index> point) {
+      Value exists;
+      for (auto [along, start, inRun] : llvm::zip_equal(layout.axes, first, point))
+        exists = kernel.isWithin(start + inRun, along.window, exists);
+      Values weight = kernel.branch(
+          exists, [&] { return Values{kernel.load(taps.buffer, taps.at(point) + all.index, all)}; },
+          [&] { return Values{kernel.zero(kernel.builder.getF32Type())}; });
+      kernel.store(weight.front(), filledRun, filled.at(point) + all.index, all);
+    });
+    taps = filled;
+  }
+  apply(&WinogradTransforms::filter, taps, outputs, lanes);
 }
 
 StridedView TileTransformer::splitByLevels(const StridedView &view, bool holdsPoints) const {

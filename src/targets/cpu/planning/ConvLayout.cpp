@@ -148,18 +148,13 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
   packedElements = filters * outputBlocks * inputBlocks * slabElements;
   allPanels = divideUp(outputChannels, plan.columns);
-  plainRow = taps * tileTaps * plan.columns;
+  plainRow = productOf(collect(&AxisLayout::window)) * plan.columns;
   plainOffset = plan.transformsFilterLate ? 0 : packedElements;
   summaryBlock = plan.transformsFilterLate ? plan.lanes : plan.inputBlock;
   summaryBlocks = plan.transformsFilterLate ? divideUp(inputChannels, summaryBlock) : inputBlocks;
   summaryOffset = plainOffset + filters * allPanels * inputChannels * plainRow;
   int64_t summaries = filters * allPanels * summaryBlocks;
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
-}
-
-bool ConvLayout::hasUsualPlainFilter() const {
-  return llvm::all_of(
-      axes, [](const AxisLayout &axis) { return axis.filters == 1 && axis.countSpareTaps() == 0; });
 }
 
 double ConvLayout::getErrorGrowth() const {

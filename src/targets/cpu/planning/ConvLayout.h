@@ -96,8 +96,6 @@ struct ConvLayout {
     return plan.algorithm == Algorithm::Depthwise || plan.algorithm == Algorithm::Sliding;
   }
   bool isWinograd() const { return plan.algorithm == Algorithm::Winograd; }
-  /// Whether Winograd's plain filter is the same for any tile, so that it can be transformed late.
-  bool hasUsualPlainFilter() const;
   double getErrorGrowth() const;
   llvm::SmallVector<int64_t, 4> collect(int64_t AxisLayout::*size) const;
 

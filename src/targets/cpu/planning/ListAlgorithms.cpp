@@ -97,7 +97,11 @@ Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const 
     plan.transformsFilterLate = true;
     plan.columns = plan.lanes * std::min(cpu.vectorRegisters / 8,
                                          divideUp(geometry.getOutputChannels(), plan.lanes));
-    if (bytes > cpu.l2Bytes && layout.hasUsualPlainFilter())
+    // Nesting makes even a small filter so much larger that a memory limit may leave no room for
+    // it.
+    bool isNested =
+        llvm::any_of(layout.axes, [](const AxisLayout &axis) { return axis.scheme.inner; });
+    if ((bytes > cpu.l2Bytes || isNested) && !hasDilatedInput(geometry))
       plans.push_back(plan);
   }
   return plans;
