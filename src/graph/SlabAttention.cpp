@@ -116,6 +116,10 @@ void replaceByLoop(const Chain &chain, int64_t rows) {
 } // namespace
 
 LogicalResult slabAttention(ModuleOp module) {
+  return slabAttentionExcept(module, [](Operation *) { return false; });
+}
+
+LogicalResult slabAttentionExcept(ModuleOp module, function_ref<bool(Operation *)> isLeft) {
   SmallVector<DotGeneralOp> products;
   module.walk([&](DotGeneralOp dot) { products.push_back(dot); });
   DenseSet<Operation *> erased;
@@ -129,7 +133,8 @@ LogicalResult slabAttention(ModuleOp module) {
       int64_t slabs = size / std::max(slabElements / (elementsOf(dot) / size), minSlabRows);
       if (std::optional<Chain> chain = slabs > 1 ? findChain(dot, {axis}) : std::nullopt) {
         erased.insert(chain->last);
-        replaceByLoop(*chain, divideUp(size, slabs));
+        if (!isLeft(chain->last))
+          replaceByLoop(*chain, divideUp(size, slabs));
         break;
       }
     }

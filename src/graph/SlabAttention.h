@@ -15,5 +15,8 @@ namespace faltung::graph {
 ///
 /// Each element is computed by the same ops as before. Dynamic shapes and calls end a chain.
 mlir::LogicalResult slabAttention(mlir::ModuleOp module);
+/// The same, but for the chains that end in a product for which the target has a better way.
+mlir::LogicalResult slabAttentionExcept(mlir::ModuleOp module,
+                                        llvm::function_ref<bool(mlir::Operation *)> isLeft);
 
 } // namespace faltung::graph

@@ -14,6 +14,8 @@ struct Policy {
     /// A cumulative sum, or the like, of up to this length takes a whole window for each element,
     /// which is parallel and fuses. A longer one is a serial scan.
     int64_t maxWindowedScan;
+    /// An attention with at least this many queries and keys is a `kernel.attention`.
+    int64_t minOnePassAttention;
   } lowering;
 
   struct Fusion {

@@ -17,7 +17,9 @@ SmallVector<Type> asMemRefs(TypeRange tensors) {
 
 } // namespace
 
-bool isKernelOp(Operation *op) { return isa<MapOp, ReduceOp, ConvOp, PackFilterOp, UpdateOp>(op); }
+bool isKernelOp(Operation *op) {
+  return isa<MapOp, ReduceOp, ConvOp, PackFilterOp, AttentionOp, UpdateOp>(op);
+}
 
 OperandRange getOverwrittenOperands(Operation *op) {
   if (auto update = dyn_cast<UpdateOp>(op))
@@ -41,6 +43,10 @@ SmallVector<int64_t> getIndexExtents(Region &region) {
   }
   if (auto pack = dyn_cast<PackFilterOp>(op))
     return pack.getGeometry().getFilterExtents();
+  if (auto attention = dyn_cast<AttentionOp>(op)) {
+    ArrayRef<int64_t> shape = attention.getType().getShape();
+    return {shape[0], shape[1], attention.getKeys().getType().getDimSize(1)};
+  }
   if (auto update = dyn_cast<UpdateOp>(op))
     return llvm::to_vector(update.getGrid());
   auto conv = cast<ConvOp>(op);
@@ -83,6 +89,27 @@ LogicalResult ReduceOp::verify() {
     return emitOpError("has results of different shapes");
   return success(succeeded(verifyKinds(*this, getKinds(), getResultTypes())) &&
                  succeeded(verifyRegion(getBody(), {}, getElementTypes(getResultTypes()))));
+}
+
+void AttentionOp::build(OpBuilder &builder, OperationState &state, RankedTensorType type,
+                        Value queries, Value keys, Value values, bool zeroesMaskedRows,
+                        ElementBuilder score) {
+  state.addOperands({queries, keys, values});
+  state.addTypes(type);
+  if (zeroesMaskedRows)
+    state.getOrAddProperties<Properties>().zeroes_masked_rows = builder.getUnitAttr();
+  addElementRegion(builder, state, type.getRank(), type.getElementType(), score);
+}
+
+LogicalResult AttentionOp::verify() {
+  ArrayRef<int64_t> result = getType().getShape(), keys = getKeys().getType().getShape();
+  if (getQueries().getType() != getType().clone({keys[0], result[1], keys[2]}) ||
+      getValues().getType() != getType().clone({result[0], keys[1], result[2]}) ||
+      keys[0] != result[0])
+    return emitOpError("has queries, keys, values and a result that do not fit together");
+  if (llvm::is_contained(result, 0) || llvm::is_contained(keys, 0))
+    return emitOpError("has an empty tensor");
+  return verifyRegion(getScore(), getType().getElementType(), getType().getElementType());
 }
 
 void UpdateOp::build(OpBuilder &builder, OperationState &state, ValueRange inits,

@@ -30,7 +30,7 @@ using UpdateBuilder = llvm::function_ref<void(mlir::OpBuilder &, mlir::Location,
 
 namespace faltung::kernel {
 
-/// Whether the op becomes a kernel: a map, reduce, conv, pack_filter or update.
+/// Whether the op becomes a kernel: a map, reduce, conv, pack_filter, attention or update.
 bool isKernelOp(mlir::Operation *op);
 
 /// The leading operands of a kernel op that its leading results overwrite: the inits of an update,

@@ -228,6 +228,25 @@ def Kernel_PackFilterOp : Kernel_Op<"pack_filter", [Pure]> {
   let assemblyFormat = "qualified($geometry) attr-dict `->` type($result) $filter";
 }
 
+def Kernel_Matrices : RankedTensorOf<[F32], [HasAnyRankOfPred<[3]>, HasStaticShapePred], "static 3-D tensor">;
+
+def Kernel_AttentionOp : Kernel_Op<"attention", [Pure]> {
+  let summary = "Averages values by the softmax of their keys' scores, which are never stored";
+  let description = [{
+    All tensors are (group, query or key, feature). `score(group, query, key, product)` gives a score
+    from the inner product of a query and a key. A query whose scores are all minus infinity gives NaN,
+    or with `zeroes_masked_rows` has weights of zero.
+  }];
+  let arguments = (ins Kernel_Matrices:$queries, Kernel_Matrices:$keys, Kernel_Matrices:$values,
+                       UnitAttr:$zeroes_masked_rows);
+  let results = (outs Kernel_Matrices:$result);
+  let regions = (region SizedRegion<1>:$score);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results) $score";
+  let builders = [OpBuilder<(ins "::mlir::RankedTensorType":$type, "::mlir::Value":$queries,
+      "::mlir::Value":$keys, "::mlir::Value":$values, "bool":$zeroesMaskedRows,
+      "ElementBuilder":$score)>];
+}
+
 def Kernel_UpdateOp : Kernel_Op<"update", [Pure]> {
   let summary = "Edits copies of tensors in place: for scatters, sorts and the like";
   let description = [{

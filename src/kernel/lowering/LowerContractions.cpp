@@ -1,7 +1,7 @@
 // Convolutions and matrix products, all of which become `kernel.conv`.
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
-#include "kernel/lowering/Lowering.h"
+#include "kernel/lowering/LowerAttention.h"
 #include "stablehlo/Convolution.h"
 
 using namespace mlir;
@@ -157,6 +157,8 @@ Value lowerProduct(Lowering &lowering, Operation *op, Factor lhs, Factor rhs) {
 }
 
 Value lowerDotGeneral(Lowering &lowering, stablehlo::DotGeneralOp op) {
+  if (std::optional<Attention> attention = matchAttention(op, lowering.policy))
+    return lowerAttention(lowering, op, *attention);
   stablehlo::DotDimensionNumbersAttr axes = op.getDotDimensionNumbers();
   return lowerProduct(
       lowering, op,

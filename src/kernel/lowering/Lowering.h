@@ -31,6 +31,8 @@ public:
   Values lowerRegion(mlir::Region &source, mlir::ValueRange arguments);
   /// Likewise for the body of a reduction, a sort or a scatter, on single elements.
   Values evaluate(mlir::Region &source, mlir::ValueRange arguments);
+  /// Likewise for an op that has a scalar rule.
+  mlir::Value emitScalar(mlir::Operation *op, mlir::ValueRange operands);
 
   mlir::Value lowered(mlir::Value source) const { return tensors.lookup(source); }
   mlir::Value read(mlir::Value source, mlir::ValueRange indices = {});
@@ -69,7 +71,6 @@ public:
 
 private:
   Values lowerOp(mlir::Operation *op);
-  mlir::Value emitScalar(mlir::Operation *op, mlir::ValueRange operands);
 
   mlir::IRMapping tensors;
 };

@@ -28,7 +28,7 @@ SmallVector<int64_t> orderResult(GeometryAttr geometry) {
 
 constexpr Policy kernelPolicy = {
     .name = "CPU",
-    .lowering = {.maxWindowedScan = 16},
+    .lowering = {.maxWindowedScan = 16, .minOnePassAttention = 16},
     .fusion =
         {
             // This keeps compile time linear and values in registers.

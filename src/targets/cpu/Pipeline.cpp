@@ -4,8 +4,10 @@
 #include "graph/SlabAttention.h"
 #include "kernel/Steps.h"
 #include "kernel/lowering/ListOps.h"
+#include "kernel/lowering/MatchAttention.h"
 #include "support/RunPipeline.h"
 #include "targets/cpu/KernelPolicy.h"
+#include "targets/cpu/codegen/ApproximateActivations.h"
 #include "targets/cpu/codegen/ApproximateMath.h"
 #include "targets/cpu/codegen/CallLibm.h"
 #include "targets/cpu/codegen/ConvertToLlvm.h"
@@ -43,12 +45,20 @@ LogicalResult onEachFunction(ModuleOp module) {
   return success();
 }
 
+LogicalResult slabAttention(ModuleOp module) {
+  return graph::slabAttentionExcept(module, [](Operation *last) {
+    return kernel::matchAttention(cast<stablehlo::DotGeneralOp>(last), kernelPolicy.lowering)
+        .has_value();
+  });
+}
+
 // First, and apart from the rest, since it serves every CPU.
 constexpr Step supportStep = Kernel::checkSupport;
 
 constexpr Step fusionSteps[] = {
     // Attention is recognised by its StableHLO ops.
-    {"slab-attention", "Computes attention in slabs of queries", graph::slabAttention},
+    {"cpu-slab-attention", "Compute in slabs each attention that takes more than one pass",
+     slabAttention},
     Kernel::convertStableHlo,
     Kernel::fuse,
     // Only fused reductions show that they read the same elements. They leave small maps to fuse.
@@ -113,6 +123,8 @@ constexpr Step vectorSteps[] = {
     {"cpu-lower-vectors", "Expand ops that LLVM lacks", onEachFunction<lowerVectors>},
     // Half floats are widened before their math is expanded as f32.
     {"cpu-widen-half-floats", "Compute f16 and bf16 in f32", onEachFunction<widenHalfFloats>},
+    {"cpu-approximate-activations", "Expand the sums in SiLU and GELU as wholes",
+     onEachFunction<approximateActivations>},
     {"cpu-approximate-math", "Expand f32 math into polynomials", onEachFunction<approximateMath>},
     {"cpu-call-libm", "Call the C library for the remaining math",
      [](ModuleOp module) { return callLibm(module), success(); }},

@@ -120,3 +120,23 @@ def test_a_narrowed_lane_leaves_its_neighbours_alone(run_module, runnable_cpu, c
     x = np.random.default_rng(0).integers(1, 100, (columns, 64), np.int32)
     for got, narrow in zip(run_module(module, [x], "--cpu", runnable_cpu), targets.values(), strict=True):
         assert_identical(got, x.T.astype(narrow))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_sums_in_activations(run_module, runnable_cpu):
+    edges = np.array([0, -0.0, np.inf, -np.inf, np.nan, 1e30, -1e30, -88.5, -200], np.float32)
+    x = np.concatenate([np.linspace(-100, 100, 200_001, dtype=np.float32), edges])
+    kind = f"tensor<{len(x)}xf32>"
+    module = f"""func.func @main(%x: {kind}) -> ({kind}, {kind}) {{
+      %one = stablehlo.constant dense<1.0> : {kind}
+      %logistic = stablehlo.logistic %x : {kind}
+      %erf = "chlo.erf"(%x) : ({kind}) -> {kind}
+      %sum = stablehlo.add %erf, %one : {kind}
+      return %logistic, %sum : {kind}, {kind}
+    }}"""
+    logistic, total = run_module(module, [x], "--cpu", runnable_cpu)
+    np.testing.assert_allclose(logistic, special.expit(x.astype(np.float64)), rtol=4e-7, atol=3e-39)
+    np.testing.assert_allclose(total, special.erfc(-x.astype(np.float64)), rtol=0, atol=2.5e-7)
+    # Otherwise a product with a large argument would be far from zero.
+    assert not total[x < -8].any()
+    assert not logistic[x < -90].any()

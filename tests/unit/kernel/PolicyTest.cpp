@@ -42,7 +42,7 @@ protected:
   MLIRContext context{MLIRContext::Threading::DISABLED};
   Policy policy = {
       .name = "abacus",
-      .lowering = {.maxWindowedScan = 8},
+      .lowering = {.maxWindowedScan = 8, .minOnePassAttention = 16},
       .fusion = {.maxRegionSize = 100,
                  .maxRecomputations = 2,
                  .maxRecomputedArithmetic = 1,

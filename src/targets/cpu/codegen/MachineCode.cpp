@@ -2,6 +2,7 @@
 
 #include "runtime/Abi.h"
 #include "support/Invariant.h"
+#include "targets/cpu/codegen/InterleaveChains.h"
 #include "targets/cpu/codegen/PinLoads.h"
 #include "targets/cpu/codegen/ScalarizeLoneStores.h"
 #include "targets/cpu/codegen/WeighLoops.h"
@@ -87,8 +88,10 @@ void optimize(llvm::Module &module, LLVMTargetMachineRef machine, const CpuDescr
   for (llvm::Function &function : module) {
     weighLoops(function);
     scalarizeLoneStores(function);
-    if (cpu.architecture() == "x86_64")
+    if (cpu.architecture() == "x86_64") {
       pinLoads(function);
+      interleaveChains(function, cpu.vectorBytes);
+    }
   }
 }
 

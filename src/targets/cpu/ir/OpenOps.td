@@ -66,8 +66,27 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
     (`totals` $totals^ `:` type($totals))? attr-dict `input` $input `output` $output `start` $start
   }];
   let extraClassDeclaration = [{
-    ::mlir::Type getSumType() { return getPacked().getType().getElementType(); }
+    ::mlir::Type getSumType() {
+      ::mlir::Region &output = getOutput();
+      return output.getArgument(output.getNumArguments() - 2).getType();
+    }
   }];
+}
+
+def Cpu_OpenAttentionOp : Cpu_OpenOp<"attention"> {
+  let summary = "One task of a `kernel.attention`";
+  let description = [{
+    A task takes `panels` panels, at most `most_panels`, of `columns` queries each, and there are `blocks`
+    tasks in each group. A register tile has `rows` keys or features. There are no fewer queries than
+    columns, nor keys than rows. `halvings` is the logarithm of the number of keys to base 2, rounded up.
+  }];
+  let arguments = (ins
+    Index:$groups, Index:$query_count, Index:$key_count, Index:$panels, Index:$blocks, F32:$halvings,
+    AnyMemRef:$queries, AnyMemRef:$keys, AnyMemRef:$values, AnyMemRef:$output, I64Attr:$features,
+    I64Attr:$value_features, I64Attr:$most_panels, I64Attr:$rows, I64Attr:$columns, I64Attr:$lanes,
+    UnitAttr:$zeroes_masked_rows);
+  let regions = (region SizedRegion<1>:$score);
+  let assemblyFormat = "operands attr-dict `:` type(operands) $score";
 }
 
 def Cpu_OpenPackOp : Cpu_OpenOp<"pack"> {

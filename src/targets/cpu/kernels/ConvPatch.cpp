@@ -33,9 +33,9 @@ public:
     // Up to three channels are quicker one by one than gathered. Where the pitch is less than a
     // vector, a store runs into the next positions, which are written after it.
     int64_t lanes = layout.pitch <= 3 ? 1 : fitLanes(layout.pitch, layout.plan.lanes);
-    // Two vectors hide the latency of an activation better.
     if (layout.inputWidth > layout.plan.lanes)
       lanes = layout.inputWidth;
+    lanes = task.chooseLanes(task.conv.getInput(), channels, lanes);
     bool needsZeros = layout.isWinograd() || layout.plan.algorithm == Algorithm::InnerProduct;
     Lanes all = kernel.allLanes(lanes);
     forEachPlace(extents.size(), [&](const Place &place) {

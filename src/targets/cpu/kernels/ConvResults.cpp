@@ -20,7 +20,8 @@ public:
   }
 
   void writeAlongChannels() {
-    int64_t lanes = fitLanes(layout.outputChannels, layout.plan.lanes);
+    int64_t lanes = task.chooseLanes(task.conv.getOutput(), task.outputs,
+                                     fitLanes(layout.outputChannels, layout.plan.lanes));
     if (task.sumsAlong(counts.size() - 1))
       return writeAndSum(lanes);
     kernel.nest(counts, [&](ArrayRef<Index> point) {

@@ -84,6 +84,14 @@ Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
   return kernel.minimum(total / unit - block * (size / unit), size / unit) * unit;
 }
 
+int64_t ConvTask::chooseLanes(Region &region, Index channels, int64_t least) const {
+  if (isLongChain(region))
+    for (int64_t lanes : {4 * layout.plan.lanes, 2 * layout.plan.lanes})
+      if (kernel.space.simplify(channels % lanes) == 0)
+        return lanes;
+  return least;
+}
+
 SmallVector<Index> ConvTask::findFirstResults(const Phase &phase, ArrayRef<Index> place) const {
   SmallVector<Index> first;
   for (auto [along, axis, step, number] : llvm::zip(layout.axes, axes, place, phase.numbers))

@@ -44,6 +44,8 @@ struct ConvTask {
   llvm::SmallVector<Index> collect(Index TaskAxis::*size) const;
   /// The size of a block of channels, the last being smaller, in a form that shows whole vectors.
   Index countInBlock(int64_t total, int64_t size, Index block) const;
+  /// The lanes with which a region runs over `channels`: `least`, or more if it is a long chain.
+  int64_t chooseLanes(mlir::Region &region, Index channels, int64_t least) const;
   /// The number of the step at `place` in the block.
   Index rowOf(llvm::ArrayRef<Index> place) const {
     return kernel.linearize(place, collect(&TaskAxis::steps));

@@ -3,6 +3,7 @@
 #include "kernel/indexing/RegionIndices.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -211,6 +212,16 @@ Values emitRegion(KernelBuilder &kernel, Region &region, ArrayRef<Index> indices
   RegionEmitter emitter(kernel, lanes);
   emitter.enter(region, indices, others);
   return emitter.emitBlock(region.front());
+}
+
+bool isLongChain(Region &region) {
+  auto find = [](Operation *op) {
+    return isa<math::ExpOp, math::ExpM1Op, math::TanhOp, math::ErfOp, math::ErfcOp, math::LogOp,
+               math::Log1pOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return region.walk(find).wasInterrupted();
 }
 
 std::pair<Value, Index> emitAddress(KernelBuilder &kernel, Region &region,

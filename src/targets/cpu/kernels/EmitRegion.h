@@ -9,6 +9,10 @@ namespace faltung::cpu {
 Values emitRegion(KernelBuilder &kernel, mlir::Region &region, llvm::ArrayRef<Index> indices,
                   const Lanes &lanes, mlir::ValueRange others = {});
 
+/// Whether the region is a long chain of instructions that wait for each other, as a transcendental
+/// function is. It is then quicker on several vectors at once, whose chains are interleaved.
+bool isLongChain(mlir::Region &region);
+
 /// For a region that yields what it loads: the buffer, and the address at `indices`. Nothing is
 /// loaded.
 std::pair<mlir::Value, Index> emitAddress(KernelBuilder &kernel, mlir::Region &region,

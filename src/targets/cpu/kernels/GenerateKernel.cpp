@@ -9,7 +9,7 @@ namespace faltung::cpu {
 
 int64_t generateKernel(func::FuncOp function) {
   Operation *op = function.front().getTerminator()->getPrevNode();
-  if (!isa_and_present<OpenLoopsOp, OpenPackOp, OpenConvOp>(op))
+  if (!isa_and_present<OpenLoopsOp, OpenPackOp, OpenAttentionOp, OpenConvOp>(op))
     return 0;
   OpBuilder builder(op);
   ArrayRef<BlockArgument> last = function.getArguments().take_back(2);
@@ -18,6 +18,8 @@ int64_t generateKernel(func::FuncOp function) {
     generateLoops(kernel, loops);
   } else if (auto pack = dyn_cast<OpenPackOp>(op)) {
     generatePackFilter(kernel, pack);
+  } else if (auto attention = dyn_cast<OpenAttentionOp>(op)) {
+    generateAttention(kernel, attention);
   } else {
     ConvTask task(kernel, cast<OpenConvOp>(op));
     task.layout.plan.algorithm == Algorithm::Sliding ? emitSlidingConv(task) : emitConv(task);

@@ -7,6 +7,7 @@
 namespace faltung::cpu {
 
 void generateLoops(KernelBuilder &kernel, OpenLoopsOp loops);
+void generateAttention(KernelBuilder &kernel, OpenAttentionOp attention);
 void generatePackFilter(KernelBuilder &kernel, OpenPackOp pack);
 
 /// Combines the lanes of a vector into a scalar, pairwise.

@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace faltung::cpu {
@@ -13,7 +15,10 @@ class RegisterWriter {
 public:
   RegisterWriter(const ConvTask &task, const Products &products, Index firstRow, Value sums)
       : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), products(products),
-        firstRow(firstRow), sums(sums), height(cast<VectorType>(sums.getType()).getDimSize(0)) {}
+        firstRow(firstRow), sums(sums), height(cast<VectorType>(sums.getType()).getDimSize(0)),
+        lanes(task.chooseLanes(task.conv.getOutput(),
+                               kernel.constant(std::gcd(layout.outputChannels, plan.columns)),
+                               plan.lanes)) {}
 
   void write() {
     Row first = findRow(firstRow);
@@ -87,16 +92,16 @@ private:
 
   /// The body is given the vector's first column, and each lane's channel in the task's block.
   void forEachVector(function_ref<void(int64_t, Index, const Lanes &)> body) {
-    for (int64_t column = 0; column < plan.columns; column += plan.lanes) {
+    for (int64_t column = 0; column < plan.columns; column += lanes) {
       Index inBlock = products.panel * plan.columns + column;
       Index remaining = layout.outputChannels - task.firstOutput - inBlock;
       // Only the last panel can end early, and only one of its vectors can be ragged.
       int64_t inLastPanel = (layout.outputChannels - 1) % plan.columns + 1 - column;
-      bool isRagged = inLastPanel > 0 && inLastPanel < plan.lanes;
+      bool isRagged = inLastPanel > 0 && inLastPanel < lanes;
       Value exists =
           inLastPanel > 0 ? Value() : kernel.isWithin(remaining - 1, layout.outputChannels);
       kernel.when(exists, [&] {
-        kernel.withLanes(plan.lanes, isRagged ? remaining : kernel.constant(plan.lanes),
+        kernel.withLanes(lanes, isRagged ? remaining : kernel.constant(lanes),
                          [&](const Lanes &used) {
                            body(column, inBlock + used.index, used);
                            return Values();
@@ -107,7 +112,7 @@ private:
 
   Value sumAt(int64_t row, int64_t column) {
     return kernel.create<vector::ExtractStridedSliceOp>(kernel.create<vector::ExtractOp>(sums, row),
-                                                        ArrayRef(column), ArrayRef(plan.lanes),
+                                                        ArrayRef(column), ArrayRef(lanes),
                                                         ArrayRef<int64_t>{1});
   }
 
@@ -119,6 +124,7 @@ private:
   Index firstRow;
   Value sums;
   int64_t height;
+  int64_t lanes;
 };
 
 } // namespace

@@ -29,13 +29,15 @@ FailureOr<ConvPlan> findPlan(Operation *op, PlanAttrInterface plan) {
   return cast<PlanAttr>(plan).getPlan();
 }
 
-FailureOr<int64_t> openOp(OpenFunction &function, Operation *op, int64_t vectorBytes) {
+FailureOr<int64_t> openOp(OpenFunction &function, Operation *op, const CpuDescription &cpu) {
   if (auto map = dyn_cast<MapOp>(op))
-    return openMap(function, map, vectorBytes);
+    return openMap(function, map, cpu.vectorBytes);
   if (auto reduce = dyn_cast<ReduceOp>(op))
-    return openReduce(function, reduce, vectorBytes);
+    return openReduce(function, reduce, cpu.vectorBytes);
   if (auto update = dyn_cast<UpdateOp>(op))
-    return openUpdate(function, update, vectorBytes);
+    return openUpdate(function, update, cpu.vectorBytes);
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return openAttention(function, attention, cpu);
   auto conv = dyn_cast<ConvOp>(op);
   FailureOr<ConvPlan> plan =
       findPlan(op, conv ? conv.getPlanAttr() : cast<PackFilterOp>(op).getPlan());
@@ -45,7 +47,7 @@ FailureOr<int64_t> openOp(OpenFunction &function, Operation *op, int64_t vectorB
               : openPackFilter(function, cast<PackFilterOp>(op), *plan);
 }
 
-FailureOr<Table> openKernel(func::FuncOp kernel, int64_t vectorBytes) {
+FailureOr<Table> openKernel(func::FuncOp kernel, const CpuDescription &cpu) {
   Block &old = kernel.front();
   Operation *op = &old.front();
   // The results hold what the op overwrites.
@@ -53,7 +55,7 @@ FailureOr<Table> openKernel(func::FuncOp kernel, int64_t vectorBytes) {
   llvm::append_range(tensors, op->getResults());
   OpenFunction function(kernel, ValueRange(tensors).getTypes());
   function.standFor(tensors);
-  FailureOr<int64_t> tasks = openOp(function, op, vectorBytes);
+  FailureOr<int64_t> tasks = openOp(function, op, cpu);
   if (failed(tasks))
     return failure();
   summarize(op, *tasks).attachTo(kernel);
@@ -166,7 +168,7 @@ LogicalResult openKernels(ModuleOp module) {
       function.erase();
       continue;
     }
-    FailureOr<Table> table = openKernel(function, cpu->vectorBytes);
+    FailureOr<Table> table = openKernel(function, *cpu);
     if (failed(table))
       return failure();
     tables.add(function, *table);

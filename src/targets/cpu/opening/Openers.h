@@ -1,6 +1,7 @@
 // One function for each kernel op. It writes the op's open form, and gives its number of tasks.
 #pragma once
 
+#include "targets/cpu/machine/CpuDescription.h"
 #include "targets/cpu/opening/OpenFunction.h"
 
 namespace faltung::cpu {
@@ -9,6 +10,8 @@ int64_t openMap(OpenFunction &function, kernel::MapOp map, int64_t vectorBytes);
 int64_t openUpdate(OpenFunction &function, kernel::UpdateOp update, int64_t vectorBytes);
 int64_t openReduce(OpenFunction &function, kernel::ReduceOp reduce, int64_t vectorBytes);
 int64_t openConv(OpenFunction &function, kernel::ConvOp conv, const ConvPlan &plan);
+mlir::FailureOr<int64_t> openAttention(OpenFunction &function, kernel::AttentionOp attention,
+                                       const CpuDescription &cpu);
 int64_t openPackFilter(OpenFunction &function, kernel::PackFilterOp pack, const ConvPlan &plan);
 
 } // namespace faltung::cpu

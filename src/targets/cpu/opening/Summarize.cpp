@@ -23,7 +23,8 @@ std::string describe(Operation *op) {
       stream << ']';
     });
   };
-  ValueRange inputs = op->getBlock()->getArguments().drop_front(op->getNumOperands());
+  ValueRange inputs =
+      op->getBlock()->getArguments().drop_front(isa<AttentionOp>(op) ? 0 : op->getNumOperands());
   stream << op->getName().stripDialect() << (inputs.empty() ? "" : " ");
   list(inputs.take_front(mostInputsNamed));
   stream << (inputs.size() > mostInputsNamed ? ", ... -> " : " -> ");
@@ -56,6 +57,10 @@ host::KernelSummary summarize(Operation *op, int64_t tasks) {
     summary.algorithm = describe(conv.getGeometry(), cast<PlanAttr>(conv.getPlanAttr()).getPlan());
     summary.flops = countFlops(conv.getGeometry());
   }
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    summary.flops =
+        2 * productOf(getIndexExtents(attention.getScore())) *
+        (attention.getKeys().getType().getDimSize(2) + attention.getType().getDimSize(2));
   return summary;
 }
 

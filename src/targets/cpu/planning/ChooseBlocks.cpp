@@ -137,13 +137,6 @@ Blocking descend(ArrayRef<Sizes> sides, Blocking best,
   return best;
 }
 
-/// The rows of `vectors` sums each that the registers hold, beside a row of the filter.
-int64_t fitRows(const CpuDescription &cpu, int64_t vectors, int64_t most) {
-  // For the broadcast input, and for the product where multiplying and adding are two instructions.
-  int64_t spare = cpu.hasFma ? 1 : 2;
-  return std::clamp<int64_t>((cpu.vectorRegisters - vectors - spare) / vectors, 1, most);
-}
-
 int64_t findMostRows(const ConvLayout &layout, const CpuDescription &cpu) {
   const ConvPlan &plan = layout.plan;
   int64_t vectors =
@@ -183,6 +176,12 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
 }
 
 } // namespace
+
+int64_t fitRows(const CpuDescription &cpu, int64_t vectors, int64_t most) {
+  // For the broadcast input, and for the product where multiplying and adding are two instructions.
+  int64_t spare = cpu.hasFma ? 1 : 2;
+  return std::clamp<int64_t>((cpu.vectorRegisters - vectors - spare) / vectors, 1, most);
+}
 
 RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
                        const ConvPlan &algorithm, int64_t positions) {

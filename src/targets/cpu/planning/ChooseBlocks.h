@@ -25,4 +25,7 @@ llvm::SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem,
 /// packed filter.
 RatedPlan refitBlocks(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &usual);
 
+/// The rows of `vectors` sums each that the registers hold, beside a row of the filter.
+int64_t fitRows(const CpuDescription &cpu, int64_t vectors, int64_t most);
+
 } // namespace faltung::cpu
