@@ -67,6 +67,9 @@ void configure(llvm::Module &module, const CpuDescription &cpu) {
       function.setVisibility(llvm::GlobalValue::HiddenVisibility);
     }
     function.addFnAttr(llvm::Attribute::NoUnwind);
+    // Intel's first cores with AVX2 do not list this prefetch, but they ignore it.
+    if (llvm::is_contained(cpu.features, "avx2"))
+      function.addFnAttr("target-features", "+prfchw");
     function.addFnAttr("tune-cpu", cpu.llvmTuning);
     function.addFnAttr("prefer-vector-width", bits);
     function.addFnAttr("min-legal-vector-width", bits);

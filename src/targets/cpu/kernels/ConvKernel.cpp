@@ -26,11 +26,14 @@ public:
   explicit ConvGenerator(const ConvTask &task)
       : task(task), kernel(task.kernel), layout(task.layout), room(task.room), plan(layout.plan),
         transformer(kernel, layout), packed(task.conv.getPacked()),
-        points(layout.collect(&AxisLayout::points)) {
+        points(layout.collect(&AxisLayout::points)),
+        gridStart(layout.sumsReplaceGrid() ? room.gridPlane : 0) {
     Type type = task.conv.getSumType();
     if (!plan.readsInPlace)
-      grid = kernel.allocate(type, layout.points * room.gridPlane);
-    if (!plan.writesFromRegisters)
+      grid = kernel.allocate(type, gridStart + layout.points * room.gridPlane);
+    if (layout.sumsReplaceGrid())
+      sums = grid;
+    else if (!plan.writesFromRegisters)
       sums = kernel.allocate(type, layout.points * room.sumPlane);
     patch = grid;
     if (layout.isWinograd()) {
@@ -42,7 +45,8 @@ public:
       transformedPanel = kernel.allocate(type, layout.points * layout.filterPlane);
     source = plan.readsInPlace
                  ? viewInput()
-                 : StridedView::dense(kernel, grid, task.collect(&TaskAxis::grid), layout.pitch);
+                 : StridedView::dense(kernel, grid, task.collect(&TaskAxis::grid), layout.pitch)
+                       .movedBy(kernel.constant(gridStart));
     rows.emplace(task, source.strides);
   }
 
@@ -171,10 +175,11 @@ private:
         int64_t share = divideUp(perTile, plan.transformsFilterLate ? 1 : layout.panels);
         Index first =
             (point + 1) * room.gridPlane + panel * (plan.transformsFilterLate ? 0 : share);
+        products.upcoming.push_back({grid, gridStart + first, kernel.constant(perTile), share});
         int64_t tileSums = plan.rows * plan.columns;
-        products.upcoming.append(
-            {{grid, first, kernel.constant(perTile), share},
-             {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums}});
+        if (!layout.sumsReplaceGrid())
+          products.upcoming.push_back(
+              {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums});
       }
       emitProducts(task, products);
     };
@@ -210,7 +215,8 @@ private:
     SmallVector<Index> extents = task.collect(&TaskAxis::grid);
     StridedView from =
         StridedView::dense(kernel, patch, task.collect(&TaskAxis::patch), layout.pitch);
-    StridedView to = StridedView::dense(kernel, grid, points, room.gridPlane);
+    StridedView to = StridedView::dense(kernel, grid, points, room.gridPlane)
+                         .movedBy(kernel.constant(gridStart));
     int64_t width = layout.inputWidth;
     to.prefetchDistance = plan.streamsScratch ? 2 * width : 0;
     kernel.nest(extents, [&](ArrayRef<Index> place) {
@@ -274,6 +280,8 @@ private:
   TileTransformer transformer;
   Value packed;
   SmallVector<int64_t> points;
+  /// Sums that replace the grid start a plane before it.
+  int64_t gridStart;
   /// Scratch memory. Without Winograd, the patch is the grid.
   Value patch;
   Value grid;

@@ -161,6 +161,8 @@ private:
       }
       return {sum};
     };
+    if (plan.writesFromRegisters)
+      prefetchRegisterResults(task, products, firstRow, height);
     Value sums = sumOverTaps(plan.unroll, start, step).front();
     if (plan.writesFromRegisters)
       emitRegisterResults(task, products, firstRow, sums);

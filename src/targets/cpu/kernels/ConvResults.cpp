@@ -6,9 +6,6 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-/// The results whose terms are combined in registers. A cache line is finished soon after.
-constexpr int64_t summedRun = 8;
-
 class ResultEmitter {
 public:
   ResultEmitter(const ConvTask &task, const StridedView &sums, ArrayRef<Index> first,
@@ -60,25 +57,32 @@ public:
   }
 
 private:
+  /// The terms of the inner axes that share their totals are combined in registers, for a cache
+  /// line of channels at a time.
   void writeAndSum(int64_t lanes) {
-    SmallVector<Index> runs = counts;
-    runs.back() = kernel.name(counts.back().ceilDiv(summedRun));
-    kernel.nest(runs, [&](ArrayRef<Index> place) {
-      SmallVector<Index> start(place);
-      start.back() = start.back() * summedRun;
-      Index length = kernel.minimum(counts.back() - start.back(), summedRun);
+    if (kernel.space.simplify(task.outputs % lineElements) == 0)
+      lanes = lineElements;
+    size_t outer = counts.size();
+    while (outer > 0 && task.sumsAlong(outer - 1))
+      --outer;
+    kernel.nest(ArrayRef(counts).take_front(outer), [&](ArrayRef<Index> place) {
+      auto pointOf = [&](ArrayRef<Index> inner) {
+        return llvm::to_vector(llvm::concat<const Index>(place, inner));
+      };
       kernel.loopOverLanes(task.outputs, lanes, [&](Index inBlock, const Lanes &used) {
-        auto include = [&](ArrayRef<Index> element, ValueRange known) {
-          SmallVector<Index> point = start;
-          point.back() = point.back() + element.front();
+        auto include = [&](ArrayRef<Index> inner, ValueRange known) {
+          SmallVector<Index> point = pointOf(inner);
           Value sum = kernel.load(sums.buffer, sums.at(point) + inBlock, used);
           return combineTerms(task, known, task.storeResult(positionsOf(point), inBlock, sum, used),
                               used);
         };
         Values terms;
-        kernel.keepLoopsRolled(
-            [&] { terms = kernel.fold(length, getNeutralTerms(task, used), include); });
-        addToTotals(task, positionsOf(start), inBlock, terms, used);
+        kernel.keepLoopsRolled([&] {
+          terms =
+              kernel.fold(ArrayRef(counts).drop_front(outer), getNeutralTerms(task, used), include);
+        });
+        SmallVector<Index> corner(counts.size() - outer, kernel.constant(0));
+        addToTotals(task, positionsOf(pointOf(corner)), inBlock, terms, used);
       });
     });
   }

@@ -122,6 +122,12 @@ Values ConvTask::storeResult(ArrayRef<Index> positions, Index inBlock, Value sum
   return emitRegion(kernel, conv.getOutput(), indices, lanes, {sum, sliceOffset});
 }
 
+void ConvTask::prefetchResult(ArrayRef<Index> positions, Index inBlock, int64_t channels) const {
+  emitPrefetches(kernel, conv.getOutput(),
+                 regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock),
+                 positions.size(), {kernel.zero(conv.getSumType()), sliceOffset}, channels);
+}
+
 void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
                            const Lanes &lanes) const {
   addToTotals(*this, positions, inBlock, storeResult(positions, inBlock, sum, lanes), lanes);

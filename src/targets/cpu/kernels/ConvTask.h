@@ -63,6 +63,8 @@ struct ConvTask {
   /// The same, and adds those to the totals.
   void writeResult(llvm::ArrayRef<Index> positions, Index inBlock, mlir::Value sum,
                    const Lanes &lanes) const;
+  /// Fetches what `storeResult` will read and write, for a run of channels.
+  void prefetchResult(llvm::ArrayRef<Index> positions, Index inBlock, int64_t channels) const;
   /// Whether there are totals, and the task's outputs along the axis share theirs.
   bool sumsAlong(size_t axis) const { return conv.getSummed() && (*conv.getSummed())[axis]; }
 
@@ -163,5 +165,8 @@ void emitResults(const ConvTask &task, const StridedView &sums, llvm::ArrayRef<I
 /// The same for the finished register tile whose rows start at `firstRow`.
 void emitRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
                          mlir::Value sums);
+/// Fetches the memory that this will need, before the tile's products.
+void prefetchRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
+                             int64_t height);
 
 } // namespace faltung::cpu

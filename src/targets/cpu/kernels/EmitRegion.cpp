@@ -1,6 +1,7 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 
 #include "kernel/indexing/RegionIndices.h"
+#include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -39,6 +40,30 @@ public:
     for (Operation &op : llvm::make_range(load->getBlock()->begin(), load->getIterator()))
       emitOp(&op);
     return indexOf(load.getIndices().front());
+  }
+
+  void emitPrefetches(Region &region, size_t positions, int64_t elements) {
+    DenseSet<Value> moving(llvm::from_range, region.getArguments().take_front(positions));
+    auto isKnown = [&](Value value) {
+      return value.getParentRegion() != &region || values.contains(value) ||
+             indices.contains(value);
+    };
+    auto prefetch = [&](Value buffer, Value address, bool isWrite) {
+      if (moving.contains(address))
+        kernel.create<tile::PrefetchOp>(kernel.tileAt(buffer, indexOf(address), 1, elements),
+                                        /*locality=*/2, isWrite);
+    };
+    for (Operation &op : region.front().without_terminator()) {
+      if (auto load = dyn_cast<memref::LoadOp>(op)) {
+        prefetch(load.getMemRef(), load.getIndices().front(), /*isWrite=*/false);
+      } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
+        prefetch(store.getMemRef(), store.getIndices().front(), /*isWrite=*/true);
+      } else if (kernel::isIntegerArithmetic(&op) && llvm::all_of(op.getOperands(), isKnown)) {
+        emitOp(&op);
+        if (llvm::any_of(op.getOperands(), [&](Value operand) { return moving.contains(operand); }))
+          moving.insert(op.getResult(0));
+      }
+    }
   }
 
 private:
@@ -212,6 +237,13 @@ Values emitRegion(KernelBuilder &kernel, Region &region, ArrayRef<Index> indices
   RegionEmitter emitter(kernel, lanes);
   emitter.enter(region, indices, others);
   return emitter.emitBlock(region.front());
+}
+
+void emitPrefetches(KernelBuilder &kernel, Region &region, ArrayRef<Index> indices,
+                    size_t positions, ValueRange others, int64_t elements) {
+  RegionEmitter emitter(kernel, kernel.allLanes(1));
+  emitter.enter(region, indices, others);
+  emitter.emitPrefetches(region, positions, elements);
 }
 
 bool isLongChain(Region &region) {

@@ -11,6 +11,15 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
+SmallVector<Index> findPositions(const ConvTask &task, const Products &products,
+                                 ArrayRef<Index> steps) {
+  SmallVector<Index> positions;
+  for (auto [step, along, axis, phase] :
+       llvm::zip(steps, task.layout.axes, task.axes, products.phases))
+    positions.push_back((axis.firstStep + step) * along.phases + phase);
+  return positions;
+}
+
 class RegisterWriter {
 public:
   RegisterWriter(const ConvTask &task, const Products &products, Index firstRow, Value sums)
@@ -81,12 +90,10 @@ private:
 
   Row findRow(Index number) {
     Row row{.steps = products.rows->stepsOf(number), .exists = kernel.isWithin(number, task.rows)};
-    for (auto [step, along, axis, phase] :
-         llvm::zip(row.steps, layout.axes, task.axes, products.phases)) {
-      row.positions.push_back((axis.firstStep + step) * along.phases + phase);
+    row.positions = findPositions(task, products, row.steps);
+    for (auto [position, along, axis] : llvm::zip(row.positions, layout.axes, task.axes))
       if (along.phases > 1)
-        row.exists = kernel.isWithin(row.positions.back(), axis.output, row.exists);
-    }
+        row.exists = kernel.isWithin(position, axis.output, row.exists);
     return row;
   }
 
@@ -128,6 +135,20 @@ private:
 };
 
 } // namespace
+
+void prefetchRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
+                             int64_t height) {
+  const ConvLayout &layout = task.layout;
+  SmallVector<Index> positions = findPositions(task, products, products.rows->stepsOf(firstRow));
+  size_t along = products.rows->getInnerAxis();
+  for (auto [position, axis] : llvm::zip_equal(positions, task.axes))
+    position = task.kernel.assume(position, axis.output);
+  // Where the rows are no run, some of these are in vain.
+  for (int64_t row = 0; row < height; ++row) {
+    task.prefetchResult(positions, products.panel * layout.plan.columns, layout.plan.columns);
+    positions[along] = positions[along] + layout.axes[along].phases;
+  }
+}
 
 void emitRegisterResults(const ConvTask &task, const Products &products, Index firstRow,
                          Value sums) {

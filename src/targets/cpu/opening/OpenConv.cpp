@@ -10,6 +10,8 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
+constexpr int64_t filterBias = 4;
+
 bool isOpen(AxisAttr axis) { return axis.getOutput() > 1; }
 
 /// The position of the slice's corner in the destination.
@@ -79,8 +81,10 @@ int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
     // With a stride it differs between odd and even sizes, but seldom passes the padding.
     overhangs.push_back(std::max(findOverhang(axis), axis.getPadding()));
   }
-  // Neighbouring tasks share the larger of the input and the filter.
-  bool sharesFilter = layout.packedElements > productOf(geometry.getInputExtents());
+  // Neighbouring tasks go to one thread. If they share their positions, each layer finds its input
+  // in the cache of the core that wrote it, which is worth reading a larger filter more often.
+  bool sharesFilter = layout.packedElements > filterBias * (productOf(geometry.getInputExtents()) +
+                                                            productOf(geometry.getOutputExtents()));
   SmallVector<Value> channelBlocks;
   for (bool isHere : {sharesFilter, !sharesFilter})
     channelBlocks.push_back(

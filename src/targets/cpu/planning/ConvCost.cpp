@@ -32,6 +32,7 @@ public:
       elements += layout.points * layout.sumPlane;
     if (layout.isWinograd())
       elements += layout.points * layout.gridPlane;
+    elements -= countSharedElements();
     if (plan.transformsFilterLate)
       elements += layout.points * layout.filterPlane;
     scratchBytes = elements * bytes;
@@ -65,6 +66,11 @@ public:
 private:
   static double missRate(double size, double capacity) {
     return std::clamp((size - capacity) / (1.5 * capacity), 0.0, 1.0);
+  }
+
+  double countSharedElements() const {
+    return layout.sumsReplaceGrid() ? layout.points * std::min(layout.gridPlane, layout.sumPlane)
+                                    : 0;
   }
 
   double overlap(double a, double b) const {
@@ -220,7 +226,8 @@ private:
     auto weigh = [&](int64_t width) {
       return layout.isWinograd() && width < lineElements ? 1 + costs.partLineShare : 1;
     };
-    double elements = 0;
+    // Such sums are fetched once, and not twice.
+    double elements = -countSharedElements() / 2;
     if (!plan.writesFromRegisters)
       elements += layout.points * layout.sumPlane *
                   (weigh(layout.outputWidth) + (layout.inputBlocks - 1) * costs.revisitShare);

@@ -96,6 +96,11 @@ struct ConvLayout {
     return plan.algorithm == Algorithm::Depthwise || plan.algorithm == Algorithm::Sliding;
   }
   bool isWinograd() const { return plan.algorithm == Algorithm::Winograd; }
+  /// Whether each point's sums are written over the transformed input of the point before, which
+  /// has just been used for the last time, and is still in the cache.
+  bool sumsReplaceGrid() const {
+    return isWinograd() && inputBlocks == 1 && !plan.transformsFilterLate;
+  }
   double getErrorGrowth() const;
   llvm::SmallVector<int64_t, 4> collect(int64_t AxisLayout::*size) const;
 

@@ -79,7 +79,7 @@ Plans listInnerProduct(const ConvProblem &problem, const CpuDescription &, const
 
 Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
   GeometryAttr geometry = problem.geometry;
-  if (!problem.allowsWinograd || geometry.getInputChannels() < 8)
+  if (!problem.allowsWinograd || geometry.getInputChannels() < 2)
     return {};
   Plans plans;
   for (const WinogradTile &tile : listWinogradTiles(geometry, problem.repeats)) {

@@ -28,11 +28,19 @@ ScratchRoom::ScratchRoom(const ConvLayout &usual)
   int64_t overrun = (plan.rows - 1) * rowStride.value_or(0);
   gridPlane = offPowersOfTwo(gridElements + overrun + plan.lanes, usual.inputWidth);
   sumPlane = offPowersOfTwo(rows * plan.outputBlock + plan.lanes, plan.lanes);
-  sumPitch = usual.isWinograd() ? plan.columns : plan.outputBlock;
-  // An odd number of rows, so that the panels fall into different cache sets.
-  panelSums = usual.isWinograd() ? (rows | 1) * plan.columns : plan.columns;
-  if (usual.isWinograd())
+  sumPitch = plan.outputBlock;
+  panelSums = plan.columns;
+  if (usual.sumsReplaceGrid()) {
+    if (sumPitch % (8 * plan.lanes) == 0)
+      sumPitch += usual.outputWidth;
+    sumPlane = gridPlane = offPowersOfTwo(std::max(gridPlane, rows * sumPitch + plan.lanes),
+                                          std::max(usual.inputWidth, usual.outputWidth));
+  } else if (usual.isWinograd()) {
+    sumPitch = plan.columns;
+    // An odd number of rows, so that the panels fall into different cache sets.
+    panelSums = (rows | 1) * plan.columns;
     sumPlane = offPowersOfTwo(usual.panels * panelSums + plan.lanes, usual.outputWidth);
+  }
 }
 
 bool ScratchRoom::holds(const ConvLayout &layout) const {

@@ -113,7 +113,7 @@ void lowerPrefetch(PrefetchOp op, Adaptor<PrefetchOp> adaptor, Rewriter &rewrite
     for (int64_t column = 0; column < type.getColumns(); column += perLine) {
       Value step = scaleOffset(rewriter, loc, getIndex(rewriter, loc, column), tile.columnStride);
       memref::PrefetchOp::create(rewriter, loc, tile.buffer, addOffset(rewriter, loc, start, step),
-                                 /*isWrite=*/false, op.getLocality(), /*isDataCache=*/true);
+                                 op.getWrite(), op.getLocality(), /*isDataCache=*/true);
     }
   }
   rewriter.eraseOp(op);

@@ -94,7 +94,7 @@ void splitPrefetch(PrefetchOp op, Adaptor<PrefetchOp> adaptor, Rewriter &rewrite
   auto lineOf = [&](int64_t column) { return column * step / cacheLineBytes; };
   for (auto [box, tile] : llvm::zip_equal(pieces.getBoxes(op.getTile()), adaptor.getTile()))
     if (box.column == 0 || lineOf(box.column - 1) != lineOf(box.column + box.columns - 1))
-      PrefetchOp::create(rewriter, op.getLoc(), tile, op.getLocalityAttr());
+      PrefetchOp::create(rewriter, op.getLoc(), tile, op.getLocality(), op.getWrite());
   rewriter.eraseOp(op);
 }
 

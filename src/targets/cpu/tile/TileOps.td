@@ -157,11 +157,13 @@ def Tile_PrefetchOp : Tile_Op<"prefetch"> {
     tile.prefetch %t locality 2 : !tile.tile<1x64xf32>
     ```
 
-    The locality is from 0 (used once) to 3 (the nearest cache).
+    The locality is from 0 (used once) to 3 (the nearest cache). With `write`, other cores give up their
+    copies.
   }];
   let arguments = (ins Tile_TileType:$tile,
-                       ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<3>]>:$locality);
-  let assemblyFormat = "$tile `locality` $locality attr-dict `:` qualified(type($tile))";
+                       ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<3>]>:$locality,
+                       UnitAttr:$write);
+  let assemblyFormat = "$tile (`write` $write^)? `locality` $locality attr-dict `:` qualified(type($tile))";
 }
 
 def Tile_MacOp : Tile_Op<"mac", [Pure, AllTypesMatch<["accumulator", "result"]>]> {
