@@ -19,6 +19,7 @@
 #include "targets/cpu/codegen/SinkLoads.h"
 #include "targets/cpu/codegen/WidenHalfFloats.h"
 #include "targets/cpu/opening/OpenKernels.h"
+#include "targets/cpu/planning/ChainConvolutions.h"
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/planning/SplitReductions.h"
 #include "targets/cpu/planning/SpreadGatheredReads.h"
@@ -97,6 +98,9 @@ constexpr Step strictPlanStep = {
 constexpr Step scheduleSteps[] = {
     // Planning has made the packing of each filter an op, which moves too.
     {"cpu-hoist-constants", "Move work on weights alone into a prepare function", hoistConstants},
+    // Now little stands between a convolution and the next.
+    {"cpu-chain-convolutions", "Keep the tensors between convolutions in the cache",
+     chainConvolutions},
     // Equal kernels are merged here, so that the code of each is generated once.
     {"cpu-outline-kernels", "Give each distinct kernel op a function", outlineKernels},
     // This adds copies, which need kernels too.

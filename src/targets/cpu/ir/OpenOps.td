@@ -3,6 +3,18 @@
 
 include "targets/cpu/ir/PlanAttr.td"
 
+def Cpu_ChainOp : Op<Cpu_Dialect, "chain", [Pure]> {
+  let summary = "Planned convolutions as one kernel, each reading the last one's result";
+  let description = [{
+    Those results are never whole. Each task takes its share of the last convolution's blocks, and keeps
+    just what they need in its scratch memory (`planning/ChainSchedule.h`).
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$tasks);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "`in` $tasks `tasks` attr-dict `:` type($result) $body";
+}
+
 // An *open* op is one task of a kernel, with the sizes left out. It is all that a generator sees, so
 // the code that comes of it is right for whatever its operands hold. Those are indices, each a
 // constant or a number from the dispatch's table, and at least 1.
@@ -48,6 +60,8 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
     blocks of output channels are counted outside those, or inside, and `channel_blocks` has how many
     there are in either place. No window reaches further than `overhangs` past the input's end.
 
+    In a chain it has a `task` of its own, and the first `used_scratch` bytes are not its to use.
+
     The output region stores the result. It takes one more index, which is what `start` yields, and
     yields the terms of the totals. Along each of (y..., group, output channel) there is a total for
     each block where `summed` says so, and otherwise for each output.
@@ -55,7 +69,8 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
   let arguments = (ins
     Variadic<Index>:$inputs, Variadic<Index>:$outputs, Variadic<Index>:$block,
     Variadic<Index>:$blocks, Variadic<Index>:$channel_blocks, AnyMemRef:$packed,
-    Variadic<AnyMemRef>:$totals, Kernel_GeometryAttr:$geometry, Cpu_PlanAttr:$plan,
+    Variadic<AnyMemRef>:$totals, Optional<Index>:$task, DefaultValuedAttr<I64Attr, "0">:$used_scratch,
+    Kernel_GeometryAttr:$geometry, Cpu_PlanAttr:$plan,
     DenseI64ArrayAttr:$overhangs, UnitAttr:$unsigned_input, UnitAttr:$input_is_positions_last,
     UnitAttr:$result_is_positions_last, OptionalAttr<StrArrayAttr>:$kinds,
     OptionalAttr<DenseBoolArrayAttr>:$summed);
@@ -63,7 +78,7 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
   let assemblyFormat = [{
     qualified($geometry) `from` ` ` `(` $inputs `)` `to` ` ` `(` $outputs `)` `block` ` ` `(` $block `)`
     `grid` ` ` `(` $blocks `)` `by` ` ` `(` $channel_blocks `)` `packed` $packed `:` type($packed)
-    (`totals` $totals^ `:` type($totals))? attr-dict `input` $input `output` $output `start` $start
+    (`task` $task^)? (`totals` $totals^ `:` type($totals))? attr-dict `input` $input `output` $output `start` $start
   }];
   let extraClassDeclaration = [{
     ::mlir::Type getSumType() {

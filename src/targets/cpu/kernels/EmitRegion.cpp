@@ -1,6 +1,7 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 
 #include "kernel/indexing/RegionIndices.h"
+#include "targets/cpu/ir/OpenOps.h"
 #include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -19,6 +20,21 @@ namespace faltung::cpu {
 namespace {
 
 bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+/// Whether the op is half of `sum * a + b`, where a batch norm follows a convolution. No other
+/// kernel computes that again, so none can see that it was rounded only once.
+bool scalesAndShiftsSum(Operation *op) {
+  auto isSum = [](Value factor) {
+    return isa<BlockArgument>(factor) && isa<OpenConvOp>(factor.getParentBlock()->getParentOp());
+  };
+  auto isProduct = [&](Value term) {
+    auto product = term.getDefiningOp<arith::MulFOp>();
+    return product && term.hasOneUse() && isa<arith::AddFOp>(*term.user_begin()) &&
+           llvm::any_of(product->getOperands(), isSum);
+  };
+  return isa<arith::AddFOp>(op) ? llvm::any_of(op->getOperands(), isProduct)
+                                : isa<arith::MulFOp>(op) && isProduct(op->getResult(0));
+}
 
 class RegionEmitter {
 public:
@@ -154,6 +170,9 @@ private:
     }
     copy->setOperands(operands);
     copy->setLoc(kernel.loc);
+    if (scalesAndShiftsSum(op))
+      copy->setAttr("fastmath", kernel.builder.getAttr<arith::FastMathFlagsAttr>(
+                                    arith::FastMathFlags::contract));
     values.map(op->getResults(), kernel.builder.insert(copy)->getResults());
   }
 

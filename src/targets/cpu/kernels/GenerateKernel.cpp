@@ -6,14 +6,13 @@
 using namespace mlir;
 
 namespace faltung::cpu {
+namespace {
 
-int64_t generateKernel(func::FuncOp function) {
-  Operation *op = function.front().getTerminator()->getPrevNode();
-  if (!isa_and_present<OpenLoopsOp, OpenPackOp, OpenAttentionOp, OpenConvOp>(op))
-    return 0;
+int64_t generate(Operation *op, Value scratch, Value task) {
   OpBuilder builder(op);
-  ArrayRef<BlockArgument> last = function.getArguments().take_back(2);
-  KernelBuilder kernel(builder, op->getLoc(), last[0], last[1]);
+  auto conv = dyn_cast<OpenConvOp>(op);
+  KernelBuilder kernel(builder, op->getLoc(), scratch,
+                       conv && conv.getTask() ? conv.getTask() : task);
   if (auto loops = dyn_cast<OpenLoopsOp>(op)) {
     generateLoops(kernel, loops);
   } else if (auto pack = dyn_cast<OpenPackOp>(op)) {
@@ -21,11 +20,28 @@ int64_t generateKernel(func::FuncOp function) {
   } else if (auto attention = dyn_cast<OpenAttentionOp>(op)) {
     generateAttention(kernel, attention);
   } else {
-    ConvTask task(kernel, cast<OpenConvOp>(op));
-    task.layout.plan.algorithm == Algorithm::Sliding ? emitSlidingConv(task) : emitConv(task);
+    kernel.skipScratch(conv.getUsedScratch());
+    ConvTask convTask(kernel, conv);
+    convTask.layout.plan.algorithm == Algorithm::Sliding ? emitSlidingConv(convTask)
+                                                         : emitConv(convTask);
   }
   op->erase();
   return kernel.getScratchBytes();
+}
+
+} // namespace
+
+int64_t generateKernel(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (isa<OpenLoopsOp, OpenPackOp, OpenAttentionOp, OpenConvOp>(op))
+      ops.push_back(op);
+  });
+  ArrayRef<BlockArgument> last = function.getArguments().take_back(2);
+  int64_t scratchBytes = 0;
+  for (Operation *op : ops)
+    scratchBytes = std::max(scratchBytes, generate(op, last[0], last[1]));
+  return scratchBytes;
 }
 
 } // namespace faltung::cpu

@@ -117,6 +117,7 @@ public:
 
   /// Sets a piece of the worker's scratch memory aside.
   mlir::Value allocate(mlir::Type type, int64_t elements);
+  void skipScratch(int64_t bytes) { scratchBytes += bytes; }
   int64_t getScratchBytes() const { return scratchBytes; }
 
   mlir::OpBuilder &builder;

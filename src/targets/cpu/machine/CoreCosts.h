@@ -30,6 +30,8 @@ struct CoreCosts {
   double farTransfers = 2;
   /// Those of the sums for each further block of input channels, beside the first.
   double revisitShare = 0.5;
+  /// Those that are saved where the sums replace the transformed input.
+  double replacedShare = 0.5;
   /// How many more there are if a transform takes only part of a cache line.
   double partLineShare = 0;
   /// The instruction slots that each load of the products adds.
@@ -56,6 +58,10 @@ struct CoreCosts {
   double inputTransformSlots = 2.5;
   double outputTransformSlots = 2.5;
   double filterTransformSlots = 2.5;
+  /// The share that is added to those for each point beyond six, whose factors leave the registers.
+  double pointShare = 0.15;
+  /// Cycles for a vector of results that waits for a transcendental function on its own.
+  double chainCycles = 6;
   /// Cycles of the Winograd guard for each result.
   double guardCycles = 0;
   /// For a channels-first tensor: one vector transposed, the wait at the start of each channel's

@@ -67,7 +67,7 @@ DenseBoolArrayAttr findSummed(ConvOp conv, const ConvLayout &layout) {
 
 } // namespace
 
-int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
+int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan, Stage stage) {
   GeometryAttr geometry = conv.getGeometry();
   ConvLayout layout(geometry, plan);
   SmallVector<Value> inputs, outputs, block, blocks;
@@ -83,8 +83,9 @@ int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
   }
   // Neighbouring tasks go to one thread. If they share their positions, each layer finds its input
   // in the cache of the core that wrote it, which is worth reading a larger filter more often.
-  bool sharesFilter = layout.packedElements > filterBias * (productOf(geometry.getInputExtents()) +
-                                                            productOf(geometry.getOutputExtents()));
+  bool sharesFilter =
+      !stage.task && layout.packedElements > filterBias * (productOf(geometry.getInputExtents()) +
+                                                           productOf(geometry.getOutputExtents()));
   SmallVector<Value> channelBlocks;
   for (bool isHere : {sharesFilter, !sharesFilter})
     channelBlocks.push_back(
@@ -94,8 +95,9 @@ int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan) {
       llvm::map_to_vector(conv.getTotals(), [&](Value v) { return function.bufferOf(v); });
   auto open = function.createTask<OpenConvOp>(
       inputs, outputs, block, blocks, channelBlocks, function.bufferOf(conv.getPacked()), totals,
-      withoutExtents(geometry), PlanAttr::get(conv.getContext(), plan.forUsualBlock()), overhangs,
-      conv.getUnsignedInput(), findInputOrder(conv) == MemoryOrder::PositionsLast,
+      stage.task, stage.usedScratch, withoutExtents(geometry),
+      PlanAttr::get(conv.getContext(), plan.forUsualBlock()), overhangs, conv.getUnsignedInput(),
+      findInputOrder(conv) == MemoryOrder::PositionsLast,
       findResultOrder(conv) == MemoryOrder::PositionsLast, conv.getKindsAttr(),
       findSummed(conv, layout));
   writeRegions(function, conv, open);

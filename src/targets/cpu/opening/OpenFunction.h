@@ -17,6 +17,7 @@ public:
   OpenFunction(mlir::func::FuncOp function, mlir::TypeRange tensors);
 
   void standFor(mlir::ValueRange tensors);
+  void standFor(mlir::Value tensor, mlir::Value buffer) { buffers[tensor] = buffer; }
   mlir::Value bufferOf(mlir::Value tensor) const;
 
   /// An index, which comes from the table if it is open.

@@ -38,6 +38,12 @@ FailureOr<int64_t> openOp(OpenFunction &function, Operation *op, const CpuDescri
     return openUpdate(function, update, cpu.vectorBytes);
   if (auto attention = dyn_cast<AttentionOp>(op))
     return openAttention(function, attention, cpu);
+  if (auto chain = dyn_cast<ChainOp>(op)) {
+    for (ConvOp stage : chain.getBody().getOps<ConvOp>())
+      if (failed(findPlan(stage, stage.getPlanAttr())))
+        return failure();
+    return openChain(function, chain);
+  }
   auto conv = dyn_cast<ConvOp>(op);
   FailureOr<ConvPlan> plan =
       findPlan(op, conv ? conv.getPlanAttr() : cast<PackFilterOp>(op).getPlan());

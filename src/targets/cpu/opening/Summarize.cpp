@@ -1,7 +1,9 @@
 #include "targets/cpu/opening/Summarize.h"
 
 #include "support/Integers.h"
-#include "targets/cpu/ir/PlanAttr.h"
+#include "targets/cpu/ir/OpenOps.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace faltung::kernel;
@@ -56,6 +58,15 @@ host::KernelSummary summarize(Operation *op, int64_t tasks) {
   if (auto conv = dyn_cast<ConvOp>(op)) {
     summary.algorithm = describe(conv.getGeometry(), cast<PlanAttr>(conv.getPlanAttr()).getPlan());
     summary.flops = countFlops(conv.getGeometry());
+  }
+  if (auto chain = dyn_cast<ChainOp>(op)) {
+    SmallVector<std::string> algorithms;
+    for (ConvOp conv : chain.getBody().getOps<ConvOp>()) {
+      std::string plan = describe(conv.getGeometry(), cast<PlanAttr>(conv.getPlanAttr()).getPlan());
+      algorithms.push_back(plan.substr(0, plan.find(',')));
+      summary.flops += countFlops(conv.getGeometry());
+    }
+    summary.algorithm = "chain, " + llvm::join(algorithms, " > ");
   }
   if (auto attention = dyn_cast<AttentionOp>(op))
     summary.flops =

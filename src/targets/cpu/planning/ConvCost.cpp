@@ -3,6 +3,7 @@
 #include "support/Integers.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace faltung::cpu {
 namespace {
@@ -16,6 +17,8 @@ constexpr double scratchBudget = 6 << 20;
 /// about a hundred. Large filters add up to memory that people miss, so beyond this size the price
 /// rises.
 constexpr double keptByteCycles = 0.02, ampleFilterBytes = 8 << 20;
+/// Twice the speed on many cores is worth this share of the speed on those that are planned for.
+constexpr double idleCorePrice = 0.0015;
 
 class Estimate {
 public:
@@ -53,13 +56,14 @@ public:
            firstTouch;
   }
 
-  double totalWithMemory() const {
+  double totalWithPrices() const {
+    double cycles = total() * priceIdleCores(layout.tasks);
     if (plan.algorithm == Algorithm::Sliding)
-      return total();
+      return cycles;
     bool keepsTransformed =
         problem.isFilterPrepared && layout.isWinograd() && !plan.transformsFilterLate;
     double kept = keepsTransformed ? layout.packedElements * bytes : 0;
-    return total() * std::max(std::sqrt(scratchBytes / scratchBudget), 1.0) +
+    return cycles * std::max(std::sqrt(scratchBytes / scratchBudget), 1.0) +
            keptByteCycles * kept * std::max(kept / ampleFilterBytes, 1.0);
   }
 
@@ -77,8 +81,7 @@ private:
     return std::max(a, b) + costs.exposedShare * std::min(a, b);
   }
 
-  /// Cores do not run in step, so part of a task is lost at the end however evenly they divide.
-  double rounds() const { return divideUp(layout.tasks, cpu.cores) + (cpu.cores > 1 ? 0.1 : 0); }
+  double rounds() const { return countRounds(layout.tasks, cpu); }
 
   /// One step of the innermost loop.
   double stepCycles(double rows) const {
@@ -146,6 +149,9 @@ private:
     double perRun = layout.taps / static_cast<double>(last.taps) * (perRow * slot + 4) +
                     plan.rows * (1 + problem.outputInstructions * slot) + 10;
     double runs = layout.rows / static_cast<double>(plan.rows);
+    // A run that is cut short tests each of its reads and writes.
+    if (last.steps % plan.rows != 0)
+      runs *= 1 + 0.5 / divideUp(last.steps, plan.rows);
     // Each piece of a position's channels is a new place in memory to wait for.
     double transfer =
         (layout.patchPositions + layout.rows) *
@@ -156,6 +162,13 @@ private:
   double results() const {
     double vectors =
         phases * layout.rows * layout.tileOutputs * divideUp(plan.outputBlock, plan.lanes);
+    int64_t together = plan.writesFromRegisters ? plan.columns : plan.outputBlock;
+    bool waits = problem.outputInstructions > expensiveInstructions &&
+                 std::gcd(together, layout.outputChannels) % (2 * plan.lanes) != 0;
+    return vectors * (waits ? costs.chainCycles : 0) + writing(vectors);
+  }
+
+  double writing(double vectors) const {
     if (plan.writesFromRegisters)
       return vectors;
     if (problem.resultOrder != MemoryOrder::PositionsLast)
@@ -200,7 +213,8 @@ private:
       for (const WinogradTransforms *level : {axis.scheme.outer, axis.scheme.inner}) {
         if (!level)
           continue;
-        writes += elements;
+        double beyond = std::max(level->points() - 6 * axis.axis.getStride(), int64_t{0});
+        writes += elements * (1 + costs.pointShare * beyond);
         elements = elements / level->points() * (level->*size)();
       }
     }
@@ -226,8 +240,7 @@ private:
     auto weigh = [&](int64_t width) {
       return layout.isWinograd() && width < lineElements ? 1 + costs.partLineShare : 1;
     };
-    // Such sums are fetched once, and not twice.
-    double elements = -countSharedElements() / 2;
+    double elements = -countSharedElements() * std::min(costs.replacedShare, 1.5);
     if (!plan.writesFromRegisters)
       elements += layout.points * layout.sumPlane *
                   (weigh(layout.outputWidth) + (layout.inputBlocks - 1) * costs.revisitShare);
@@ -267,13 +280,22 @@ private:
 
 } // namespace
 
+double countRounds(int64_t tasks, const CpuDescription &cpu) {
+  // Cores do not run in step, so part of a task is lost at the end however evenly they divide.
+  return divideUp(tasks, cpu.cores) + (cpu.cores > 1 ? 0.1 : 0);
+}
+
+double priceIdleCores(int64_t tasks) {
+  return 1 + idleCorePrice * (static_cast<double>(roundUp(tasks, manyCores)) / tasks - 1);
+}
+
 double estimateCycles(const ConvProblem &problem, const ConvLayout &layout,
                       const CpuDescription &cpu) {
   return Estimate(problem, layout, cpu).total();
 }
 
 double ratePlan(const ConvProblem &problem, const ConvLayout &layout, const CpuDescription &cpu) {
-  return Estimate(problem, layout, cpu).totalWithMemory();
+  return Estimate(problem, layout, cpu).totalWithPrices();
 }
 
 } // namespace faltung::cpu

@@ -5,6 +5,9 @@
 
 namespace faltung::cpu {
 
+/// What a division or a transcendental function adds to the instructions of a region.
+inline constexpr int64_t expensiveInstructions = 16;
+
 /// All that planning knows of a convolution.
 struct ConvProblem {
   kernel::GeometryAttr geometry;
@@ -26,12 +29,20 @@ struct ConvProblem {
   bool operator==(const ConvProblem &) const = default;
 };
 
+/// How many tasks' time it takes the CPU's cores to run so many.
+double countRounds(int64_t tasks, const CpuDescription &cpu);
+
+/// A saved model may run on a larger machine than it was planned for. This is a factor on the time
+/// of a kernel whose tasks would leave some of `manyCores` idle.
+double priceIdleCores(int64_t tasks);
+inline constexpr int64_t manyCores = 64;
+
 /// The time that a plan takes on all cores, in cycles. It only has to rank plans.
 double estimateCycles(const ConvProblem &problem, const ConvLayout &layout,
                       const CpuDescription &cpu);
 
-/// The same with a price on its scratch memory and its transformed filter. The planner goes by
-/// this.
+/// The same with a price on its scratch memory, its transformed filter, and too few tasks for a
+/// large machine. The planner goes by this.
 double ratePlan(const ConvProblem &problem, const ConvLayout &layout, const CpuDescription &cpu);
 
 } // namespace faltung::cpu

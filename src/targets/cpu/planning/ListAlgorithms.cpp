@@ -2,6 +2,7 @@
 
 #include "support/Integers.h"
 #include "targets/cpu/planning/ChooseBlocks.h"
+#include "targets/cpu/planning/SizeClass.h"
 #include "targets/cpu/planning/WinogradTiles.h"
 
 using namespace mlir;
@@ -14,6 +15,7 @@ namespace {
 constexpr int64_t maxTransformedFilterBytes = int64_t{48} << 20;
 /// A larger region is not written out once for each register.
 constexpr int64_t maxCopiedInstructions = 24;
+constexpr int64_t rowVectors = 6;
 
 using Plans = SmallVector<ConvPlan, 0>;
 
@@ -58,6 +60,12 @@ Plans listDirect(const ConvProblem &problem, const CpuDescription &cpu, const Co
   if (problem.geometry.isDepthwise())
     return {};
   Plans plans = listWidths(blank, problem.geometry.getOutputChannels(), cpu);
+  // A single row needs many vectors, or each sum waits for its last product.
+  if (countPositions(problem.geometry) == 1 &&
+      problem.geometry.getOutputChannels() >= 4 * rowVectors * blank.lanes) {
+    plans.truncate(1);
+    plans.front().columns = rowVectors * blank.lanes;
+  }
   for (bool ConvPlan::*shortCut : listShortCuts(problem, blank.lanes)) {
     for (ConvPlan plan : Plans(plans)) {
       plan.*shortCut = true;

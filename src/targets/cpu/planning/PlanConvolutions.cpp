@@ -30,7 +30,7 @@ constexpr StringLiteral cyclesAttributeName = "cpu.cycles", spareAttributeName =
 
 int64_t instructionsOf(Region &region) {
   RegionCost cost = costOf(region);
-  return cost.reads + cost.arithmetic + (cost.isExpensive ? 16 : 0);
+  return cost.reads + cost.arithmetic + (cost.isExpensive ? expensiveInstructions : 0);
 }
 
 FailureOr<StringRef> getForcedMethod(ModuleOp module) {

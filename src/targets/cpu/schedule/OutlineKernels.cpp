@@ -1,6 +1,6 @@
 #include "targets/cpu/schedule/OutlineKernels.h"
 
-#include "kernel/ir/KernelOps.h"
+#include "targets/cpu/ir/OpenOps.h"
 #include "targets/cpu/schedule/HostOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -100,10 +100,11 @@ LogicalResult outlineKernels(ModuleOp module) {
 
   SmallVector<Operation *> ops;
   module.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isKernelOp(op))
+    bool isKernel = isKernelOp(op) || isa<ChainOp>(op);
+    if (isKernel)
       ops.push_back(op);
-    return isKernelOp(op) || op->hasAttr(host::kernelAttributeName) ? WalkResult::skip()
-                                                                    : WalkResult::advance();
+    return isKernel || op->hasAttr(host::kernelAttributeName) ? WalkResult::skip()
+                                                              : WalkResult::advance();
   });
 
   SymbolTable symbols(module);

@@ -1,0 +1,45 @@
+// RUN: faltung-opt %s --split-input-file --cpu-planning-pipeline --cpu-chain-convolutions | FileCheck %s
+
+// CHECK-LABEL: @large
+// CHECK-COUNT-2: kernel.pack_filter
+// CHECK: %[[RESULT:.*]] = cpu.chain in {{[0-9]+}} tasks
+// CHECK-NEXT: %[[MIDDLE:.*]] = kernel.conv
+// CHECK: %[[LAST:.*]] = kernel.conv
+// CHECK: tensor.extract %[[MIDDLE]]
+// CHECK: kernel.yield %[[LAST]]
+// CHECK: return %[[RESULT]]
+!wide = tensor<100000x96xf32>
+module attributes {cpu.target = "x86-64-v3"} {
+func.func @large(%x: tensor<100000x16xf32>, %up: tensor<16x96xf32>, %down: tensor<96x16xf32>) -> tensor<100000x16xf32> {
+  %a = stablehlo.dot %x, %up : (tensor<100000x16xf32>, tensor<16x96xf32>) -> !wide
+  %y = stablehlo.dot %a, %down : (!wide, tensor<96x16xf32>) -> tensor<100000x16xf32>
+  return %y : tensor<100000x16xf32>
+}
+}
+
+// -----
+
+// CHECK-LABEL: @in_the_cache_anyway
+// CHECK-NOT: cpu.chain
+!wide = tensor<1000x96xf32>
+module attributes {cpu.target = "x86-64-v3"} {
+func.func @in_the_cache_anyway(%x: tensor<1000x16xf32>, %up: tensor<16x96xf32>, %down: tensor<96x16xf32>) -> tensor<1000x16xf32> {
+  %a = stablehlo.dot %x, %up : (tensor<1000x16xf32>, tensor<16x96xf32>) -> !wide
+  %y = stablehlo.dot %a, %down : (!wide, tensor<96x16xf32>) -> tensor<1000x16xf32>
+  return %y : tensor<1000x16xf32>
+}
+}
+
+// -----
+
+// CHECK-LABEL: @read_in_another_order
+// CHECK-NOT: cpu.chain
+!wide = tensor<100000x96xf32>
+module attributes {cpu.target = "x86-64-v3"} {
+func.func @read_in_another_order(%x: tensor<100000x16xf32>, %up: tensor<16x96xf32>, %down: tensor<96x16xf32>) -> tensor<100000x16xf32> {
+  %a = stablehlo.dot %x, %up : (tensor<100000x16xf32>, tensor<16x96xf32>) -> !wide
+  %b = stablehlo.reverse %a, dims = [0] : !wide
+  %y = stablehlo.dot %b, %down : (!wide, tensor<96x16xf32>) -> tensor<100000x16xf32>
+  return %y : tensor<100000x16xf32>
+}
+}
