@@ -60,10 +60,11 @@ class Model:
     def stored_constants(self) -> list[int]:
         """The positions of the weights that the artifact holds and that never change."""
 
-    def find_pieces(self, names: list[bytes], size: int, /) -> Pieces:
+    def find_pieces(self, names: list[bytes], size: int, lendable: Sequence[int], /) -> Pieces:
         """Holds what other instances have made from weights of these names, which go by position.
 
         To give two weights one name is to promise that their bytes are equal. One with none is not shared.
+        Calls read the weights at the positions `lendable` where they are, and no copy is kept for that.
         """
 
     def bind(self, weights: dict[int, Any], pieces: Pieces, /) -> Instance:
@@ -86,6 +87,10 @@ class Pieces:
         """The positions of those from which `bind` makes the rest."""
 
 class Instance:
+    @property
+    def lent_weights(self) -> list[int]:
+        """The positions of the weights that `run` takes among its inputs, with the bytes that were bound."""
+
     def run(self, inputs: list[Any], for_numpy: bool, /) -> list[Any]:
         """Gives objects with `__dlpack__`, which for NumPy hold bf16 as uint16."""
 

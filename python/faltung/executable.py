@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -94,8 +94,8 @@ class Executable:
         """The positions of the weights that the file holds and that no checkpoint is expected to."""
         return set(self._model.stored_constants())
 
-    def find_pieces(self, names: list[bytes], size: int = 0) -> _runtime.Pieces:
-        return self._model.find_pieces(names, size)
+    def find_pieces(self, names: list[bytes], size: int = 0, lendable: Sequence[int] = ()) -> _runtime.Pieces:
+        return self._model.find_pieces(names, size, lendable)
 
     def bind(self, weights: dict[int, Any], pieces: _runtime.Pieces) -> _runtime.Instance:
         return self._model.bind(weights, pieces)

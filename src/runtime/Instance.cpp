@@ -107,8 +107,7 @@ void Instance::step(std::span<const void *const> inputs, std::span<void *const> 
 void Instance::call(std::span<const void *const> inputs, std::span<void *const> results,
                     StreamStep *step, const CallOptions &options) const {
   const Signature &signature = loaded->signature();
-  size_t inputCount =
-      signature.arguments.size() - std::ranges::count_if(signature.arguments, &Argument::isWeight);
+  size_t inputCount = pieces.givenInCalls().size();
   if (inputs.size() != inputCount || results.size() != signature.results.size())
     throw Error("the model has " + std::to_string(inputCount) + " inputs and " +
                 std::to_string(signature.results.size()) + " results, but got buffers for " +
@@ -117,10 +116,8 @@ void Instance::call(std::span<const void *const> inputs, std::span<void *const> 
   std::vector<void *> arguments = kept;
   std::vector<Extent> extents;
   extents.reserve(inputs.size() + results.size());
-  for (size_t i = 0, next = 0; i < arguments.size(); ++i) {
+  for (size_t next = 0; size_t i : pieces.givenInCalls()) {
     const Argument &argument = signature.arguments[i];
-    if (argument.isWeight())
-      continue;
     arguments[i] = const_cast<void *>(inputs[next++]);
     if (const char *fault = findPointerFault(arguments[i], argument.type))
       throw Error("the buffer for " + describeArgument(signature, i) + fault);

@@ -31,9 +31,10 @@ public:
 
   const Model &model() const { return *loaded; }
 
-  /// `inputs` has a pointer for each argument that is not a weight, in order. The sizes are the
-  /// signature's. Results must overlap neither each other nor an input. Throws the message of the
-  /// first check that is false.
+  /// `inputs` has a pointer for each argument that is not a weight, in order, with those of lent
+  /// weights among them (`Pieces::givenInCalls`). These must hold what the instance was made from.
+  /// The sizes are the signature's. Results must overlap neither each other nor an input. Throws
+  /// the message of the first check that is false.
   void run(std::span<const void *const> inputs, std::span<void *const> results,
            const CallOptions &options = {}) const;
   /// The same for a model whose signature has a stream.

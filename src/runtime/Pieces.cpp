@@ -63,7 +63,8 @@ std::string newWeightName() {
   return "weight " + std::to_string(serial++);
 }
 
-Pieces::Pieces(const Model &model, const WeightNames &names) : model(&model) {
+Pieces::Pieces(const Model &model, const WeightNames &names, std::span<const size_t> lendable)
+    : model(&model) {
   const std::vector<Argument> &arguments = model.signature().arguments;
   if (!names.empty() && names.size() != arguments.size())
     throw Error("the model has " + std::to_string(arguments.size()) + " arguments, but got " +
@@ -72,7 +73,10 @@ Pieces::Pieces(const Model &model, const WeightNames &names) : model(&model) {
     slots.push_back({nameOf(piece, names), piece.bytes});
   for (size_t i = 0; i < arguments.size(); ++i) {
     isNeeded.push_back(arguments[i].isWeight() && (names.empty() || names[i].empty()));
-    if (arguments[i].isWeight() && model.variant().argumentUses[i].run) {
+    bool isRead = model.variant().argumentUses[i].run;
+    if (!arguments[i].isWeight() || (isRead && std::ranges::count(lendable, i) != 0)) {
+      given.push_back(i);
+    } else if (isRead) {
       PreparedPiece copy{arguments[i].type.byteSize(), "copy", {i}};
       slots.push_back({nameOf(copy, names), copy.bytes, i});
     }

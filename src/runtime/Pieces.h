@@ -19,11 +19,15 @@ class Pieces {
 public:
   /// Takes hold of those that exist, so the instances that have them may go before the rest is
   /// made. It is of use only while `model` lives.
-  Pieces(const Model &model, const WeightNames &names);
+  /// Of the weights at the positions `lendable`, no copy is made for `run`.
+  Pieces(const Model &model, const WeightNames &names, std::span<const size_t> lendable = {});
 
   bool isFor(const Model &other) const { return model == &other; }
   /// Whether `complete` must be given the weight at this position.
   bool needs(size_t argument) const { return isNeeded[argument]; }
+
+  /// The positions of the arguments that each call gives: the inputs, and lent weights.
+  const std::vector<size_t> &givenInCalls() const { return given; }
 
   /// Makes those that are missing. Others find them only once all are whole, so a failure leaves
   /// nothing behind. Threads that lack a piece at the same time each make it, and keep the first.
@@ -34,7 +38,7 @@ public:
 
   /// One for each of the model's pieces.
   std::vector<void *> preparedPointers() const;
-  /// One for each argument, which is null unless it is a weight that `run` reads.
+  /// One for each argument, which is null unless it is a weight that was copied for `run`.
   std::vector<void *> argumentPointers() const;
 
 private:
@@ -55,6 +59,7 @@ private:
   /// The model's pieces, and then the copies.
   std::vector<Slot> slots;
   std::vector<bool> isNeeded;
+  std::vector<size_t> given;
 };
 
 } // namespace faltung::runtime

@@ -9,8 +9,10 @@ namespace faltung::python {
 struct BoundModel {
   runtime::Instance instance;
   ResultPool pool;
-  /// The positions of the arguments that are not weights.
+  /// The positions of the arguments that each call gives.
   std::vector<size_t> inputs;
+  /// The weights among those, by their positions among the arguments of all sizes.
+  std::vector<size_t> lentWeights;
 };
 
 } // namespace faltung::python

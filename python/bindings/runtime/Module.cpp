@@ -16,6 +16,7 @@
 #include "runtime/Instance.h"
 #include "runtime/OutputFile.h"
 
+#include <algorithm>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -48,17 +49,25 @@ struct FoundPieces {
   std::shared_ptr<const Model> model;
   size_t size;
   Pieces pieces;
-  std::vector<size_t> neededWeights = {};
+  std::vector<size_t> neededWeights = {}, lentWeights = {};
 };
 
-FoundPieces findPieces(LoadedModel &loaded, const std::vector<nb::bytes> &names, size_t size) {
+FoundPieces findPieces(LoadedModel &loaded, const std::vector<nb::bytes> &names, size_t size,
+                       const std::vector<size_t> &lendable) {
   WeightNames common;
   for (const nb::bytes &name : names)
     common.emplace_back(name.c_str(), name.size());
   common.resize(loaded.sizes.signature().arguments.size());
   std::shared_ptr<const Model> model = loaded.load(size);
   const Size &own = loaded.sizes.at(size);
-  FoundPieces found{model, size, Pieces(*model, own.pick(common))};
+  std::vector<size_t> ownLendable;
+  for (size_t i = 0; i < own.places.size(); ++i)
+    if (std::ranges::count(lendable, own.places[i]) != 0)
+      ownLendable.push_back(i);
+  FoundPieces found{model, size, Pieces(*model, own.pick(common), ownLendable)};
+  for (size_t i : found.pieces.givenInCalls())
+    if (model->signature().arguments[i].isWeight())
+      found.lentWeights.push_back(own.places[i]);
   for (size_t i = 0; i < own.places.size(); ++i)
     if (found.pieces.needs(i))
       found.neededWeights.push_back(own.places[i]);
@@ -67,17 +76,13 @@ FoundPieces findPieces(LoadedModel &loaded, const std::vector<nb::bytes> &names,
 
 BoundModel *bind(LoadedModel &loaded, const nb::dict &weights, const FoundPieces &found) {
   std::shared_ptr<const Model> model = loaded.load(found.size);
-  const Signature &signature = model->signature();
   BorrowedWeights borrowed(loaded.sizes.signature(), weights);
   ArgumentValues values = loaded.sizes.at(found.size).pick(borrowed.values);
-  std::vector<size_t> inputs;
-  for (size_t i = 0; i < signature.arguments.size(); ++i)
-    if (!signature.arguments[i].isWeight())
-      inputs.push_back(i);
   std::optional<Instance> instance;
   runAttended(
       [&](const CallOptions &options) { instance.emplace(model, values, options, found.pieces); });
-  return new BoundModel{std::move(*instance), ResultPool(model->memory().results), inputs};
+  return new BoundModel{std::move(*instance), ResultPool(model->memory().results),
+                        found.pieces.givenInCalls(), found.lentWeights};
 }
 
 nb::list run(const BoundModel &bound, const nb::list &inputs, bool forNumpy) {
@@ -220,7 +225,9 @@ NB_MODULE(_runtime, module) {
       .def("find_pieces", findPieces)
       .def("bind", python::bind, nb::rv_policy::take_ownership);
   nb::class_<FoundPieces>(module, "Pieces").def_ro("needed_weights", &FoundPieces::neededWeights);
-  nb::class_<BoundModel>(module, "Instance").def("run", run);
+  nb::class_<BoundModel>(module, "Instance")
+      .def("run", run)
+      .def_ro("lent_weights", &BoundModel::lentWeights);
   defineBundle(module);
   defineStream(module);
 }

@@ -17,8 +17,11 @@ from .. import _runtime
 from ..executable import Executable
 from ..forking import delaying_forks
 from .guards.weights import MARKING, Watch
-from .layouts import Order, view_weight
+from .layouts import Order, is_viewable, view_weight
 from .recording.forms import require_dense_cpu
+
+# Handing over a weight in each call takes some microseconds, so a smaller one is copied once instead.
+_SMALLEST_LENT = 4 << 20
 
 
 @dataclass(eq=False)
@@ -59,9 +62,11 @@ class BoundExecutable:
         self._by_owners.clear()
 
     def export_weights(self, slots: Sequence[Any], positions: Sequence[int] | None = None) -> dict[int, Any]:
-        ports = dict(enumerate(zip(self._slots, self._orders, strict=True), self._first_position))
-        wanted = ports if positions is None else {position: ports[position] for position in positions}
-        return {position: view_weight(slots[slot], order) for position, (slot, order) in wanted.items()}
+        first = self._first_position
+        return {
+            position: view_weight(slots[self._slots[position - first]], self._orders[position - first])
+            for position in (range(first, first + len(self._slots)) if positions is None else positions)
+        }
 
     def instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
         """Prepares the weights, unless that has been done since they last changed."""
@@ -83,7 +88,7 @@ class BoundExecutable:
         if instance is None or changed:
             del instance
             names = [b""] * self._first_position + watch.names(weights, self._orders)
-            pieces = self.executable.find_pieces(names)
+            pieces = self.executable.find_pieces(names, lendable=self._list_lendable(weights))
             # What is still good is held by now. The rest goes first, so that there are never two sets.
             if old is not None:
                 old.instance = None
@@ -93,6 +98,14 @@ class BoundExecutable:
         with delaying_forks(), MARKING:
             _all_bindings.add(binding)
         return instance
+
+    def _list_lendable(self, weights: Sequence[Tensor]) -> list[int]:
+        """The positions of those that calls can read where they are. A stream outlives a call."""
+        return [
+            position
+            for position, (weight, order) in enumerate(zip(weights, self._orders, strict=True), self._first_position)
+            if weight.nbytes >= _SMALLEST_LENT and self.executable.stream is None and is_viewable(weight, order)
+        ]
 
     def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:
         reference = weakref.ref(self)

@@ -68,12 +68,21 @@ def view_weight(tensor: Tensor, order: Order) -> Any:
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=dense.detach()))
 
 
+def is_viewable(tensor: Tensor, order: Order) -> bool:
+    """Whether `view_weight` needs no copy."""
+    is_in_order = (tensor if order is None else tensor.detach().permute(order)).is_contiguous()
+    return is_in_order and _is_aligned(tensor) and not tensor.is_conj() and not tensor.is_neg()
+
+
+def _is_aligned(tensor: Tensor) -> bool:
+    """Weights that are mapped from a file lie wherever its header ends."""
+    return tensor.const_data_ptr() % tensor.element_size() == 0
+
+
 def _dense_in(order: Order, tensor: Tensor) -> Tensor:
     if order is not None:
         tensor = tensor.permute(order)
     if tensor.requires_grad:
         tensor = tensor.detach()
     tensor = tensor.resolve_conj().resolve_neg().contiguous()
-    # Weights that are mapped from a file lie wherever its header ends.
-    is_aligned = tensor.const_data_ptr() % tensor.element_size() == 0
-    return tensor if is_aligned else tensor.clone()
+    return tensor if _is_aligned(tensor) else tensor.clone()

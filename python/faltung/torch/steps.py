@@ -39,7 +39,10 @@ class CompiledStep(BoundExecutable):
 
     def __call__(self, slots: list[Any]) -> None:
         instance = self.instance_for(slots)
-        arrays = instance.run([export_tensor(slots[slot], order) for slot, order in self._inputs], False)
+        given = [export_tensor(slots[slot], order) for slot, order in self._inputs]
+        if lent := instance.lent_weights:
+            given += self.export_weights(slots, lent).values()
+        arrays = instance.run(given, False)
         for (slot, permutation), array in zip(self._results, arrays, strict=True):
             tensor = torch.from_dlpack(array.__dlpack__())
             slots[slot] = tensor if permutation is None else tensor.permute(permutation)

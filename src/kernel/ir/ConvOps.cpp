@@ -107,7 +107,7 @@ LogicalResult verifyTotals(ConvOp conv) {
 }
 
 LogicalResult verifyFilter(ConvOp conv) {
-  if (!conv.getFilter().empty() && !conv.getPlan() && !conv.getPacked())
+  if (!conv.getFilter().empty() && conv.getPlan().has_value() == (conv.getPacked() != nullptr))
     return verifyFactor(conv.getFilter(), "filter", conv.getUnsignedFilter(), conv.getSumType());
   if (!conv.getFilter().empty() || conv.getUnsignedFilter() || !conv.getPlan() || !conv.getPacked())
     return conv.emitOpError("needs either a filter region, or a plan and a packed filter");

@@ -288,3 +288,15 @@ func.func @f() {
   %v = arith.constant 1.0 : f32
   kernel.yield %v : f32
 }
+
+// -----
+
+func.func @main(%w: tensor<3x8x8xf32>) {
+  // expected-error @+1 {{cannot follow its plan: reads_filter_in_place needs a filter of floats by output channel, input channel and tap}}
+  %packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [1], block = [1], input_block = 8, output_block = 8, columns = 8, lanes = 8, transforms_filter_late, reads_filter_in_place>} -> tensor<16xf32> {
+  ^bb0(%k: index, %g: index, %i: index, %o: index):
+    %v = tensor.extract %w[%k, %i, %o] : tensor<3x8x8xf32>
+    kernel.yield %v : f32
+  }
+  return
+}

@@ -48,7 +48,8 @@ ConvPlan ConvPlan::forPacking() const {
             .outputBlock = columns,
             .columns = columns,
             .lanes = lanes,
-            .transformsFilterLate = true};
+            .transformsFilterLate = true,
+            .readsFilterInPlace = readsFilterInPlace};
   return {.algorithm = algorithm,
           .tile = tile,
           .repeat = repeat,
@@ -65,7 +66,8 @@ std::string ConvPlan::describe() const {
     auto spatial = ArrayRef(tile).drop_while([](int64_t size) { return size == 1; });
     text += llvm::formatv(" {0:$[x]}", llvm::make_range(spatial.begin(), spatial.end()));
   }
-  return text + llvm::formatv(", {0}x{1}", rows, columns).str() + describeShortCuts(*this);
+  return text + llvm::formatv(", {0}x{1}", rows, columns).str() + describeShortCuts(*this) +
+         (readsFilterInPlace ? " and in place" : "");
 }
 
 std::string ConvPlan::describeMethod() const {

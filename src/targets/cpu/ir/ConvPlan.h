@@ -55,6 +55,8 @@ struct ConvPlan {
   /// Whether each task transforms the part of the filter that it uses. The packed filter is then no
   /// larger than the original.
   bool transformsFilterLate = false;
+  /// Whether such a task reads the model's own tensor, so that the packed filter is only a summary.
+  bool readsFilterInPlace = false;
   /// Whether the products read the input where it is, with no patch.
   bool readsInPlace = false;
   /// Whether the patch has a plane for each channel, as a channels-first input does.

@@ -65,6 +65,8 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
     The output region stores the result. It takes one more index, which is what `start` yields, and
     yields the terms of the totals. Along each of (y..., group, output channel) there is a total for
     each block where `summed` says so, and otherwise for each output.
+
+    It has a filter region if the plan reads the filter in place.
   }];
   let arguments = (ins
     Variadic<Index>:$inputs, Variadic<Index>:$outputs, Variadic<Index>:$block,
@@ -74,11 +76,13 @@ def Cpu_OpenConvOp : Cpu_OpenOp<"conv", [AttrSizedOperandSegments]> {
     DenseI64ArrayAttr:$overhangs, UnitAttr:$unsigned_input, UnitAttr:$input_is_positions_last,
     UnitAttr:$result_is_positions_last, OptionalAttr<StrArrayAttr>:$kinds,
     OptionalAttr<DenseBoolArrayAttr>:$summed);
-  let regions = (region SizedRegion<1>:$input, SizedRegion<1>:$output, SizedRegion<1>:$start);
+  let regions = (region SizedRegion<1>:$input, SizedRegion<1>:$output, SizedRegion<1>:$start,
+                        MaxSizedRegion<1>:$filter);
   let assemblyFormat = [{
     qualified($geometry) `from` ` ` `(` $inputs `)` `to` ` ` `(` $outputs `)` `block` ` ` `(` $block `)`
     `grid` ` ` `(` $blocks `)` `by` ` ` `(` $channel_blocks `)` `packed` $packed `:` type($packed)
-    (`task` $task^)? (`totals` $totals^ `:` type($totals))? attr-dict `input` $input `output` $output `start` $start
+    (`task` $task^)? (`totals` $totals^ `:` type($totals))? attr-dict `input` $input `output` $output
+    `start` $start (`filter` $filter^)?
   }];
   let extraClassDeclaration = [{
     ::mlir::Type getSumType() {

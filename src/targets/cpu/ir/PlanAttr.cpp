@@ -34,6 +34,7 @@ constexpr Field<bool> flags[] = {
     {"reads_in_place", &ConvPlan::readsInPlace},
     {"writes_from_registers", &ConvPlan::writesFromRegisters},
     {"transforms_filter_late", &ConvPlan::transformsFilterLate},
+    {"reads_filter_in_place", &ConvPlan::readsFilterInPlace},
     {"streams_filter", &ConvPlan::streamsFilter},
     {"streams_scratch", &ConvPlan::streamsScratch},
 };

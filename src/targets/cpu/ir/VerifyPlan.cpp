@@ -38,10 +38,15 @@ public:
             "a dilated input and writes_from_registers need one block of input channels");
     require(!plan.transformsFilterLate || layout.filters == layout.groups,
             "transforms_filter_late takes no dilated input");
+    require(!plan.readsFilterInPlace ||
+                (plan.transformsFilterLate && layout.inputChannels % plan.lanes == 0 &&
+                 layout.outputChannels % plan.columns == 0),
+            "reads_filter_in_place needs transforms_filter_late, whole vectors and whole panels");
     ConvPlan usual = plan.forUsualBlock();
     require(ScratchRoom(ConvLayout(geometry, usual)).holds(layout),
             "its block does not fit the room of its usual block");
     checkPacked(layout, packed);
+    checkFilterRegion();
     if (auto conv = dyn_cast<ConvOp>(op))
       checkConv(layout, conv, packed);
     return failure(isBroken);
@@ -153,6 +158,16 @@ private:
             "a filter is not packed as ", type);
     require(packed.getShape() == ArrayRef(layout.storedElements), "the packed filter has ",
             layout.storedElements, " elements in one axis, unlike ", packed);
+  }
+
+  void checkFilterRegion() {
+    auto conv = dyn_cast<ConvOp>(op);
+    Region &region = conv ? conv.getFilter() : cast<PackFilterOp>(op).getFilter();
+    require(!conv || region.empty() != plan.readsFilterInPlace,
+            "a convolution keeps its filter region with reads_filter_in_place, and only then");
+    require(
+        !plan.readsFilterInPlace || region.empty() || hasPlainFilter(region, geometry),
+        "reads_filter_in_place needs a filter of floats by output channel, input channel and tap");
   }
 
   void checkConv(const ConvLayout &layout, ConvOp conv, ShapedType packed) {

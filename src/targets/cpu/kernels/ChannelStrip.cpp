@@ -5,9 +5,8 @@
 using namespace mlir;
 
 namespace faltung::cpu {
-namespace {
 
-/// Transposes a square of vectors by swapping blocks across the diagonal, of 1, 2, 4, ... elements.
+// It swaps blocks across the diagonal, of 1, 2, 4, ... elements.
 void transposeSquare(KernelBuilder &kernel, MutableArrayRef<Value> rows) {
   auto lanes = static_cast<int64_t>(rows.size());
   for (int64_t size = 1; size < lanes; size *= 2) {
@@ -26,8 +25,6 @@ void transposeSquare(KernelBuilder &kernel, MutableArrayRef<Value> rows) {
     }
   }
 }
-
-} // namespace
 
 ChannelStrip::ChannelStrip(KernelBuilder &kernel, Type type, int64_t lanes, Index positions)
     : kernel(kernel), type(type), lanes(lanes), positions(positions),

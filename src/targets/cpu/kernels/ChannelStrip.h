@@ -4,6 +4,9 @@
 
 namespace faltung::cpu {
 
+/// There are as many rows as each has lanes.
+void transposeSquare(KernelBuilder &kernel, llvm::MutableArrayRef<mlir::Value> rows);
+
 /// Scratch memory for one vector's worth of channels, each with a run of positions. A
 /// channels-first tensor is read and written through it by whole vectors, which are transposed in
 /// registers.

@@ -12,6 +12,7 @@
 // registers.
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
+#include "targets/cpu/kernels/InPlaceFilter.h"
 #include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/kernels/RowPlaces.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
@@ -159,7 +160,10 @@ private:
     Index filterStride = kernel.seal(kernel.divide(kernel.constant(filterShare), task.rowTiles));
     // A task with fewer register tiles than usual must still fetch all of it.
     int64_t fewRowTiles = divideUp(2 * layout.rowTiles, 3);
-    auto multiply = [&](Index point, Index panel, Index nextFilter) {
+    auto spanPacked = [&](Index offset) {
+      return SmallVector<Span>{{packed, offset, filterStride, divideUp(filterShare, fewRowTiles)}};
+    };
+    auto multiply = [&](Index point, Index panel, ArrayRef<Span> nextFilter) {
       products.grid = source.movedBy(point * room.gridPlane +
                                      block * (plan.readsInPlace ? plan.inputBlock : 0) +
                                      panel * (layout.isDepthwise() ? plan.columns : 0));
@@ -167,8 +171,7 @@ private:
       products.sumsOffset = point * room.sumPlane + panel * room.panelSums;
       products.upcoming.clear();
       if (plan.streamsFilter)
-        products.upcoming.push_back(
-            {packed, nextFilter, filterStride, divideUp(filterShare, fewRowTiles)});
+        llvm::append_range(products.upcoming, nextFilter);
       if (plan.streamsScratch) {
         // The panels of a point share the fetching of the next one's grid.
         int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);
@@ -191,7 +194,7 @@ private:
     if (!plan.transformsFilterLate) {
       kernel.nest({kernel.constant(layout.points), panels}, [&](ArrayRef<Index> at) {
         products.filterOffset = slab + (at[0] * layout.panels + at[1]) * layout.panelElements;
-        multiply(at[0], at[1], products.filterOffset + layout.panelElements);
+        multiply(at[0], at[1], spanPacked(products.filterOffset + layout.panelElements));
       });
       return;
     }
@@ -200,13 +203,24 @@ private:
                              task.outputBlock * layout.panels + panel,
                              inputBlock * plan.inputBlock);
     };
+    std::optional<InPlaceFilter> inPlace;
+    if (plan.readsFilterInPlace)
+      inPlace.emplace(kernel, layout, task.conv.getFilter());
     kernel.loop(panels, [&](Index panel) {
-      transformPanel(plainOf(block, panel), channels);
-      Index next = kernel.seal(
-          plainOf(block + (panel + 1).floorDiv(layout.panels), (panel + 1) % layout.panels).offset);
+      if (inPlace)
+        transformInPlace(*inPlace, block, panel, channels);
+      else
+        transformPanel(plainOf(block, panel), plan.columns, channels, kernel.constant(0));
+      Index nextBlock = block + (panel + 1).floorDiv(layout.panels);
+      Index nextPanel = (panel + 1) % layout.panels;
+      Index next = kernel.seal(plainOf(nextBlock, nextPanel).offset);
       kernel.loop(layout.points, [&](Index point) {
         products.filterOffset = point * layout.filterPlane;
-        multiply(point, panel, next + point * filterShare);
+        multiply(point, panel,
+                 inPlace ? inPlace->spanPart(
+                               phase.filter, task.firstOutput + nextPanel * plan.columns,
+                               nextBlock * plan.inputBlock, point, task.rowTiles, fewRowTiles)
+                         : spanPacked(next + point * filterShare));
       });
     });
   }
@@ -232,17 +246,33 @@ private:
     });
   }
 
-  void transformPanel(const StridedView &plain, Index channels) {
+  /// Piece by piece, so that the plain form stays in the first cache.
+  void transformInPlace(const InPlaceFilter &filter, Index block, Index panel, Index channels) {
+    int64_t width = layout.outputWidth;
+    Index piece = kernel.constant(plan.lanes);
+    kernel.nest({channels.floorDiv(plan.lanes), kernel.constant(plan.columns / width)},
+                [&](ArrayRef<Index> at) {
+                  Index channel = at[0] * plan.lanes, column = at[1] * width;
+                  StridedView plain =
+                      filter.fetch(phase.filter, task.firstOutput + panel * plan.columns + column,
+                                   width, block * plan.inputBlock + channel, piece, plan.lanes);
+                  transformPanel(plain, width, piece, channel * plan.columns + column);
+                });
+  }
+
+  /// `plain` has rows of `width` columns, which go to `start` in each plane.
+  void transformPanel(const StridedView &plain, int64_t width, Index channels, Index start) {
     SmallVector<int64_t> taps = layout.collect(&AxisLayout::taps);
-    SmallVector<Index> counts = {channels, kernel.constant(plan.columns / plan.lanes)};
+    int64_t step = layout.outputWidth;
+    SmallVector<Index> counts = {channels, kernel.constant(width / step)};
     counts.append(kernel.constants(taps));
+    StridedView to = StridedView::dense(kernel, transformedPanel, points, layout.filterPlane);
     kernel.nest(counts, [&](ArrayRef<Index> at) {
-      Index column = at[1] * plan.lanes;
+      Index column = at[1] * step;
       Index row = kernel.space.linearize(at.drop_front(2), taps) * plan.inputBlock + at[0];
       transformer.applyToFilter(
-          plain.movedBy(at[0] * layout.plainRow + column), at.drop_front(2),
-          StridedView::dense(kernel, transformedPanel, points, layout.filterPlane)
-              .movedBy(row * plan.columns + column));
+          plain.movedBy(at[0] * (layout.plainRow / plan.columns * width) + column),
+          at.drop_front(2), to.movedBy(start + row * plan.columns + column), step);
     });
   }
 

@@ -1,7 +1,6 @@
 #include "targets/cpu/kernels/FilterSummary.h"
 
 #include "targets/cpu/kernels/Generators.h"
-#include "targets/cpu/kernels/PlainFilter.h"
 
 #include <bit>
 
@@ -37,20 +36,20 @@ Value magnitudeBits(KernelBuilder &kernel, Value value) {
   return kernel.create<arith::AndIOp>(asIntegers(kernel, value), splat(kernel, INT32_MAX, lanes));
 }
 
-void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index filter,
-                       Index panel, Index block) {
+void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed,
+                       const StridedView &plain, Index filter, Index panel, Index block) {
   const ConvPlan &plan = layout.plan;
   Lanes all = kernel.allLanes(plan.lanes);
   // Adding this rounds a small number to a whole one.
   Value rounder = kernel.spread(
       kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)), plan.lanes);
   Index first = block * layout.summaryBlock;
-  Index start = viewPlainFilter(kernel, layout, packed, filter, panel, first).offset;
   Index channels = kernel.minimum(layout.inputChannels - first, layout.summaryBlock);
   kernel.loop(plan.columns / plan.lanes, [&](Index vector) {
     Index column = vector * plan.lanes + all.index;
     auto include = [&](ArrayRef<Index> row, ValueRange largest) -> Values {
-      Value weight = kernel.load(packed, start + row.front() * plan.columns + column, all);
+      Value weight =
+          kernel.load(plain.buffer, plain.offset + row.front() * plan.columns + column, all);
       Value whole =
           kernel.create<arith::SubFOp>(kernel.create<arith::AddFOp>(weight, rounder), rounder);
       Value fraction = kernel.create<arith::SubFOp>(weight, whole);

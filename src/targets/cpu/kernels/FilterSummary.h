@@ -1,7 +1,6 @@
 #pragma once
 
-#include "targets/cpu/kernels/KernelBuilder.h"
-#include "targets/cpu/planning/ConvLayout.h"
+#include "targets/cpu/kernels/TransformTile.h"
 
 namespace faltung::cpu {
 
@@ -9,10 +8,10 @@ namespace faltung::cpu {
 mlir::Value magnitudeBits(KernelBuilder &kernel, mlir::Value value);
 
 /// Notes, for each output channel of one panel of a Winograd filter, its largest weight and whether
-/// all its weights are whole numbers, over one block of input channels. Their plain form must be in
-/// `packed`.
+/// all its weights are whole numbers, over one block of input channels. `plain` has the first of
+/// those.
 void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
-                       Index filter, Index panel, Index block);
+                       const StridedView &plain, Index filter, Index panel, Index block);
 
 /// Whether Winograd may use `panels` panels from `firstPanel` on. It may not if a weight is huge or
 /// not finite, or if a channel's weights are all whole numbers and not all zero, since such a

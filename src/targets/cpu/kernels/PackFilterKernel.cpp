@@ -1,6 +1,7 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
 #include "targets/cpu/kernels/Generators.h"
+#include "targets/cpu/kernels/InPlaceFilter.h"
 #include "targets/cpu/kernels/PlainFilter.h"
 
 using namespace mlir;
@@ -26,10 +27,16 @@ public:
     // Nothing reads what is past the last channel of a Winograd filter.
     Index panel = task[1] * layout.panels + task[3];
     kernel.when(kernel.isWithin(panel, layout.allPanels), [&] {
-      packPanel(task,
-                kernel.minimum(layout.inputChannels - task[2] * plan.inputBlock, plan.inputBlock));
+      Index first = task[2] * plan.inputBlock;
+      StridedView plain = viewPlainFilter(kernel, layout, packed, task[0], panel, first);
+      if (plan.readsFilterInPlace)
+        plain = InPlaceFilter(kernel, layout, pack.getFilter())
+                    .fetch(task[0], panel * plan.columns, plan.columns, first,
+                           kernel.constant(plan.inputBlock), plan.inputBlock);
+      else
+        packPanel(task, kernel.minimum(layout.inputChannels - first, plan.inputBlock));
       kernel.keepLoopsRolled(
-          [&] { emitFilterSummary(kernel, layout, packed, task[0], panel, task[2]); });
+          [&] { emitFilterSummary(kernel, layout, packed, plain, task[0], panel, task[2]); });
     });
   }
 
@@ -58,7 +65,7 @@ private:
           viewPlainFilter(kernel, layout, packed, task[0], panel, input).movedBy(column);
       packTile(task[0], taps, input, output, [&](ArrayRef<Index> tap) { return plain.at(tap); });
       if (!plan.transformsFilterLate)
-        transformer.applyToFilter(plain, taps, read);
+        transformer.applyToFilter(plain, taps, read, plan.lanes);
     });
   }
 

@@ -1,6 +1,7 @@
 // Direct sums for a list of windows that is known only at run time, from the plain filter of a
 // Winograd plan.
 #include "targets/cpu/kernels/ConvTask.h"
+#include "targets/cpu/kernels/InPlaceFilter.h"
 #include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/tile/TileOps.h"
 
@@ -21,13 +22,14 @@ public:
 
   void emit(Index firstChannel, Index channels, Value continues) {
     int64_t parts = divideUp(plan.inputBlock * layout.plainRow, maxPartElements);
-    int64_t partChannels = divideUp(plan.inputBlock, parts);
+    int64_t partChannels =
+        roundUp(divideUp(plan.inputBlock, parts), plan.readsFilterInPlace ? plan.lanes : 1);
     Index rowTiles = kernel.name(list.count.ceilDiv(plan.directRows));
     kernel.loop(task.outputs.ceilDiv(plan.columns), [&](Index panel) {
-      StridedView filter = viewPlainFilter(kernel, layout, packed, list.filter,
-                                           task.outputBlock * layout.panels + panel, firstChannel);
       kernel.loop(channels.ceilDiv(partChannels), [&](Index part) {
-        Index first = part * partChannels;
+        Index first = part * partChannels, count = kernel.minimum(channels - first, partChannels);
+        StridedView filter = viewPart(task.outputBlock * layout.panels + panel,
+                                      firstChannel + first, count, partChannels);
         Value holdsSums = kernel.compare(arith::CmpIPredicate::ne, part, 0);
         if (continues)
           holdsSums = kernel.create<arith::OrIOp>(holdsSums, continues);
@@ -39,16 +41,21 @@ public:
           Values start = kernel.branch(
               holdsSums, [&] { return Values{kernel.create<tile::LoadOp>(sums)}; },
               [&] { return Values{kernel.zero(type)}; });
-          kernel.create<tile::StoreOp>(addProducts(createRows(rowTile), filter, first,
-                                                   kernel.minimum(channels - first, partChannels),
-                                                   start.front()),
-                                       sums);
+          kernel.create<tile::StoreOp>(
+              addProducts(createRows(rowTile), filter, first, count, start.front()), sums);
         });
       });
     });
   }
 
 private:
+  StridedView viewPart(Index panel, Index first, Index channels, int64_t mostChannels) const {
+    if (!plan.readsFilterInPlace)
+      return viewPlainFilter(kernel, layout, packed, list.filter, panel, first);
+    return InPlaceFilter(kernel, layout, task.conv.getFilter())
+        .fetch(list.filter, panel * plan.columns, plan.columns, first, channels, mostChannels);
+  }
+
   /// Rows past the end of the list repeat its last window.
   Value createRows(Index rowTile) {
     Lanes one = kernel.allLanes(1);
@@ -76,7 +83,8 @@ private:
         inPatch.push_back(kernel.multiply(tap, axis.gridPerTap));
       Index distance = patch.at(inPatch) + channel;
       Value weights = kernel.create<tile::LoadOp>(kernel.tileAt(
-          packed, filter.at(point.drop_front()) + channel * layout.plainRow, 1, plan.columns));
+          filter.buffer, filter.at(point.drop_front()) + point.front() * layout.plainRow, 1,
+          plan.columns));
       Value inputs = kernel.create<tile::LoadOp>(kernel.advance(rows, distance));
       return {kernel.create<tile::MacOp>(start.getType(), inputs, weights, carried.front())};
     };

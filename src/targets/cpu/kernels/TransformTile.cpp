@@ -124,20 +124,19 @@ TileTransformer::TileTransformer(KernelBuilder &kernel, const ConvLayout &layout
   if (layout.isWinograd())
     between = kernel.allocate(kernel.builder.getF32Type(), elements);
   if (llvm::any_of(layout.axes, [](const AxisLayout &axis) { return axis.countSpareTaps() > 0; }))
-    filledRun = kernel.allocate(kernel.builder.getF32Type(), layout.tileTaps * layout.plan.lanes);
+    filledRun = kernel.allocate(kernel.builder.getF32Type(), layout.tileTaps * layout.outputWidth);
 }
 
 void TileTransformer::applyToFilter(const StridedView &window, ArrayRef<Index> runs,
-                                    const StridedView &outputs) {
-  int64_t lanes = layout.plan.lanes;
+                                    const StridedView &outputs, int64_t width) {
   SmallVector<Index> first;
   for (auto [along, run] : llvm::zip_equal(layout.axes, runs))
     first.push_back(run * along.tileTaps);
   StridedView taps = window.movedBy(window.at(first) - window.offset);
   if (filledRun) {
     SmallVector<int64_t> counts = layout.collect(&AxisLayout::tileTaps);
-    StridedView filled = StridedView::dense(kernel, filledRun, counts, lanes);
-    Lanes all = kernel.allLanes(lanes);
+    StridedView filled = StridedView::dense(kernel, filledRun, counts, width);
+    Lanes all = kernel.allLanes(width);
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       Value exists;
       for (auto [along, start, inRun] : llvm::zip_equal(layout.axes, first, point))
@@ -149,7 +148,7 @@ void TileTransformer::applyToFilter(const StridedView &window, ArrayRef<Index> r
     });
     taps = filled;
   }
-  apply(&WinogradTransforms::filter, taps, outputs, lanes);
+  apply(&WinogradTransforms::filter, taps, outputs, width);
 }
 
 StridedView TileTransformer::splitByLevels(const StridedView &view, bool holdsPoints) const {

@@ -36,10 +36,10 @@ public:
   /// `which` is the transform of the input, the filter or the output. It takes `width` channels.
   void apply(Matrix WinogradTransforms::*which, const StridedView &inputs,
              const StridedView &outputs, int64_t width);
-  /// The transform of one run of taps along each axis, for a vector of channels. `window` has all
+  /// The transform of one run of taps along each axis, for `width` channels. `window` has all
   /// taps.
   void applyToFilter(const StridedView &window, llvm::ArrayRef<Index> runs,
-                     const StridedView &outputs);
+                     const StridedView &outputs, int64_t width);
 
 private:
   /// With a stride for each level of the axes' schemes.

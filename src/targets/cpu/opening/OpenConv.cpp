@@ -36,6 +36,12 @@ void writeStart(OpenFunction &function, ConvOp conv, Region &target) {
   region.yield(region.valueOf(offset));
 }
 
+void writeFilter(OpenFunction &function, Region &source, GeometryAttr geometry, Region &target) {
+  SmallVector<int64_t> extents = geometry.getFilterExtents();
+  OpenRegion filter(function, target, extents, SmallVector<bool>(extents.size()));
+  filter.yield(filter.copy(source, filter.getIndices()));
+}
+
 void writeRegions(OpenFunction &function, ConvOp conv, OpenConvOp open) {
   GeometryAttr geometry = conv.getGeometry();
   SmallVector<bool> areOpen = llvm::map_to_vector(geometry.getAxes(), isOpen);
@@ -54,6 +60,8 @@ void writeRegions(OpenFunction &function, ConvOp conv, OpenConvOp open) {
   output.yield(ArrayRef(values).drop_front());
 
   writeStart(function, conv, open.getStart());
+  if (!conv.getFilter().empty())
+    writeFilter(function, conv.getFilter(), geometry, open.getFilter());
 }
 
 DenseBoolArrayAttr findSummed(ConvOp conv, const ConvLayout &layout) {
@@ -110,9 +118,7 @@ int64_t openPackFilter(OpenFunction &function, PackFilterOp pack, const ConvPlan
   auto open = function.createTask<OpenPackOp>(function.bufferOf(pack), withoutExtents(geometry),
                                               PlanAttr::get(pack.getContext(), packing),
                                               pack.getUnsignedFilter());
-  SmallVector<int64_t> extents = geometry.getFilterExtents();
-  OpenRegion filter(function, open.getFilter(), extents, SmallVector<bool>(extents.size()));
-  filter.yield(filter.copy(pack.getFilter(), filter.getIndices()));
+  writeFilter(function, pack.getFilter(), geometry, open.getFilter());
   ConvLayout layout(geometry, packing);
   return layout.filters * layout.outputBlocks * layout.inputBlocks * layout.panels;
 }

@@ -144,7 +144,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   sumPlane = rowTiles * plan.rows * plan.outputBlock;
 
   panelElements = taps * plan.inputBlock * plan.columns;
-  filterPlane = offPowersOfTwo(panelElements, plan.lanes);
+  filterPlane = offPowersOfTwo(panelElements, outputWidth);
   slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
   packedElements = filters * outputBlocks * inputBlocks * slabElements;
   allPanels = divideUp(outputChannels, plan.columns);
@@ -152,7 +152,8 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   plainOffset = plan.transformsFilterLate ? 0 : packedElements;
   summaryBlock = plan.transformsFilterLate ? plan.lanes : plan.inputBlock;
   summaryBlocks = plan.transformsFilterLate ? divideUp(inputChannels, summaryBlock) : inputBlocks;
-  summaryOffset = plainOffset + filters * allPanels * inputChannels * plainRow;
+  summaryOffset =
+      plan.readsFilterInPlace ? 0 : plainOffset + filters * allPanels * inputChannels * plainRow;
   int64_t summaries = filters * allPanels * summaryBlocks;
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
 }

@@ -88,7 +88,8 @@ enum class ResultWalk : uint8_t {
 /// `[filter][output block][input block][point][panel][tap][channel][column]`. Winograd also needs
 /// the *plain* filter, for the sums that it takes directly, which is
 /// `[filter][panel][channel][tap][column]` whatever the blocks. It follows the transformed filter,
-/// or stands in its place if that is made late. Last comes a summary (`FilterSummary.h`).
+/// or stands in its place if that is made late, unless it is read in place. Last comes a summary
+/// (`FilterSummary.h`).
 struct ConvLayout {
   ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan);
 

@@ -91,6 +91,28 @@ bool hasPlainInput(ConvOp conv) {
   return strides.back() == 1;
 }
 
+bool hasPlainFilter(Region &region, GeometryAttr geometry) {
+  auto read = region.front().getTerminator()->getOperand(0).getDefiningOp<tensor::ExtractOp>();
+  if (!read || !isa<Float32Type, Float16Type, BFloat16Type>(read.getType()))
+    return false;
+  RegionIndices indices(region);
+  SmallVector<int64_t> strides(indices.getExtents().size());
+  for (const auto &[digit, scale] : indices.getSpace().formOf(indices.addressOf(read)).terms) {
+    auto index = dyn_cast<AffineDimExpr>(digit.source);
+    if (!index || !digit.isWhole() || index.getPosition() >= strides.size())
+      return false;
+    strides[index.getPosition()] = scale;
+  }
+  int64_t window = 1;
+  for (size_t axis = geometry.getAxes().size(); axis-- > 0;) {
+    int64_t taps = geometry.getAxes()[axis].getWindow();
+    if (taps > 1 && strides[axis] != window)
+      return false;
+    window *= taps;
+  }
+  return strides.end()[-2] == window;
+}
+
 SmallVector<int64_t, 4> findRepeats(ConvOp conv) {
   SmallVector<int64_t, 4> repeats;
   for (AxisAttr axis : conv.getGeometry().getAxes()) {

@@ -17,6 +17,10 @@ MemoryOrder findResultOrder(kernel::ConvOp conv);
 /// may be a slice that starts anywhere.
 bool hasPlainInput(kernel::ConvOp conv);
 
+/// Whether a filter region only picks a float from a tensor in which each output channel has its
+/// weights by input channel and then by tap, as PyTorch does.
+bool hasPlainFilter(mlir::Region &region, kernel::GeometryAttr geometry);
+
 /// For each axis, 2 if the input region gives each element twice, as a nearest upsampling does, and
 /// windows of even outputs start on the second. Otherwise 1. It is empty if all are 1.
 llvm::SmallVector<int64_t, 4> findRepeats(kernel::ConvOp conv);

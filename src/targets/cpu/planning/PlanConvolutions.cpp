@@ -5,6 +5,7 @@
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
 #include "stablehlo/Steps.h"
+#include "support/Integers.h"
 #include "targets/Footprint.h"
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
@@ -14,6 +15,7 @@
 #include "targets/cpu/planning/SizeClass.h"
 #include "targets/cpu/planning/SplitTotals.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -26,6 +28,8 @@ namespace {
 
 /// A load, the combining instruction and a store.
 constexpr int64_t instructionsPerTotal = 3;
+/// A copy of a smaller filter is not missed.
+constexpr int64_t leastElementsInPlace = 8 << 20;
 constexpr StringLiteral cyclesAttributeName = "cpu.cycles", spareAttributeName = "cpu.spare_bytes";
 
 int64_t instructionsOf(Region &region) {
@@ -54,6 +58,15 @@ LogicalResult checkMethod(Location loc, ConvProblem problem, const CpuDescriptio
                         << "'";
 }
 
+/// That changes no result. It costs a little time, and saves a copy of the filter.
+bool shouldReadFilterInPlace(ConvOp conv, const ConvPlan &plan) {
+  GeometryAttr geometry = conv.getGeometry();
+  return plan.transformsFilterLate && geometry.getInputChannels() % plan.lanes == 0 &&
+         geometry.getOutputChannels() % plan.columns == 0 &&
+         productOf(geometry.getFilterExtents()) >= leastElementsInPlace &&
+         hasPlainFilter(conv.getFilter(), geometry);
+}
+
 /// The filter is widened as it is packed, so that the products need not do that. The op
 /// that packs it says nothing of the size, so that the programs of several sizes can share its
 /// result.
@@ -68,7 +81,12 @@ void packFilter(ConvOp conv, const ConvPlan &plan) {
   auto pack = PackFilterOp::create(builder, conv.getLoc(), type,
                                    getFilterGeometry(conv.getGeometry(), packing.tile),
                                    conv.getUnsignedFilter(), attributeOf(packing));
-  pack.getFilter().takeBody(conv.getFilter());
+  if (plan.readsFilterInPlace) {
+    IRMapping values;
+    conv.getFilter().cloneInto(&pack.getFilter(), values);
+  } else {
+    pack.getFilter().takeBody(conv.getFilter());
+  }
   conv.setUnsignedFilter(false);
   conv.getPackedMutable().assign(pack.getResult());
   conv.setPlanAttr(attributeOf(plan));
@@ -123,6 +141,7 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store
   PlanTotals totals;
   for (auto [conv, layer, ladder] : llvm::zip_equal(convs, layers, ladders)) {
     auto [plan, cycles] = refitBlocks(layer.problem, *cpu, ladder.plan());
+    plan.readsFilterInPlace = shouldReadFilterInPlace(conv, plan);
     applyPlan(conv, plan);
     totals.cycles += cycles * static_cast<double>(layer.runs);
     totals.spareBytes += ladder.spareBytes();
