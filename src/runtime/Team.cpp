@@ -87,6 +87,9 @@ int64_t strideOf(int64_t scratchBytes) { return roundUp(scratchBytes, 4096); }
 } // namespace
 
 /// Where the caller posts a dispatch and helpers pick it up. Seat 0 is the caller's.
+///
+/// No word is written by all threads, since they would take turns at it: only the caller writes the
+/// gate, and each helper says in its own seat that it is at work.
 class Team::Board : public std::enable_shared_from_this<Board> {
 public:
   explicit Board(int threads) : pool(WorkerPool::withAtLeast(threads - 1)), seats(threads) {}
@@ -98,26 +101,38 @@ public:
     auto threads = static_cast<int64_t>(seats.size());
     runLength = (next.taskCount - 1) / (threads * maxRunsPerThread) + 1;
     int64_t runs = (next.taskCount - 1) / runLength + 1;
-    seatsInUse = static_cast<int>(std::min(threads, runs));
-    for (int seat = 0; seat < seatsInUse; ++seat)
-      seats[seat].runs.reset(runs * seat / seatsInUse, runs * (seat + 1) / seatsInUse);
+    auto used = static_cast<int>(std::min(threads, runs));
+    for (int seat = 0; seat < used; ++seat)
+      seats[seat].runs.reset(runs * seat / used, runs * (seat + 1) / used);
 
-    gate.store(++serial << 32 | openBit);
-    for (int seat = 1; seat < seatsInUse; ++seat)
-      if (!seats[seat].taken.load() && !seats[seat].taken.exchange(true))
-        recruit(seat);
-    work(0);
-    gate.fetch_and(~openBit);
-    for (Backoff backoff; (gate.load(std::memory_order_acquire) & helperCountMask) != 0;)
-      backoff.pause();
+    uint64_t state = ++serial << seatBits | used;
+    gate.store(state);
+    recruitBelow(0, state);
+    work(0, state);
+    gate.store(serial << seatBits);
+    for (int seat = 1; seat < used; ++seat)
+      for (Backoff backoff; seats[seat].isWorking.load();)
+        backoff.pause();
   }
 
 private:
   struct Seat {
     alignas(falseSharingBytes) RunRange runs;
+    /// A helper sets this and then reads the gate; the caller closes the gate and then reads this.
+    std::atomic<bool> isWorking{false};
     /// Whether a helper has this seat or is on its way to it.
     alignas(falseSharingBytes) std::atomic<bool> taken{false};
   };
+
+  static int seatsOf(uint64_t state) { return static_cast<int>(state & ((1 << seatBits) - 1)); }
+
+  /// The seats form a tree, since waking a thread takes its waker some microseconds.
+  void recruitBelow(int seat, uint64_t state) {
+    int end = std::min((seat + 1) * recruitsPerSeat + 1, seatsOf(state));
+    for (int below = seat * recruitsPerSeat + 1; below < end; ++below)
+      if (!seats[below].taken.load() && !seats[below].taken.exchange(true))
+        recruit(below);
+  }
 
   void recruit(int seat) {
     try {
@@ -128,57 +143,56 @@ private:
     }
   }
 
-  void work(int seat) {
-    for (int step = 0; step < seatsInUse; ++step)
-      while (auto run = seats[(seat + step) % seatsInUse].runs.claim(/*fromFront=*/step == 0))
+  /// The gate closes once the caller has found no task left, and then nobody need look further.
+  void work(int seat, uint64_t state) {
+    for (int step = 0, used = seatsOf(state); step < used && gate.load() == state; ++step)
+      while (auto run = seats[(seat + step) % used].runs.claim(/*fromFront=*/step == 0))
         dispatch.runTasks(*run * runLength, std::min((*run + 1) * runLength, dispatch.taskCount),
                           seat);
   }
 
-  static bool offersWork(uint64_t state, uint64_t lastJoined) {
-    return (state & openBit) != 0 && state >> 32 != lastJoined;
-  }
-
   void help(int seat) {
-    uint64_t lastJoined = ~uint64_t{0};
+    uint64_t lastSeen = 0;
+    auto offersWork = [&](uint64_t state) { return state != lastSeen && seat < seatsOf(state); };
     do {
-      joinDispatches(seat, lastJoined);
+      joinDispatches(seat, lastSeen);
       seats[seat].taken.store(false);
-      // The caller may have posted a dispatch while the seat still looked taken.
-    } while (offersWork(gate.load(), lastJoined) && !seats[seat].taken.exchange(true));
+      // A dispatch may have been posted while the seat still looked taken.
+    } while (offersWork(gate.load()) && !seats[seat].taken.exchange(true));
   }
 
-  void joinDispatches(int seat, uint64_t &lastJoined) {
+  void joinDispatches(int seat, uint64_t &lastSeen) {
     Clock::time_point idleSince = Clock::now();
     Backoff backoff;
     while (true) {
-      uint64_t state = gate.load(std::memory_order_relaxed);
-      if (!offersWork(state, lastJoined)) {
+      uint64_t state = gate.load();
+      if (state == lastSeen || seatsOf(state) == 0) {
         if (pool.isOversubscribed() ||
             (backoff.pause() && Clock::now() - idleSince > helperPatience))
           return;
-      } else if (gate.compare_exchange_weak(state, state + 1, std::memory_order_acquire)) {
-        lastJoined = state >> 32;
-        if (seat < seatsInUse)
-          work(seat);
-        gate.fetch_sub(1, std::memory_order_release);
-        idleSince = Clock::now();
-        backoff = {};
+        continue;
       }
+      lastSeen = state;
+      if (seat < seatsOf(state)) {
+        recruitBelow(seat, state);
+        seats[seat].isWorking.store(true);
+        work(seat, state);
+        seats[seat].isWorking.store(false, std::memory_order_release);
+      }
+      idleSince = Clock::now();
+      backoff = {};
     }
   }
 
-  static constexpr uint64_t openBit = uint64_t{1} << 31;
-  static constexpr uint64_t helperCountMask = openBit - 1;
+  static constexpr int seatBits = 16, recruitsPerSeat = 4;
 
   WorkerPool &pool;
   std::vector<Seat> seats;
-  /// The dispatch's serial number in the upper half, then whether helpers may still join it, then
-  /// how many are in it. The caller changes the fields below only while it is closed and empty.
+  /// The dispatch's serial number, and below it how many seats it has, or 0 once it is closed. The
+  /// caller changes the fields below only while it is closed and no helper is at work.
   alignas(falseSharingBytes) std::atomic<uint64_t> gate{0};
   alignas(falseSharingBytes) Dispatch dispatch{};
   int64_t runLength = 1;
-  int seatsInUse = 1;
   uint64_t serial = 0;
 };
 

@@ -40,12 +40,40 @@ void meet(Team &team, int threads) {
 }
 
 TEST(Team, RunsEachTaskOnce) {
-  for (int threads : {1, 2, 3, 8}) {
+  for (int threads : {1, 2, 3, 8, 64}) {
     Team team(threads, sizeof(int));
     for (int64_t taskCount : {0, 1, 2, 3, 7, 8, 9, 255, 1025, 10007})
       EXPECT_TRUE(runsEachTaskOnce(team, taskCount, 20))
           << threads << " threads, " << taskCount << " tasks";
   }
+}
+
+TEST(Team, PutsManyThreadsToWorkAtOnce) {
+  Team team(64, sizeof(int));
+  // Helpers wake each other, and any of them may have left. A lost one would hang this.
+  for (int threads : {64, 16, 64, 2, 37, 64, 6, 22}) {
+    meet(team, threads);
+    EXPECT_TRUE(runsEachTaskOnce(team, threads + 3, 5));
+    std::this_thread::sleep_for(std::chrono::microseconds(threads * 20));
+  }
+}
+
+TEST(Team, TakesOverTheTasksOfAThreadThatIsHeldUp) {
+  constexpr int threads = 64, tasks = 10 * threads;
+  Team team(threads, 0);
+  std::atomic<int> done{0};
+  void *buffers[] = {&done};
+  // The first task of the caller's stretch waits for all others, and so for the rest of the
+  // stretch.
+  team.parallelFor(
+      [](void *const *buffers, int64_t task, void *) {
+        auto &done = *static_cast<std::atomic<int> *>(buffers[0]);
+        while (task == 0 && done < tasks - 1)
+          std::this_thread::yield();
+        ++done;
+      },
+      buffers, tasks, notCancelled);
+  EXPECT_EQ(done, tasks);
 }
 
 TEST(Team, HelpersComeBackAfterAnyPause) {
