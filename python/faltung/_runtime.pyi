@@ -1,6 +1,6 @@
 """Loads and runs artifacts. Tensors are dense, and cross by DLPack or the buffer protocol."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 

@@ -55,6 +55,14 @@ void checkNames(ArrayRef<File> files, const std::string &outputName, const Targe
                            "; choose another name for the output");
 }
 
+LogicalResult runPasses(const Target &target, ModuleOp module, const Job &job) {
+  return runPipeline(module, [&](OpPassManager &passes) { target.buildPipeline(passes, job); });
+}
+
+FailureOr<Code> lowerAndEmit(const Target &target, ModuleOp module, const Job &job) {
+  return succeeded(runPasses(target, module, job)) ? target.emit(module, job) : FailureOr<Code>();
+}
+
 } // namespace
 
 Compilation::Compilation(const runtime::Options &options, MessageSink warn,
@@ -197,20 +205,28 @@ runtime::Signature Compilation::simplify() {
 }
 
 FailureOr<Code> Compilation::generateCode(ModuleOp module, const Job &job) {
-  auto runPasses = [&](ModuleOp module) {
-    return runPipeline(module, [&](OpPassManager &passes) { target.buildPipeline(passes, job); });
-  };
   if (!limit)
-    return succeeded(runPasses(module)) ? target.emit(module, job) : FailureOr<Code>();
+    return lowerAndEmit(target, module, job);
+
+  // Only the module that is chosen gets tuned. Others may be far too large to run.
+  bool tunes = target.tuning && options.flag(*target.tuning);
+  Job untuned = job;
+  if (tunes)
+    untuned.options.reset(*target.tuning);
+  DenseMap<ModuleOp, OwningOpRef<ModuleOp>> originals;
+  OwningOpRef<ModuleOp> chosen;
 
   Job measured{.options = options, .signature = job.signature};
   FailureOr<Code> code;
   auto lower = [&](ModuleOp copy) -> FailureOr<Footprint> {
-    if (failed(runPasses(copy)))
+    if (tunes)
+      originals[copy] = copy.clone();
+    if (failed(runPasses(target, copy, untuned)))
       return failure();
     return target.measure(copy, measured);
   };
   auto finish = [&](ModuleOp lowered, const Footprint &footprint) -> FailureOr<int64_t> {
+    chosen = std::move(originals[lowered]);
     if (code = target.emit(lowered, job); failed(code))
       return failure();
     return target.peakOf ? target.peakOf(*code, measured) : footprint.peak;
@@ -224,7 +240,32 @@ FailureOr<Code> Compilation::generateCode(ModuleOp module, const Job &job) {
   if (found->shortfall &&
       (!fit.shortfall || found->shortfall->neededBytes > fit.shortfall->neededBytes))
     fit.shortfall = found->shortfall;
+  if (tunes && found->shortfall && warn)
+    warn("warning: nothing is tuned, since the model does not fit the memory limit");
+  if (tunes && !found->shortfall && failed(tune(*chosen, job, *code)))
+    return failure();
   return code;
+}
+
+LogicalResult Compilation::tune(ModuleOp module, const Job &job, Code &code) {
+  progress("timing plans");
+  for (bool keepsSizes : {false, true}) {
+    OwningOpRef<ModuleOp> copy = module.clone();
+    if (keepsSizes)
+      (*copy)->setAttr(keepsSizesAttributeName, UnitAttr::get(&context()));
+    FailureOr<Code> tuned = lowerAndEmit(target, *copy, job);
+    if (failed(tuned))
+      return failure();
+    if (target.peakOf(*tuned, {.options = options, .signature = job.signature}) <= limit->bytes) {
+      code = std::move(*tuned);
+      return success();
+    }
+    // The code now depends on the limit, and must not be cached as that of the whole model.
+    fit.isWhole &= !limit->isGiven;
+  }
+  if (warn)
+    warn("warning: nothing is tuned, since the faster plans do not fit the memory limit");
+  return success();
 }
 
 Compiled Compilation::generate(Job job) {

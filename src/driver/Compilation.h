@@ -78,6 +78,8 @@ private:
   Compiled generate(Job job);
   /// For one machine. Without a limit, `module` is used up.
   mlir::FailureOr<Code> generateCode(mlir::ModuleOp module, const Job &job);
+  /// Replaces `code`, which `module` gives without tuning, if tuned code fits the limit too.
+  mlir::LogicalResult tune(mlir::ModuleOp module, const Job &job, Code &code);
   /// The largest of any machine.
   int64_t peakOf(const Compiled &compiled) const;
   void reportFit(const Compiled &compiled, Purpose purpose) const;

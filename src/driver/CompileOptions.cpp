@@ -59,6 +59,14 @@ const Target &chooseTarget(const Options &options) {
       **llvm::find_if(targets(), [&](const Target *target) { return target->name == name; });
   if (asksForStream(options) && !chosen.makesArtifact)
     throw UsageError("a stream needs Faltung's runtime, so its target cannot be '" + name + "'");
+  if (chosen.tuning && chosen.machines && options.flag(*chosen.tuning)) {
+    std::vector<std::string> others = options.list(*chosen.machines);
+    std::string own = defaultOptions().text(*chosen.machines);
+    if (std::erase(others, own); !others.empty())
+      throw UsageError(options.spell(*chosen.tuning) + " times plans on this machine, so " +
+                       options.spell(*chosen.machines) + " must be '" + own + "', not '" +
+                       others.front() + "'");
+  }
   return chosen;
 }
 

@@ -10,6 +10,8 @@ namespace {
 /// A thread that forks holds it, so that new delays cannot keep it waiting.
 std::mutex entrance;
 std::atomic<int> delayCount{0};
+/// Only a thread's outermost delay counts. An inner one would wait for the fork that waits for it.
+thread_local int depth = 0;
 
 void waitForDelays() {
   entrance.lock();
@@ -24,13 +26,19 @@ void waitForDelays() {
 } // namespace
 
 ForkDelay::ForkDelay() {
+  if (depth++ > 0)
+    return;
   std::scoped_lock lock(entrance);
   ++delayCount;
 }
 
 ForkDelay::~ForkDelay() {
-  if (--delayCount == 0)
+  if (--depth == 0 && --delayCount == 0)
     delayCount.notify_all();
 }
+
+bool ForkDelay::isHeldByThisThread() { return depth > 0; }
+
+void ForkDelay::inherit() { ++depth; }
 
 } // namespace faltung::runtime

@@ -82,6 +82,10 @@ struct Layer {
   int64_t dispatches = 1;
   /// Whether it reads or writes the file block.
   bool usesFile = false;
+  /// Of one dispatch. 0 in a file that does not say.
+  int64_t tasks = 0;
+  /// Why it has its algorithm, in lines for people.
+  std::vector<std::string> reasons = {};
 };
 
 /// Which entries read an argument. A weight that `run` does not read is let go after `prepare`.

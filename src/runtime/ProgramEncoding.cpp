@@ -121,6 +121,23 @@ void decodePieces(Decoder &in, const Signature &signature, CodeVariant &variant)
   }
 }
 
+void encodeLayerNotes(Encoder &out, const std::vector<Layer> &layers) {
+  for (const Layer &layer : layers) {
+    out.u64(layer.tasks);
+    out.u64(layer.reasons.size());
+    for (const std::string &reason : layer.reasons)
+      out.string(reason);
+  }
+}
+
+void decodeLayerNotes(Decoder &in, std::vector<Layer> &layers) {
+  for (Layer &layer : layers) {
+    layer.tasks = decodeAmount(in, INT64_MAX);
+    for (uint64_t count = in.u64(); count > 0; --count)
+      layer.reasons.emplace_back(in.string());
+  }
+}
+
 } // namespace
 
 std::string encodeSignature(const Signature &signature) {
@@ -226,10 +243,15 @@ std::string encodeVariant(const CodeVariant &variant) {
     out.u64(layer.flops);
     out.u32(layer.inPrepare);
   }
-  if (isStreamed(variant) || variant.abiVersion >= 3)
+  // Code from an older file is written as it was read.
+  bool hasNotes =
+      std::ranges::any_of(variant.layers, [](const Layer &layer) { return layer.tasks > 0; });
+  if (hasNotes || isStreamed(variant) || variant.abiVersion >= 3)
     encodeStreaming(out, variant);
   if (variant.abiVersion >= 3)
     encodePieces(out, variant.pieces);
+  if (hasNotes)
+    encodeLayerNotes(out, variant.layers);
   return out.bytes();
 }
 
@@ -262,6 +284,8 @@ CodeVariant decodeVariant(std::string_view bytes, const Signature &signature) {
     decodeStreaming(in, variant);
   if (variant.abiVersion >= 3)
     decodePieces(in, signature, variant);
+  if (!in.isAtEnd())
+    decodeLayerNotes(in, variant.layers);
   return variant;
 }
 

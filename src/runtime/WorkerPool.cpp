@@ -15,7 +15,9 @@ std::mutex processMutex;
 WorkerPool *newestPool = nullptr;
 std::atomic<unsigned> forkCount{0};
 
-[[gnu::constructor]] void installForkHandlers() {
+/// Early, so that a fork takes the lock only after it has waited for each `ForkDelay`. A
+/// compilation that times its plans needs the lock in order to end.
+[[gnu::constructor(101)]] void installForkHandlers() {
   pthread_atfork([] { processMutex.lock(); }, [] { processMutex.unlock(); },
                  [] {
                    ++forkCount;

@@ -1,5 +1,7 @@
 #include "support/FatalErrors.h"
 
+#include "runtime/ForkDelay.h"
+
 #include "llvm/Support/ErrorHandling.h"
 
 #include <csetjmp>
@@ -18,6 +20,7 @@ constexpr size_t stackBytes = size_t{128} << 20;
 
 struct Job {
   llvm::function_ref<void()> body;
+  bool delaysForks = runtime::ForkDelay::isHeldByThisThread();
   std::jmp_buf escape{};
   std::optional<std::string> fatalError;
   std::exception_ptr exception;
@@ -33,6 +36,8 @@ void leaveJob(void * /*userData*/, const char *reason, bool /*generateCrashDiagn
 
 void *runJob(void *pointer) {
   currentJob = static_cast<Job *>(pointer);
+  if (currentJob->delaysForks)
+    runtime::ForkDelay::inherit();
   if (setjmp(currentJob->escape) != 0)
     return nullptr;
   try {

@@ -114,4 +114,16 @@ std::string describeLocation(Location location) {
   return place + (place.empty() || scope.empty() ? "" : " in ") + scope;
 }
 
+UserLocation parseLocation(StringRef text) {
+  // A file's name may have spaces, and a place nearly always ends in a line's number.
+  auto isPlace = [](StringRef part) {
+    StringRef number = part.rsplit(':').second;
+    return !number.empty() && llvm::all_of(number, llvm::isDigit);
+  };
+  if (isPlace(text))
+    return {.place = text.str()};
+  auto [place, scope] = text.rsplit(" in ");
+  return scope.empty() ? UserLocation{.scope = text.str()} : UserLocation{place.str(), scope.str()};
+}
+
 } // namespace faltung

@@ -20,5 +20,7 @@ UserLocation findUserLocation(mlir::Location location);
 
 /// Such as "vae.py:33:12 in decoder.conv_in".
 std::string describeLocation(mlir::Location location);
+/// The parts of such a text.
+UserLocation parseLocation(llvm::StringRef text);
 
 } // namespace faltung

@@ -26,5 +26,7 @@ struct Footprint {
 
 /// On a module that is about to be lowered: the most that its footprint's `spare` may be.
 inline constexpr llvm::StringLiteral mostSpareAttributeName = "faltung.most_spare_bytes";
+/// On a module that is about to be tuned: that may not add to its footprint.
+inline constexpr llvm::StringLiteral keepsSizesAttributeName = "faltung.keeps_sizes";
 
 } // namespace faltung

@@ -46,8 +46,12 @@ std::string describeCode(const Program &program, const CodeVariant &reported) {
   return "code:\n" + table.str();
 }
 
+std::string describeTasks(int64_t tasks) {
+  return tasks == 0 ? "" : std::to_string(tasks) + (tasks == 1 ? " task " : " tasks");
+}
+
 std::string describeLayers(const CodeVariant &variant, bool inPrepare) {
-  Table table("rllrl");
+  Table table("rllrrl");
   int64_t count = 0;
   for (size_t i = 0; i < variant.layers.size(); ++i) {
     const Layer &layer = variant.layers[i];
@@ -56,7 +60,7 @@ std::string describeLayers(const CodeVariant &variant, bool inPrepare) {
     ++count;
     table.addRow({std::to_string(i), describeRepeats(layer.dispatches) + layer.name,
                   layer.algorithm, layer.flops > 0 ? describeFlops(flopsOf(layer)) : "",
-                  layer.location});
+                  describeTasks(layer.tasks), layer.location});
   }
   if (inPrepare)
     return count == 0 ? ""
@@ -176,6 +180,31 @@ std::string describeSizes(std::span<const Size> sizes, int threads) {
   }
   return llvm::formatv("sizes: {0}, of which the first is shown below\n{1}", sizes.size(),
                        table.str());
+}
+
+std::string describeReasons(const CodeVariant &variant) {
+  std::vector<std::pair<const Layer *, std::string>> groups;
+  for (auto [index, layer] : llvm::enumerate(variant.layers)) {
+    if (layer.reasons.empty())
+      continue;
+    auto group = llvm::find_if(groups, [&](const auto &known) {
+      return known.first->algorithm == layer.algorithm && known.first->reasons == layer.reasons;
+    });
+    if (group == groups.end())
+      groups.emplace_back(&layer, std::to_string(index));
+    else
+      group->second += ", " + std::to_string(index);
+  }
+  if (groups.empty())
+    return "no layer has reasons: the model has no convolution, or an earlier release compiled "
+           "it\n";
+  std::string text = "why the layers have their plans:\n";
+  for (const auto &[layer, numbers] : groups) {
+    text += "  " + numbers + ": " + printable(layer->algorithm) + "\n";
+    for (const std::string &reason : layer->reasons)
+      text += "      " + printable(reason) + "\n";
+  }
+  return text;
 }
 
 std::string describeArtifact(const Artifact &artifact, int threads) {

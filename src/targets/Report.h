@@ -8,6 +8,9 @@ namespace faltung {
 /// code that this CPU would run, or else of the first variant.
 std::string describeArtifact(const runtime::Artifact &artifact, int threads);
 
+/// What `--explain` adds. Layers with the same reasons are named together.
+std::string describeReasons(const runtime::CodeVariant &variant);
+
 /// What stands before that for the first of several sizes, and nothing if there is one.
 std::string describeSizes(std::span<const runtime::Size> sizes, int threads);
 

@@ -66,6 +66,9 @@ struct Target {
   /// The one of those, if any, that lists machines. `buildPipeline` and `emit` run once for each,
   /// with the option set to it alone.
   const runtime::Option *machines = nullptr;
+  /// The flag among those, if any, with which `buildPipeline` times parts of the model. It needs
+  /// the default machine, and is only set for a module that is known to fit the memory limit.
+  const runtime::Option *tuning = nullptr;
 
   void (*registerDialects)(mlir::DialectRegistry &);
   /// Gives each of its passes a flag in `faltung-opt`.

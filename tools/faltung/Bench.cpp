@@ -5,11 +5,14 @@
 #include "OpenModel.h"
 #include "PeakRate.h"
 #include "SpareMemory.h"
+#include "Totals.h"
 #include "runtime/Descriptions.h"
+#include "support/Locations.h"
 #include "support/Table.h"
 #include "targets/Report.h"
 #include "tensor_files/RandomTensor.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
@@ -17,6 +20,7 @@
 
 using namespace faltung::runtime;
 using llvm::formatv;
+using llvm::StringRef;
 
 namespace faltung::tool {
 namespace {
@@ -119,6 +123,7 @@ struct LayerFigures {
   size_t index;
   double seconds;
   double rate;
+  double flops;
 };
 
 std::vector<LayerFigures> profileOf(const CodeVariant &variant, const Measurement &result) {
@@ -129,9 +134,36 @@ std::vector<LayerFigures> profileOf(const CodeVariant &variant, const Measuremen
     double seconds = median(layer.seconds);
     double flops =
         static_cast<double>(variant.layers[index].flops) * static_cast<double>(layer.dispatches);
-    figures.push_back({index, seconds, seconds > 0 ? flops / seconds : 0});
+    figures.push_back({index, seconds, seconds > 0 ? flops / seconds : 0, flops});
   }
   return figures;
+}
+
+struct Totals {
+  std::vector<Total> byAlgorithm, byModule;
+};
+
+Totals totalsOf(const CodeVariant &variant, const Measurement &result) {
+  std::vector<Total> algorithms, modules;
+  for (const LayerFigures &figures : profileOf(variant, result)) {
+    const Layer &layer = variant.layers[figures.index];
+    // Without its sizes and short cuts.
+    StringRef algorithm =
+        StringRef(layer.algorithm).take_until([](char c) { return c == ',' || llvm::isDigit(c); });
+    algorithms.push_back({algorithm.rtrim().str(), 1, figures.seconds, figures.flops});
+    modules.push_back({parseLocation(layer.location).scope, 1, figures.seconds, figures.flops});
+  }
+  return {sumByName(algorithms), sumByModule(modules)};
+}
+
+Json totalsToJson(const std::vector<Total> &totals) {
+  Json::array_t rows;
+  for (const Total &total : totals)
+    rows.push_back({{"name", total.name},
+                    {"layers", total.layers},
+                    {"seconds", total.seconds},
+                    {"flops", countToJson(total.flops)}});
+  return rows;
 }
 
 std::string toJson(const Model &model, const Measurement &result) {
@@ -161,6 +193,9 @@ std::string toJson(const Model &model, const Measurement &result) {
   }
   object["peak_gflops_per_second"] = result.peakRate * 1e-9;
   object["layers"] = std::move(layers);
+  Totals totals = totalsOf(model.variant(), result);
+  object["by_algorithm"] = totalsToJson(totals.byAlgorithm);
+  object["by_module"] = totalsToJson(totals.byModule);
   return formatReport(object);
 }
 
@@ -171,18 +206,48 @@ std::string describeSeconds(double seconds) {
                       : formatv("{0:f2} s", seconds).str();
 }
 
+/// Only the first input and the first result, if all would take much room.
+std::string shortenName(StringRef name) {
+  constexpr size_t longestName = 64;
+  auto [inputs, results] = name.split(" -> ");
+  auto firstOf = [](StringRef list) {
+    auto [first, others] = list.split(", ");
+    return first.str() + (others.empty() ? "" : ", ...");
+  };
+  return name.size() <= longestName || results.empty()
+             ? name.str()
+             : firstOf(inputs) + " -> " + firstOf(results);
+}
+
+/// Without the file's folders.
+std::string shortenLocation(StringRef location) {
+  return location.substr(StringRef(parseLocation(location).place).rfind('/') + 1).str();
+}
+
+std::string describeTotals(const std::string &kind, const std::vector<Total> &totals, double call) {
+  Table table("rrrrl");
+  table.addRow({"ms", "of call", "GFLOP/s", "layers", kind});
+  for (const Total &total : totals)
+    table.addRow({formatv("{0:f3}", total.seconds * 1e3), formatv("{0:p1}", total.seconds / call),
+                  total.flops > 0 && total.seconds > 0
+                      ? formatv("{0:f1}", total.flops / total.seconds * 1e-9).str()
+                      : "",
+                  std::to_string(total.layers), total.name.empty() ? "(none)" : total.name});
+  return "totals by " + kind + ":\n" + table.str();
+}
+
 std::string describeProfile(const CodeVariant &variant, const Measurement &result) {
   Table table("rrrrrlll");
   table.addRow({"#", "ms", "of call", "GFLOP/s", "of peak", "layer", "algorithm", "location"});
   double call = median(result.calls);
-  for (const auto &[index, seconds, rate] : profileOf(variant, result)) {
+  for (const auto &[index, seconds, rate, flops] : profileOf(variant, result)) {
     const Layer &layer = variant.layers[index];
     table.addRow({std::to_string(index), formatv("{0:f3}", seconds * 1e3),
                   formatv("{0:p1}", seconds / call),
                   rate > 0 ? formatv("{0:f1}", rate * 1e-9).str() : "",
                   rate > 0 ? formatv("{0:p0}", rate / result.peakRate).str() : "",
-                  describeRepeats(result.layers[index].dispatches) + layer.name, layer.algorithm,
-                  layer.location});
+                  describeRepeats(result.layers[index].dispatches) + shortenName(layer.name),
+                  layer.algorithm, shortenLocation(layer.location)});
   }
   return table.str() + formatv("measured peak: {0:f1} GFLOP/s; FLOPs are the direct method's, so "
                                "Winograd can pass it\n",
@@ -204,7 +269,11 @@ std::string toText(const Model &model, const Measurement &result) {
                   describeSeconds(*llvm::min_element(result.calls)),
                   describeSeconds(*llvm::max_element(result.calls)), describeFlops(result.flops),
                   result.flops / typical * 1e-9);
-  return text;
+  if (result.peakRate == 0)
+    return text;
+  Totals totals = totalsOf(model.variant(), result);
+  return text + describeTotals("algorithm", totals.byAlgorithm, typical) +
+         describeTotals("module", totals.byModule, typical);
 }
 
 void bench(const BenchOptions &options) {
@@ -239,7 +308,7 @@ void addBenchCommand(CommandLine &commandLine) {
                  "How long to go on timing, for at least 3 calls (default: 1)");
   command.integer("--runs", options->runs, 1, 1'000'000, "Time exactly this many calls instead");
   command.flag("--profile", options->profile,
-               "Print each layer's time, algorithm and share of the measured peak");
+               "Print each layer's time, algorithm and share of the measured peak, and totals");
   command.flag("--json", options->asJson, "Print JSON");
   command.example("faltung bench model.mlir --argument-types 'main=parameter*2,input' --profile");
   command.action([options] { bench(*options); });

@@ -15,6 +15,7 @@ namespace {
 struct InspectOptions : ModelOptions {
   bool asJson = false;
   bool printSource = false;
+  bool explains = false;
 };
 
 Json streamToJson(const Signature &signature) {
@@ -44,7 +45,7 @@ Json sizeToJson(const Size &size, int threads) {
 }
 
 /// All but "sizes" is about the first.
-Json toJson(const std::vector<Size> &chosen, int threads) {
+Json toJson(const std::vector<Size> &chosen, int threads, bool explains) {
   const Artifact &artifact = *chosen.front().artifact;
   const Signature &signature = artifact.program.signature;
   const CodeVariant &variant = reportedVariant(artifact.program);
@@ -63,8 +64,11 @@ Json toJson(const std::vector<Size> &chosen, int threads) {
     checks.push_back({{"message", check.message}, {"kind", check.isOfIndex ? "index" : "value"}});
   for (const CodeVariant &other : artifact.program.variants)
     cpus.emplace_back(other.cpu);
-  for (const Layer &layer : variant.layers)
+  for (const Layer &layer : variant.layers) {
     layers.push_back(layerToJson(layer));
+    if (explains)
+      layers.back()["reasons"] = layer.reasons;
+  }
   for (const PlanEntry &entry : variant.plan) {
     Json &fields = plan.emplace_back(entry.texts);
     fields.update(entry.numbers);
@@ -103,9 +107,11 @@ void inspect(const InspectOptions &options) {
   if (options.printSource)
     printResult(std::string(artifact.source.bytes));
   else
-    printResult(options.asJson
-                    ? formatReport(toJson(sizes, threads))
-                    : describeSizes(sizes, threads) + describeArtifact(artifact, threads));
+    printResult(
+        options.asJson
+            ? formatReport(toJson(sizes, threads, options.explains))
+            : describeSizes(sizes, threads) + describeArtifact(artifact, threads) +
+                  (options.explains ? describeReasons(reportedVariant(artifact.program)) : ""));
 }
 
 } // namespace
@@ -113,9 +119,10 @@ void inspect(const InspectOptions &options) {
 void addInspectCommand(CommandLine &commandLine) {
   auto options = std::make_shared<InspectOptions>();
   Subcommand command = commandLine.add(
-      "inspect", "Print a model's signature, layers, algorithms, FLOPs and peak memory");
+      "inspect", "Print a model's signature, layers, algorithms, FLOPs, tasks and peak memory");
   options->declare(command);
   command.flag("--json", options->asJson, "Print JSON");
+  command.flag("--explain", options->explains, "Also say why each convolution has its plan");
   command.flag("--source", options->printSource,
                "Print the StableHLO that it was compiled from instead");
   command.example("faltung inspect model.faltung");

@@ -7,9 +7,13 @@ Json countToJson(double count) {
 }
 
 Json layerToJson(const runtime::Layer &layer) {
-  return {
-      {"name", layer.name},   {"location", layer.location},     {"algorithm", layer.algorithm},
-      {"flops", layer.flops}, {"dispatches", layer.dispatches}, {"in_prepare", layer.inPrepare}};
+  return {{"name", layer.name},
+          {"location", layer.location},
+          {"algorithm", layer.algorithm},
+          {"flops", layer.flops},
+          {"dispatches", layer.dispatches},
+          {"in_prepare", layer.inPrepare},
+          {"tasks", layer.tasks > 0 ? Json(layer.tasks) : Json()}};
 }
 
 std::string formatReport(const Json &report) { return formatJson(report, 2) + "\n"; }

@@ -39,6 +39,8 @@ void checkOptionsSuitArtifact(const Artifact &artifact, const ModelOptions &opti
     options.refuseForCompiled("--stream-axis", "");
   if (std::string entry = settings.text(entryOption); !entry.empty() && entry != signature.entry)
     options.refuseForCompiled("--entry " + entry, ", for @" + printable(signature.entry));
+  if (settings.flag(cpu::tuneOption))
+    options.refuseForCompiled("--tune", "");
   if (settings.text(mathOption) == "strict" && artifact.source.math != "strict")
     options.refuseForCompiled("--math strict", ", with fast math");
 }

@@ -103,8 +103,12 @@ class BoundExecutable:
         """The positions of those that calls can read where they are. A stream outlives a call."""
         return [
             position
-            for position, (weight, order) in enumerate(zip(weights, self._orders, strict=True), self._first_position)
-            if weight.nbytes >= _SMALLEST_LENT and self.executable.stream is None and is_viewable(weight, order)
+            for position, (weight, order) in enumerate(
+                zip(weights, self._orders, strict=True), self._first_position
+            )
+            if weight.nbytes >= _SMALLEST_LENT
+            and self.executable.stream is None
+            and is_viewable(weight, order)
         ]
 
     def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:

@@ -28,6 +28,7 @@
 #include "targets/cpu/schedule/OutlineKernels.h"
 #include "targets/cpu/schedule/PlanMemory.h"
 #include "targets/cpu/tile/Passes.h"
+#include "targets/cpu/tuning/Tuner.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Transforms/Passes.h"
@@ -179,7 +180,8 @@ void buildPlanningPipeline(OpPassManager &passes, const PipelineOptions &options
   buildFusionPipeline(passes);
   const Step &planStep = options.fastMath ? fastPlanStep : strictPlanStep;
   auto plan = [options](ModuleOp module) {
-    return planConvolutions(module, options.fastMath, *options.store);
+    return options.tunes ? planAndTune(module, options.fastMath, *options.store)
+                         : planConvolutions(module, options.fastMath, *options.store);
   };
   passes.addPass(createTransformPass(planStep.flag, planStep.summary, plan, planStep.mayRefuse));
 }

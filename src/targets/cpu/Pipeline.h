@@ -11,6 +11,8 @@ namespace faltung::cpu {
 struct PipelineOptions {
   /// Whether convolutions may use Winograd.
   bool fastMath = true;
+  /// Whether their plans are chosen by timing them.
+  bool tunes = false;
   /// For what passes would otherwise work out again. It must outlive them.
   Store *store = &Store::none();
 };

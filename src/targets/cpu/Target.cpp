@@ -33,6 +33,10 @@ constexpr runtime::Option cpuOption = {
     .isList = true,
     .identify = [](const std::string &name) { return findCpu(name)->fingerprint(); }};
 
+constexpr runtime::Option tuneOption = {
+    .name = "tune",
+    .help = "Time each layer's best few plans on this machine, and cache the choice"};
+
 namespace {
 
 void registerDialects(DialectRegistry &registry) {
@@ -50,7 +54,9 @@ void buildWithStore(OpPassManager &passes, const Options &options, Store &store)
         "cpu-set-target", "", [name = llvm::join(options.list(cpuOption), ",")](ModuleOp module) {
           return setTargetCpu(module, name);
         }));
-  build(passes, {.fastMath = options.text(mathOption) == "fast", .store = &store});
+  build(passes, {.fastMath = options.text(mathOption) == "fast",
+                 .tunes = options.flag(tuneOption),
+                 .store = &store});
 }
 
 template <void (*build)(OpPassManager &, const PipelineOptions &)>
@@ -86,7 +92,7 @@ std::vector<File> package(std::vector<Code> codes, const Job &job) {
   return files;
 }
 
-constexpr const runtime::Option *ownOptions[] = {&cpuOption};
+constexpr const runtime::Option *ownOptions[] = {&cpuOption, &tuneOption};
 
 constexpr NamedPipeline namedPipelines[] = {
     {"cpu-planning-pipeline", "Takes a model to fused and planned kernels",
@@ -99,6 +105,7 @@ constexpr Target target = {
     .name = "cpu",
     .options = ownOptions,
     .machines = &cpuOption,
+    .tuning = &tuneOption,
     .registerDialects = registerDialects,
     .registerPasses = registerPasses,
     .namedPipelines = namedPipelines,

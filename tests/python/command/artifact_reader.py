@@ -79,6 +79,9 @@ def read_code(f):
         return Record(bytes=f.u64(), key=f.string(), weights=f.list(f.u64), layers=f.list(f.u64))
 
     code.pieces = f.list(read_piece) if code.abi_version >= 3 else []
+    has_notes = f.tell() < len(f.getvalue())
+    for layer in code.layers:
+        layer.tasks, layer.reasons = (f.u64(), f.list(f.string)) if has_notes else (None, [])
     return code
 
 

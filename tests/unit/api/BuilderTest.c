@@ -96,6 +96,12 @@ static void passOptionsByName(const char *model, size_t size) {
   SUCCEEDS(faltung_compile(model, size, &options, &artifact));
   runModel(artifact);
   faltung_bytes_free(artifact);
+  options.more = &(faltung_option){"tune", "true"};
+  SUCCEEDS(faltung_compile(model, size, &options, &artifact));
+  runModel(artifact);
+  faltung_bytes_free(artifact);
+  options.cpu = "aarch64";
+  FAILS(faltung_check_compile_options(&options), "tune times plans on this machine");
 }
 
 int main(void) {

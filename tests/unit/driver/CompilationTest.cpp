@@ -97,6 +97,16 @@ TEST(Compilation, AStepThatMayRefuseBlamesTheModel) {
             std::pair(ErrorKind::Invalid, std::string("error: no")));
 }
 
+TEST(Locations, AreTakenApartAgain) {
+  for (auto [text, place, scope] : {std::tuple("", "", ""),
+                                    {"a.b", "", "a.b"},
+                                    {"in in.py:3", "in in.py:3", ""},
+                                    {"up in/f.py:3:1 in a.0", "up in/f.py:3:1", "a.0"}}) {
+    EXPECT_EQ(parseLocation(text).place, place);
+    EXPECT_EQ(parseLocation(text).scope, scope);
+  }
+}
+
 TEST(Locations, AreWordedForTheUser) {
   mlir::MLIRContext context;
   auto describe = [&](llvm::StringRef text) {

@@ -9,6 +9,7 @@
 #include "targets/cpu/codegen/MachineCode.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
 #include "targets/cpu/ir/PlanAttr.h"
+#include "targets/cpu/planning/Explain.h"
 #include "targets/cpu/schedule/DescribePieces.h"
 #include "targets/cpu/schedule/HostOps.h"
 #include "targets/cpu/tile/TileOps.h"
@@ -129,8 +130,12 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module, void (*lower)(OpPassM
     variant.abiVersion = 3;
   else if (variant.memory.state > 0 || variant.memory.file > 0)
     variant.abiVersion = 2;
-  for (auto [layer, location] : llvm::zip_equal(variant.layers, summary->layerLocations))
+  for (auto [layer, location] : llvm::zip_equal(variant.layers, summary->layerLocations)) {
     layer.location = describeLocation(location);
+    // A copy that a convolution needs has its location too.
+    if (layer.flops > 0)
+      layer.reasons = readReasons(location);
+  }
   if (failed(link(std::move(*objects), *host.data, *cpu, variant)))
     return failure();
   return variant;

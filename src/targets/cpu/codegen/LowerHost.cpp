@@ -82,6 +82,7 @@ private:
     int64_t buffers = op.getPlaces().size();
     steps.append({number, launch.tasks, std::ssize(summary.layers), buffers});
     runtime::Layer layer{launch.name, "", launch.algorithm, launch.flops, inPrepare};
+    layer.tasks = launch.tasks;
     if (auto times = op->getAttrOfType<IntegerAttr>(host::timesAttributeName))
       layer.dispatches = times.getInt();
     for (auto place : op.getPlaces().getAsRange<host::PlaceAttr>()) {

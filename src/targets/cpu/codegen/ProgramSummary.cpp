@@ -36,7 +36,8 @@ FailureOr<ProgramSummary> ProgramSummary::readFrom(ModuleOp module) {
                               .flops = getNumber(layer, "flops"),
                               .inPrepare = layer.getAs<BoolAttr>("in_prepare").getValue(),
                               .dispatches = getNumber(layer, "times"),
-                              .usesFile = layer.getAs<BoolAttr>("uses_file").getValue()});
+                              .usesFile = layer.getAs<BoolAttr>("uses_file").getValue(),
+                              .tasks = getNumber(layer, "tasks")});
     summary.layerLocations.emplace_back(layer.getAs<LocationAttr>("location"));
   }
   return summary;
@@ -58,6 +59,7 @@ void ProgramSummary::attachTo(ModuleOp module) const {
                                    {"in_prepare", builder.getBoolAttr(layer.inPrepare)},
                                    {"times", builder.getI64IntegerAttr(layer.dispatches)},
                                    {"uses_file", builder.getBoolAttr(layer.usesFile)},
+                                   {"tasks", builder.getI64IntegerAttr(layer.tasks)},
                                    {"location", LocationAttr(location)}}));
   module->setAttr(
       attributeName,

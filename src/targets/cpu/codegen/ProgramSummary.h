@@ -11,7 +11,7 @@ namespace faltung::cpu {
 struct ProgramSummary {
   runtime::MemoryNeeds memory;
   std::vector<runtime::ArgumentUse> argumentUses;
-  /// Their `location`s are still empty; the places are in `layerLocations`.
+  /// Their `location`s and `reasons` are still empty. Both are in `layerLocations`.
   std::vector<runtime::Layer> layers;
   std::vector<mlir::Location> layerLocations;
 

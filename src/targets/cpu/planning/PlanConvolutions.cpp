@@ -9,6 +9,7 @@
 #include "targets/Footprint.h"
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
+#include "targets/cpu/planning/Explain.h"
 #include "targets/cpu/planning/FilterGeometry.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
 #include "targets/cpu/planning/Planner.h"
@@ -113,12 +114,19 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
           .method = method};
 }
 
+RatedPlan fitPlan(ConvOp conv, const ConvProblem &problem, const CpuDescription &cpu,
+                  const ConvPlan &usual) {
+  RatedPlan rated = refitBlocks(problem, cpu, usual);
+  rated.plan.readsFilterInPlace = shouldReadFilterInPlace(conv, rated.plan);
+  return rated;
+}
+
 void applyPlan(ConvOp conv, const ConvPlan &plan) {
   packFilter(conv, plan);
   splitTotals(conv, ConvLayout(conv.getGeometry(), plan).getTaskBox());
 }
 
-LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store) {
+LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store, Revise revise) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   FailureOr<StringRef> method = getForcedMethod(module);
   if (failed(cpu) || failed(method))
@@ -134,15 +142,22 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store
       return failure();
   }
   Planner planner(*cpu, store);
-  SmallVector<PlanLadder> ladders = planner.listLadders(layers);
+  SmallVector<Origin> origins;
+  SmallVector<PlanLadder> ladders = planner.listLadders(layers, &origins);
   if (auto mostSpare = module->getAttrOfType<IntegerAttr>(mostSpareAttributeName))
     shrinkFilters(ladders, mostSpare.getInt());
 
   PlanTotals totals;
-  for (auto [conv, layer, ladder] : llvm::zip_equal(convs, layers, ladders)) {
-    auto [plan, cycles] = refitBlocks(layer.problem, *cpu, ladder.plan());
-    plan.readsFilterInPlace = shouldReadFilterInPlace(conv, plan);
-    applyPlan(conv, plan);
+  for (auto [conv, layer, ladder, origin] : llvm::zip_equal(convs, layers, ladders, origins)) {
+    auto [planned, cycles] = fitPlan(conv, layer.problem, *cpu, ladder.plan());
+    std::vector<std::string> reasons = explainChoice(layer.problem, origin, ladder);
+    FailureOr<ConvPlan> plan =
+        revise ? revise(conv, layer.problem, planned, reasons) : FailureOr<ConvPlan>(planned);
+    if (failed(plan))
+      return failure();
+    llvm::append_range(reasons, explainExclusions(conv, layer.problem, origin, *plan));
+    applyPlan(conv, *plan);
+    attachReasons(conv, reasons);
     totals.cycles += cycles * static_cast<double>(layer.runs);
     totals.spareBytes += ladder.spareBytes();
   }

@@ -1,5 +1,6 @@
 #include "targets/cpu/planning/Planner.h"
 
+#include "support/SortStably.h"
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/ChoosePlan.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
@@ -8,6 +9,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <bit>
+#include <set>
 
 using namespace mlir;
 
@@ -20,6 +22,7 @@ constexpr double leastSavedShare = 0.08;
 /// In one call, a good part of the time that its kernel takes to compile; or less, down to a few
 /// milliseconds, if that is still a share of the whole model which people would notice.
 constexpr double ampleSavedCycles = 4e7, leastSavedCycles = 1.5e7, noticedShare = 0.025;
+constexpr size_t closestRivals = 4;
 
 std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
   std::string key = llvm::formatv(
@@ -36,24 +39,34 @@ std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
   return key;
 }
 
-std::string encodePlans(ArrayRef<RatedPlan> plans) {
-  runtime::Encoder out;
+void encodePlans(ArrayRef<RatedPlan> plans, runtime::Encoder &out) {
   out.u64(plans.size());
   for (const RatedPlan &rated : plans) {
     out.u64(std::bit_cast<uint64_t>(rated.cycles));
     encodePlan(rated.plan, out);
   }
-  return out.bytes();
 }
 
-SmallVector<RatedPlan, 0> decodePlans(std::string_view bytes) {
-  runtime::Decoder in(bytes);
+SmallVector<RatedPlan, 0> decodePlans(runtime::Decoder &in) {
   SmallVector<RatedPlan, 0> plans(in.u64());
   for (RatedPlan &rated : plans) {
     rated.cycles = std::bit_cast<double>(in.u64());
     rated.plan = decodePlan(in);
   }
   return plans;
+}
+
+SmallVector<RatedPlan, 0> listRivals(SmallVector<RatedPlan, 0> plans) {
+  sortStably(plans, [](const RatedPlan &a, const RatedPlan &b) { return a.cycles < b.cycles; });
+  SmallVector<RatedPlan, 0> rivals;
+  std::set<std::string> methods, named;
+  for (const RatedPlan &rated : plans) {
+    bool isWanted =
+        methods.insert(rated.plan.describeMethod()).second || rivals.size() < closestRivals;
+    if (isWanted && named.insert(rated.plan.describe()).second)
+      rivals.push_back(rated);
+  }
+  return rivals;
 }
 
 /// A sliding kernel is quick to compile, and the length of its run changes neither its packed
@@ -80,39 +93,45 @@ double countKeptBytes(const ConvProblem &problem, const ConvPlan &plan) {
 
 } // namespace
 
-const Planner::Plans &Planner::search(const ConvProblem &problem, bool isForClass) {
-  std::string key = keyOf(problem, problem.geometry);
+std::string keyOf(const ConvProblem &problem) { return keyOf(problem, problem.geometry); }
+
+const Planner::Found &Planner::search(const ConvProblem &problem, bool isForClass) {
+  std::string key = keyOf(problem);
   if (isForClass) {
     key.clear();
     for (kernel::GeometryAttr sample : SizeClass(problem.geometry).samples())
       key += keyOf(problem, sample) + ";";
   }
-  Plans &plans = searched[key];
-  if (!plans.empty())
-    return plans;
+  Found &found = searched[key];
+  if (!found.rungs.empty())
+    return found;
   key = "plans for " + cpuKey + " of " + key;
-  if (std::optional<std::string> known = store.find(key))
-    return plans = decodePlans(*known);
+  if (std::optional<std::string> known = store.find(key)) {
+    runtime::Decoder in(*known);
+    return found = {decodePlans(in), decodePlans(in)};
+  }
   const ConvPlan *preferred = nullptr;
   if (auto geometry = isForClass ? SizeClass(problem.geometry).findLarge() : std::nullopt) {
     ConvProblem large = problem;
     large.geometry = *geometry;
-    preferred = &search(large, /*isForClass=*/true).front().plan;
+    preferred = &search(large, /*isForClass=*/true).rungs.front().plan;
   }
-  plans = PlanLadder(
-              problem,
-              isForClass ? listPlansForClass(problem, cpu, preferred) : listPlans(problem, cpu), 1)
-              .listRungs();
-  store.keep(key, encodePlans(plans));
-  return plans;
+  Plans plans = isForClass ? listPlansForClass(problem, cpu, preferred) : listPlans(problem, cpu);
+  found = {PlanLadder(problem, plans, 1).listRungs(), listRivals(plans)};
+  runtime::Encoder out;
+  encodePlans(found.rungs, out);
+  encodePlans(found.rivals, out);
+  store.keep(key, out.bytes());
+  return found;
 }
 
 Planner::Choice Planner::chooseForClass(const ConvProblem &problem) {
-  Choice choice{search(problem, /*isForClass=*/true)};
+  const Found &found = search(problem, /*isForClass=*/true);
+  Choice choice{found.rungs, {.rivals = found.rivals}};
   RatedPlan usual = choice.plans.front();
   if (usual.plan.algorithm == Algorithm::Sliding) {
     ConvPlan plan = chooseRun(problem, cpu, usual.plan);
-    return {{{plan, refitBlocks(problem, cpu, plan).cycles}}};
+    return {{{plan, refitBlocks(problem, cpu, plan).cycles}}, choice.origin};
   }
   double cycles = refitBlocks(problem, cpu, usual.plan).cycles;
   choice.misfit =
@@ -132,20 +151,21 @@ void Planner::tryOwnPlans(const ConvProblem &problem, Choice &choice, double nee
   // filter that is transformed late can serve other tiles.
   if (choice.misfit < (usual.plan.transformsFilterLate ? neededCycles : withNewFilter) / 4)
     return;
-  const Plans &own = search(problem, /*isForClass=*/false);
+  const auto &[own, rivals] = search(problem, /*isForClass=*/false);
   bool sharesFilter = own.front().plan.forPacking() == usual.plan.forPacking();
   if (own.front().cycles + (sharesFilter ? neededCycles : withNewFilter) <= usual.cycles)
-    choice = {own};
+    choice = {own, {.isOwn = true, .rivals = rivals}};
 }
 
-SmallVector<PlanLadder> Planner::listLadders(ArrayRef<Layer> layers) {
+SmallVector<PlanLadder> Planner::listLadders(ArrayRef<Layer> layers,
+                                             SmallVectorImpl<Origin> *origins) {
   std::map<std::string, Choice> choices;
   SmallVector<Choice *> choiceOf;
   // Layers of one geometry mostly share a kernel.
   DenseMap<kernel::GeometryAttr, double> runs;
   double total = 0, totalBytes = 1;
   for (const Layer &layer : layers) {
-    auto [entry, isNew] = choices.try_emplace(keyOf(layer.problem, layer.problem.geometry));
+    auto [entry, isNew] = choices.try_emplace(keyOf(layer.problem));
     if (isNew)
       entry->second = chooseForClass(layer.problem);
     choiceOf.push_back(&entry->second);
@@ -160,6 +180,8 @@ SmallVector<PlanLadder> Planner::listLadders(ArrayRef<Layer> layers) {
     tryOwnPlans(layer.problem, *choice, needed / std::max(runs[layer.problem.geometry], 1.0),
                 share * total / static_cast<double>(std::max<int64_t>(layer.runs, 1)));
     ladders.emplace_back(layer.problem, choice->plans, static_cast<double>(layer.runs));
+    if (origins)
+      origins->push_back(choice->origin);
   }
   return ladders;
 }

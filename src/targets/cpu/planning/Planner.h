@@ -14,6 +14,17 @@ struct Layer {
   int64_t runs;
 };
 
+/// Equal for problems that have the same plans.
+std::string keyOf(const ConvProblem &problem);
+
+/// Where a layer's plans come from.
+struct Origin {
+  /// Otherwise they are those of its size class.
+  bool isOwn = false;
+  /// The cheapest few that the search saw, and the cheapest of every other method, in that order.
+  llvm::SmallVector<RatedPlan, 0> rivals;
+};
+
 /// Finds plans, and searches once for each class of problem that `store` does not know.
 class Planner {
 public:
@@ -22,14 +33,19 @@ public:
 
   /// A layer takes the plans of its `SizeClass`, whose blocks are yet to be refitted. It gets plans
   /// of its own only where those pay for a new kernel within a few calls, and for another packed
-  /// filter.
-  llvm::SmallVector<PlanLadder> listLadders(llvm::ArrayRef<Layer> layers);
+  /// filter. `origins` gets one for each layer.
+  llvm::SmallVector<PlanLadder> listLadders(llvm::ArrayRef<Layer> layers,
+                                            llvm::SmallVectorImpl<Origin> *origins = nullptr);
 
 private:
   using Plans = llvm::SmallVector<RatedPlan, 0>;
+  struct Found {
+    Plans rungs, rivals;
+  };
   struct Choice {
     /// The best first, with estimates for the layer's own size.
     Plans plans;
+    Origin origin;
     /// The cycles that the first takes beyond what it would at the pace of the class's usual size.
     double misfit = 0;
   };
@@ -38,12 +54,12 @@ private:
   /// `filterCycles` is one run's part of the model's time, if that were shared out by filter size.
   void tryOwnPlans(const ConvProblem &problem, Choice &choice, double neededCycles,
                    double filterCycles);
-  const Plans &search(const ConvProblem &problem, bool isForClass);
+  const Found &search(const ConvProblem &problem, bool isForClass);
 
   const CpuDescription &cpu;
   Store &store;
   std::string cpuKey;
-  std::map<std::string, Plans> searched;
+  std::map<std::string, Found> searched;
 };
 
 } // namespace faltung::cpu

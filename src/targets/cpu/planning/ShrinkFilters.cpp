@@ -11,7 +11,8 @@ double PlanLadder::lossPerByte(const Rung &from, const Rung &to) {
   return (to.cycles - from.cycles) / static_cast<double>(from.bytes - to.bytes);
 }
 
-PlanLadder::PlanLadder(const ConvProblem &problem, ArrayRef<RatedPlan> plans, double runs) {
+PlanLadder::PlanLadder(const ConvProblem &problem, ArrayRef<RatedPlan> plans, double runs)
+    : runCount(runs) {
   invariant(!plans.empty(), "a convolution has a plan of the method that it was given");
   auto sorted = llvm::to_vector(llvm::make_pointer_range(plans));
   sortStably(sorted, [](auto *a, auto *b) { return a->cycles < b->cycles; });

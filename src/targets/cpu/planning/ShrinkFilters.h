@@ -13,6 +13,7 @@ public:
 
   const ConvPlan &plan() const { return rungs[taken].plan; }
   double cycles() const { return rungs[taken].cycles; }
+  double runs() const { return runCount; }
   /// From these the same ladder can be made again.
   llvm::SmallVector<RatedPlan, 0> listRungs() const;
   /// How much larger the packed filter is than the smallest.
@@ -32,6 +33,7 @@ private:
 
   llvm::SmallVector<Rung, 0> rungs;
   size_t taken = 0;
+  double runCount;
 };
 
 } // namespace faltung::cpu
