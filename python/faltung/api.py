@@ -53,6 +53,7 @@ def compile(
         cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
         no_cache=True           neither reads nor writes the compile cache
+        cores=64                cuts the work up for a machine with so many cores
         tune=True               times each layer's best few plans on this machine, and caches the choice
     """
     checked = Options.from_keywords(options, str(target))

@@ -18,6 +18,7 @@ class Keywords(TypedDict, total=False):
     cpu: str | None
     conv3d: str | None
     no_cache: bool | None
+    cores: int | None
     tune: bool | None
 
 

@@ -3,6 +3,7 @@
 #include "faltung/runtime.h"
 #include "kernel/ir/KernelOps.h"
 #include "runtime/CpuFeatures.h"
+#include "runtime/LoadOptions.h"
 #include "runtime/ProgramEncoding.h"
 #include "support/Invariant.h"
 #include "support/TransformPass.h"
@@ -33,6 +34,13 @@ constexpr runtime::Option cpuOption = {
     .isList = true,
     .identify = [](const std::string &name) { return findCpu(name)->fingerprint(); }};
 
+constexpr runtime::Option coresOption = {
+    .name = "cores",
+    .help = "The cores that the work is cut up for (default: this machine's, or 8 for a named CPU)",
+    .placeholder = "N",
+    .parseNumber = [](std::string_view text) { return runtime::threadsOption.parseNumber(text); },
+    .expected = "a positive integer, at most 1024"};
+
 constexpr runtime::Option tuneOption = {
     .name = "tune",
     .help = "Time each layer's best few plans on this machine, and cache the choice"};
@@ -54,6 +62,16 @@ void buildWithStore(OpPassManager &passes, const Options &options, Store &store)
         "cpu-set-target", "", [name = llvm::join(options.list(cpuOption), ",")](ModuleOp module) {
           return setTargetCpu(module, name);
         }));
+  if (int64_t cores = options.number(coresOption)) {
+    if (options.flag(tuneOption))
+      throw runtime::UsageError(options.spell(tuneOption) +
+                                " times plans on this machine's cores, so it takes no " +
+                                options.spell(coresOption));
+    passes.addPass(createTransformPass("cpu-set-cores", "", [cores](ModuleOp module) {
+      module->setAttr(coresAttributeName, Builder(module).getI64IntegerAttr(cores));
+      return success();
+    }));
+  }
   build(passes, {.fastMath = options.text(mathOption) == "fast",
                  .tunes = options.flag(tuneOption),
                  .store = &store});
@@ -92,7 +110,7 @@ std::vector<File> package(std::vector<Code> codes, const Job &job) {
   return files;
 }
 
-constexpr const runtime::Option *ownOptions[] = {&cpuOption, &tuneOption};
+constexpr const runtime::Option *ownOptions[] = {&cpuOption, &coresOption, &tuneOption};
 
 constexpr NamedPipeline namedPipelines[] = {
     {"cpu-planning-pipeline", "Takes a model to fused and planned kernels",

@@ -40,7 +40,7 @@ func.func @transposed(%x: tensor<1x5000x256xf32>, %w: tensor<8x256x128xf32>) -> 
 
 // The first axis has its pairs where the tiles need them. The second has no padding, and the third has threes.
 // CHECK-LABEL: @upsampled
-// CHECK: kernel.conv {{.*}}#cpu.plan<winograd, {{.*}} repeat = [1, 2, 1, 1]
+// CHECK: kernel.conv {{.*}}#cpu.plan<winograd, {{.*}} pattern = [1, 2, 1, 1]
 module attributes {cpu.target = "x86-64-v3"} {
 func.func @upsampled(%x: tensor<1x16x16x16x64xf32>, %w: tensor<3x3x3x64x64xf32>) -> tensor<1x32x30x48x64xf32> {
   %wide = stablehlo.broadcast_in_dim %x, dims = [0, 1, 3, 5, 7] : (tensor<1x16x16x16x64xf32>) -> tensor<1x16x2x16x2x16x3x64xf32>

@@ -52,7 +52,7 @@ ConvPlan ConvPlan::forPacking() const {
             .readsFilterInPlace = readsFilterInPlace};
   return {.algorithm = algorithm,
           .tile = tile,
-          .repeat = repeat,
+          .pattern = pattern,
           .block = SmallVector<int64_t, 4>(tile.size(), 1),
           .inputBlock = inputBlock,
           .outputBlock = outputBlock,

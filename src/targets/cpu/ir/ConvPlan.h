@@ -21,6 +21,15 @@ enum class Algorithm : uint8_t {
   Sliding
 };
 
+/// What Winograd may count on in the input along one axis.
+enum InputPattern : uint8_t {
+  NoPattern = 1,
+  /// Each element is there twice, as after a nearest upsampling.
+  EqualPairs,
+  /// There are two elements, under a window of three that has a zero on either side.
+  PaddedPair
+};
+
 llvm::StringRef stringifyAlgorithm(Algorithm algorithm);
 std::optional<Algorithm> symbolizeAlgorithm(llvm::StringRef name);
 
@@ -32,9 +41,8 @@ struct ConvPlan {
   Algorithm algorithm = Algorithm::Direct;
   /// For each axis, the outputs in a Winograd tile; 1 where the axis is summed directly.
   llvm::SmallVector<int64_t, 4> tile;
-  /// For each axis, 2 where Winograd may count on an input that has each element twice, and
-  /// otherwise 1. It is empty if all are 1.
-  llvm::SmallVector<int64_t, 4> repeat;
+  /// For each axis, an `InputPattern`. It is empty if none has one.
+  llvm::SmallVector<int64_t, 4> pattern;
   /// For each axis, the tiles in a block.
   llvm::SmallVector<int64_t, 4> block;
   /// The block that the kernel is laid out for, unless that is `block`. See `ScratchRoom`.

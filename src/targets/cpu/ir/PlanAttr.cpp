@@ -14,7 +14,7 @@ template <typename T>
 using Field = std::pair<StringLiteral, T ConvPlan::*>;
 
 constexpr Field<Sizes> lists[] = {{"tile", &ConvPlan::tile},
-                                  {"repeat", &ConvPlan::repeat},
+                                  {"pattern", &ConvPlan::pattern},
                                   {"block", &ConvPlan::block},
                                   {"usual_block", &ConvPlan::usualBlock}};
 

@@ -15,6 +15,8 @@ constexpr int64_t maxWrittenOut = 32;
 constexpr int64_t maxLanes = 16;
 
 /// Reports the first rule that is broken.
+bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
+
 class PlanVerifier {
 public:
   PlanVerifier(Operation *op, GeometryAttr geometry, const ConvPlan &plan)
@@ -75,8 +77,8 @@ private:
             "tile and block need a size for each of the ", axes, " axes");
     require(plan.usualBlock.empty() || plan.usualBlock.size() == axes,
             "usual_block needs a size for each of the ", axes, " axes");
-    require(plan.repeat.empty() || (plan.repeat.size() == axes && is(Algorithm::Winograd)),
-            "repeat is for winograd, and needs a count for each of the ", axes, " axes");
+    require(plan.pattern.empty() || (plan.pattern.size() == axes && is(Algorithm::Winograd)),
+            "pattern is for winograd, and needs one for each of the ", axes, " axes");
     bool hasTile = llvm::any_of(plan.tile, [](int64_t n) { return n > 1; });
     require(is(Algorithm::Winograd) == hasTile ||
                 (plan.transformsFilterLate && isa<PackFilterOp>(op)),
@@ -153,7 +155,7 @@ private:
   void checkPacked(const ConvLayout &layout, ShapedType packed) {
     Type type = packed.getElementType();
     require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
-    require(type.isF32() || type.isF64() || type.isSignlessInteger(32) ||
+    require(type.isF32() || type.isF64() || isHalf(type) || type.isSignlessInteger(32) ||
                 type.isSignlessInteger(64),
             "a filter is not packed as ", type);
     require(packed.getShape() == ArrayRef(layout.storedElements), "the packed filter has ",
@@ -171,8 +173,9 @@ private:
   }
 
   void checkConv(const ConvLayout &layout, ConvOp conv, ShapedType packed) {
-    require(packed.getElementType() == conv.getSumType(), "the packed filter has the sum's type ",
-            conv.getSumType(), ", unlike ", packed);
+    Type type = packed.getElementType();
+    require((isHalf(type) ? Float32Type::get(type.getContext()) : type) == conv.getSumType(),
+            "the packed filter has the sum's type ", conv.getSumType(), ", unlike ", packed);
     if (auto pack = conv.getPacked().getDefiningOp<PackFilterOp>()) {
       auto other = dyn_cast<PlanAttr>(pack.getPlan());
       SmallVector<int64_t, 4> tile = plan.forPacking().tile;
@@ -182,8 +185,8 @@ private:
     }
     require(!plan.readsInPlace || hasPlainInput(conv),
             "reads_in_place needs an input of the sum's type, channels last and with no padding");
-    require(plan.repeat.empty() || plan.repeat == findRepeats(conv),
-            "its input does not have the repeats [", ArrayRef(plan.repeat), "]");
+    require(plan.pattern.empty() || plan.pattern == findPatterns(conv),
+            "its input does not have the patterns [", ArrayRef(plan.pattern), "]");
     if (!conv.getBox())
       return;
     SmallVector<int64_t> task = layout.getTaskBox();

@@ -98,8 +98,9 @@ private:
 
   /// One row of the filter, repeated `rows` times.
   Value loadFilter(Index offset, int64_t rows, int64_t columns) {
-    return kernel.create<tile::LoadOp>(
+    Value weights = kernel.create<tile::LoadOp>(
         kernel.tileAt(products.filter, products.filterOffset + offset, rows, columns));
+    return kernel.convertFactor(weights, type, /*isUnsigned=*/false);
   }
 
   /// Runs over the taps and over the channels, `stride` at a time. The body is given the distance

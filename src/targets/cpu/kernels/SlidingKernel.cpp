@@ -71,8 +71,10 @@ private:
   Values loadWeights(Index offset) {
     Values weights;
     for (int64_t tap = 0; tap < last.getWindow(); ++tap)
-      weights.push_back(kernel.create<tile::LoadOp>(
-          kernel.tileAt(packed, offset + tap * plan.columns, 1, plan.columns)));
+      weights.push_back(
+          kernel.convertFactor(kernel.create<tile::LoadOp>(kernel.tileAt(
+                                   packed, offset + tap * plan.columns, 1, plan.columns)),
+                               rowType.getElementType(), /*isUnsigned=*/false));
     return weights;
   }
 

@@ -85,6 +85,7 @@ constexpr CoreCosts zen3 = {
     .inputTransformSlots = 2.99,
     .outputTransformSlots = 6.03,
     .filterTransformSlots = 1.87,
+    .pointShare = 0.3,
     .guardCycles = 3.81,
     .transposeCycles = 6,
     .runCycles = 30,

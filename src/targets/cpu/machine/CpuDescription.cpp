@@ -143,11 +143,12 @@ LogicalResult setTargetCpu(ModuleOp module, StringRef name) {
 FailureOr<CpuDescription> getTargetCpu(Operation *op) {
   auto module = isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
   auto name = module ? module->getAttrOfType<StringAttr>(targetAttributeName) : nullptr;
-  if (!name)
-    return describeHost();
-  if (std::optional<CpuDescription> cpu = findCpu(name))
-    return *cpu;
-  return reportUnknown(module, name);
+  std::optional<CpuDescription> cpu = name ? findCpu(name) : describeHost();
+  if (!cpu)
+    return reportUnknown(module, name);
+  if (auto cores = module ? module->getAttrOfType<IntegerAttr>(coresAttributeName) : nullptr)
+    cpu->cores = std::max<int64_t>(cores.getValue().getLimitedValue(INT32_MAX), 1);
+  return *cpu;
 }
 
 } // namespace faltung::cpu

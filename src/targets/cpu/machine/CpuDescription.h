@@ -51,6 +51,8 @@ std::optional<CpuDescription> findCpu(llvm::StringRef name);
 
 /// The module attribute that holds the name of the CPU.
 inline constexpr llvm::StringLiteral targetAttributeName = "cpu.target";
+/// The one that replaces its number of cores.
+inline constexpr llvm::StringLiteral coresAttributeName = "cpu.cores";
 
 /// Records the CPU to compile for. An unknown name is an error that lists the known ones.
 mlir::LogicalResult setTargetCpu(mlir::ModuleOp module, llvm::StringRef name);

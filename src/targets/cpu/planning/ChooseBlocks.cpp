@@ -160,7 +160,7 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
   ConvLayout layout(problem.geometry, blocked);
   ConvPlan plan = blocked;
   plan.unroll = 1;
-  plan.streamsFilter = layout.packedElements * problem.elementBytes > cpu.l2Bytes / 4;
+  plan.streamsFilter = layout.packedElements * problem.getWeightBytes(plan) > cpu.l2Bytes / 4;
   if (layout.isWinograd()) {
     int64_t scratchElements = layout.points * (layout.gridPlane + layout.sumPlane);
     plan.streamsScratch = scratchElements * problem.elementBytes > cpu.l2Bytes / 2;

@@ -28,7 +28,7 @@ double findToleratedRatio(const ConvProblem &problem, const ConvPlan &best,
                           const ConvPlan &preferred) {
   if (best.forPacking() == preferred.forPacking())
     return toleratedRatio;
-  double bytes = ConvLayout(problem.geometry, best).storedElements * problem.elementBytes;
+  double bytes = problem.countStoredBytes(best);
   return std::lerp(toleratedRatio, toleratedForLargeFilter,
                    std::min(bytes / largeFilterBytes, 1.0));
 }
@@ -66,7 +66,7 @@ SmallVector<RatedPlan, 0> listPlansForClass(const ConvProblem &problem, const Cp
   // a packed filter for each outcome.
   llvm::erase_if(algorithms, [&, all = algorithms](const ConvPlan &plan) {
     ConvPlan sorted = plan;
-    sorted.tile = sizes.sortAlongLikeAxes(plan.tile, problem.repeats);
+    sorted.tile = sizes.sortAlongLikeAxes(plan.tile, problem.patterns);
     return sorted != plan && llvm::is_contained(all, sorted);
   });
   SmallVector<RatedPlan, 0> plans = blockEach(usual, cpu, algorithms);

@@ -24,7 +24,8 @@ class Estimate {
 public:
   Estimate(const ConvProblem &problem, const ConvLayout &layout, const CpuDescription &cpu)
       : problem(problem), layout(layout), plan(layout.plan), cpu(cpu), costs(cpu.costs),
-        bytes(problem.elementBytes), lanes(plan.lanes), slot(std::max(cpu.vectorBytes / 64.0, 0.5)),
+        bytes(problem.elementBytes), weightBytes(problem.getWeightBytes(plan)), lanes(plan.lanes),
+        slot(std::max(cpu.vectorBytes / 64.0, 0.5)),
         inputs(layout.isDepthwise() ? plan.outputBlock : layout.inputChannels),
         panels(static_cast<double>(divideUp(layout.outputChannels, plan.columns)) /
                layout.outputBlocks),
@@ -49,7 +50,7 @@ public:
       return (costs.taskCycles + sliding()) * rounds();
     double task = costs.taskCycles + patches * (staging() + overlap(products(), filterTraffic()) +
                                                 transforms() + scratchTraffic() + results());
-    double packed = layout.packedElements * bytes / cpu.cores;
+    double packed = layout.packedElements * weightBytes / cpu.cores;
     double firstTouch =
         packed / costs.memoryRate * (problem.isFilterPrepared ? costs.exposedShare : 2);
     return std::max(task * rounds(), packed / (costs.sharedMemoryShare * costs.memoryRate)) +
@@ -62,7 +63,7 @@ public:
       return cycles;
     bool keepsTransformed =
         problem.isFilterPrepared && layout.isWinograd() && !plan.transformsFilterLate;
-    double kept = keepsTransformed ? layout.packedElements * bytes : 0;
+    double kept = keepsTransformed ? layout.packedElements * weightBytes : 0;
     return cycles * std::max(std::sqrt(scratchBytes / scratchBudget), 1.0) +
            keptByteCycles * kept * std::max(kept / ampleFilterBytes, 1.0);
   }
@@ -92,10 +93,13 @@ private:
     if (layout.isDepthwise())
       loads = (rows + 1) * vectors;
     double cycles = slot * (std::max(rows * vectors, 1.2 * loads) + costs.loadSlots * loads);
-    double panel = layout.panelElements * bytes;
+    if (weightBytes < bytes)
+      cycles += slot * vectors;
+    double panel = layout.panelElements * weightBytes;
     double rate = panel < cpu.l2Bytes * costs.l2PanelShare ? costs.secondLevelRate
                                                            : costs.thirdLevelRate * 0.7;
-    double transfer = panel < cpu.l1Bytes * costs.l1PanelShare ? 0 : vectors * lanes * bytes / rate;
+    double transfer =
+        panel < cpu.l1Bytes * costs.l1PanelShare ? 0 : vectors * lanes * weightBytes / rate;
     // The rows come from the first cache only if they all stay there from panel to panel.
     double grid = layout.gridPlane * bytes;
     cycles += costs.rowWaitShare * missRate(grid + panel, cpu.l1Bytes * costs.l1PanelShare) * rows *
@@ -126,10 +130,10 @@ private:
   }
 
   double filterTraffic() const {
-    double whole = layout.packedElements * bytes;
+    double whole = layout.packedElements * weightBytes;
     if (whole < cpu.l2Bytes * 0.4 && spilled == 0)
       return 0;
-    double perTask = layout.inputBlocks * layout.slabElements * bytes;
+    double perTask = layout.inputBlocks * layout.slabElements * weightBytes;
     double far = missRate(layout.tasks > layout.outputBlocks ? perTask : whole,
                           cpu.l3Bytes * costs.l3FilterShare);
     return perTask * ((1 - far) / costs.thirdLevelRate + far / costs.memoryRate);
@@ -263,6 +267,7 @@ private:
   const CpuDescription &cpu;
   const CoreCosts &costs;
   double bytes;
+  double weightBytes;
   double lanes;
   /// The cycles for one vector instruction.
   double slot;

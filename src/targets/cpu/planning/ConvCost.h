@@ -12,19 +12,29 @@ inline constexpr int64_t expensiveInstructions = 16;
 struct ConvProblem {
   kernel::GeometryAttr geometry;
   int64_t elementBytes = 4;
+  /// Whether the weights are f16 or bf16, and the sums f32.
+  bool hasHalfFilter = false;
   /// Roughly the vector instructions that the input and the output region take.
   int64_t inputInstructions = 1;
   int64_t outputInstructions = 1;
   MemoryOrder inputOrder = MemoryOrder::ChannelsLast;
   MemoryOrder resultOrder = MemoryOrder::ChannelsLast;
   bool isInputPlain = false;
-  /// As `findRepeats` gives them.
-  llvm::SmallVector<int64_t, 4> repeats;
+  /// As `findPatterns` gives them.
+  llvm::SmallVector<int64_t, 4> patterns;
   /// Whether the filter is packed once, rather than in every call.
   bool isFilterPrepared = true;
   bool allowsWinograd = true;
   /// Unless it is empty, only plans whose `describeMethod` is this are considered.
   llvm::StringRef method;
+
+  /// Of an element of the packed filter. Only Winograd widens half floats as it packs them.
+  int64_t getWeightBytes(const ConvPlan &plan) const {
+    return hasHalfFilter && plan.algorithm != Algorithm::Winograd ? 2 : elementBytes;
+  }
+  int64_t countStoredBytes(const ConvPlan &plan) const {
+    return ConvLayout(geometry, plan).storedElements * getWeightBytes(plan);
+  }
 
   bool operator==(const ConvProblem &) const = default;
 };

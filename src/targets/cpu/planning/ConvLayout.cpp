@@ -37,19 +37,19 @@ int64_t fitLanes(int64_t extent, int64_t most) {
   return std::min(static_cast<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(extent, 1))), most);
 }
 
-AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t repeat)
-    : AxisLayout(axis, tile, repeat, 1, 1) {}
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t pattern)
+    : AxisLayout(axis, tile, pattern, 1, 1) {}
 
-AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t repeat, int64_t block,
+AxisLayout::AxisLayout(AxisAttr axis, int64_t tile, int64_t pattern, int64_t block,
                        std::optional<int64_t> usualBlock)
     : axis(axis), tile(tile), block(block) {
-  isTransformed() ? layOutTiles(repeat) : layOutSums(usualBlock);
+  isTransformed() ? layOutTiles(pattern) : layOutSums(usualBlock);
   steps = divideUp(axis.getOutput(), phases * tile);
   blocks = divideUp(steps, block);
 }
 
-void AxisLayout::layOutTiles(int64_t repeat) {
-  std::optional<TileScheme> found = TileScheme::find(axis, tile, repeat);
+void AxisLayout::layOutTiles(int64_t pattern) {
+  std::optional<TileScheme> found = TileScheme::find(axis, tile, pattern);
   invariant(found.has_value(), "a transformed axis has a scheme for its tile");
   scheme = found.value_or(scheme);
   phases = scheme.phases;
@@ -106,9 +106,9 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   for (auto [attribute, tile, block, usual] :
        llvm::zip(geometry.getAxes(), plan.tile, plan.block,
                  plan.usualBlock.empty() ? plan.block : plan.usualBlock)) {
-    int64_t repeat = plan.repeat.empty() ? 1 : plan.repeat[axes.size()];
+    int64_t pattern = plan.pattern.empty() ? 1 : plan.pattern[axes.size()];
     const AxisLayout &axis = axes.emplace_back(
-        attribute, tile, repeat, block, plan.readsInPlace ? std::nullopt : std::optional(usual));
+        attribute, tile, pattern, block, plan.readsInPlace ? std::nullopt : std::optional(usual));
     tasks *= axis.blocks;
     filters *= axis.filters;
     phases *= axis.phases;

@@ -22,9 +22,9 @@ int64_t fitLanes(int64_t extent, int64_t most);
 /// computed at `step`. Winograd has such phases for a dilated window too, and a patch for each.
 struct AxisLayout {
   /// For a block of one step.
-  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t repeat);
+  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t pattern);
   /// The usual block decides the form of the patch. Without one, it is a piece of the input.
-  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t repeat, int64_t block,
+  AxisLayout(kernel::AxisAttr axis, int64_t tile, int64_t pattern, int64_t block,
              std::optional<int64_t> usualBlock);
 
   bool isTransformed() const { return tile > 1; }
@@ -70,7 +70,7 @@ struct AxisLayout {
   int64_t gridPerTap;
 
 private:
-  void layOutTiles(int64_t repeat);
+  void layOutTiles(int64_t pattern);
   void layOutSums(std::optional<int64_t> usualBlock);
 };
 

@@ -3,6 +3,7 @@
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/indexing/LoopOrder.h"
 #include "kernel/indexing/RegionIndices.h"
+#include "targets/cpu/ir/ConvPlan.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 
@@ -113,17 +114,23 @@ bool hasPlainFilter(Region &region, GeometryAttr geometry) {
   return strides.end()[-2] == window;
 }
 
-SmallVector<int64_t, 4> findRepeats(ConvOp conv) {
-  SmallVector<int64_t, 4> repeats;
+SmallVector<int64_t, 4> findPatterns(ConvOp conv) {
+  SmallVector<int64_t, 4> patterns;
   for (AxisAttr axis : conv.getGeometry().getAxes()) {
-    bool fits = axis.getWindow() > 1 && axis.getStride() == 1 && axis.getInputDilation() == 1 &&
-                axis.getWindowDilation() == 1 && axis.getInput() % 2 == 0 &&
-                axis.getPadding() % 2 != 0;
-    repeats.push_back(fits && givesPairs(conv.getInput(), repeats.size()) ? 2 : 1);
+    bool isPlain = axis.getWindow() > 1 && axis.getStride() == 1 && axis.getInputDilation() == 1 &&
+                   axis.getWindowDilation() == 1;
+    if (isPlain && axis.getInput() == 2 && axis.getOutput() == 2 && axis.getWindow() == 3 &&
+        axis.getPadding() == 1)
+      patterns.push_back(PaddedPair);
+    else if (isPlain && axis.getInput() % 2 == 0 && axis.getPadding() % 2 != 0 &&
+             givesPairs(conv.getInput(), patterns.size()))
+      patterns.push_back(EqualPairs);
+    else
+      patterns.push_back(NoPattern);
   }
-  if (!llvm::is_contained(repeats, 2))
-    repeats.clear();
-  return repeats;
+  if (llvm::all_of(patterns, [](int64_t pattern) { return pattern == NoPattern; }))
+    patterns.clear();
+  return patterns;
 }
 
 int64_t findOverhang(AxisAttr axis) {

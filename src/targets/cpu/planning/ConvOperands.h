@@ -21,9 +21,9 @@ bool hasPlainInput(kernel::ConvOp conv);
 /// weights by input channel and then by tap, as PyTorch does.
 bool hasPlainFilter(mlir::Region &region, kernel::GeometryAttr geometry);
 
-/// For each axis, 2 if the input region gives each element twice, as a nearest upsampling does, and
-/// windows of even outputs start on the second. Otherwise 1. It is empty if all are 1.
-llvm::SmallVector<int64_t, 4> findRepeats(kernel::ConvOp conv);
+/// The `InputPattern` of each axis. Equal pairs count if windows of even outputs start on the
+/// second of one. It is empty if no axis has any.
+llvm::SmallVector<int64_t, 4> findPatterns(kernel::ConvOp conv);
 
 /// How far the last window reaches past the end of the input.
 int64_t findOverhang(kernel::AxisAttr axis);

@@ -90,11 +90,11 @@ Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const 
   if (!problem.allowsWinograd || geometry.getInputChannels() < 2)
     return {};
   Plans plans;
-  for (const WinogradTile &tile : listWinogradTiles(geometry, problem.repeats)) {
+  for (const WinogradTile &tile : listWinogradTiles(geometry, problem.patterns)) {
     ConvPlan plan = blank;
     plan.algorithm = Algorithm::Winograd;
     plan.tile = tile;
-    plan.repeat = problem.repeats;
+    plan.pattern = problem.patterns;
     ConvPlan single = plan;
     single.block.assign(tile.size(), 1);
     ConvLayout layout(geometry, single);

@@ -17,6 +17,7 @@
 #include "targets/cpu/planning/SplitTotals.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -68,16 +69,23 @@ bool shouldReadFilterInPlace(ConvOp conv, const ConvPlan &plan) {
          hasPlainFilter(conv.getFilter(), geometry);
 }
 
-/// The filter is widened as it is packed, so that the products need not do that. The op
-/// that packs it says nothing of the size, so that the programs of several sizes can share its
-/// result.
+/// The type of the weights, if they are half floats that the products can widen.
+Type findHalfType(ConvOp conv) {
+  Type type = conv.getFilter().empty() ? getElementTypeOrSelf(conv.getPacked())
+                                       : conv.getFilter().front().back().getOperand(0).getType();
+  return (type.isF16() || type.isBF16()) && conv.getSumType().isF32() ? type : nullptr;
+}
+
+/// The op that packs the filter says nothing of the size, so that the programs of several sizes can
+/// share its result.
 void packFilter(ConvOp conv, const ConvPlan &plan) {
   OpBuilder builder(findInvariantScope(conv.getFilter()));
   auto attributeOf = [&](const ConvPlan &value) {
     return cast<PlanAttrInterface>(PlanAttr::get(conv.getContext(), value));
   };
+  Type half = plan.algorithm == Algorithm::Winograd ? nullptr : findHalfType(conv);
   auto type = RankedTensorType::get({ConvLayout(conv.getGeometry(), plan).storedElements},
-                                    conv.getSumType());
+                                    half ? half : conv.getSumType());
   ConvPlan packing = plan.forPacking();
   auto pack = PackFilterOp::create(builder, conv.getLoc(), type,
                                    getFilterGeometry(conv.getGeometry(), packing.tile),
@@ -100,6 +108,7 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
   Type type = conv.getSumType();
   return {.geometry = conv.getGeometry(),
           .elementBytes = getStorageBytes(type),
+          .hasHalfFilter = findHalfType(conv) != nullptr,
           .inputInstructions =
               instructionsOf(conv.getInput()) + (conv.getInputType() == type ? 0 : 1),
           .outputInstructions = instructionsOf(conv.getOutput()) +
@@ -107,7 +116,7 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
           .inputOrder = findInputOrder(conv),
           .resultOrder = findResultOrder(conv),
           .isInputPlain = hasPlainInput(conv),
-          .repeats = findRepeats(conv),
+          .patterns = findPatterns(conv),
           .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
                               findInvariantScope(conv.getFilter()) != conv,
           .allowsWinograd = allowWinograd && type.isF32(),

@@ -31,7 +31,7 @@ std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
       static_cast<int>(problem.resultOrder), problem.isInputPlain, problem.isFilterPrepared,
       problem.allowsWinograd, geometry.getGroups(), geometry.getInputChannels(),
       geometry.getOutputChannels());
-  key += llvm::formatv(" [{0}]", llvm::iterator_range(problem.repeats));
+  key += llvm::formatv(" {0} [{1}]", problem.hasHalfFilter, llvm::iterator_range(problem.patterns));
   for (kernel::AxisAttr axis : geometry.getAxes())
     key += llvm::formatv(", {0} {1} {2} {3} {4} {5}", axis.getOutput(), axis.getWindow(),
                          axis.getStride(), axis.getPadding(), axis.getInputDilation(),
@@ -86,9 +86,7 @@ ConvPlan chooseRun(ConvProblem problem, const CpuDescription &cpu, const ConvPla
 }
 
 double countKeptBytes(const ConvProblem &problem, const ConvPlan &plan) {
-  int64_t elements =
-      problem.isFilterPrepared ? ConvLayout(problem.geometry, plan).storedElements : 0;
-  return static_cast<double>(elements * problem.elementBytes);
+  return problem.isFilterPrepared ? static_cast<double>(problem.countStoredBytes(plan)) : 0;
 }
 
 } // namespace

@@ -17,7 +17,7 @@ PlanLadder::PlanLadder(const ConvProblem &problem, ArrayRef<RatedPlan> plans, do
   auto sorted = llvm::to_vector(llvm::make_pointer_range(plans));
   sortStably(sorted, [](auto *a, auto *b) { return a->cycles < b->cycles; });
   for (const RatedPlan *rated : sorted) {
-    int64_t bytes = ConvLayout(problem.geometry, rated->plan).storedElements * problem.elementBytes;
+    int64_t bytes = problem.countStoredBytes(rated->plan);
     // A filter that is packed for each use is gone soon after.
     if (!rungs.empty() && (bytes >= rungs.back().bytes || !problem.isFilterPrepared))
       continue;

@@ -95,11 +95,11 @@ std::optional<GeometryAttr> SizeClass::findLarge() const {
 }
 
 SmallVector<int64_t, 4> SizeClass::sortAlongLikeAxes(SmallVector<int64_t, 4> tile,
-                                                     ArrayRef<int64_t> repeats) const {
+                                                     ArrayRef<int64_t> patterns) const {
   auto kindOf = [&](size_t number) {
     AxisAttr axis = geometry.getAxes()[number];
     return std::tuple(axis.getWindow(), axis.getStride(), axis.getInputDilation(),
-                      axis.getWindowDilation(), repeats.empty() ? 1 : repeats[number]);
+                      axis.getWindowDilation(), patterns.empty() ? 1 : patterns[number]);
   };
   for (size_t outer : freeAxes)
     for (size_t inner : freeAxes)

@@ -22,9 +22,9 @@ public:
   /// A member of the class of the largest layers, if this one is near it.
   std::optional<kernel::GeometryAttr> findLarge() const;
   /// The tile with its sizes above 1 in rising order, among axes whose extents differ within the
-  /// class and that are alike in all else. `repeats` is as in `ConvProblem`.
+  /// class and that are alike in all else. `patterns` is as in `ConvProblem`.
   llvm::SmallVector<int64_t, 4> sortAlongLikeAxes(llvm::SmallVector<int64_t, 4> tile,
-                                                  llvm::ArrayRef<int64_t> repeats) const;
+                                                  llvm::ArrayRef<int64_t> patterns) const;
 
 private:
   kernel::GeometryAttr scaledBy(double factor) const;

@@ -23,14 +23,16 @@ std::optional<TileScheme> cut(TileScheme scheme, int64_t tile, int64_t piece) {
 
 } // namespace
 
-std::optional<TileScheme> TileScheme::find(kernel::AxisAttr axis, int64_t tile, int64_t repeat) {
+std::optional<TileScheme> TileScheme::find(kernel::AxisAttr axis, int64_t tile, int64_t pattern) {
   int64_t gap = axis.getInputDilation(), dilation = axis.getWindowDilation();
   int64_t stride = axis.getStride();
   // A phase with fewer taps than another would multiply an infinity by a tap that is not there.
   if ((gap > 1) + (dilation > 1) + (stride > 1) > 1 || axis.getWindow() % gap != 0)
     return std::nullopt;
   TileScheme whole{.phases = gap * dilation, .window = axis.getWindow() / gap};
-  whole.outer = repeat == 2 ? findPairedTransforms(tile, whole.window) : nullptr;
+  whole.outer = pattern == EqualPairs ? findPairedTransforms(tile, whole.window) : nullptr;
+  if (pattern == PaddedPair && tile == 2 && whole.window == 3)
+    whole.outer = &getPaddedPairTransforms();
   if (!whole.outer)
     whole.outer = findWinogradTransforms(tile, whole.window, stride);
   if (whole.outer)

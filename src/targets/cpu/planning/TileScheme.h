@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/ir/KernelOps.h"
+#include "targets/cpu/ir/ConvPlan.h"
 #include "targets/cpu/planning/WinogradTransforms.h"
 
 namespace faltung::cpu {
@@ -20,9 +21,9 @@ inline constexpr int64_t maxWinogradTile = 24;
 ///
 /// The last piece or run is filled up with taps of zero.
 struct TileScheme {
-  /// The one with the fewest multiplications, if the axis has any for this tile. The input has each
-  /// element `repeat` times.
-  static std::optional<TileScheme> find(kernel::AxisAttr axis, int64_t tile, int64_t repeat = 1);
+  /// The one with the fewest multiplications, if the axis has any for this tile.
+  static std::optional<TileScheme> find(kernel::AxisAttr axis, int64_t tile,
+                                        int64_t pattern = NoPattern);
 
   int64_t points() const { return outer->points() * (inner ? inner->points() : 1); }
   int64_t runTaps() const { return outer->window() * (inner ? inner->window() : 1); }

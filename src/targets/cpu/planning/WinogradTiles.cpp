@@ -39,8 +39,8 @@ SmallVector<int64_t> listSizes(AxisAttr axis) {
   return sizes;
 }
 
-Candidate prepend(AxisAttr axis, int64_t repeat, int64_t size, Candidate candidate) {
-  AxisLayout layout(axis, size, repeat);
+Candidate prepend(AxisAttr axis, int64_t pattern, int64_t size, Candidate candidate) {
+  AxisLayout layout(axis, size, pattern);
   candidate.tile.insert(candidate.tile.begin(), size);
   candidate.multiplications *=
       static_cast<double>(layout.phases * layout.steps * layout.points * layout.taps);
@@ -51,15 +51,15 @@ Candidate prepend(AxisAttr axis, int64_t repeat, int64_t size, Candidate candida
 }
 
 /// The cheapest first.
-SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> repeats) {
+SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> patterns) {
   if (axes.empty())
     return {Candidate()};
   SmallVector<Candidate> candidates;
-  int64_t repeat = repeats.empty() ? 1 : repeats.consume_front();
+  int64_t pattern = patterns.empty() ? 1 : patterns.consume_front();
   SmallVector<int64_t> sizes = listSizes(axes.front());
-  for (const Candidate &inner : listCandidates(axes.drop_front(), repeats))
+  for (const Candidate &inner : listCandidates(axes.drop_front(), patterns))
     for (int64_t size : sizes)
-      if (Candidate next = prepend(axes.front(), repeat, size, inner);
+      if (Candidate next = prepend(axes.front(), pattern, size, inner);
           next.errorGrowth <= maxErrorGrowth)
         candidates.push_back(next);
   sortStably(candidates, [](auto &a, auto &b) { return a.cost() < b.cost(); });
@@ -69,10 +69,10 @@ SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t>
 
 } // namespace
 
-SmallVector<WinogradTile> listWinogradTiles(GeometryAttr geometry, ArrayRef<int64_t> repeats) {
+SmallVector<WinogradTile> listWinogradTiles(GeometryAttr geometry, ArrayRef<int64_t> patterns) {
   SmallVector<WinogradTile> tiles;
   SmallVector<size_t> taken(geometry.getAxes().size() + 1);
-  for (const Candidate &candidate : listCandidates(geometry.getAxes(), repeats)) {
+  for (const Candidate &candidate : listCandidates(geometry.getAxes(), patterns)) {
     size_t transformed = candidate.tile.size() - llvm::count(candidate.tile, 1);
     if (transformed > 0 && taken[transformed]++ < maxTiles)
       tiles.push_back(candidate.tile);

@@ -9,6 +9,6 @@ using WinogradTile = llvm::SmallVector<int64_t, 4>;
 
 /// The accurate tiles that multiply least, and for which more effort is therefore worthwhile.
 llvm::SmallVector<WinogradTile> listWinogradTiles(kernel::GeometryAttr geometry,
-                                                  llvm::ArrayRef<int64_t> repeats);
+                                                  llvm::ArrayRef<int64_t> patterns);
 
 } // namespace faltung::cpu

@@ -171,4 +171,16 @@ const WinogradTransforms *findPairedTransforms(int64_t tile, int64_t window) {
   return found == table.end() ? nullptr : &*found;
 }
 
+const WinogradTransforms &getPaddedPairTransforms() {
+  // Both outputs share the product of the middle tap with the sum of the elements.
+  static const WinogradTransforms transforms = [] {
+    WinogradTransforms result{.input = {{0, 1, 1, 0}, {0, 0, 1, 0}, {0, 1, 0, 0}},
+                              .filter = {{0, 1, 0}, {0, -1, 1}, {1, -1, 0}},
+                              .output = {{1, 1, 0}, {1, 0, 1}}};
+    result.errorGrowth = findErrorGrowth(result);
+    return result;
+  }();
+  return transforms;
+}
+
 } // namespace faltung::cpu

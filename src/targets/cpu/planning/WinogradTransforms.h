@@ -38,4 +38,7 @@ const WinogradTransforms *findWinogradTransforms(int64_t tile, int64_t window, i
 /// need one point less. There are some for even tiles and odd windows.
 const WinogradTransforms *findPairedTransforms(int64_t tile, int64_t window);
 
+/// F(2, 3) where the first and the last element are zero, with three points.
+const WinogradTransforms &getPaddedPairTransforms();
+
 } // namespace faltung::cpu
