@@ -35,35 +35,42 @@ Value isFinite(ScalarBuilder &b, const Elements &x) {
   return b.compare(Floats::OLT, magnitude, b.floatLike(x[0], infinity));
 }
 
-/// Winitzki's closed form, good to 2e-3, and then Halley's method, which triples the digits.
+/// erfinv(x) / x is smooth in w = -log(1 - x^2). Two Chebyshev fits of it are good for f32, and a
+/// step of Halley's method triples the digits.
 Value inverseErf(ScalarBuilder &b, const Elements &x) {
   auto number = [&](double value) { return b.floatLike(x[0], value); };
   auto add = [&](Value p, Value q) { return b.make<arith::AddFOp>(p, q); };
   auto subtract = [&](Value p, Value q) { return b.make<arith::SubFOp>(p, q); };
   auto multiply = [&](Value p, Value q) { return b.make<arith::MulFOp>(p, q); };
-  auto divide = [&](Value p, Value q) { return b.make<arith::DivFOp>(p, q); };
+  auto polynomial = [&](Value variable, ArrayRef<double> coefficients) {
+    Value sum = number(coefficients.back());
+    for (double coefficient : llvm::reverse(coefficients.drop_back()))
+      sum = add(multiply(sum, variable), number(coefficient));
+    return sum;
+  };
 
-  constexpr double shape = 0.147;
   Value target = b.make<math::AbsFOp>(x[0]);
   Value one = number(1);
   Value tail = subtract(one, target);
-  Value logarithm = b.make<math::LogOp>(multiply(tail, add(one, target)));
-  Value middle = multiply(logarithm, number(0.5));
-  middle = add(middle, number(2 / (std::numbers::pi * shape)));
-  Value square = multiply(middle, middle);
-  Value root = b.make<math::SqrtOp>(subtract(square, divide(logarithm, number(shape))));
-  root = b.make<math::SqrtOp>(subtract(root, middle));
+  Value w = b.make<arith::NegFOp>(b.make<math::LogOp>(multiply(tail, add(one, target))));
+  Value near =
+      polynomial(subtract(w, number(2.5)),
+                 {1.50140936, 0.2466402791, -0.004177392875, -0.001252726392, 0.0002183493862,
+                  -4.972419689e-6, -3.463985268e-6, 4.68131348e-7, 2.33359672e-8, -8.931925969e-9});
+  Value far =
+      polynomial(subtract(b.make<math::SqrtOp>(w), number(4)),
+                 {3.839783908, 1.009492801, 0.001257323408, -0.0008652225082, 0.0003302942355,
+                  -0.0001273858087, 4.310564014e-5, -2.159534607e-5, 2.606932923e-5,
+                  -1.540427802e-5, 1.349289063e-6, 1.57676109e-6, -3.8192106e-7});
+  Value root = multiply(target, b.select(b.compare(Floats::OLT, w, number(5)), near, far));
 
-  // Near zero that form cancels, and the first term of the series is as good a start.
-  Value halfRootPi = number(0.5 / std::numbers::inv_sqrtpi);
-  Value isCentral = b.compare(Floats::OLT, target, number(0.5));
-  root = b.select(isCentral, multiply(target, halfRootPi), root);
-  for (int step = 0, steps = x[0].getType().isF64() ? 3 : 2; step < steps; ++step) {
+  if (x[0].getType().isF64()) {
+    Value isCentral = b.compare(Floats::OLT, target, number(0.5));
     Value central = subtract(b.make<math::ErfOp>(root), target);
     Value excess = b.select(isCentral, central, subtract(tail, b.make<math::ErfcOp>(root)));
     Value growth = b.make<math::ExpOp>(multiply(root, root));
-    Value newton = multiply(multiply(excess, halfRootPi), growth);
-    root = subtract(root, divide(newton, add(one, multiply(root, newton))));
+    Value newton = multiply(multiply(excess, number(0.5 / std::numbers::inv_sqrtpi)), growth);
+    root = subtract(root, b.make<arith::DivFOp>(newton, add(one, multiply(root, newton))));
   }
   Value isPole = b.compare(Floats::OEQ, target, one);
   return b.make<math::CopySignOp>(b.select(isPole, number(infinity), root), x[0]);

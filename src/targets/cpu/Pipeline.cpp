@@ -12,6 +12,7 @@
 #include "targets/cpu/codegen/CallLibm.h"
 #include "targets/cpu/codegen/ConvertToLlvm.h"
 #include "targets/cpu/codegen/EmitImage.h"
+#include "targets/cpu/codegen/ExpandFunctions.h"
 #include "targets/cpu/codegen/KernelCode.h"
 #include "targets/cpu/codegen/KernelEntries.h"
 #include "targets/cpu/codegen/LowerHost.h"
@@ -130,6 +131,8 @@ constexpr Step vectorSteps[] = {
     {"cpu-widen-half-floats", "Compute f16 and bf16 in f32", onEachFunction<widenHalfFloats>},
     {"cpu-approximate-activations", "Expand the sums in SiLU and GELU as wholes",
      onEachFunction<approximateActivations>},
+    // Some of these are made from the next step's functions.
+    {"cpu-expand-functions", "Expand angles, powers and f64 math", onEachFunction<expandFunctions>},
     {"cpu-approximate-math", "Expand f32 math into polynomials", onEachFunction<approximateMath>},
     {"cpu-call-libm", "Call the C library for the remaining math",
      [](ModuleOp module) { return callLibm(module), success(); }},

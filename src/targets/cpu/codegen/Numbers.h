@@ -1,4 +1,4 @@
-// Arithmetic on vectors of f32 and their bits, in infix notation.
+// Arithmetic on vectors of floats and their bits, in infix notation.
 #pragma once
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -8,18 +8,24 @@
 
 namespace faltung::cpu {
 
-/// A vector of f32, i32 or i1, and the builder that computes with it.
+/// A vector of f32 or f64, of their bits, or of i1, and the builder that computes with it.
 class Numbers {
 public:
-  /// Another vector, or a number that stands for a vector of it. Constants that are floats give
-  /// f32.
-  using Operand = std::variant<mlir::Value, float, int32_t>;
+  /// Another vector, or a number that stands for a vector of it, as wide as these elements.
+  using Operand = std::variant<mlir::Value, float, double, int32_t, int64_t>;
 
   Numbers(mlir::ImplicitLocOpBuilder &builder, mlir::Value value)
       : builder(&builder), value(value) {}
   operator mlir::Value() const { return value; }
 
   Numbers splat(Operand number) const;
+  bool isDouble() const;
+  /// An op of these and other numbers, whose result has their type.
+  template <typename Op, typename... Others>
+  Numbers apply(Others... others) const {
+    return {*builder, Op::create(*builder, value, get(others)...)};
+  }
+  mlir::ImplicitLocOpBuilder &getBuilder() const { return *builder; }
 
   Numbers operator+(Operand other) const;
   Numbers operator-(Operand other) const;
@@ -30,6 +36,8 @@ public:
   Numbers multiplyAdd(Operand factor, Operand addend) const;
   /// The coefficients start with the constant one.
   Numbers polynomial(llvm::ArrayRef<float> coefficients) const;
+  /// The same in two chains, of which a long polynomial makes better use of the processor.
+  Numbers longPolynomial(llvm::ArrayRef<double> coefficients) const;
   Numbers abs() const;
   Numbers withSignOf(Numbers other) const;
   /// These two keep a NaN.
@@ -49,6 +57,10 @@ public:
   Numbers toBits() const;
   Numbers fromBits() const;
   Numbers convertToFloat() const;
+  Numbers convertToDouble() const;
+  /// To the floats of `model`, which are no wider.
+  Numbers roundLike(Numbers model) const;
+  Numbers hasSignBit() const;
 
 private:
   template <typename Op, typename... Arguments>
@@ -56,6 +68,8 @@ private:
   mlir::Value get(Operand operand) const { return splat(operand); }
   mlir::VectorType getTypeOf(mlir::Type element) const;
   bool isFloat() const;
+  mlir::VectorType getFloatType() const;
+  mlir::VectorType getBitsType() const;
 
   mlir::ImplicitLocOpBuilder *builder;
   mlir::Value value;
