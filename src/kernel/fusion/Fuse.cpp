@@ -8,6 +8,9 @@
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 
 namespace faltung::kernel {
@@ -21,6 +24,35 @@ bool isPermutation(MapOp map) {
   auto reads = map.getBody().getOps<tensor::ExtractOp>();
   return !reads.empty() &&
          invertRead({&map.getBody(), {*reads.begin()}}, getAffineDimExpr(0, map.getContext()));
+}
+
+/// Whether the map reads along a tensor's last axis at places that another tensor gives.
+bool gathersElements(MapOp map) {
+  auto isNoTable = [](Value leaf) {
+    auto tensor = dyn_cast<RankedTensorType>(leaf.getType());
+    return !tensor || tensor.getNumElements() == 1;
+  };
+  auto visit = [&](tensor::ExtractOp read) {
+    return read.getIndices().empty() || dependsOnlyOn(read.getIndices().back(), isNoTable)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
+  return map.walk(visit).wasInterrupted();
+}
+
+/// Whether the read has constants for all that the map's branches ask, as it has for one part of a
+/// stack.
+bool decidesBranches(tensor::ExtractOp read, MapOp map) {
+  auto isKnown = [&](Value leaf) {
+    auto index = dyn_cast<BlockArgument>(leaf);
+    return index && index.getParentRegion() == &map.getBody() &&
+           matchPattern(read.getIndices()[index.getArgNumber()], m_Constant());
+  };
+  auto visit = [&](scf::IfOp branch) {
+    return dependsOnlyOn(branch.getCondition(), isKnown) ? WalkResult::advance()
+                                                         : WalkResult::interrupt();
+  };
+  return !map.walk(visit).wasInterrupted();
 }
 
 /// Whether the convolution can move down to `op`, which is beside it.
@@ -83,15 +115,24 @@ private:
     });
   }
 
+  static bool isOnlyTakenApart(MapOp map) {
+    return llvm::all_of(map->getUsers(), [&](Operation *user) {
+      auto read = dyn_cast<tensor::ExtractOp>(user);
+      return read && decidesBranches(read, map);
+    });
+  }
+
   /// Broadcasts, slices and constants cost nothing wherever they are read. Permutations wait, since
   /// a convolution can apply them as it writes.
   void inlineViews(bool keepPermutations = true) {
     for (MapOp map : collectOps<MapOp>(module)) {
       tidy(map);
       RegionCost cost = costOf(map.getBody());
-      if (cost.isFree() && cost.size < policy.maxRegionSize / 4 &&
-          map.getType().getNumElements() > 0 &&
-          !(keepPermutations && isPermutation(map) && !weights.isWeight(map)))
+      if (cost.size >= policy.maxRegionSize / 4 || map.getType().getNumElements() == 0)
+        continue;
+      bool isStack = cost.hasBranch && !cost.hasLoop && cost.arithmetic <= 1;
+      if (cost.isFree() ? !(keepPermutations && isPermutation(map) && !weights.isWeight(map))
+                        : isStack && isOnlyTakenApart(map))
         inlineIntoReaders(map);
     }
     tidyAll();
@@ -112,13 +153,21 @@ private:
                    static_cast<double>(elements) * static_cast<double>(repetitions);
     if (repetitions > 1 || site.isUnconditional())
       return ratio;
-    // One piece of a padded or concatenated tensor, unless it is also broadcast.
+    // One piece of a padded or concatenated tensor, unless it is also broadcast or repeated.
     RegionIndices indices(*site.region, RegionIndices::Clamps::Ignored);
+    IndexSpace &space = indices.getSpace();
     AffineExpr address = indices.addressOf(read);
     double repeats = 1;
-    for (auto [position, extent] : llvm::enumerate(indices.getExtents()))
-      if (!address.isFunctionOfDim(position))
-        repeats *= static_cast<double>(extent);
+    for (auto [position, extent] : llvm::enumerate(indices.getExtents())) {
+      // So many neighbouring points read one element.
+      int64_t run = extent;
+      for (const auto &[digit, scale] : space.formOf(address).terms)
+        if (digit.source.isFunctionOfDim(position))
+          run = std::min(run, space.strideOf(digit.source, space.dimension(position)) == 1
+                                  ? digit.divisor
+                                  : 1);
+      repeats *= static_cast<double>(run);
+    }
     return std::min(ratio, repeats);
   }
 
@@ -144,6 +193,9 @@ private:
       return sites.size() == 1 || !cost.hasLoop;
     if (recomputation > policy.maxRecomputations || !mayRecompute(cost) ||
         cost.arithmetic > policy.maxRecomputedArithmetic)
+      return false;
+    // A second gather costs as much as storing the first.
+    if (recomputation > 2 && gathersElements(map))
       return false;
     // Recomputing must not read much more than storing would.
     int64_t bytes = 0;

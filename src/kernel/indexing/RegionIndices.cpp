@@ -36,8 +36,10 @@ AffineExpr RegionIndices::analyse(Value index) {
         map.getResult(0).replaceDimsAndSymbols(ArrayRef(operands).take_front(map.getNumDims()),
                                                ArrayRef(operands).drop_front(map.getNumDims())));
   }
-  if (clamps == Clamps::Ignored && op && (readsCounter(op) || isIntegerArithmetic(op))) {
-    for (Value operand : op->getOperands().drop_front(isa<arith::SelectOp, tensor::ExtractOp>(op)))
+  if (auto table = dyn_cast_or_null<tensor::ExtractOp>(op); table && clamps == Clamps::Ignored)
+    return addressOf(table);
+  if (clamps == Clamps::Ignored && op && isIntegerArithmetic(op)) {
+    for (Value operand : op->getOperands().drop_front(isa<arith::SelectOp>(op)))
       if (!isa<AffineConstantExpr>(exprOf(operand)))
         return exprOf(operand);
     return space.constant(0);

@@ -14,7 +14,7 @@ public:
   enum class Clamps : uint8_t {
     Opaque,
     /// Pretends that a clamp, or other arithmetic that is not affine, gives its first operand that
-    /// varies. That is good enough to judge a layout.
+    /// varies, and that a table of positions counts upwards. That is good enough to judge a layout.
     Ignored
   };
 

@@ -59,34 +59,36 @@ Values lowerScatter(Lowering &lowering, stablehlo::ScatterOp op) {
     if (axis.sliceAxis && !axis.component)
       isParallel[*axis.sliceAxis] = true;
 
-  return lowering.updateEach(
-      inits, extents, isParallel, [&](ValueRange indices, ValueRange buffers) {
-        Values to;
-        Value fits;
-        for (auto [axis, size] : llvm::zip_equal(axes, shape)) {
-          Value index = axis.sliceAxis ? indices[*axis.sliceAxis] : b.index(0);
-          if (axis.component) {
-            Values place =
-                addressing.locateStart(b, indices, *axis.component, shapeOf(starts).size());
-            Value start =
-                b.make<arith::IndexCastOp>(b.getIndexType(), lowering.readPosition(starts, place));
-            int64_t last = size - (axis.sliceAxis ? extents[*axis.sliceAxis] : 1);
-            fits = b.both(fits, b.compare(arith::CmpIPredicate::ule, start, b.index(last)));
-            index = b.make<arith::AddIOp>(start, index);
-          }
-          to.push_back(index);
-        }
-        b.runIf(fits, [&] {
-          Values arguments;
-          for (Value buffer : buffers)
-            arguments.push_back(b.make<memref::LoadOp>(buffer, to));
-          for (auto [update, result] : llvm::zip_equal(op.getUpdates(), op.getResults()))
-            arguments.push_back(lowering.readAs(getElementTypeOrSelf(result), update, indices));
-          Values combined = lowering.evaluate(op.getUpdateComputation(), arguments);
-          for (auto [value, buffer] : llvm::zip_equal(combined, buffers))
-            memref::StoreOp::create(b, value, buffer, to);
-        });
-      });
+  bool hasRows = !axes.empty() && axes.back().sliceAxis == extents.size() - 1 &&
+                 llvm::is_contained(numbers.getUpdateWindowDims(), std::ssize(extents) - 1);
+
+  auto write = [&](ValueRange indices, ValueRange buffers) {
+    Values to;
+    Value fits;
+    for (auto [axis, size] : llvm::zip_equal(axes, shape)) {
+      Value index = axis.sliceAxis ? indices[*axis.sliceAxis] : b.index(0);
+      if (axis.component) {
+        Values place = addressing.locateStart(b, indices, *axis.component, shapeOf(starts).size());
+        Value start =
+            b.make<arith::IndexCastOp>(b.getIndexType(), lowering.readPosition(starts, place));
+        int64_t last = size - (axis.sliceAxis ? extents[*axis.sliceAxis] : 1);
+        fits = b.both(fits, b.compare(arith::CmpIPredicate::ule, start, b.index(last)));
+        index = b.make<arith::AddIOp>(start, index);
+      }
+      to.push_back(index);
+    }
+    b.runIf(fits, [&] {
+      Values arguments;
+      for (Value buffer : buffers)
+        arguments.push_back(b.make<memref::LoadOp>(buffer, to));
+      for (auto [update, result] : llvm::zip_equal(op.getUpdates(), op.getResults()))
+        arguments.push_back(lowering.readAs(getElementTypeOrSelf(result), update, indices));
+      Values combined = lowering.evaluate(op.getUpdateComputation(), arguments);
+      for (auto [value, buffer] : llvm::zip_equal(combined, buffers))
+        memref::StoreOp::create(b, value, buffer, to);
+    });
+  };
+  return lowering.updateEach(inits, extents, isParallel, write, hasRows);
 }
 
 } // namespace

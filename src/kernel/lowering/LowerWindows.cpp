@@ -78,11 +78,59 @@ Value lowerScan(Lowering &lowering, Reducer &reducer, RankedTensorType type, Sca
     total = reducer.combine(total, b.make<memref::LoadOp>(buffers.front(), place)).front();
     memref::StoreOp::create(b, total, buffers.front(), place);
   };
-  Value totals = lowering.updateEach(elements, steps, isParallel, advance).front();
+  Value totals =
+      lowering.updateEach(elements, steps, isParallel, advance, /*hasRows=*/true).front();
   return lowering.map(type, [&](ValueRange indices) {
     Value total = b.make<tensor::ExtractOp>(totals, indices);
     return reducer.finish(reducer.combine(reducer.start(), total));
   });
+}
+
+/// The axes along which the window has several taps, if it takes clearly fewer steps to fold one
+/// after the other. Otherwise none.
+SmallVector<size_t> findSeparateAxes(ArrayRef<stablehlo::WindowAxis> window) {
+  // What it costs to store an element and read it again, in taps.
+  constexpr double pass = 5;
+  SmallVector<size_t> axes;
+  double together = 1, apart = 0;
+  for (auto [position, axis] : llvm::enumerate(window)) {
+    if (axis.inputDilation > 1)
+      return {};
+    apart *= static_cast<double>(axis.stride);
+    if (axis.size == 1)
+      continue;
+    axes.push_back(position);
+    together *= static_cast<double>(axis.size);
+    apart += static_cast<double>(axis.size) + pass;
+  }
+  return apart < together ? axes : SmallVector<size_t>();
+}
+
+/// Folds one axis of the window in each map. The last takes the axes without taps too.
+Value lowerSeparately(Lowering &lowering, Reducer &reducer, Value input, RankedTensorType type,
+                      stablehlo::Window window, ArrayRef<size_t> axes) {
+  ScalarBuilder &b = lowering.builder;
+  SmallVector<int64_t> shape(shapeOf(input));
+  Value partial;
+  auto fold = [&](ArrayRef<stablehlo::WindowAxis> part, ValueRange place, ValueRange initial) {
+    auto step = [&](ValueRange indices, ValueRange state) {
+      return reducer.combine(state, partial ? Values{b.make<tensor::ExtractOp>(partial, indices)}
+                                            : reducer.read(indices));
+    };
+    return foldWindow(b, partial ? partial : input, part, place, initial, step);
+  };
+  for (size_t axis : axes.drop_back()) {
+    stablehlo::Window part(window.size());
+    std::swap(part[axis], window[axis]);
+    shape[axis] = type.getDimSize(axis);
+    Type element = toSignless(reducer.getAccumulatorType());
+    partial = lowering.map(RankedTensorType::get(shape, element), [&](ValueRange place) {
+      return fold(part, place, arith::getIdentityValue(*reducer.getKind(), element, b, b.getLoc()))
+          .front();
+    });
+  }
+  return lowering.map(
+      type, [&](ValueRange place) { return reducer.finish(fold(window, place, reducer.start())); });
 }
 
 Values lowerReduceWindow(Lowering &lowering, stablehlo::ReduceWindowOp op) {
@@ -95,6 +143,9 @@ Values lowerReduceWindow(Lowering &lowering, stablehlo::ReduceWindowOp op) {
     Reducer reducer(lowering, result);
     if (scan && reducer.getKind())
       return lowerScan(lowering, reducer, cast<RankedTensorType>(result.getType()), *scan);
+    if (SmallVector<size_t> axes = findSeparateAxes(window); !axes.empty() && reducer.getKind())
+      return lowerSeparately(lowering, reducer, op.getInputs().front(),
+                             cast<RankedTensorType>(result.getType()), window, axes);
     auto step = [&](ValueRange indices, ValueRange state) {
       return reducer.combine(state, reducer.read(indices));
     };

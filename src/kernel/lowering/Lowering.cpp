@@ -9,6 +9,11 @@
 using namespace mlir;
 
 namespace faltung::kernel {
+namespace {
+
+constexpr int64_t minRowLength = 8;
+
+} // namespace
 
 Type toSignless(Type type) {
   if (auto tensor = dyn_cast<RankedTensorType>(type))
@@ -138,9 +143,13 @@ Value Lowering::zeros(Type type) {
 }
 
 Values Lowering::updateEach(ValueRange inits, ArrayRef<int64_t> extents, ArrayRef<bool> isParallel,
-                            function_ref<void(ValueRange, ValueRange)> body) {
-  // The last axis is contiguous, so it stays in the innermost loop even if it is parallel.
-  auto isInGrid = [&](size_t axis) { return isParallel[axis] && axis + 1 < extents.size(); };
+                            function_ref<void(ValueRange, ValueRange)> body, bool hasRows) {
+  // The last axis is contiguous, so it stays in the innermost loop even if it is parallel, unless
+  // a target can take it in vectors.
+  bool isLastInGrid = hasRows && !extents.empty() && extents.back() >= minRowLength;
+  auto isInGrid = [&](size_t axis) {
+    return isParallel[axis] && (axis + 1 < extents.size() || isLastInGrid);
+  };
   SmallVector<int64_t> grid, serial;
   for (auto [axis, extent] : llvm::enumerate(extents))
     (isInGrid(axis) ? grid : serial).push_back(extent);

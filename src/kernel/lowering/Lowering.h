@@ -49,10 +49,11 @@ public:
   mlir::Value zeros(mlir::Type type);
   /// Creates a `kernel.update` of lowered tensors, in which `body` runs at each point of `extents`.
   /// Points that differ along a parallel axis may run at once; others run in row-major order.
-  Values
-  updateEach(mlir::ValueRange inits, llvm::ArrayRef<int64_t> extents,
-             llvm::ArrayRef<bool> isParallel,
-             llvm::function_ref<void(mlir::ValueRange point, mlir::ValueRange buffers)> body);
+  /// `hasRows` says that points along the last axis do the same, to neighbouring elements.
+  Values updateEach(mlir::ValueRange inits, llvm::ArrayRef<int64_t> extents,
+                    llvm::ArrayRef<bool> isParallel,
+                    llvm::function_ref<void(mlir::ValueRange point, mlir::ValueRange buffers)> body,
+                    bool hasRows = false);
 
   /// Adapts `body` to the builders of the kernel dialect, moving `builder` into the region
   /// meanwhile.

@@ -24,6 +24,7 @@
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/planning/SplitReductions.h"
 #include "targets/cpu/planning/SpreadGatheredReads.h"
+#include "targets/cpu/planning/SumNarrowProducts.h"
 #include "targets/cpu/schedule/GenerateKernels.h"
 #include "targets/cpu/schedule/HoistConstants.h"
 #include "targets/cpu/schedule/OutlineKernels.h"
@@ -73,7 +74,9 @@ constexpr Step fusionSteps[] = {
     Kernel::orientProducts,
     // Only the tensors that fusion leaves have a layout.
     Kernel::assignLayouts,
-    // These three go by the order in memory.
+    // These four go by the order in memory.
+    {"cpu-sum-narrow-products", "Make reductions of products with few rows or columns",
+     sumNarrowProducts},
     Kernel::fuseTotals,
     {"cpu-split-reductions", "Split long reductions into pieces", splitReductions},
     {"cpu-spread-gathered-reads", "Copy small tensors so that they need no gathers",

@@ -1,8 +1,8 @@
 // RUN: faltung-opt %s --split-input-file --kernel-convert-stablehlo --kernel-fuse --cpu-split-reductions | FileCheck %s
 
 // CHECK-LABEL: @channels_of_a_group_stay_apart
-// CHECK: kernel.reduce ["addf"] over [256, 1, 1] : tensor<16x128xf32>
-// CHECK: kernel.reduce ["addf"] over [16, 4] : tensor<32xf32>
+// CHECK: kernel.reduce ["addf"] over [64, 1, 1] : tensor<64x128xf32>
+// CHECK: kernel.reduce ["addf"] over [64, 4] : tensor<32xf32>
 func.func @channels_of_a_group_stay_apart(%x: tensor<4096x32x4xf32>) -> tensor<32xf32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0, 2] : (tensor<4096x32x4xf32>, tensor<f32>) -> tensor<32xf32>
@@ -30,4 +30,15 @@ func.func @short_rows(%x: tensor<1000x384xf32>) -> tensor<1000xf32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<1000x384xf32>, tensor<f32>) -> tensor<1000xf32>
   return %y : tensor<1000xf32>
+}
+
+// -----
+
+// A few long rows still give each of many threads a task.
+// CHECK-LABEL: @few_rows
+// CHECK: kernel.reduce ["addf"] over [{{.*}}4096] : tensor<8x16xf32>
+func.func @few_rows(%x: tensor<8x65536xf32>) -> tensor<8xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<8x65536xf32>, tensor<f32>) -> tensor<8xf32>
+  return %y : tensor<8xf32>
 }

@@ -1,7 +1,10 @@
 #include "targets/cpu/codegen/LowerVectors.h"
 
+#include "targets/cpu/machine/CpuDescription.h"
+
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -44,12 +47,33 @@ LogicalResult lowerRelu(arith::MaximumFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Loads lane by lane. LLVM would do that too, but from a vector of addresses, and too late to move
+/// the offsets out of a loop in which only the base changes.
+LogicalResult lowerGather(vector::GatherOp op, PatternRewriter &rewriter) {
+  if (op.getType().getRank() != 1 || op.getOffsets().size() != 1 ||
+      !matchPattern(op.getMask(), m_One()))
+    return failure();
+  Location loc = op.getLoc();
+  SmallVector<Value> elements;
+  for (Value offset : vector::ToElementsOp::create(rewriter, loc, op.getIndices()).getResults()) {
+    if (!offset.getType().isIndex())
+      offset = arith::IndexCastOp::create(rewriter, loc, rewriter.getIndexType(), offset);
+    Value address = arith::AddIOp::create(rewriter, loc, op.getOffsets().front(), offset);
+    elements.push_back(memref::LoadOp::create(rewriter, loc, op.getBase(), address));
+  }
+  rewriter.replaceOpWithNewOp<vector::FromElementsOp>(op, op.getType(), elements);
+  return success();
+}
+
 } // namespace
 
 void lowerVectors(Operation *root) {
   RewritePatternSet patterns(root->getContext());
   patterns.add(lowerMask);
   patterns.add(lowerRelu);
+  // From AVX-512 on, a gather is one fast instruction.
+  if (FailureOr<CpuDescription> cpu = getTargetCpu(root); succeeded(cpu) && cpu->vectorBytes < 64)
+    patterns.add(lowerGather);
   populateAffineToStdConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   memref::populateExpandStridedMetadataPatterns(patterns);

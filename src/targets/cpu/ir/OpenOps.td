@@ -38,17 +38,23 @@ def Cpu_OpenLoopsOp : Cpu_OpenOp<"loops", [AttrSizedOperandSegments]> {
     The loop at `lane_loop` runs `lanes` indices in each step. A task takes `pieces` steps of each
     loop, and there are `grid` tasks along each.
 
+    With `spans` the last loop is that of the lanes, and consists of stretches of those lengths. Each has
+    a region, whose last index starts at 0, and takes its own steps. Otherwise there is one region.
+
     With `kinds` it is a reduction. The region then takes more indices, below `reduced`, and yields what
     is combined into `outputs`, which are row-major over `extents`. `lane_loop` counts those too.
+    With a `sweep`, a task takes only that many steps of the first reduced loop at a time, for all of its
+    part of the loop of lanes, and keeps the totals in `outputs` meanwhile.
   }];
   let arguments = (ins
     Variadic<Index>:$extents, Variadic<Index>:$pieces, Variadic<Index>:$grid,
-    Variadic<Index>:$reduced, Variadic<AnyMemRef>:$outputs, I64Attr:$lanes, I64Attr:$lane_loop,
-    OptionalAttr<StrArrayAttr>:$kinds);
-  let regions = (region SizedRegion<1>:$body);
+    Variadic<Index>:$spans, Variadic<Index>:$reduced, Variadic<AnyMemRef>:$outputs, I64Attr:$lanes,
+    I64Attr:$lane_loop, OptionalAttr<StrArrayAttr>:$kinds, OptionalAttr<I64Attr>:$sweep);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$bodies);
   let assemblyFormat = [{
     ` ` `(` $extents `)` `pieces` ` ` `(` $pieces `)` `grid` ` ` `(` $grid `)` `lanes` $lanes `along` $lane_loop
-    ($kinds^ `over` ` ` `(` $reduced `)` `into` $outputs `:` type($outputs))? attr-dict-with-keyword $body
+    (`spans` ` ` `(` $spans^ `)`)?
+    ($kinds^ `over` ` ` `(` $reduced `)` `into` $outputs `:` type($outputs))? attr-dict-with-keyword $bodies
   }];
 }
 

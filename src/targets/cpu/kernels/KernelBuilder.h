@@ -135,6 +135,9 @@ private:
   mlir::Value valueOf(const kernel::Digit &digit);
   mlir::Value constantLike(mlir::Value like, int64_t value);
   Access accessOf(Index address, const Lanes &lanes);
+  /// For lanes in a fixed pattern close together, as when they are reversed, strided or repeated.
+  /// Null for any others.
+  mlir::Value loadByShuffles(mlir::Value buffer, Index address, const Lanes &lanes);
   mlir::Value maskOf(const Lanes &lanes);
 
   mlir::Value scratch;

@@ -11,6 +11,12 @@ using namespace mlir;
 using namespace faltung::kernel;
 
 namespace faltung::cpu {
+namespace {
+
+/// Lanes that are further apart take more shuffles than a gather takes loads.
+constexpr int64_t maxShuffledStride = 4;
+
+} // namespace
 
 Value KernelBuilder::zero(Type type) {
   return create<arith::ConstantOp>(builder.getZeroAttr(type));
@@ -71,11 +77,50 @@ KernelBuilder::Access KernelBuilder::accessOf(Index address, const Lanes &lanes)
   return {base, vector};
 }
 
+Value KernelBuilder::loadByShuffles(Value buffer, Index address, const Lanes &lanes) {
+  if (lanes.mask || !isa<AffineDimExpr>(lanes.index))
+    return nullptr;
+  auto addressOfLane = [&](int64_t lane) { return address.replace(lanes.index, constant(lane)); };
+  Index first = space.simplify(addressOfLane(0));
+  if (variesByLane(first))
+    return nullptr;
+  SmallVector<int64_t> offsets;
+  for (int64_t lane : llvm::seq(lanes.count)) {
+    std::optional<int64_t> offset = constantOf(addressOfLane(lane) - first);
+    if (!offset)
+      return nullptr;
+    offsets.push_back(*offset);
+  }
+  int64_t least = *llvm::min_element(offsets), reach = *llvm::max_element(offsets) - least + 1;
+  if (llvm::equal(offsets, llvm::seq(lanes.count)) || reach > maxShuffledStride * lanes.count)
+    return nullptr;
+
+  // The last load overlaps the one before, so that none reaches past the last element.
+  int64_t width = std::min(lanes.count, static_cast<int64_t>(llvm::bit_floor<uint64_t>(reach)));
+  Value result;
+  for (int64_t covered = 0; covered < reach; covered += width) {
+    int64_t start = least + std::min(covered, reach - width);
+    Value part = create<vector::LoadOp>(VectorType::get({width}, getElementTypeOrSelf(buffer)),
+                                        buffer, valueOf(first + start));
+    SmallVector<int64_t> picks, blend;
+    for (auto [lane, offset] : llvm::enumerate(offsets)) {
+      bool isHere = offset >= least + covered && offset < start + width;
+      picks.push_back(isHere ? offset - start : vector::ShuffleOp::kPoisonIndex);
+      blend.push_back(static_cast<int64_t>(lane) + (isHere ? lanes.count : 0));
+    }
+    part = create<vector::ShuffleOp>(part, part, picks);
+    result = result ? create<vector::ShuffleOp>(result, part, blend) : part;
+  }
+  return result;
+}
+
 Value KernelBuilder::load(Value buffer, Index address, const Lanes &lanes) {
   address = space.simplify(address);
   if (!variesByLane(address))
     return create<memref::LoadOp>(buffer, valueOf(address));
   auto type = VectorType::get({lanes.count}, getElementTypeOrSelf(buffer));
+  if (Value shuffled = loadByShuffles(buffer, address, lanes))
+    return shuffled;
   auto [base, offsets] = accessOf(address, lanes);
   if (offsets)
     return create<vector::GatherOp>(type, buffer, base, offsets, maskOf(lanes), zero(type));

@@ -3,6 +3,7 @@
 #include "kernel/indexing/RegionIndices.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -26,7 +27,7 @@ void LoopNest::addIndices(IndexSpace &space, ArrayRef<AffineExpr> point,
     indices[loop.index] = indices[loop.index] + value * loop.scale;
 }
 
-void LoopNest::joinInnerLoops(Region &region) {
+void LoopNest::joinInnerLoops(Region &region, bool acrossTests) {
   RegionIndices indices(region);
   IndexSpace &space = indices.getSpace();
   SmallVector<AffineExpr> used;
@@ -37,7 +38,7 @@ void LoopNest::joinInnerLoops(Region &region) {
       used.push_back(indices.addressOf(load.getMemRefType(), load.getIndices()));
     else if (auto store = dyn_cast<memref::StoreOp>(op))
       used.push_back(indices.addressOf(store.getMemRefType(), store.getIndices()));
-    else if (!isa<affine::AffineApplyOp>(op))
+    else if (!isa<affine::AffineApplyOp>(op) && !(acrossTests && isa<arith::CmpIOp>(op)))
       for (Value operand : op->getOperands())
         if (operand.getType().isIndex())
           used.push_back(indices.exprOf(operand));

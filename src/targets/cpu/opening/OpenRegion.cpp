@@ -136,7 +136,7 @@ Value OpenRegion::valueOf(OpOperand &use) {
 
 Value OpenRegion::valueOf(AffineExpr index) {
   IndexForm form = space.formOf(index);
-  int64_t innermost = unbounded;
+  int64_t innermost = keptStride;
   for (const auto &[digit, scale] : form.terms)
     if (isOpen(digit.source))
       innermost = std::min(innermost, std::abs(scale));

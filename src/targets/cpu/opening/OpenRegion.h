@@ -23,6 +23,9 @@ public:
   /// An index value of the new region, as a dimension of `space`.
   mlir::AffineExpr addIndex(mlir::Value value, kernel::Interval range, bool isOpen);
 
+  /// For where an open innermost index has only one value, and so does not show in addresses.
+  void openAllStrides() { keptStride = 1; }
+
   /// Copies a scalar region, at `indices` and with its further arguments, and gives what it yields.
   llvm::SmallVector<mlir::Value> copy(mlir::Region &source,
                                       llvm::ArrayRef<mlir::AffineExpr> indices,
@@ -50,6 +53,7 @@ private:
   mlir::Location loc;
   mlir::Block &block;
   llvm::SmallVector<mlir::AffineExpr> arguments;
+  int64_t keptStride = unbounded;
   /// For each dimension of `space`.
   llvm::SmallVector<mlir::Value> dimensions;
   llvm::SmallVector<bool> openDimensions;

@@ -2,6 +2,7 @@
 
 #include "support/Integers.h"
 #include "targets/cpu/ir/OpenOps.h"
+#include "targets/cpu/planning/SumNarrowProducts.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -58,6 +59,8 @@ host::KernelSummary summarize(Operation *op, int64_t tasks) {
   if (auto conv = dyn_cast<ConvOp>(op)) {
     summary.algorithm = describe(conv.getGeometry(), cast<PlanAttr>(conv.getPlanAttr()).getPlan());
     summary.flops = countFlops(conv.getGeometry());
+  } else if (auto flops = op->getAttrOfType<IntegerAttr>(flopsAttributeName)) {
+    summary.flops = flops.getInt();
   }
   if (auto chain = dyn_cast<ChainOp>(op)) {
     SmallVector<std::string> algorithms;

@@ -17,6 +17,10 @@ namespace {
 
 /// How many elements one partial result, with its neighbours in memory, should cover.
 constexpr int64_t pieceElements = int64_t{1} << 15;
+/// Pieces are smaller where a large machine would otherwise lack tasks, but not in a reduction that
+/// is over within microseconds.
+constexpr int64_t wantedPieces = 128;
+constexpr int64_t minSharedElements = int64_t{1} << 18;
 /// A partial result combines at least this many elements, so there are far fewer of them.
 constexpr int64_t minPieceLength = 64;
 /// A contiguous run that is shorter than this does not fill vectors.
@@ -45,11 +49,14 @@ SmallVector<Cut> chooseCuts(ReduceOp reduce) {
       cuts.back().inner < minRunLength && total / cuts.back().inner >= minRunLength)
     std::swap(cuts.back().outer, cuts.back().inner);
 
+  int64_t all = productOf(getIndexExtents(reduce.getBody()));
+  int64_t piece =
+      all < minSharedElements ? pieceElements : std::min(pieceElements, all / wantedPieces);
   int64_t elements = 1;
   int64_t length = 1;
   for (Cut &cut : llvm::reverse(cuts)) {
     if (cut.inner > 1) {
-      int64_t room = std::max({pieceElements / elements, minPieceLength / length, int64_t{1}});
+      int64_t room = std::max({piece / elements, minPieceLength / length, int64_t{1}});
       if (cut.inner > 2 * room || room == 1) {
         int64_t step = room;
         while (step > room / 2 && cut.inner % step != 0)
@@ -90,6 +97,7 @@ public:
     auto partial = ReduceOp::create(
         builder, reduce.getLoc(), types, reduce.getCombiners(), innerExtents,
         [&](OpBuilder &b, Location loc, ValueRange point) { return readPiece(b, loc, point); });
+    partial->setDiscardableAttrs(reduce->getDiscardableAttrDictionary());
 
     SmallVector<int64_t> pieces;
     for (const Cut &cut : cuts)
