@@ -44,7 +44,8 @@ class Call(NamedTuple):
     contents: Contents
     settings: Settings
     # Equal for calls that differ only in their tensors' data. None if the arguments cannot be compared.
-    key: Hashable | None
+    # It starts with the function.
+    key: tuple[Hashable, ...] | None
     # The positions, among the tensors, of weights that are not an `nn.Parameter`.
     buffers: Collection[int] = ()
 

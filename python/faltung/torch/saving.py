@@ -11,7 +11,7 @@ from ..errors import Error, UnsupportedError
 from ..executable import Path, Shapes
 from ..forking import delaying_forks
 from ..sizes import History, Part, Sizes
-from .call import Call, describe_tensor
+from .call import Call
 from .engine import Engine
 from .exporting import CallType, freeze
 from .layouts import Order, order_of
@@ -49,7 +49,7 @@ class Calls:
     def note(self, call: Call) -> None:
         tensors = call.contents.tensors
         # Most calls are like the one before, which is quicker to see than their kind.
-        key = call.key and (call.structure, call.settings, *map(describe_tensor, tensors))
+        key = call.key and call.key[1:]
         if key is not None and key == self._key:
             return
         try:

@@ -189,7 +189,7 @@ _SHARED: Sequence[str] = """
     index_put _unsafe_index_put index_add index_copy index_fill scatter scatter_add constant_pad_nd
     reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
     _pad_circular sum mean prod cumsum cumprod matmul mm bmm mv dot addmm addmv addbmm baddbmm linear
-    convolution transpose t
+    convolution transpose t roll tril triu
 """.split()  # noqa: SIM905
 # A view as another type, and scatters that combine otherwise than by adding.
 _UNSHARED = ("dtype", "reduce", "value_reduce")

@@ -10,8 +10,8 @@ from .bounds import require_within
 from .coordinates import checked, stack
 from .distances import norm_of_rows
 from .indexing import read_at
+from .scans import scan
 from .scattering import write_at
-from .searching import search
 from .table import Site, aten, lowers
 
 
@@ -63,8 +63,15 @@ def embedding_bag(
     rows = widen(take(table, 0, indices))
     if per_sample_weights is not None:
         rows *= spread(widen(per_sample_weights), rows.shape, [0])
-    bags = search(cast(offsets, "i64"), site.builder.iota("i64", [count]), right=True) - 1
+    starts = write_at(
+        site.builder.constant(0, "i32", [count]),
+        stack([offsets]),
+        site.builder.constant(1, "i32", offsets.shape),
+        [0],
+        "add",
+    )
+    bags = scan(starts, 0, "add") - 1
     # There is no bag -1, so those rows are dropped.
     bags = select(compare(indices, "EQ", padding_idx), -1, bags)
-    pooled = write_at(result, stack([bags]), rows, [0], ("sum", "mean", "amax")[mode], include_self=False)
+    pooled = write_at(result, stack([bags]), rows, [0], ("sum", "mean", "amax")[mode], include_self=mode == 0)
     return pooled, None, None, None

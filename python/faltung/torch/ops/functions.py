@@ -16,27 +16,22 @@ _LOG10_2_HIGH = 1233 / 4096
 _LOG10_2_LOW = float(Decimal(2).log10() - Decimal(_LOG10_2_HIGH))
 
 
-def _power_of_two(exponent: Value) -> Value:
-    """Exact for the whole numbers whose power is a normal number."""
-    if exponent.dtype == "f64":
-        return apply("power", 2, exponent)
-    # Rounding to few digits removes the error of `exponential`, which unlike `power` runs in vectors.
-    return widen(cast(apply("exponential", exponent * math.log(2)), "bf16"))
-
-
 def _split(x: Value) -> tuple[Value, Value]:
     """The exponent of the power of two that is nearest to `x`, and `x` divided by that power."""
     limit = 1022 if x.dtype == "f64" else 126
     exponent = apply("round_nearest_even", apply("log", x) * math.log2(math.e))
     exponent = apply("minimum", apply("maximum", exponent, -limit), limit)
-    return exponent, x / _power_of_two(exponent)
+    return exponent, x * apply("power", 2, -exponent)
 
 
 @unary(aten.log2.default)
 def log2(x: Value) -> Value:
-    """A quotient of logarithms would miss the whole numbers, and so the wrong one would be its floor."""
-    exponent, rest = _split(x)
-    return exponent + apply("log", rest) * math.log2(math.e)
+    """A quotient of logarithms alone would miss the whole numbers, and so have the wrong floor."""
+    rough = apply("log", x) * math.log2(math.e)
+    whole = apply("round_nearest_even", rough)
+    power = apply("power", 2, whole)
+    is_on_its_side = select(compare(x, "LT", power), compare(rough, "LT", whole), compare(rough, "GT", whole))
+    return select(apply("and", is_on_its_side, compare(x, "NE", power)), rough, whole)
 
 
 @unary(aten.log10.default)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -15,6 +16,8 @@ from .arrays import (
     compare,
     concatenate,
     expand,
+    flatten,
+    per_axis,
     replaced,
     reshape,
     select,
@@ -54,6 +57,32 @@ def swap_axes(site: Site, x: Value, first: int = 0, second: int = -1) -> Value:
 @lowers(aten.flip.default)
 def flip(site: Site, x: Value, dims: Sequence[int]) -> Value:
     return site.builder.reverse(x, axes_of(x, dims)) if dims else x
+
+
+@lowers(aten.roll.default)
+def roll(site: Site, x: Value, shifts: int | Sequence[int], dims: int | Sequence[int] = ()) -> Value:
+    if not x.rank or 0 in x.shape:
+        return x
+    axes = [dims] if isinstance(dims, int) else dims
+    if not axes:
+        x, axes = flatten(x), [0]
+    for shift, dim in zip(per_axis(shifts, len(axes)), axes, strict=True):
+        axis, size = dim % x.rank, x.shape[dim]
+        cut = -shift % size
+        x = concatenate([slice_axis(x, axis, cut, size), slice_axis(x, axis, 0, cut)], axis)
+    return reshape(x, site.shape)
+
+
+def _triangle(direction: str, site: Site, x: Value, diagonal: int = 0) -> Value:
+    # Vectors hold twice as many of the narrower positions.
+    dtype = "i32" if sum(x.shape[-2:]) < 2**31 else "i64"
+    rows, columns = (site.builder.iota(dtype, x.shape, x.rank - back) for back in (2, 1))
+    diagonal = max(-x.shape[-2], min(diagonal, x.shape[-1]))
+    return select(compare(columns, direction, rows + diagonal), x, 0)
+
+
+lowers(aten.tril.default)(partial(_triangle, "LE"))
+lowers(aten.triu.default)(partial(_triangle, "GE"))
 
 
 @lowers(aten.repeat.default)

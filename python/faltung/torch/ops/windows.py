@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import torch
 
@@ -24,22 +25,38 @@ from .arrays import (
 from .fourier import complex_to_complex, complex_to_real, with_length
 from .table import STAND_INS, Site, aten, lowers, lowers_complex
 
+# More pieces of a window than this are added by a reduction, and not one by one.
+_MAX_TERMS = 16
+
+
+def _add_shifted(x: Value, axis: int, gap: int) -> Value:
+    """The sum over `axis`, each of whose entries lies `gap` further along the next axis."""
+    before, (pieces, count), after = x.shape[:axis], x.shape[axis : axis + 2], x.shape[axis + 2 :]
+    rows = count + (pieces - 1) * gap
+    if pieces <= _MAX_TERMS:
+        zeros, terms = [0] * (x.rank - 1), []
+        for piece in range(pieces):
+            term = reshape(slice_axis(x, axis, piece, piece + 1), (*before, count, *after))
+            low, high = (replaced(zeros, axis, n * gap) for n in (piece, pieces - 1 - piece))
+            terms.append(x.builder.pad(term, low, high))
+        return reduce(Value.__add__, terms)
+    # Read as rows that are `gap` shorter, each entry starts that much after the one above.
+    x = reshape(with_length(x, axis + 1, rows + gap), (*before, pieces * (rows + gap), *after))
+    return sum_of(reshape(slice_axis(x, axis, 0, pieces * rows), (*before, pieces, rows, *after)), [axis])
+
 
 def _overlap_add(x: Value, axis: int, step: int, dilation: int = 1) -> Value:
     """Joins `axis`, which counts windows `step` apart, and the next axis, which runs along each window."""
-    if dilation > 1:
+    gap = dilation if step == 1 else 1
+    if dilation > gap:
         zeros = [0] * x.rank
         x = x.builder.pad(x, zeros, zeros, replaced(zeros, axis + 1, dilation - 1))
     before, (count, size), after = x.shape[:axis], x.shape[axis : axis + 2], x.shape[axis + 2 :]
     pieces = -(-size // step)
     x = reshape(with_length(x, axis + 1, pieces * step), (*before, count, pieces, step, *after))
-    x = transpose(x, [*range(axis), axis + 1, axis, *range(axis + 2, x.rank)])
-    # Read as rows that are one shorter, each row of pieces starts one step after the row above.
-    rows = count + pieces - 1
-    x = reshape(with_length(x, axis + 1, rows + 1), (*before, pieces * (rows + 1), step, *after))
-    x = reshape(slice_axis(x, axis, 0, pieces * rows), (*before, pieces, rows, step, *after))
-    x = reshape(sum_of(x, [axis]), (*before, rows * step, *after))
-    return slice_axis(x, axis, 0, (count - 1) * step + size)
+    x = _add_shifted(transpose(x, [*range(axis), axis + 1, axis, *range(axis + 2, x.rank)]), axis, gap)
+    x = reshape(x, (*before, x.shape[axis] * step, *after))
+    return slice_axis(x, axis, 0, (count - 1) * step + (size - 1) * gap + 1)
 
 
 @lowers(aten.col2im.default)
