@@ -145,6 +145,12 @@ private:
            (costs.transposeCycles * std::ceil(run / lanes) * lanes + costs.runCycles * lanes) / run;
   }
 
+  /// One element of a channels-first tensor. Each phase of a dilated window takes its own from a
+  /// cache line, and so fetches that again.
+  double gathering() const {
+    return costs.gatherCycles * std::sqrt(std::min(layout.axes.back().spacing, lineElements));
+  }
+
   double sliding() const {
     const AxisLayout &last = layout.axes.back();
     double reads = std::min((plan.rows - 1) * last.inputPerStep + last.taps, plan.rows * last.taps);
@@ -180,7 +186,7 @@ private:
     if (layout.chooseResultWalk(/*isPositionsLast=*/true) == ResultWalk::Transposed)
       return vectors * costs.resultCycles + transposing(vectors, layout.resultRun());
     return vectors * (costs.resultCycles +
-                      costs.gatherCycles * std::min<double>(lanes, layout.outputChannels));
+                      gathering() * std::min<double>(lanes, layout.outputChannels));
   }
 
   double staging() const {
@@ -201,7 +207,7 @@ private:
     if (layout.transposesInput(problem.inputOrder == MemoryOrder::PositionsLast))
       perPosition += transposing(vectors, layout.axes.back().patch);
     else if (problem.inputOrder == MemoryOrder::PositionsLast)
-      perPosition += inputs * costs.gatherCycles;
+      perPosition += inputs * gathering();
     // Each piece of a position's channels is a new place in memory to wait for.
     double transfer =
         inputs * bytes / costs.thirdLevelRate + (layout.inputBlocks - 1) * costs.pieceCycles;

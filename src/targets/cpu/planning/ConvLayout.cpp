@@ -172,8 +172,11 @@ bool ConvLayout::transposesInput(bool isPositionsLast) const {
 }
 
 ResultWalk ConvLayout::chooseResultWalk(bool isPositionsLast) const {
-  if (!isPositionsLast || resultRun() < 4 || axes.back().phases > 1)
+  if (!isPositionsLast || resultRun() < 4)
     return ResultWalk::AlongChannels;
+  // Channels are far apart, and often in one cache set. A phase's results at least share lines.
+  if (axes.back().phases > 1)
+    return ResultWalk::Gathered;
   return resultRun() >= plan.lanes && outputChannels >= plan.lanes ? ResultWalk::Transposed
                                                                    : ResultWalk::Gathered;
 }
