@@ -49,3 +49,15 @@ func.func @upsampled(%x: tensor<1x16x16x16x64xf32>, %w: tensor<3x3x3x64x64xf32>)
   return %y : tensor<1x32x30x48x64xf32>
 }
 }
+
+// -----
+
+// Only the first axis has nothing but padding beside its two elements.
+// CHECK-LABEL: @padded_pair
+// CHECK: kernel.conv {{.*}}#cpu.plan<winograd, tile = [1, 2, {{.*}} pattern = [1, 3, 1, 1]
+module attributes {cpu.target = "x86-64-v3"} {
+func.func @padded_pair(%x: tensor<1x2x3x400x64xf32>, %w: tensor<3x3x3x64x64xf32>) -> tensor<1x2x2x400x64xf32> {
+  %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, 2, f]x[0, 1, 2, i, o]->[b, 0, 1, 2, f], window = {pad = [[1, 1], [1, 0], [1, 1]]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x2x3x400x64xf32>, tensor<3x3x3x64x64xf32>) -> tensor<1x2x2x400x64xf32>
+  return %y : tensor<1x2x2x400x64xf32>
+}
+}

@@ -70,7 +70,9 @@ def test_a_streamed_model_is_tuned_within_its_limit(command, assert_close):
       %0 = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {}
           {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
           : (tensor<1x30000x8xf32>, tensor<3x8x64xf32>) -> tensor<1x29998x64xf32>
-      %1 = stablehlo.tanh %0 : tensor<1x29998x64xf32>
+      // In another order, so that the two layers are no chain, which would fit.
+      %t = stablehlo.tanh %0 : tensor<1x29998x64xf32>
+      %1 = stablehlo.reverse %t, dims = [2] : tensor<1x29998x64xf32>
       %2 = stablehlo.dot_general %1, %v, contracting_dims = [2] x [0]
           : (tensor<1x29998x64xf32>, tensor<64x2xf32>) -> tensor<1x29998x2xf32>
       return %2 : tensor<1x29998x2xf32>
@@ -82,7 +84,7 @@ def test_a_streamed_model_is_tuned_within_its_limit(command, assert_close):
     values = np.random.default_rng(0)
     x, w, v = (values.standard_normal(shape, np.float32) for shape in [(1, 30000, 8), (3, 8, 64), (64, 2)])
     hidden = sum(x[:, tap : 29998 + tap].astype(float) @ w[tap] for tap in range(3))
-    assert_close(command.run(module, [x, w, v], *flags)[0], np.tanh(hidden) @ v)
+    assert_close(command.run(module, [x, w, v], *flags)[0], np.tanh(hidden[..., ::-1]) @ v)
 
 
 def test_what_cannot_be_timed_is_refused(command):

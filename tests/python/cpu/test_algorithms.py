@@ -1,5 +1,7 @@
 """Each convolution algorithm at sizes that need several blocks with ragged ends, against the definition."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from convolution_cases import Axis, Convolution, method_of, module_of
@@ -58,6 +60,40 @@ def mark_filters(cases):
 @pytest.mark.parametrize("method", CASES)
 def test_results_match_the_definition(check_convolutions, method, cpu):
     check_convolutions(CASES[method], *mark_filters(CASES[method]), "--cpu", cpu, method=method)
+
+
+@pytest.mark.parametrize("method", [method for method in CASES if "in place" not in method])
+@pytest.mark.parametrize("half", [bfloat16, np.float16])
+def test_half_floats(command, assert_close, method, half):
+    """Their sums are f32, and only Winograd widens the filter as it packs it."""
+    element = "bf16" if half is bfloat16 else "f16"
+    wide = CASES[method][0]
+    narrow = replace(wide, element=element)
+    flags = *mark_filters([wide]), "--cpu", "x86-64-v2"
+    x, w = (np.random.default_rng(0).standard_normal(shape).astype(half) for shape in wide.shapes[:2])
+    assert_close(command.run(module_of([narrow], method), [x, w])[0], wide.reference(x, w))
+    narrow_bytes, wide_bytes = (
+        command.inspect(module_of([case], method), *flags)["memory"]["prepared"] for case in (narrow, wide)
+    )
+    assert (narrow_bytes < 0.6 * wide_bytes) != method.startswith("winograd")
+
+
+def test_plans_for_many_cores(command, check_convolutions):
+    cases = [Convolution([padded(28)] * 2, inputs=128, outputs=128), CASES["winograd"][0]]
+    check_convolutions(cases, *mark_filters(cases), "--cores", 64)
+    for cores in (1, 64):
+        report = command.inspect(module_of(cases[:1]), *mark_filters(cases[:1]), "--cores", cores)
+        (tasks,) = (layer["tasks"] for layer in report["layers"] if layer["flops"])
+        assert (tasks >= 48) == (cores == 64)
+    assert "takes no --cores" in command("inspect", "model.mlir", "--cores", 4, "--tune", status=2).stderr
+
+
+def test_phases_of_a_channels_first_result(check_convolutions):
+    transposed = [padded(9, 4, input_dilation=2), padded(21, 6, input_dilation=3)]
+    dilated = [padded(9), padded(150, filter_dilation=3)]
+    cases = [Convolution(axes, 2, 24, 19, layouts=CHANNELS_FIRST) for axes in (transposed, dilated)]
+    for method in ("direct", "winograd"):
+        check_convolutions(cases, *mark_filters(cases), method=method)
 
 
 def test_strict_math_takes_direct_sums(check_convolutions):

@@ -16,7 +16,9 @@ MIB = 2**20
 
 def widening(channels=32):
     torch.manual_seed(0)
-    layers = nn.Conv1d(1, channels, 5, padding=2), nn.Tanh(), nn.Conv1d(channels, 1, 5, padding=2)
+    # With zeros for padding the layers would be a chain, which stores nothing between them.
+    last = nn.Conv1d(channels, 1, 5, padding=2, padding_mode="replicate")
+    layers = nn.Conv1d(1, channels, 5, padding=2), nn.Tanh(), last
     return nn.Sequential(*layers).eval().requires_grad_(False)
 
 

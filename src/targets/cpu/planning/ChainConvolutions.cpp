@@ -22,6 +22,8 @@ constexpr double moveCycles = 0.05;
 /// A chain is another kernel to compile.
 constexpr double leastGain = 1.03;
 constexpr int64_t mostBufferBytes = 8 << 20;
+/// The table has a row for each block.
+constexpr int64_t mostBlocks = 1 << 15;
 constexpr size_t mostStages = 6;
 
 int64_t bytesOf(ConvOp conv) {
@@ -141,7 +143,8 @@ private:
         if (layout.rows > mostPositions)
           return best;
         if (double cycles = estimateCycles(member.problem, layout, oneCore);
-            cycles < best.cycles && room.holds(layout)) {
+            cycles < best.cycles && room.holds(layout) &&
+            layout.tasks <= mostBlocks * layout.outputBlocks) {
           best.stage.plan = plan;
           best.cycles = cycles;
         }
