@@ -12,6 +12,8 @@ struct CoreCosts {
   double secondLevelRate = 24;
   double thirdLevelRate = 12;
   double memoryRate = 4;
+  /// The same for a filter that is prefetched from main memory while the products run.
+  double coldRate = 5;
   /// The share of its rate from main memory that a core keeps while all are reading their filters.
   double sharedMemoryShare = 0.333;
   /// The share of a prefetched transfer that computing does not hide.

@@ -10,8 +10,6 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
-constexpr int64_t filterBias = 4;
-
 bool isOpen(AxisAttr axis) { return axis.getOutput() > 1; }
 
 /// The position of the slice's corner in the destination.
@@ -89,11 +87,7 @@ int64_t openConv(OpenFunction &function, ConvOp conv, const ConvPlan &plan, Stag
     // With a stride it differs between odd and even sizes, but seldom passes the padding.
     overhangs.push_back(std::max(findOverhang(axis), axis.getPadding()));
   }
-  // Neighbouring tasks go to one thread. If they share their positions, each layer finds its input
-  // in the cache of the core that wrote it, which is worth reading a larger filter more often.
-  bool sharesFilter =
-      !stage.task && layout.packedElements > filterBias * (productOf(geometry.getInputExtents()) +
-                                                           productOf(geometry.getOutputExtents()));
+  bool sharesFilter = !stage.task && layout.sharesFilter();
   SmallVector<Value> channelBlocks;
   for (bool isHere : {sharesFilter, !sharesFilter})
     channelBlocks.push_back(

@@ -53,7 +53,8 @@ public:
     double packed = layout.packedElements * weightBytes / cpu.cores;
     double firstTouch =
         packed / costs.memoryRate * (problem.isFilterPrepared ? costs.exposedShare : 2);
-    return std::max(task * rounds(), packed / (costs.sharedMemoryShare * costs.memoryRate)) +
+    return std::max(task * rounds() + coldFilterWait(),
+                    packed / (costs.sharedMemoryShare * costs.memoryRate)) +
            firstTouch;
   }
 
@@ -139,6 +140,16 @@ private:
     return perTask * ((1 - far) / costs.thirdLevelRate + far / costs.memoryRate);
   }
 
+  /// In a network, a core's first use of each part of the filter finds it in main memory. A task
+  /// with few rows then waits, however quick the later ones are.
+  double coldFilterWait() const {
+    double bytesPerTask = patches * layout.inputBlocks * layout.slabElements * weightBytes;
+    int64_t parts = layout.groups * layout.outputBlocks;
+    int64_t coldTasks = layout.sharesFilter() ? divideUp(parts, cpu.cores)
+                                              : std::min(parts, divideUp(layout.tasks, cpu.cores));
+    return coldTasks * std::max(bytesPerTask / costs.coldRate - patches * products(), 0.0);
+  }
+
   /// Moving vectors between a channels-first tensor and scratch memory, in runs of `run` positions.
   double transposing(double vectors, double run) const {
     return vectors *
@@ -185,8 +196,8 @@ private:
       return vectors * costs.resultCycles;
     if (layout.chooseResultWalk(/*isPositionsLast=*/true) == ResultWalk::Transposed)
       return vectors * costs.resultCycles + transposing(vectors, layout.resultRun());
-    return vectors * (costs.resultCycles +
-                      gathering() * std::min<double>(lanes, layout.outputChannels));
+    return vectors *
+           (costs.resultCycles + gathering() * std::min<double>(lanes, layout.outputChannels));
   }
 
   double staging() const {

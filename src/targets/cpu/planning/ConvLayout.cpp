@@ -158,6 +158,17 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
 }
 
+bool ConvLayout::sharesFilter() const {
+  // The next layer's gain is worth reading a somewhat larger filter on each core.
+  constexpr double bias = 4;
+  double inputs = isDepthwise() ? outputChannels : inputChannels, outputs = outputChannels;
+  for (const AxisLayout &along : axes) {
+    inputs *= along.axis.getInput();
+    outputs *= along.axis.getOutput();
+  }
+  return packedElements > bias * groups * (inputs + outputs);
+}
+
 double ConvLayout::getErrorGrowth() const {
   double growth = 1;
   for (const AxisLayout &axis : axes)

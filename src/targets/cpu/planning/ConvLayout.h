@@ -102,6 +102,10 @@ struct ConvLayout {
   bool sumsReplaceGrid() const {
     return isWinograd() && inputBlocks == 1 && !plan.transformsFilterLate;
   }
+  /// Whether neighbouring tasks, which go to one thread, share their part of the filter. Otherwise
+  /// they share their positions, and each layer finds its input in the cache of the core that wrote
+  /// it.
+  bool sharesFilter() const;
   double getErrorGrowth() const;
   llvm::SmallVector<int64_t, 4> collect(int64_t AxisLayout::*size) const;
 
