@@ -164,19 +164,16 @@ private:
   /// Runs over the block's keys by bundles, of which one wide vector holds a column's scores.
   Value foldOverKeys(Index column, Value initial,
                      function_ref<Value(ArrayRef<Index>, Value, Value)> next) {
-    Value folded = kernel
-                       .fold(keysInBlock.ceilDiv(bundle), join(Values(bundle, initial)),
-                             [&](ArrayRef<Index> run, ValueRange known) {
-                               SmallVector<Index> places;
-                               Values parts;
-                               for (int64_t key = 0; key < bundle; ++key) {
-                                 places.push_back(scoresOf(run.front() * bundle + key) + column);
-                                 parts.push_back(load(scores, places.back()));
-                               }
-                               return Values{next(places, join(parts), known.front())};
-                             })
-                       .front();
-    return folded;
+    auto include = [&](ArrayRef<Index> run, ValueRange known) {
+      SmallVector<Index> places;
+      Values parts;
+      for (int64_t key = 0; key < bundle; ++key) {
+        places.push_back(scoresOf(run.front() * bundle + key) + column);
+        parts.push_back(load(scores, places.back()));
+      }
+      return Values{next(places, join(parts), known.front())};
+    };
+    return kernel.fold(keysInBlock.ceilDiv(bundle), join(Values(bundle, initial)), include).front();
   }
 
   Value join(ValueRange parts) {
