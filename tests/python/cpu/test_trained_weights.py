@@ -19,3 +19,18 @@ def test_resnet50_from_the_hub_is_accurate(assert_close):
     got = compiled(image)
     assert "winograd" in compiled.report()
     assert_close(got.numpy(), model.double()(image.double()).numpy(), 1e-4)
+
+
+@pytest.mark.slow
+def test_stable_diffusions_decoder_is_accurate(assert_close):
+    import faltung
+    import torch
+    from diffusers import AutoencoderKL
+
+    decoder = AutoencoderKL.from_pretrained("stabilityai/sd-vae-ft-mse").decoder.eval().requires_grad_(False)
+    torch.manual_seed(0)
+    latent = 5 * torch.randn(1, 4, 16, 20)
+    compiled = faltung.compile(decoder, latent)
+    got = compiled(latent)
+    assert "winograd" in compiled.report()
+    assert_close(got.numpy(), decoder.double()(latent.double()).numpy(), 1e-3)

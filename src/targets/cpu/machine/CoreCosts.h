@@ -13,7 +13,7 @@ struct CoreCosts {
   double thirdLevelRate = 12;
   double memoryRate = 4;
   /// The same for a filter that is prefetched from main memory while the products run.
-  double coldRate = 5;
+  double coldRate = 12;
   /// The share of its rate from main memory that a core keeps while all are reading their filters.
   double sharedMemoryShare = 0.333;
   /// The share of a prefetched transfer that computing does not hide.
