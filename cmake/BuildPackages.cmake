@@ -1,7 +1,7 @@
 # For a build that pip starts, where there is no preset and nothing has been set up: names the missing
 # packages before CMake stumbles over the first of them, and picks the compiler.
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/../scripts/debian-packages.txt packages
-     REGEX "^build (clang|flatbuffers|g\\+\\+|pkgconf|.*-22|.*-dev)")
+     REGEX "^build (clang|flatbuffers|protobuf|g\\+\\+|pkgconf|.*-22|.*-dev)")
 list(TRANSFORM packages REPLACE "^build " "")
 list(FILTER packages EXCLUDE REGEX "gtest|gmock|python3")
 

@@ -14,8 +14,9 @@ BELOW = {
     "recipes": ["stablehlo"],
     "conv": ["stablehlo"],
     "graph": ["recipes"],
+    "onnx": ["graph", "conv"],
     "kernel": ["graph", "conv"],
-    "targets": ["kernel"],
+    "targets": ["kernel", "onnx"],
     "driver": ["targets"],
     "api": ["driver", "tensor_files"],
 }

@@ -1,1 +1,1 @@
-faltung_compiler_library(faltung_driver LINKS faltung_conv faltung_graph faltung_targets)
+faltung_compiler_library(faltung_driver LINKS faltung_conv faltung_graph faltung_onnx faltung_targets)

@@ -1,0 +1,103 @@
+#include "onnx/DataTypes.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using faltung::runtime::ElementType;
+
+namespace faltung::onnx {
+namespace {
+
+struct DataType {
+  StringLiteral name;
+  std::optional<ElementType> element = std::nullopt;
+};
+
+/// By ONNX's number.
+constexpr DataType dataTypes[] = {{"UNDEFINED"},
+                                  {"FLOAT", ElementType::F32},
+                                  {"UINT8", ElementType::U8},
+                                  {"INT8", ElementType::I8},
+                                  {"UINT16", ElementType::U16},
+                                  {"INT16", ElementType::I16},
+                                  {"INT32", ElementType::I32},
+                                  {"INT64", ElementType::I64},
+                                  {"STRING"},
+                                  {"BOOL", ElementType::Bool},
+                                  {"FLOAT16", ElementType::F16},
+                                  {"DOUBLE", ElementType::F64},
+                                  {"UINT32", ElementType::U32},
+                                  {"UINT64", ElementType::U64},
+                                  {"COMPLEX64", ElementType::Complex64},
+                                  {"COMPLEX128", ElementType::Complex128},
+                                  {"BFLOAT16", ElementType::BF16},
+                                  {"FLOAT8E4M3FN"},
+                                  {"FLOAT8E4M3FNUZ"},
+                                  {"FLOAT8E5M2"},
+                                  {"FLOAT8E5M2FNUZ"},
+                                  {"UINT4"},
+                                  {"INT4"},
+                                  {"FLOAT4E2M1"},
+                                  {"FLOAT8E8M0"},
+                                  {"UINT2"},
+                                  {"INT2"},
+                                  {"FLOAT6E2M3"},
+                                  {"FLOAT6E3M2"}};
+
+bool isListed(int64_t dataType) { return dataType >= 0 && dataType < std::ssize(dataTypes); }
+
+} // namespace
+
+std::optional<ElementType> elementTypeOf(int64_t dataType) {
+  return isListed(dataType) ? dataTypes[dataType].element : std::nullopt;
+}
+
+Type typeOf(int64_t dataType, MLIRContext &context) {
+  std::optional<ElementType> element = elementTypeOf(dataType);
+  if (!element)
+    return {};
+  Builder b(&context);
+  auto bits = static_cast<unsigned>(8 * runtime::byteSizeOf(*element));
+  switch (*element) {
+  case ElementType::Bool:
+    return b.getI1Type();
+  case ElementType::U8:
+  case ElementType::U16:
+  case ElementType::U32:
+  case ElementType::U64:
+    return b.getIntegerType(bits, /*isSigned=*/false);
+  case ElementType::F16:
+    return b.getF16Type();
+  case ElementType::BF16:
+    return b.getBF16Type();
+  case ElementType::F32:
+    return b.getF32Type();
+  case ElementType::F64:
+    return b.getF64Type();
+  case ElementType::Complex64:
+    return ComplexType::get(b.getF32Type());
+  case ElementType::Complex128:
+    return ComplexType::get(b.getF64Type());
+  default:
+    return b.getIntegerType(bits);
+  }
+}
+
+int32_t dataTypeOf(ElementType element) {
+  const DataType *found =
+      llvm::find_if(dataTypes, [&](const DataType &type) { return type.element == element; });
+  return static_cast<int32_t>(found - dataTypes);
+}
+
+std::optional<int32_t> dataTypeOf(Type element) {
+  for (int32_t dataType = 0; isListed(dataType); ++dataType)
+    if (typeOf(dataType, *element.getContext()) == element)
+      return dataType;
+  return std::nullopt;
+}
+
+std::string nameOfDataType(int64_t dataType) {
+  return isListed(dataType) ? dataTypes[dataType].name.str() : "number " + std::to_string(dataType);
+}
+
+} // namespace faltung::onnx
