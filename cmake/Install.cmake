@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS faltung faltung-opt faltung_compiler COMPONENT tools)
-install(FILES include/faltung/compiler.h include/faltung/recipes.h
+install(FILES include/faltung/compiler.h include/faltung/onnx.h include/faltung/recipes.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/faltung COMPONENT tools)
 set_target_properties(faltung faltung-opt faltung_compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -1,4 +1,4 @@
-"""Faltung compiles convolution-heavy models from PyTorch, JAX and StableHLO.
+"""Faltung compiles convolution-heavy models from PyTorch, JAX, ONNX and StableHLO.
 
 PyTorch and JAX are imported only when one of their models is given.
 """
@@ -19,6 +19,7 @@ from .errors import (
 )
 from .executable import TensorInfo, progress
 from .model import Model
+from .onnx_model import OnnxModel
 from .streams import Stream
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "FileError",
     "InternalError",
     "Model",
+    "OnnxModel",
     "OutOfMemoryError",
     "Stream",
     "TensorInfo",

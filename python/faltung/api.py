@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
+from . import native
 from .compiler import Exported, Profile, Source, compile_source, legalize_source
 from .errors import Error, FileError
 from .executable import Executable, Path
@@ -19,6 +20,8 @@ from .frameworks import (
     stream_callable,
 )
 from .model import Model, Weights
+from .onnx_file import OnnxFile
+from .onnx_model import OnnxModel, stream_onnx
 from .options import Keywords, Options
 from .sizes import Sizes
 from .streams import Stream
@@ -40,8 +43,8 @@ def compile(
 ) -> Any:
     """Compiles a model for inference, and returns something to call as the model.
 
-    `model` is a PyTorch module, function or exported program, a JAX function, or StableHLO as text, bytes or
-    a path.
+    `model` is a PyTorch module, function or exported program, a JAX function, StableHLO as text, bytes or a
+    path, or ONNX as bytes or a path.
     `examples` and `kwargs` are the arguments of one call. `parameters` is as for `jit`. `weights`, `entry`
     and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python.
 
@@ -57,7 +60,11 @@ def compile(
         tune=True               times each layer's best few plans on this machine, and caches the choice
     """
     checked = Options.from_keywords(options, str(target))
+    model = _read(model)
     _check_stablehlo_keywords(model, weights, entry, argument_types)
+    if target == "cpu" and isinstance(model, OnnxFile):
+        shapes = model.shapes_of(examples, kwargs or {}) if examples or kwargs else model.fixed_shapes
+        return OnnxModel(model, checked, shapes)
     if target != "cpu" or _is_stablehlo(model):
         source = _source_of(model, examples, kwargs or {}, parameters)
         if _is_stablehlo(model):
@@ -89,7 +96,10 @@ def stream(
     takes at least `slab` frames: more is faster, but results come later. The rest is as for `compile`.
     """
     checked = Options.from_keywords(options, stream_axis=axis, stream_input=input, stream_slab=slab)
+    model = _read(model)
     _check_stablehlo_keywords(model, weights, entry, argument_types)
+    if isinstance(model, OnnxFile):
+        return stream_onnx(model, examples, kwargs or {}, checked)
     if not _is_stablehlo(model):
         return stream_callable(model, examples, kwargs or {}, checked, parameters)
     source = _source_of(model, examples, kwargs or {}, parameters)
@@ -122,7 +132,9 @@ def save(compiled: Any, path: Path, sizes: Sizes | None = None) -> None:
 
     `sizes` is for a PyTorch model or a JAX function. By default they are those that it has been called with.
     """
-    if not isinstance(compiled, (Model, Exported)):
+    if isinstance(compiled, OnnxModel):
+        compiled.save(path, sizes)
+    elif not isinstance(compiled, (Model, Exported)):
         saver_of_callable(compiled)(path, sizes)
     elif sizes is None:
         compiled.save(path)
@@ -160,24 +172,27 @@ def legalize(
     `profile` is the name of a built-in one, a path, or a dictionary. The rest is as for `compile`.
     """
     options = Options.from_keywords({"memory_limit": memory_limit})
-    return legalize_source(_source_of(model, examples, kwargs or {}, parameters), profile, options)
+    return legalize_source(_source_of(_read(model), examples, kwargs or {}, parameters), profile, options)
 
 
 def export(
     model: Any, *examples: Any, kwargs: Mapping[str, Any] | None = None, parameters: Positions = ()
 ) -> Exported:
-    """A PyTorch model or a JAX function as StableHLO, with the weights that it and `legalize`'s text take.
+    """A model from PyTorch, JAX or ONNX as StableHLO, with the weights that it and `legalize`'s text take.
 
     An `ExportedProgram` keeps its dynamic axes.
     """
+    model = _read(model)
     if _is_stablehlo(model):
         raise Error("the model is StableHLO already")
-    source = export_callable(model, examples, kwargs or {}, parameters)
+    source = (_source_of if isinstance(model, OnnxFile) else export_callable)(
+        model, examples, kwargs or {}, parameters
+    )
     return Exported(source.content.decode(), source.weights)
 
 
 def _is_stablehlo(model: Any) -> bool:
-    return isinstance(model, (str, bytes, bytearray, os.PathLike))
+    return isinstance(model, Source)
 
 
 def _check_stablehlo_keywords(model: Any, *given: object) -> None:
@@ -186,16 +201,28 @@ def _check_stablehlo_keywords(model: Any, *given: object) -> None:
 
 
 def _source_of(model: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], parameters: Positions) -> Source:
-    if not _is_stablehlo(model):
+    if isinstance(model, OnnxFile):
+        return model.source(model.shapes_of(args, kwargs))
+    if not isinstance(model, Source):
         return source_of_callable(model, args, kwargs, parameters)
     if args or kwargs:
         raise Error("StableHLO has its own shapes, and takes no examples")
-    if isinstance(model, (bytes, bytearray)):
-        return Source(bytes(model))
+    return model
+
+
+def _read(model: Any) -> Any:
+    """Text, bytes or a path become a `Source` or an `OnnxFile`. Any other model stays as it is."""
     if isinstance(model, str) and ("{" in model or "\n" in model):
         return Source(model.encode())
-    try:
-        with open(model, "rb") as file:
-            return Source(file.read(), os.fsdecode(model))
-    except OSError as error:
-        raise FileError(f"cannot read {os.fsdecode(model)}: {error.strerror}") from None
+    if isinstance(model, (bytes, bytearray)):
+        content, path = bytes(model), None
+    elif isinstance(model, (str, os.PathLike)):
+        path = os.fsdecode(model)
+        try:
+            with open(path, "rb") as file:
+                content = file.read()
+        except OSError as error:
+            raise FileError(f"cannot read {path}: {error.strerror}") from None
+    else:
+        return model
+    return OnnxFile(content, path) if native.compiler.is_onnx(content) else Source(content, path or "model")

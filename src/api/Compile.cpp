@@ -1,15 +1,11 @@
 // The functions of faltung/compiler.h that take a whole model.
-#include "api/Handles.h"
+#include "api/Request.h"
 #include "driver/CompareSteps.h"
 #include "driver/Compilation.h"
 #include "driver/Legalization.h"
 #include "driver/WriteFile.h"
 #include "runtime/ArtifactFile.h"
-#include "runtime/CallerStruct.h"
-#include "runtime/SystemLimits.h"
 #include "targets/Report.h"
-
-#include <malloc.h>
 
 using namespace faltung;
 using namespace faltung::api;
@@ -20,45 +16,6 @@ namespace {
 std::shared_ptr<const runtime::InputFile> fileOf(const void *bytes, size_t size, const char *name) {
   runtime::requirePointer(bytes, "model");
   return runtime::InputFile::fromBytes(name, {static_cast<const char *>(bytes), size});
-}
-
-/// malloc keeps what the compiler's threads have freed, where the caller's cannot use it. This
-/// hands it back to the system if it is much. A little stays, since the next compilation needs it
-/// again.
-template <typename Body>
-faltung_error *produceAndRelease(faltung_bytes **output, const Body &body) {
-  constexpr int64_t mostKeptBytes = 16 << 20;
-  return produceBytes(output, [&](const MessageSink &warn) {
-    int64_t heldBefore = runtime::heldMemoryBytes();
-    std::string content = body(warn);
-    if (runtime::heldMemoryBytes() - heldBefore > mostKeptBytes)
-      malloc_trim(0);
-    return content;
-  });
-}
-
-struct Request {
-  const char *modelName;
-  runtime::Options options;
-};
-
-Request readRequest(const faltung_compile_options *pointer) {
-  faltung_compile_options given =
-      runtime::readCallerStruct(pointer, FALTUNG_COMPILE_OPTIONS_INIT, "faltung_compile_options");
-  std::vector<faltung_option> all{{"entry", given.entry}, {"argument-types", given.argument_types},
-                                  {"math", given.math},   {"target", given.target},
-                                  {"cpu", given.cpu},     {"conv3d", given.conv3d}};
-  if (given.more_count > 0)
-    runtime::requirePointer(given.more, "more");
-  all.insert(all.end(), given.more, given.more + given.more_count);
-
-  runtime::Options options = defaultOptions();
-  for (auto [name, value] : all) {
-    runtime::requirePointer(name, "name");
-    if (const runtime::Option &option = options.find(name); value)
-      options.set(option, value);
-  }
-  return {given.name ? given.name : "model", std::move(options)};
 }
 
 } // namespace

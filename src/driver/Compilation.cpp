@@ -13,6 +13,7 @@
 #include "runtime/SystemLimits.h"
 #include "stablehlo/ReadModule.h"
 #include "support/FatalErrors.h"
+#include "support/FileKind.h"
 #include "support/Invariant.h"
 #include "support/RunPipeline.h"
 
@@ -104,6 +105,8 @@ void Compilation::run(ErrorKind kind, function_ref<LogicalResult()> step) {
 }
 
 void Compilation::read(const std::shared_ptr<const runtime::InputFile> &file) {
+  if (isOnnx(file->bytes()))
+    return import(onnx::ModelFile(file->bytes(), {.name = file->name()}), {});
   stablehlo::Model result{.source = file};
   run(ErrorKind::Invalid, [&] {
     result.module = stablehlo::readModule(file->bytes(), file->name(), context());
@@ -111,6 +114,12 @@ void Compilation::read(const std::shared_ptr<const runtime::InputFile> &file) {
   });
   file->requireUnchanged();
   adopt(std::move(result));
+}
+
+void Compilation::import(const onnx::ModelFile &file, const onnx::InputShapes &shapes) {
+  FailureOr<stablehlo::Model> result;
+  run(ErrorKind::Invalid, [&] { return LogicalResult(result = file.import(shapes, context())); });
+  adopt(std::move(*result));
 }
 
 void Compilation::adopt(stablehlo::Model adopted) {

@@ -4,6 +4,7 @@
 #include "driver/CompileOptions.h"
 #include "driver/Diagnostics.h"
 #include "driver/FitMemory.h"
+#include "onnx/import/ModelFile.h"
 
 namespace faltung {
 
@@ -19,8 +20,9 @@ struct Output {
 /// it.
 enum class Purpose : uint8_t { Saving, Running, Inspecting };
 
-/// Takes one model to the files of the target that its options name. The order of calls is `read`
-/// or `adopt`, then `selectEntry`, any that adjust the signature or the weights, and `compile`.
+/// Takes one model to the files of the target that its options name. The order of calls is `read`,
+/// `import` or `adopt`, then `selectEntry`, any that adjust the signature or the weights, and
+/// `compile`.
 ///
 /// Every step throws runtime::Error: of the kind Invalid if the model or an option is at fault, and
 /// Internal if the compiler is. Separate compilations may run on separate threads.
@@ -40,8 +42,11 @@ public:
   /// At first, those that the model has brought.
   stablehlo::Weights &weights() { return model.weights; }
 
-  /// Reads StableHLO in any of its forms, and adopts it.
+  /// Reads StableHLO in any of its forms, or ONNX that needs no shapes and no other files, and
+  /// adopts it.
   void read(const std::shared_ptr<const runtime::InputFile> &file);
+  /// Adopts an ONNX model for these shapes of its inputs.
+  void import(const onnx::ModelFile &file, const onnx::InputShapes &shapes);
   /// Takes a model that a reader has built in `context()`, and applies the argument types of the
   /// options.
   void adopt(stablehlo::Model adopted);

@@ -9,3 +9,5 @@ add_custom_command(
 
 faltung_compiler_library(faltung_onnx GENERATED ${generated}
                          LINKS faltung_conv faltung_graph faltung_recipes protobuf::libprotobuf-lite)
+# Which element is nearest must be the same on every machine.
+set_property(SOURCE import/ops/Resizing.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)

@@ -69,9 +69,14 @@ Tensor attention(Tensor query, Tensor key, Tensor value, const AttentionOptions 
   key = repeatHeads(key, headsOf(query));
   value = repeatHeads(value, headsOf(query));
   double scale = options.scale.value_or(std::pow(std::max<int64_t>(featuresOf(query), 1), -0.5));
-  Tensor scores = applyMasks(matmul(query, key, /*isRightTransposed=*/true) * scale, options);
+  Tensor scaled = matmul(query, key, /*isRightTransposed=*/true) * scale, capped = scaled;
+  if (options.cap != 0)
+    capped = elementwise("tanh", {scaled / options.cap}) * options.cap;
+  Tensor masked = applyMasks(capped, options);
   Tensor weights =
-      softmax(scores, scores.rank() - 1, options.mask ? MaskedRows::Zero : MaskedRows::NaN);
+      softmax(masked, masked.rank() - 1, options.mask ? MaskedRows::Zero : MaskedRows::NaN);
+  if (options.steps)
+    *options.steps = {scaled, capped, masked, weights};
   return convert(matmul(weights, widen(value)), query.elementType());
 }
 

@@ -4,6 +4,11 @@
 
 namespace faltung::recipes {
 
+/// The scores on their way, in the type that they are computed in.
+struct AttentionSteps {
+  stablehlo::Tensor scaled, capped, masked, weights;
+};
+
 struct AttentionOptions {
   /// Null, or broadcasts to the scores: booleans that say which count, or numbers that are added.
   /// A query for which none counts gives zeros.
@@ -12,6 +17,10 @@ struct AttentionOptions {
   bool isCausal = false;
   /// By default 1 / sqrt(features).
   std::optional<double> scale;
+  /// If not 0, a score becomes cap · tanh(score / cap) before it is masked.
+  double cap = 0;
+  /// Filled in, unless it is null.
+  AttentionSteps *steps = nullptr;
 };
 
 /// softmax(scale · query · keyᵀ) · value, computed in at least f32, with the type of `query`.

@@ -29,6 +29,16 @@ enum class ResizeCoordinates : uint8_t {
 /// Which element is nearest to a position.
 enum class ResizeRounding : uint8_t { HalfUp, Floor };
 
+/// For a caller that has its own rule for where results lie. Weights are then computed in f64.
+struct GivenPositions {
+  /// Of a result along an axis of the operand. The nearest filter rounds it down.
+  llvm::function_ref<double(int64_t axis, int64_t result)> positionOf;
+  /// Of Keys' filter.
+  double cubicCoefficient = -0.75;
+  /// Whether what is beyond an edge has no weight. Otherwise it repeats the edge.
+  bool excludesOutside = false;
+};
+
 struct Resizing {
   /// The result's length along each of `axes`.
   llvm::ArrayRef<int64_t> sizes;
@@ -44,6 +54,9 @@ struct Resizing {
   /// Computes positions and weights in f32 also for f64 and bytes, which otherwise have them in
   /// f64.
   bool hasF32Positions = false;
+  /// Takes the place of the coordinates and the rounding, for the first three filters. A scale then
+  /// says only how far antialiasing widens.
+  std::optional<GivenPositions> given = std::nullopt;
 };
 
 /// The nearest filter takes any type, and the others floats or ui8. Bytes are summed in fixed

@@ -47,12 +47,6 @@ constexpr Magic textMagics[] = {
     {FileKind::WebPage, "<html"},  {FileKind::WebPage, "<?xml"},
 };
 
-/// A protocol buffer that starts with a small version, and then a text or the graph.
-bool isOnnx(StringRef bytes) {
-  return bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 0 && bytes[1] < 32 &&
-         llvm::is_contained({'\x12', '\x1a', '\x22', '\x28', '\x3a'}, bytes[2]);
-}
-
 FileKind kindOfText(StringRef text) {
   text = text.ltrim();
   for (const Magic &magic : textMagics)
@@ -63,10 +57,22 @@ FileKind kindOfText(StringRef text) {
 
 } // namespace
 
-FileKind fileKindOf(std::string_view bytes) {
+static const Magic *findBinaryMagic(StringRef bytes) {
   for (const Magic &magic : binaryMagics)
-    if (StringRef(bytes).substr(magic.offset).starts_with(magic.bytes))
-      return magic.kind;
+    if (bytes.substr(magic.offset).starts_with(magic.bytes))
+      return &magic;
+  return nullptr;
+}
+
+/// A protocol buffer that starts with a small version, and then a text, the graph or an opset.
+bool isOnnx(std::string_view bytes) {
+  return bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 0 && bytes[1] < 32 &&
+         StringRef("\x12\x1a\x22\x28\x32\x3a\x42").contains(bytes[2]) && !findBinaryMagic(bytes);
+}
+
+FileKind fileKindOf(std::string_view bytes) {
+  if (const Magic *magic = findBinaryMagic(bytes))
+    return magic->kind;
   if (isOnnx(bytes))
     return FileKind::Onnx;
   std::string storage;

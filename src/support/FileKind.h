@@ -10,6 +10,7 @@ enum class FileKind : uint8_t {
   Artifact,
   MlirBytecode,
   Npy,
+  Onnx,
   Safetensors,
   Zip,
   Json,
@@ -20,7 +21,6 @@ enum class FileKind : uint8_t {
   Hdf5,
   Hlo,
   Image,
-  Onnx,
   Pickle,
   TensorFlowLite,
   WebPage,
@@ -35,5 +35,7 @@ inline constexpr std::string_view npyMagic = "\x93NUMPY";
 
 /// Goes by how the file starts, so it may still be damaged.
 FileKind fileKindOf(std::string_view bytes);
+/// Whether that is `Onnx`, from the first bytes alone.
+bool isOnnx(std::string_view bytes);
 
 } // namespace faltung

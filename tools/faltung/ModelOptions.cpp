@@ -16,7 +16,8 @@ static bool isShared(const runtime::Option &option) {
 }
 
 void ModelOptions::declare(Subcommand &command) {
-  command.required("MODEL", "FILE", model, "StableHLO or a compiled model; - reads standard input");
+  command.required("MODEL", "FILE", model,
+                   "StableHLO, ONNX or a compiled model; - reads standard input");
   command.list("-i,--input", "[NAME=]FILE", files.inputs,
                ".npy files bind in order, .npz and .safetensors by name");
   command.list("-w,--weights", "FILE", files.weights,

@@ -2,6 +2,7 @@
 
 #include "ChooseSizes.h"
 #include "Console.h"
+#include "OpenOnnx.h"
 #include "Refit.h"
 #include "SpareMemory.h"
 #include "driver/DeriveStep.h"
@@ -60,10 +61,22 @@ void selectCode(Program &program, const ModelOptions &options) {
   program.variants = std::move(selected);
 }
 
-Binding bindSize(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
-                 const NamedShapes &shapes, const tensor_files::GivenFiles &files, Needed needed,
-                 const MessageSink &note) {
-  compilation.read(source);
+/// What all sizes of a model are read from.
+struct Readable {
+  Readable(const std::shared_ptr<const InputFile> &file, const ModelOptions &options)
+      : file(file), onnx(openOnnx(*file, options)) {}
+
+  std::shared_ptr<const InputFile> file;
+  /// Null for StableHLO.
+  std::unique_ptr<const onnx::ModelFile> onnx;
+};
+
+Binding bindSize(Compilation &compilation, const Readable &source, const NamedShapes &shapes,
+                 const tensor_files::GivenFiles &files, Needed needed, const MessageSink &note) {
+  if (source.onnx)
+    compilation.import(*source.onnx, inputShapesOf(*source.onnx, shapes, files));
+  else
+    compilation.read(source.file);
   compilation.selectEntry();
   for (const auto &[name, shape] : shapes)
     compilation.setArgumentShape(tensor_files::findArgument(compilation.signature(), name), shape);
@@ -89,10 +102,11 @@ OpenedModel compile(const std::shared_ptr<const InputFile> &file, const ModelOpt
     if (said->insert(message).second)
       printMessage(message);
   };
+  Readable source(file, options);
   std::optional<Binding> binding;
   auto compileSize = [&](const NamedShapes &shapes) {
     Compilation compilation(options.settings, note, showStatus);
-    binding = bindSize(compilation, file, shapes, options.files, needed, note);
+    binding = bindSize(compilation, source, shapes, options.files, needed, note);
     return std::get<Artifact>(std::move(compilation.compile("-", purpose).files.front().content));
   };
   Sizes sizes(compileSize(named.front()));
@@ -148,7 +162,8 @@ std::shared_ptr<const InputFile> sourceOf(const std::shared_ptr<const InputFile>
 
 Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
                     const ModelOptions &options, Needed needed) {
-  return bindSize(compilation, source, options.namedShapes(), options.files, needed, printMessage);
+  return bindSize(compilation, {source, options}, options.namedShapes(), options.files, needed,
+                  printMessage);
 }
 
 ArgumentValues OpenedModel::load(bool weights,

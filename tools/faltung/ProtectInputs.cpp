@@ -1,5 +1,6 @@
 #include "ProtectInputs.h"
 
+#include "OpenOnnx.h"
 #include "runtime/ArtifactFile.h"
 #include "runtime/Error.h"
 #include "tensor_files/Safetensors.h"
@@ -42,6 +43,10 @@ void protectInputs(const std::string &output, const ModelOptions &options, Repla
   if (isWritten(options.model) && !(replacing == Replacing::CompiledModel && output != "-" &&
                                     isArtifact(InputFile::open(options.model)->bytes())))
     refuse("the model " + options.model);
+  if (options.model != "-" && identityOf(options.model, STDIN_FILENO))
+    for (const std::string &path : externalPathsOf(*InputFile::open(options.model), options))
+      if (isWritten(path))
+        refuse("the weights of " + options.model);
   std::vector<std::string> paths = options.files.paths();
   paths.insert(paths.end(), others.begin(), others.end());
   for (const std::string &path : paths) {

@@ -8,6 +8,7 @@ NB_MODULE(_compiler, module) {
   nb::set_leak_warnings(false);
   defineRecipes(defineBuilder(module));
   defineCompile(module);
+  defineOnnx(module);
 }
 
 } // namespace faltung::python

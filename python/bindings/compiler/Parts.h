@@ -8,5 +8,6 @@ namespace faltung::python {
 nb::class_<Builder> defineBuilder(nb::module_ &module);
 void defineRecipes(nb::class_<Builder> builder);
 void defineCompile(nb::module_ &module);
+void defineOnnx(nb::module_ &module);
 
 } // namespace faltung::python

@@ -54,11 +54,10 @@ void addTap(Taps &taps, const ResizedAxis &axis, int64_t element, Real weight) {
 
 /// Keys' filter at a distance of up to 2.
 template <typename Real>
-Real cubic(Real x, bool antialiases) {
-  Real a = antialiases ? -0.5 : -0.75;
+Real cubic(Real x, Real a, bool isFused) {
   if (x < 1)
-    return multiplyAdd(std::fma(a + 2, x, -(a + 3)) * x, x, Real(1), antialiases);
-  return multiplyAdd(std::fma(std::fma(a, x, -5 * a), x, 8 * a), x, -4 * a, antialiases);
+    return multiplyAdd(std::fma(a + 2, x, -(a + 3)) * x, x, Real(1), isFused);
+  return multiplyAdd(std::fma(std::fma(a, x, -5 * a), x, 8 * a), x, -4 * a, isFused);
 }
 
 template <typename Real>
@@ -82,7 +81,7 @@ Taps interpolatingTaps(const Resizing &resizing, const ResizedAxis &axis, int64_
     addTap(taps, axis, left + 1, after);
   } else {
     for (int64_t element = left - 1; Real distance : {after + 1, after, before, before + 1})
-      addTap(taps, axis, element++, cubic(distance, /*antialiases=*/false));
+      addTap(taps, axis, element++, cubic<Real>(distance, -0.75, /*isFused=*/false));
   }
   return taps;
 }
@@ -99,7 +98,7 @@ Real antialiasingWeight(ResizeFilter filter, Real distance) {
     return 1 - distance;
   if (filter == ResizeFilter::Lanczos)
     return Real(sinc(distance) * sinc(distance / 3.0));
-  return cubic(distance, /*antialiases=*/true);
+  return cubic<Real>(distance, -0.5, /*isFused=*/true);
 }
 
 template <typename Real>
@@ -147,8 +146,40 @@ Taps areaTaps(const ResizedAxis &axis, int64_t result) {
   return taps;
 }
 
+/// Far enough beyond an edge, one position is as good as another.
+double givenPosition(const GivenPositions &given, const ResizedAxis &axis, int64_t result,
+                     double reach) {
+  double position = given.positionOf(axis.axis, result);
+  return std::fmin(std::fmax(position, -reach), double(axis.length - 1) + reach);
+}
+
+Taps givenTaps(const Resizing &resizing, const GivenPositions &given, const ResizedAxis &axis,
+               int64_t result) {
+  double stretch = resizing.antialiases ? std::max(stepOf<double>(resizing, axis), 1.0) : 1;
+  double reach = radiusOf(resizing.filter) * stretch, total = 0;
+  double position = givenPosition(given, axis, result, reach);
+  Taps taps;
+  for (auto element = int64_t(std::floor(position - reach)) + 1;
+       double(element) <= position + reach; ++element) {
+    if (given.excludesOutside && (element < 0 || element >= axis.length))
+      continue;
+    double distance = std::abs(double(element) - position) / stretch;
+    double weight = resizing.filter == ResizeFilter::Linear
+                        ? 1 - distance
+                        : cubic(distance, given.cubicCoefficient, /*isFused=*/true);
+    addTap(taps, axis, element, weight);
+    total += weight;
+  }
+  if (total != 0 && (resizing.antialiases || given.excludesOutside))
+    for (double &weight : taps.weights)
+      weight /= total;
+  return taps;
+}
+
 template <typename Real>
 Taps tapsIn(const Resizing &resizing, const ResizedAxis &axis, int64_t result) {
+  if (resizing.given)
+    return givenTaps(resizing, *resizing.given, axis, result);
   if (resizing.filter == ResizeFilter::Area)
     return areaTaps(axis, result);
   return widens(resizing) ? antialiasingTaps<Real>(resizing, axis, result)
@@ -158,6 +189,8 @@ Taps tapsIn(const Resizing &resizing, const ResizedAxis &axis, int64_t result) {
 } // namespace
 
 int64_t nearestSource(const Resizing &resizing, const ResizedAxis &axis, int64_t result) {
+  if (resizing.given)
+    return int64_t(givenPosition(*resizing.given, axis, result, /*reach=*/0));
   double position = axis.isF32 ? positionOf<float>(resizing, axis, result)
                                : positionOf<double>(resizing, axis, result);
   double shift = resizing.rounding == ResizeRounding::HalfUp ? 0.5 : 0;

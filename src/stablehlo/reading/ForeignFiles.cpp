@@ -41,8 +41,7 @@ StringRef recognizeForeignFile(StringRef bytes) {
   case FileKind::Image:
     return "an image, not a model";
   case FileKind::Onnx:
-    return "an ONNX model, not StableHLO. Export the original model from JAX, or pass it to "
-           "faltung.compile from PyTorch";
+    return "an ONNX model, not StableHLO. The `faltung` command and faltung.compile take it";
   case FileKind::Pickle:
     return "a Python pickle, which is never loaded. If it was saved by PyTorch, load it in Python "
            "and pass the model to faltung.compile";
