@@ -65,6 +65,8 @@ struct Signature {
   std::vector<Check> checks = {};
   /// Set if a call is one step of a stream. The streamed input and the results then have one slab.
   std::optional<StreamLayout> stream = std::nullopt;
+  /// Whether a file of results calls them by their names, and not by their positions.
+  bool namesResults = false;
 };
 
 /// One dispatch site. Generated code passes the layer's index to `parallel_for`.

@@ -154,6 +154,8 @@ std::string encodeSignature(const Signature &signature) {
     out.string(result.name);
     encodeType(out, result.type);
   }
+  if (signature.namesResults)
+    out.u32(1);
   return out.bytes();
 }
 
@@ -171,6 +173,7 @@ Signature decodeSignature(std::string_view bytes) {
   }
   for (uint64_t count = in.u64(); count > 0; --count)
     signature.results.push_back({std::string(in.string()), decodeType(in)});
+  signature.namesResults = !in.isAtEnd() && (in.u32() & 1) != 0;
   return signature;
 }
 

@@ -31,12 +31,16 @@ std::vector<std::string> keysOf(const Signature &signature, bool usesResultNames
   llvm::StringSet<> taken;
   for (auto [index, result] : llvm::enumerate(signature.results)) {
     std::string position = "result" + std::to_string(index);
-    const std::string &key =
-        keys.emplace_back(usesResultNames && !result.name.empty() ? result.name : position);
+    bool isNamed = (usesResultNames || signature.namesResults) && !result.name.empty();
+    std::string &key = keys.emplace_back(isNamed ? result.name : position);
     bool isUsable = isUtf8(key) && printable(key, longestKey) == key && key != "__metadata__";
-    if (!isUsable || !taken.insert(key).second)
+    if (isUsable && taken.insert(key).second)
+      continue;
+    if (usesResultNames)
       throw Error("--result-names cannot call " + position + " '" + printable(key) + "': " +
                   (isUsable ? "an earlier result has that name" : "a file cannot hold that name"));
+    // Nobody has asked for names, so they must not stand in the way.
+    return keysOf({.results = signature.results}, /*usesResultNames=*/false);
   }
   return keys;
 }

@@ -67,6 +67,7 @@ void setResults(func::FuncOp function, const proto::Graph &graph, SmallVector<Va
   function.setType(
       builder.getFunctionType(function.front().getArgumentTypes(), ValueRange(results).getTypes()));
   function.setAllResultAttrs(attributes);
+  function->setAttr("faltung.names_results", builder.getUnitAttr());
 }
 
 Weights weightsOf(size_t inputCount, ArrayRef<const StoredTensor *> stored) {

@@ -55,8 +55,9 @@ Values branch(Node &node) {
       results[1 - side].push_back(truth);
     }
   for (int side : {0, 1}) {
-    auto builder = OpBuilder::atBlockEnd(&state.regions[side]->front());
-    ReturnOp::create(builder, b.loc, results[side]);
+    OpBuilder::InsertionGuard guard(b.builder);
+    b.builder.setInsertionPointToEnd(&state.regions[side]->front());
+    ReturnOp::create(b.builder, b.loc, results[side]);
   }
   state.addTypes(ValueRange(results[0]).getTypes());
   ValueRange all = b.builder.create(state)->getResults();

@@ -66,6 +66,10 @@ Tensor averagePool(Node &node) {
   Pool pool(node, x);
   recipes::Pooling settings = pool.settings();
   settings.countsPadding = node.flag("count_include_pad");
+  // PyTorch's exports, like ONNX Runtime, mean an overhang not to count as padding. PyTorch has no
+  // dilated average, and for those ONNX's own tests say that it does count.
+  if (settings.countsPadding && productOf(settings.dilations) > 1)
+    settings.divisor = productOf(settings.sizes);
   return recipes::averagePool(x, settings);
 }
 
