@@ -37,6 +37,13 @@ def portable_artifacts(scratch: Path) -> Iterable[bytes]:
     return [path.read_bytes() for path in scratch.iterdir()]
 
 
+def onnx_models(scratch: Path) -> Iterable[bytes]:
+    subprocess.run([sys.executable, TESTS / "python/onnx_import/operator_cases.py", scratch], check=True)
+    for path in TESTS.glob("lit/onnx/*.onnxtxt"):
+        yield subprocess.check_output([sys.executable, TESTS / "lit/onnx/Inputs/encode.py", path])
+    yield from (path.read_bytes() for path in scratch.iterdir())
+
+
 def files_of_command_tests(pattern: str, scratch: Path) -> Iterable[bytes]:
     tests = [TESTS / f"python/command/test_{name}.py" for name in ("tensor_files", "binding", "artifacts")]
     subprocess.run([sys.executable, "-m", "pytest", "-q", f"--basetemp={scratch}", *tests], check=True)
@@ -47,6 +54,7 @@ def files_of_command_tests(pattern: str, scratch: Path) -> Iterable[bytes]:
 SEEDS: dict[str, Callable[[Path], Iterable[bytes]]] = {
     "stablehlo-text": lit_cases,
     "portable-artifact": portable_artifacts,
+    "onnx": onnx_models,
     "npy": partial(files_of_command_tests, "*.npy"),
     "safetensors": partial(files_of_command_tests, "*.safetensors"),
     "artifact": partial(files_of_command_tests, "*.faltung"),

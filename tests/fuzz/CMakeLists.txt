@@ -15,6 +15,7 @@ endfunction()
 
 faltung_fuzzer(stablehlo-text StablehloText.cpp faltung_stablehlo)
 faltung_fuzzer(portable-artifact PortableArtifact.cpp faltung_stablehlo)
+faltung_fuzzer(onnx Onnx.cpp faltung_onnx)
 faltung_fuzzer(npy Npy.cpp faltung_tensor_files)
 faltung_fuzzer(safetensors Safetensors.cpp faltung_tensor_files)
 faltung_fuzzer(artifact Artifact.cpp faltung_runtime_static)

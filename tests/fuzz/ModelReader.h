@@ -17,13 +17,14 @@ extern "C" const char *__asan_default_options() { // NOLINT
 namespace faltung {
 
 /// Gives the model as text, or nothing if it is refused. Aborts on a refusal without a reason.
-inline std::optional<std::string> readAndPrint(llvm::StringRef bytes) {
+inline std::optional<std::string>
+readAndPrint(llvm::function_ref<mlir::OwningOpRef<mlir::ModuleOp>(mlir::MLIRContext &)> read) {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   bool hasReason = false;
   mlir::ScopedDiagnosticHandler handler(
       &context, [&](mlir::Diagnostic &diagnostic) { hasReason |= !diagnostic.str().empty(); });
-  auto module = stablehlo::readModule(bytes, "model", context);
+  auto module = read(context);
   if (!module && !hasReason)
     std::abort();
   if (!module)
@@ -32,6 +33,11 @@ inline std::optional<std::string> readAndPrint(llvm::StringRef bytes) {
   llvm::raw_string_ostream stream(text);
   module->print(stream);
   return text;
+}
+
+inline std::optional<std::string> readAndPrint(llvm::StringRef bytes) {
+  return readAndPrint(
+      [&](mlir::MLIRContext &context) { return stablehlo::readModule(bytes, "model", context); });
 }
 
 } // namespace faltung

@@ -38,5 +38,8 @@ add_test(NAME recipes COMMAND faltung-recipes-test)
 add_executable(faltung-norms-test api/NormsTest.c)
 target_link_libraries(faltung-norms-test PRIVATE faltung_compiler)
 add_test(NAME norms COMMAND faltung-norms-test)
-set_tests_properties(builder recipes norms compiler PROPERTIES
+add_executable(faltung-onnx-test api/OnnxTest.c)
+target_link_libraries(faltung-onnx-test PRIVATE faltung_compiler)
+add_test(NAME onnx COMMAND faltung-onnx-test)
+set_tests_properties(builder recipes norms onnx compiler PROPERTIES
                      ENVIRONMENT "FALTUNG_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;FALTUNG_VERIFY=1")

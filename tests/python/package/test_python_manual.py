@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("page", ["builder.md", "python.md", "streams.md"])
+@pytest.mark.parametrize("page", ["builder.md", "onnx.md", "python.md", "streams.md"])
 def test_first_example(page, tmp_path, monkeypatch):
     text = (Path(__file__).parents[3] / "docs" / page).read_text()
     monkeypatch.chdir(tmp_path)
@@ -15,6 +15,9 @@ def test_first_example(page, tmp_path, monkeypatch):
     if page == "python.md":
         want = names["model"](names["image"]).detach().numpy()
         assert abs(names["scores"] - want).max() < 1e-3 * abs(want).max()
+    if page == "onnx.md":
+        want = names["model"](names["torch"].from_numpy(names["image"])).detach().numpy()
+        assert abs(names["features"] - want).max() < 1e-4 * abs(want).max()
     if page == "streams.md":
         want = names["model"](names["signal"]).detach()
         assert (names["result"] - want).abs().max() < 1e-4 * want.abs().max()

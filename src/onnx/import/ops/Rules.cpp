@@ -2,7 +2,7 @@
 
 namespace faltung::onnx::reading {
 
-const Rule *findRule(llvm::StringRef type) {
+static const Rules &allRules() {
   static const Rules table = [] {
     Rules rules;
     for (auto add :
@@ -12,8 +12,21 @@ const Rule *findRule(llvm::StringRef type) {
       add(rules);
     return rules;
   }();
-  auto found = table.byType.find(type);
-  return found == table.byType.end() ? nullptr : &found->second;
+  return table;
+}
+
+const Rule *findRule(llvm::StringRef type) {
+  auto found = allRules().byType.find(type);
+  return found == allRules().byType.end() ? nullptr : &found->second;
+}
+
+llvm::ArrayRef<llvm::StringRef> opTypes() {
+  static const auto types = [] {
+    auto keys = llvm::to_vector_of<llvm::StringRef>(allRules().byType.keys());
+    llvm::sort(keys);
+    return keys;
+  }();
+  return types;
 }
 
 } // namespace faltung::onnx::reading

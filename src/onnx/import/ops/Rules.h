@@ -12,6 +12,9 @@ using Rule = std::function<Values(Node &)>;
 /// For an op of the default domain, or null.
 const Rule *findRule(llvm::StringRef type);
 
+/// All that have a rule, in alphabetical order.
+llvm::ArrayRef<llvm::StringRef> opTypes();
+
 class Rules {
 public:
   /// `rule` may also give a single Tensor.
