@@ -58,14 +58,24 @@ def with_faltung(module: nn.Module, x: Tensor, math: str = "fast") -> Call:
     return lambda: compiled(x)
 
 
+def as_onnx(module: nn.Module, x: Tensor) -> bytes:
+    exported = torch.onnx.export(FirstResult(module), (x,), dynamo=True, verbose=False)
+    assert exported is not None
+    return bytes(exported.model_proto.SerializeToString())
+
+
+def with_faltung_from_onnx(module: nn.Module, x: Tensor) -> Call:
+    import faltung
+
+    return partial(faltung.compile(as_onnx(module, x), threads=THREADS), x.numpy())
+
+
 def with_onnxruntime(module: nn.Module, x: Tensor) -> Call:
     import onnxruntime
 
-    exported = torch.onnx.export(FirstResult(module), (x,), dynamo=True, verbose=False)
-    assert exported is not None
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = THREADS
-    session = onnxruntime.InferenceSession(exported.model_proto.SerializeToString(), settings)
+    session = onnxruntime.InferenceSession(as_onnx(module, x), settings)
     feed = {session.get_inputs()[0].name: x.numpy()}
     return lambda: session.run(None, feed)
 
@@ -126,4 +136,5 @@ ENGINES: dict[str, Callable[[nn.Module, Tensor], Call]] = {
     **PEERS,
     "faltung": with_faltung,
     "faltung-strict": partial(with_faltung, math="strict"),
+    "faltung-onnx": with_faltung_from_onnx,
 }

@@ -125,7 +125,8 @@ void Node::require(Tensor holds, const Twine &message, StringRef kind) {
   if (std::shared_ptr<const Numbers> known = ifKnown(holds))
     if (!llvm::is_contained(*known, 0))
       return;
-  Tensor all = reduce(holds, "minimum", axesBetween(0, holds.rank()));
+  Tensor all =
+      b.reduce(holds, b.full(1, {}, holds.elementType()), "and", axesBetween(0, holds.rank()));
   require({all, describeNode(bound.node) + ": " + message.str(), kind});
 }
 

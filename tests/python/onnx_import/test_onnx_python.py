@@ -135,6 +135,14 @@ def test_a_stream(tmp_path, assert_close):
     assert_close(np.concatenate(pieces, 2), model(x).numpy())
 
 
+def test_a_stream_checks_its_indices():
+    text = "g (int64[n] ids) => (y) { y = Gather(table, ids) }"
+    stream = faltung.stream(model_of(text, table=draw(5, 3)).SerializeToString(), np.zeros(8, int), axis=0)
+    np.testing.assert_array_equal(stream(np.array([4, 0, 2])), draw(5, 3)[[4, 0, 2]])
+    with pytest.raises(faltung.BadIndexError):
+        stream(np.array([4, 5, 2]))
+
+
 def test_a_stream_must_not_depend_on_its_length():
     text = """g (float[n] x) => (y) { count = Size(x) real = Cast<to = 1>(count) [share] y = Div(x, real) }"""
     with pytest.raises(faltung.UnsupportedError, match=r"share.*differs between the input's lengths"):
