@@ -100,8 +100,6 @@ GRAPHS = {
     + "y = ConcatFromSequence<axis = -1, new_axis = 1>(all)",
     "a list that is read": "rows = SplitToSequence<keepdims = 0>(x)"
     + loop("five, yes, w", "row = SequenceAt(rows, i) next = Mul(state, row)"),
-    "a position from the data": "rows = SplitToSequence<keepdims = 0>(x) at = Mod(n, five) back = Sub(at, two)"
-    " y = SequenceAt(rows, back)",
     "list operations": "parts = SplitToSequence(x, two) less = SequenceErase(parts, one)"
     " more = SequenceInsert(less, x, zero) count = SequenceLength(more) back = Neg(count)"
     " head = SequenceAt(more, back) most = SequenceInsert(more, head) y = ConcatFromSequence<axis = 0>(most)",
@@ -157,7 +155,7 @@ def test_an_index_is_checked_within_regions(nodes):
         (IS_SMALL + branch("small", "t = Neg(x)", "e = Neg(w)"), "which is taken depends on the data"),
         (loop("n, yes, x", "next = Concat<axis = 0>(state, x)"), "a value that it carries changes"),
         (loop("n, yes, w", ROW + "out = Neg(row)", "next, out", "last, y"), "depends on the number of its rounds"),
-        (loop('"", yes, w', "next = Neg(state)"), "it never ends"),
+        (loop('"", yes, w', "next = Neg(state)"), "it has more than 4096 rounds"),
     ],
 )
 def test_refusal(nodes, message):

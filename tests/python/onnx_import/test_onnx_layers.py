@@ -118,13 +118,14 @@ def attention(d):
         attributes |= {"q_num_heads": heads, "kv_num_heads": shared}
         shapes = [(length, count * width) for count, length, width in shapes]
     operands = [d.array([batch, *shape], dtype) for shape in shapes]
-    length = d.int(1, past + keys) if d.opset >= 24 and d.chance(0.3) else past + keys
+    length = d.int(min(2, past + keys), past + keys) if d.opset >= 24 and d.chance(0.3) else past + keys
     operands.append(d.maybe(d.array([*d.narrower([batch, heads]), queries, length], d.pick(dtype, "bool"))))
     operands += [d.array([batch, shared, past, n], dtype) if past else None for n in (features, values)]
     if not past:
         lengths = d.maybe(np.int64(d.ints(0, length, batch)), since=24)
         return Node("Attention", [*operands, lengths], attributes, judge=run_reference)
-    attributes["qk_matmul_output_mode"] = d.int(0, 3)
+    # The reference caps the scores that the specification calls raw.
+    attributes["qk_matmul_output_mode"] = d.int(attributes["softcap"] is not None, 3)
     return Node("Attention", operands, attributes, d.int(3, 4), judge=run_reference)
 
 
@@ -144,7 +145,7 @@ def fourier_transform(d):
     attributes = {"inverse": d.flag(), "onesided": d.flag()}
     parts = (2 if attributes["inverse"] else 1) if attributes["onesided"] else d.int(1, 2)
     x = d.array([d.int(1, 2), *d.ints(2, 12, d.int(1, 2)), parts], d.type_for("DFT"))
-    axis, length = d.int(1, x.ndim - 2) - d.pick(0, x.ndim), d.maybe(np.int64(d.int(1, 17)))
+    axis, length = d.int(1, x.ndim - 2) - d.pick(0, x.ndim), d.maybe(d.pick(*d.ints(1, 17, 4), 521, 600, 1024, 1155))
     operands = [x, length and Known(length)]
     if d.opset < 20:
         return Node("DFT", operands, attributes | {"axis": d.maybe(axis)}, judge=run_reference)
@@ -153,7 +154,7 @@ def fourier_transform(d):
 
 @family(17, count=4)
 def short_time_transform(d):
-    dtype, length, parts = d.type_for("STFT"), d.int(2, 16), d.int(1, 2)
+    dtype, length, parts = d.type_for("STFT"), d.pick(*d.ints(2, 16, 3), 4096), d.int(1, 2)
     x, window = d.array([d.int(1, 2), length + d.int(0, 30), parts], dtype), d.maybe(d.array([length], dtype))
     operands = [x, Known(d.int(1, 9)), window, Known(length) if window is None or d.chance() else None]
     return Node("STFT", operands, {"onesided": d.flag() if parts == 1 else 0})

@@ -65,7 +65,7 @@ def division_or_power(d):
         return Node(op, [x, np.asarray(abs(y))], {"direction": d.pick("LEFT", "RIGHT")})
     if op == "Pow":
         y = d.pick(y, d.array(y.shape, "int32"), np.float32(d.pick(0, 1, 2, 3, 4, 0.5, -0.5, -1, -2)))
-        return Node(op, [x, np.asarray(abs(y) if dtype.kind == "i" else y)])
+        return Node(op, [np.asarray(abs(z) if dtype.kind == "i" else z) for z in (x, y)])
     if dtype.kind in "iu":
         y = np.where(y == 0, 3, y).astype(dtype)
     if op == "Div":
@@ -128,7 +128,7 @@ def along_an_axis(d):
     if op in ("CumSum", "CumProd"):
         return Node(op, [x, Known(axis)], {"exclusive": d.flag(), "reverse": d.flag()})
     if op == "TopK":
-        k = d.int(d.opset < 10, x.shape[axis])
+        k = d.int(not 10 <= d.opset < 29, x.shape[axis])
         if d.opset < 10:
             return Node(op, [x], {"axis": axis, "k": k}, 2)
         return Node(op, [x, Known([k])], {"axis": axis, "largest": d.flag(since=11)}, 2)
@@ -178,6 +178,8 @@ def slicing(d):
     if d.opset < 10:
         return Node("Slice", [x], {"starts": starts, "ends": ends, "axes": d.maybe(axes)})
     steps = [d.pick(1, 2, 3, -1, -1, -2, 100, -100) for _ in axes]
+    # Going backwards, ONNX Runtime takes the largest end for the smallest.
+    ends = [min(end, far.max - 1) if step < 0 else end for end, step in zip(ends, steps, strict=True)]
     lists = [starts, ends, d.maybe(axes), d.maybe(steps)]
     return Node("Slice", [x, *(entries and Known(entries, dtype) for entries in lists)])
 

@@ -1,8 +1,10 @@
 """Convolutions, pools, resizing, padding and sampling, as random nodes."""
 
+import dataclasses
+
 import numpy as np
 import pytest
-from onnx_nodes import FLOATS, Families, Known, Node, check_random_nodes, run_reference
+from onnx_nodes import FLOATS, Families, Known, Node, check_random_nodes, run_judge, run_reference
 
 family = Families()
 
@@ -48,6 +50,17 @@ def conv_transpose(d):
     return Node("ConvTranspose", [*operands, d.maybe(d.array([groups * outputs], dtype))], attributes)
 
 
+def with_explicit_pads(node, opset):
+    """ONNX Runtime's auto_pad leaves dilations out, heeds ceil_mode, and can be negative."""
+    given = node.attributes
+    lengths, strides = np.array(node.operands[0].shape[2:]), given["strides"] or 1
+    spans = (np.array(given["kernel_shape"]) - 1) * (given["dilations"] or 1) + 1
+    totals = np.maximum((lengths - 1) // strides * strides + spans - lengths, 0) * (given["auto_pad"] != "VALID")
+    lows = (totals + (given["auto_pad"] == "SAME_LOWER")) // 2
+    explicit = {"auto_pad": None, "ceil_mode": None, "pads": [*map(int, lows), *map(int, totals - lows)]}
+    return run_judge(dataclasses.replace(node, attributes=given | explicit), opset)
+
+
 @family(7, 10, 19, 22, count=10)
 def pool(d):
     op, rank = d.pick("MaxPool", "AveragePool", "LpPool"), d.int(1, 3)
@@ -55,6 +68,10 @@ def pool(d):
     mode = d.pick(None, None, None, "VALID", "SAME_UPPER", "SAME_LOWER")
     if mode is None:
         attributes["pads"] = d.maybe([d.int(0, size - 1) for size in sizes * 2])
+    elif any(span // 2 >= size for span, size in zip(spans, sizes, strict=True)):
+        # ONNX Runtime takes no padding as long as the undilated window.
+        mode = "VALID"
+    judge = mode and with_explicit_pads
     attributes |= {"auto_pad": mode, "kernel_shape": sizes, "ceil_mode": d.flag(18 if op == "LpPool" else 10)}
     x = d.array([d.int(1, 2), d.int(1, 3), *(s + d.int(0, 5) for s in spans)], d.type_for(op))
     if op == "AveragePool":
@@ -62,8 +79,8 @@ def pool(d):
     if op == "LpPool":
         attributes["p"] = d.maybe(d.int(1, 3))
     if op == "MaxPool" and d.opset >= 8 and d.chance():
-        return Node(op, [x], attributes | {"storage_order": d.flag()}, 2)
-    return Node(op, [x], attributes)
+        return Node(op, [x], attributes | {"storage_order": d.flag()}, 2, judge)
+    return Node(op, [x], attributes, judge=judge)
 
 
 @family(7, 22, count=4)
@@ -91,7 +108,9 @@ def columns_to_image(d):
     pads, lengths = d.ints(0, 2, 2 * rank), [span + d.int(0, 4) for span in spans]
     counts = (np.array(lengths) + pads[:rank] + pads[rank:] - spans) // (attributes["strides"] or 1) + 1
     x = d.array([d.int(1, 2), d.int(1, 2) * np.prod(sizes), np.prod(counts)], d.pick(*FLOATS))
-    return Node("Col2Im", [x, Known(lengths), Known(sizes)], attributes | {"pads": pads})
+    # ONNX Runtime misplaces the blocks of volumes.
+    judge = run_reference if rank == 3 else None
+    return Node("Col2Im", [x, Known(lengths), Known(sizes)], attributes | {"pads": pads}, judge=judge)
 
 
 @family(27, 29, count=3)
@@ -122,12 +141,13 @@ def old_resize(d):
 @family(11, 13, 19, count=16)
 def resize(d):
     mode = d.pick("nearest", "nearest", "linear", "linear", "cubic")
-    rank = 2 if mode == "cubic" else d.int(2, 3)
-    x = d.array([d.int(1, 2), d.int(1, 2), *d.ints(4, 11, rank)], d.type_for("Resize", FLOATS))
     coordinates = d.pick(
         *("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize"),
         {11: "tf_half_pixel_for_nn", 19: "half_pixel_symmetric"}.get(d.opset),
     )
+    # ONNX Runtime has no cubic filter for volumes, and crops them wrongly.
+    rank = 2 if mode == "cubic" or coordinates == "tf_crop_and_resize" else d.int(2, 3)
+    x = d.array([d.int(1, 2), d.int(1, 2), *d.ints(4, 11, rank)], d.type_for("Resize", FLOATS))
     attributes = {"mode": mode, "coordinate_transformation_mode": coordinates}
     if mode == "nearest":
         attributes["nearest_mode"] = d.pick(None, "round_prefer_ceil", "floor", "ceil")
@@ -184,10 +204,11 @@ def grid_sample(d):
 def affine_grid(d):
     rank, batch = d.int(2, 3), d.int(1, 2)
     theta = d.array([batch, rank, rank + 1], d.type_for("AffineGrid"))
-    return Node("AffineGrid", [theta, Known([batch, 2, *d.ints(1, 5, rank)])], {"align_corners": d.flag()})
+    operands = [theta, Known([batch, 2, *d.ints(1, 5, rank)])]
+    return Node("AffineGrid", operands, {"align_corners": d.flag()}, judge=run_reference)
 
 
-@family(10, 16, count=4)
+@family(10, 16, count=5)
 def align_regions(d):
     x, count = d.array([d.int(1, 2), d.int(1, 3), *d.ints(1, 9, 2)], d.pick("float32", "float64")), d.int(0, 4)
     corners = d.rng.uniform(-3, 8, (count, 2))

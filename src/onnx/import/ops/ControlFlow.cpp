@@ -1,6 +1,7 @@
 #include "onnx/import/ops/Axes.h"
 #include "onnx/import/ops/Loops.h"
 #include "onnx/import/ops/Rules.h"
+#include "onnx/import/ops/Sequences.h"
 #include "stablehlo/ops/ControlFlowOps.h"
 
 using namespace mlir;
@@ -9,7 +10,7 @@ using namespace faltung::stablehlo;
 namespace faltung::onnx::reading {
 namespace {
 
-constexpr int64_t maxUnrolledRounds = 1024;
+constexpr int64_t maxUnrolledRounds = 4096;
 
 Tensor scalarOf(Node &node, Value value, Type element) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
@@ -41,13 +42,16 @@ Values branch(Node &node) {
     b.builder.createBlock(state.addRegion());
     checks[side] = node.collectChecks([&] { results[side] = node.importGraph(names[side], {}); });
   }
-  size_t count = results[0].size();
-  if (count != results[1].size())
+  if (results[0].size() != results[1].size())
     node.fail("its branches differ in the number of their outputs");
   for (auto [one, other] : llvm::zip_equal(results[0], results[1]))
-    if (one.getType() != other.getType() || !isa<RankedTensorType>(one.getType()))
+    if (one.getType() != other.getType())
       node.fail("its branches give " + describe(one.getType()) + " and " +
                 describe(other.getType()) + ", and which is taken depends on the data");
+  SmallVector<Type> types(ValueRange(results[0]).getTypes());
+  for (Values &ofSide : results)
+    ofSide = flattenSequences(ofSide);
+  size_t count = results[0].size();
 
   for (int side : {0, 1})
     for (const Check &check : checks[side]) {
@@ -64,7 +68,7 @@ Values branch(Node &node) {
   for (auto [check, held] :
        llvm::zip_equal(llvm::concat<Check>(checks[0], checks[1]), all.drop_front(count)))
     node.require({held, check.message, check.kind});
-  return all.take_front(count);
+  return restoreSequences(node, all.take_front(count), types);
 }
 
 Round divideOutputs(const Node &node, ValueRange outputs, size_t stateCount) {
@@ -73,15 +77,25 @@ Round divideOutputs(const Node &node, ValueRange outputs, size_t stateCount) {
   return {outputs.take_front(stateCount), outputs.drop_front(stateCount), {}};
 }
 
+struct Unrolled {
+  Values results;
+  int64_t roundCount;
+};
+
 /// For a body whose shapes or slices depend on the round. Nothing if the rounds are not known.
-std::optional<Values> unroll(Node &node, Number count, Tensor goesOn, Values state, LoopBody body) {
+std::optional<Unrolled> unroll(Node &node, Number count, Tensor goesOn, Values state,
+                               LoopBody body) {
   SmallVector<SmallVector<Tensor>> rows;
-  for (int64_t index = 0; index < count; ++index) {
+  int64_t index = 0;
+  for (; index < count; ++index) {
     std::shared_ptr<const Numbers> known = goesOn ? node.ifKnown(goesOn) : nullptr;
-    if ((goesOn && !known) || index == maxUnrolledRounds)
+    if (goesOn && !known)
       return std::nullopt;
     if (goesOn && known->front() == 0)
       break;
+    if (index == maxUnrolledRounds)
+      node.fail("its shapes or its end must be worked out round by round, but it has more than " +
+                Twine(maxUnrolledRounds) + " rounds");
     Round round = body(node.b.full(index, {}, node.b.builder.getI64Type()), state);
     state = round.state;
     goesOn = round.goesOn;
@@ -94,7 +108,7 @@ std::optional<Values> unroll(Node &node, Number count, Tensor goesOn, Values sta
   }
   for (ArrayRef<Tensor> all : rows)
     state.push_back(stack(all, 0));
-  return state;
+  return Unrolled{state, index};
 }
 
 Values loop(Node &node) {
@@ -115,14 +129,29 @@ Values loop(Node &node) {
   };
 
   std::shared_ptr<const Numbers> known = count ? node.ifKnown(count) : nullptr;
-  if (known || !count) {
-    std::optional<Values> results;
-    if (!node.tentatively([&] { results = buildLoop(node, count, starts, state, body); }))
-      results = unroll(node, known ? known->front() : unbounded, starts, state, body);
-    if (results)
-      return *results;
-  }
-  return buildLoop(node, count, starts, state, body);
+  if (count && !known)
+    return buildLoop(node, count, starts, state, body);
+  Values results;
+  if (node.tentatively([&] { results = buildLoop(node, count, starts, state, body); }))
+    return results;
+
+  std::optional<Unrolled> unrolled;
+  SmallVector<Check> checks = node.collectChecks(
+      [&] { unrolled = unroll(node, known ? known->front() : unbounded, starts, state, body); });
+  // This fails again, and now says why.
+  if (!unrolled)
+    return buildLoop(node, count, starts, state, body);
+  // Perhaps only the number of rounds was missing, as where a condition watches a counter.
+  auto counted = [&](Tensor index, ValueRange current) {
+    Round round = body(index, current);
+    round.goesOn = {};
+    return round;
+  };
+  if (node.tentatively([&] { results = buildLoop(node, unrolled->roundCount, state, counted); }))
+    return results;
+  for (const Check &check : checks)
+    node.require(check);
+  return unrolled->results;
 }
 
 /// The axes and directions of a scan's inputs or outputs.

@@ -128,14 +128,16 @@ Tensor columnsToImage(Node &node) {
       node.fail("a block may have at most " + Twine(maxTaps) + " elements along an axis");
     // Each round takes an axis of taps away, so the one that it fills is always the same.
     int64_t place = std::ssize(window) + 1;
+    // Neighbouring taps that never overlap move together.
+    int64_t run = axis.windowDilation == 1 ? axis.stride : 1;
     Tensor total;
-    for (int64_t tap : llvm::seq(axis.size)) {
-      Tensor term = elementAlong(x, 2, tap);
-      Shape low(term.rank()), high(term.rank()), gaps(term.rank());
-      gaps[place] = axis.stride - 1;
-      low[place] = tap * axis.windowDilation - axis.padLow;
-      high[place] = length - low[place] - ((term.size(place) - 1) * axis.stride + 1);
-      term = b.pad(term, low, high, gaps, b.zeros({}, term.elementType()));
+    for (int64_t tap = 0; tap < axis.size; tap += run) {
+      int64_t count = std::min(run, axis.size - tap);
+      Tensor term = b.moveAxis(b.sliceAxis(x, 2, tap, count), 2, place + 1);
+      term = b.padAxis(term, place + 1, 0, axis.stride - count);
+      term = b.reshapeAxes(term, place, 2, productOf({term.size(place), axis.stride}));
+      int64_t low = tap * axis.windowDilation - axis.padLow;
+      term = b.padAxis(term, place, low, length - low - term.size(place));
       total = total ? total + term : term;
     }
     x = total;

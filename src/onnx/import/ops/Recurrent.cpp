@@ -114,6 +114,9 @@ Values runDirection(const Cell &cell, const Direction &layer, Tensor inputs, Val
       round.state.push_back(lengths ? select(time < lengths, next, old) : next);
     return round;
   });
+  // As in ONNX Runtime, an empty sequence does not pass its initial state on.
+  for (Value &state : llvm::drop_end(results))
+    state = lengths ? select(lengths > 0, Tensor(b, state), 0) : state;
   if (isReversed)
     results.back() = b.reverse(results.back(), {0});
   return results;

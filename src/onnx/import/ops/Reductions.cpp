@@ -79,11 +79,12 @@ Values topK(Node &node) {
   if (k < 0 || k > x.size(axis))
     node.fail("k is " + Twine(k) + ", but the axis has " + Twine(x.size(axis)) + " elements");
   node.ignore("sorted");
-  // Adding zero makes -0 equal to 0 in the total order.
-  Tensor keys = x + 0;
-  Tensor places = node.flag("largest", true)
-                      ? b.moveAxis(b.topK(b.moveAxis(keys, axis, last), k), last, axis)
-                      : b.sliceAxis(b.argsort(keys, axis, /*descending=*/false), axis, 0, k);
+  bool isFloat = isa<FloatType>(x.elementType());
+  // In the total order, -0 is below 0, and a NaN with a sign below all numbers.
+  Tensor keys = isFloat ? select(notEqual(x, x), NAN, x + 0) : x;
+  if (!node.flag("largest", true))
+    keys = elementwise(isFloat ? "negate" : "not", {keys});
+  Tensor places = b.moveAxis(b.topK(b.moveAxis(keys, axis, last), k), last, axis);
   places = convert(places, b.builder.getI64Type());
   return {takeAlong(x, axis, places), places};
 }

@@ -33,10 +33,10 @@ Real positionIn(const Axis &axis, StringRef mode, int64_t result, Real scale) {
                          : Real(0.5) * (axis.start + axis.end) * last;
   if (mode == "pytorch_half_pixel" && axis.size == 1)
     return 0;
-  Real offset = 0;
-  if (mode == "half_pixel_symmetric")
-    offset = Real(axis.length) / 2 * (1 - Real(axis.size) / (scale * Real(axis.length)));
-  return offset + (i + Real(0.5)) / scale - Real(0.5);
+  if (mode != "half_pixel_symmetric")
+    return (i + Real(0.5)) / scale - Real(0.5);
+  Real offset = Real(axis.length) / 2 * (1 - Real(axis.size) / (scale * Real(axis.length)));
+  return Real(offset + (i + 0.5) / scale - 0.5);
 }
 
 class Resize {

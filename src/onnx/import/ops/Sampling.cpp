@@ -68,7 +68,7 @@ Tensor gridSample(Node &node) {
         elementAlong(grid, last, count - 1 - axis), mode));
   Tensor images = b.iota(grid.shape().drop_back(), b.builder.getI64Type(), 0);
   bool keepsType = mode == "nearest" || isa<FloatType>(x.elementType());
-  Tensor samples = sample(keepsType ? x : convert(x, b.builder.getF64Type()), images, taps);
+  Tensor samples = Sampler(keepsType ? x : convert(x, b.builder.getF64Type())).sample(images, taps);
   return convert(b.moveAxis(samples, last, 1), x.elementType());
 }
 
@@ -110,9 +110,22 @@ struct Bins {
       tap.position = select(isInside, min(tap.position, length - 1), -1);
     return result;
   }
+
+  /// Those of `count` samples from `first` on. The last sample stands in, without a weight or for a
+  /// maximum with its own, for those that a bin does not have.
+  Taps taps(Tensor first, int64_t count, bool takesMaximum) const {
+    Taps all;
+    for (int64_t i : llvm::seq(count))
+      for (Tap tap : taps(min(first + i, sampleCount - 1))) {
+        if (!takesMaximum)
+          tap.position = select(first + i < sampleCount, tap.position, -1);
+        all.push_back(tap);
+      }
+    return all;
+  }
 };
 
-/// A box's size can set its number of samples, so a loop takes one of each bin at a time.
+/// A box's size can set its number of samples, so a loop takes a square of them at a time.
 Tensor alignRegions(Node &node) {
   constexpr int64_t maxSamples = 1 << 11;
   TensorBuilder &b = node.b;
@@ -142,21 +155,32 @@ Tensor alignRegions(Node &node) {
             select(count <= maxSamples, count, 0), x.size(axis + 1)};
   };
   Bins rows = binsAlong(1), columns = binsAlong(2);
-  Tensor counts = rows.sampleCount * columns.sampleCount,
-         most = reduce(counts, "maximum", {0, 1, 2});
-
-  auto goesOn = [&](ValueRange state) { return Tensor(b, state[0]) < most; };
-  auto step = [&](ValueRange state) -> Values {
-    Tensor index(b, state[0]), total(b, state[1]);
-    Tensor column = elementwise("remainder", {index, columns.sampleCount});
-    Taps down = rows.taps((index - column) / columns.sampleCount);
-    Tensor next = sample(x, images, {down, columns.taps(column)}, takesMaximum ? "maximum" : "add");
-    next = takesMaximum ? select(equal(index, 0), next, max(total, next)) : total + next;
-    return {index + 1, select(unsqueeze(index < counts, 3), next, total)};
+  Tensor counts = rows.sampleCount * columns.sampleCount;
+  Sampler sampler(x);
+  int64_t side = ratio == 1 ? 1 : 2;
+  StringRef combiner = takesMaximum ? "maximum" : "add";
+  auto square = [&](Tensor row, Tensor column) {
+    return sampler.sample(images,
+                          {rows.taps(row * side, side, takesMaximum),
+                           columns.taps(column * side, side, takesMaximum)},
+                          combiner);
   };
-  shape.push_back(x.size(1));
-  Values start{b.full(0, {}, most.elementType()), b.zeros(shape, widened(x.elementType()))};
-  Tensor total(b, b.whileLoop(start, goesOn, step)[1]);
+  Tensor zero = b.full(0, {}, counts.elementType()), total = square(zero, zero);
+  if (ratio != side) {
+    auto squaresOf = [&](const Bins &bins) {
+      return elementwise("ceil", {bins.sampleCount / side});
+    };
+    Tensor across = max(squaresOf(columns), 1),
+           most = reduce(squaresOf(rows) * across, "maximum", {0, 1, 2});
+    auto goesOn = [&](ValueRange state) { return Tensor(b, state[0]) < most; };
+    auto step = [&](ValueRange state) -> Values {
+      Tensor index(b, state[0]), column = elementwise("remainder", {index, across});
+      return {index + 1, elementwise(combiner, {Tensor(b, state[1]),
+                                                square((index - column) / across, column)})};
+    };
+    total = {b, b.whileLoop({zero + 1, total}, goesOn, step)[1]};
+  }
+  total = select(unsqueeze(counts > 0, 3), total, 0);
   if (!takesMaximum)
     total = total / unsqueeze(convert(max(counts, 1), total.elementType()), 3);
   return convert(b.moveAxis(total, 3, 1), x.elementType());
@@ -190,8 +214,8 @@ Tensor deformableConvolution(Node &node) {
                    along(1 + rank + i) * window[i].stride - window[i].padLow;
     taps.push_back(linearTaps(usual + b.reshape(elementAlong(offsets, 2, i), samples)));
   }
-  Tensor read = sample(b.reshapeAxes(x, 0, 2, {samples[0], channels / offsetGroups}),
-                       b.iota(samples, b.builder.getI64Type(), 0), taps);
+  Tensor read = Sampler(b.reshapeAxes(x, 0, 2, {samples[0], channels / offsetGroups}))
+                    .sample(b.iota(samples, b.builder.getI64Type(), 0), taps);
   if (node.has(4))
     read = read * unsqueeze(b.reshape(widen(node.floats(4)), samples), std::ssize(samples));
 

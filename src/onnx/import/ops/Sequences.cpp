@@ -1,5 +1,7 @@
 // A sequence is a tuple while the model is imported, and is gone afterwards. Exporters use them for
 // Python's lists.
+#include "onnx/import/ops/Sequences.h"
+
 #include "onnx/import/ops/Axes.h"
 #include "onnx/import/ops/Rules.h"
 #include "onnx/import/ops/Slicing.h"
@@ -86,7 +88,52 @@ Tensor concatenate(Node &node) {
   return addsAxis ? stack(parts, axis) : node.b.concatenate(tensorsOf(node), axis);
 }
 
+/// An input that is a tensor goes to every call of the body.
+Values mapSequences(Node &node) {
+  size_t length = tensorsOf(node).size();
+  SmallVector<Values> calls(length), results(node.outputCount());
+  for (size_t input : llvm::seq(node.inputCount())) {
+    Value given = node.anyInput(input);
+    auto tuple = given.getDefiningOp<TupleOp>();
+    if (tuple && tuple.getVal().size() != length)
+      node.fail("its sequences differ in length");
+    for (auto [index, arguments] : llvm::enumerate(calls))
+      arguments.push_back(tuple ? tuple.getVal()[index] : given);
+  }
+  node.ignore("body");
+  for (const Values &arguments : calls) {
+    Values outputs = node.importGraph("body", arguments);
+    if (outputs.size() != results.size() ||
+        !llvm::all_of(ValueRange(outputs).getTypes(), llvm::IsaPred<RankedTensorType>))
+      node.fail("its body must give a tensor for each of its outputs");
+    for (auto [all, output] : llvm::zip_equal(results, outputs))
+      all.push_back(output);
+  }
+  return llvm::map_to_vector(results, [&](const Values &all) { return sequenceOf(node, all); });
+}
+
 } // namespace
+
+Values flattenSequences(ValueRange values) {
+  Values tensors;
+  for (Value value : values)
+    if (auto tuple = value.getDefiningOp<TupleOp>())
+      llvm::append_range(tensors, tuple.getVal());
+    else
+      tensors.push_back(value);
+  return tensors;
+}
+
+Values restoreSequences(Node &node, ValueRange tensors, TypeRange types) {
+  Values values;
+  for (Type type : types) {
+    auto tuple = dyn_cast<TupleType>(type);
+    size_t count = tuple ? tuple.size() : 1;
+    values.push_back(tuple ? sequenceOf(node, tensors.take_front(count)) : tensors.front());
+    tensors = tensors.drop_front(count);
+  }
+  return values;
+}
 
 void addSequences(Rules &rules) {
   rules.add("ConcatFromSequence", concatenate);
@@ -101,6 +148,7 @@ void addSequences(Rules &rules) {
   rules.add("SequenceLength", [](Node &node) {
     return node.b.full(tensorsOf(node).size(), {}, node.b.builder.getI64Type());
   });
+  rules.add("SequenceMap", mapSequences);
   rules.add("SplitToSequence", split);
 }
 

@@ -1,6 +1,7 @@
-// Fourier transforms and their windows. A transform is a product with a matrix, which suits the
-// short ones of spectrograms. The last axis of a signal holds its real and imaginary parts.
+// Fourier transforms of signals, and their windows. The last axis of a signal holds its real and
+// imaginary parts.
 #include "onnx/import/ops/Axes.h"
+#include "onnx/import/ops/Fourier.h"
 #include "onnx/import/ops/Rules.h"
 #include "stablehlo/Convolution.h"
 
@@ -12,28 +13,17 @@ using namespace faltung::stablehlo;
 namespace faltung::onnx::reading {
 namespace {
 
-constexpr int64_t maxTransformLength = 8192, maxTableEntries = 1 << 24;
+constexpr int64_t maxTableEntries = 1 << 24;
+/// Up to this length, a short-time transform is one convolution, and so it streams.
+constexpr int64_t maxConvolvedFrame = 2048;
 constexpr double turn = 2 * std::numbers::pi;
 
-/// [bins, 2, samples, parts]: what each part of each sample gives to both parts of each bin.
-Tensor basisOf(Node &node, int64_t length, int64_t bins, Tensor signal, int64_t samples,
-               bool isInverse) {
-  TensorBuilder &b = node.b;
-  int64_t parts = signal.shape().back();
-  if (parts != 1 && parts != 2)
+void requireSignal(const Node &node, Tensor signal, int64_t length) {
+  if (int64_t parts = signal.shape().back(); parts != 1 && parts != 2)
     node.fail("the last axis of " + describe(signal.getType()) + " must have 1 or 2 elements");
-  if (length < 1 || length > maxTransformLength)
+  if (length < 1 || length > maxFourierLength)
     node.fail("the length is " + Twine(length) + ", but must be from 1 to " +
-              Twine(maxTransformLength));
-  SmallVector<double> rotations;
-  for (int64_t step : llvm::seq(length)) {
-    double angle = (isInverse ? turn : -turn) * double(step) / double(length);
-    rotations.append({std::cos(angle), -std::sin(angle), std::sin(angle), std::cos(angle)});
-  }
-  Tensor table = b.table(rotations, {length, 2, 2}, widened(signal.elementType()));
-  auto along = [&](int64_t axis) { return b.iota({bins, samples}, b.builder.getI32Type(), axis); };
-  Tensor steps = elementwise("remainder", {along(0) * along(1), length});
-  return b.moveAxis(take(b.sliceAxis(table, 2, 0, parts), 0, steps), 2, 1);
+              Twine(maxFourierLength));
 }
 
 Tensor fourierTransform(Node &node) {
@@ -53,17 +43,17 @@ Tensor fourierTransform(Node &node) {
   int64_t length = node.has(1)  ? node.knownInteger(1)
                    : givesReals ? 2 * (x.size(axis) - 1)
                                 : x.size(axis);
-  int64_t half = length / 2 + 1, samples = std::min(x.size(axis), givesReals ? half : length);
-  Tensor basis =
-      basisOf(node, length, isOneSided && !isInverse ? half : length, x, samples, isInverse);
+  requireSignal(node, x, length);
+  int64_t half = length / 2 + 1;
+  x = b.sliceAxis(x, axis, 0, std::min(x.size(axis), givesReals ? half : length));
   if (givesReals) {
     // A bin also stands for its mirror image, unless it is its own.
-    Tensor bins = b.iota(basis.shape(), b.builder.getI32Type(), 2);
-    basis =
-        b.sliceAxis(select(equal(bins, 0) | equal(bins * 2, length), basis, basis * 2), 1, 0, 1);
+    Tensor bins = b.iota(x.shape(), b.builder.getI32Type(), axis);
+    x = select(equal(bins, 0) | equal(bins * 2, length), x, x * 2);
   }
   Tensor result =
-      b.dotGeneral(b.sliceAxis(x, axis, 0, samples), basis, {{axis, last}, {2, 3}, {}, {}});
+      transform(b.moveAxis(x, axis, last - 1),
+                {length, isOneSided && !isInverse ? half : length, isInverse, givesReals});
   result = b.moveAxis(isInverse ? result / length : result, last - 1, axis);
   return convert(result, given.elementType());
 }
@@ -77,16 +67,24 @@ Tensor shortTimeTransform(Node &node) {
   int64_t length = node.has(3) ? node.knownInteger(3) : window ? window.size(0) : x.size(1);
   if (length > x.size(1))
     node.fail("a frame has " + Twine(length) + " samples, but the signal only " + Twine(x.size(1)));
-  int64_t bins = node.flag("onesided", true) ? length / 2 + 1 : length;
-  Tensor basis = basisOf(node, length, bins, x, length, /*isInverse=*/false);
-  if (window) {
+  requireSignal(node, x, length);
+  if (window)
     requireShape(node, "the window", window, length);
-    basis = basis * spread(widen(window), basis, 2);
+  int64_t bins = node.flag("onesided", true) ? length / 2 + 1 : length, step = node.knownInteger(1);
+  if (step < 1)
+    node.fail("frame_step is " + Twine(step));
+  auto windowed = [&](Tensor y) { return window ? y * spread(widen(window), y, 2) : y; };
+  if (length > maxConvolvedFrame) {
+    Shape shape{(x.size(1) - length) / step + 1, length};
+    auto along = [&](int64_t axis) { return b.iota(shape, b.builder.getI64Type(), axis); };
+    Tensor frames = windowed(take(x, 1, along(0) * step + along(1)));
+    return convert(transform(frames, {length, bins}), given.elementType());
   }
+  Tensor basis = windowed(basisOf(x, length, {length, bins}));
   Convolution conv{.input = ActivationLayout::channelsLast(1),
                    .filter = {.inputFeature = 2, .outputFeature = 0, .spatial = {1}},
                    .output = ActivationLayout::channelsLast(1),
-                   .window = {{.stride = node.knownInteger(1)}}};
+                   .window = {{.stride = step}}};
   Value frames = conv.create(b, x, b.reshapeAxes(basis, 0, 2, 2 * bins));
   return convert(b.reshapeAxes(frames, 2, 1, {bins, 2}), given.elementType());
 }

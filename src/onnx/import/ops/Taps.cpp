@@ -22,14 +22,18 @@ Taps linearTaps(Tensor place) {
   return {{below, 1 - share}, {below + 1, share}};
 }
 
-Tensor sample(Tensor x, Tensor images, ArrayRef<Taps> taps, StringRef combiner) {
+Sampler::Sampler(Tensor x) : space(x.shape().drop_front(2)) {
   TensorBuilder &b = x.builder();
-  ArrayRef<int64_t> space = x.shape().drop_front(2);
-  Type index = b.builder.getIntegerType(llvm::isInt<32>(productOf(x.shape())) ? 32 : 64);
+  rows = b.reshape(b.moveAxis(x, 1, x.rank() - 1), {x.size(0) * productOf(space), x.size(1)});
+  rows = b.padAxis(rows, 0, 0, 1);
+}
+
+Tensor Sampler::sample(Tensor images, ArrayRef<Taps> taps, StringRef combiner) const {
+  TensorBuilder &b = rows.builder();
+  Type index = b.builder.getIntegerType(llvm::isInt<32>(productOf(rows.shape())) ? 32 : 64);
   images = convert(images, index);
 
-  SmallVector<Choice> choices{
-      {fullLike(images, 0), b.full(1, images.shape(), b.builder.getI1Type()), Tensor()}};
+  SmallVector<Choice> choices{{images, b.full(1, images.shape(), b.builder.getI1Type()), Tensor()}};
   for (auto [length, along] : llvm::zip_equal(space, taps)) {
     SmallVector<Choice> longer;
     for (const Tap &tap : along) {
@@ -44,15 +48,13 @@ Tensor sample(Tensor x, Tensor images, ArrayRef<Taps> taps, StringRef combiner) 
       b.fail("a sample would read more than " + Twine(maxChoices) + " elements");
   }
 
-  Tensor planes = b.reshapeAxes(x, 2, std::ssize(space), productOf(space)), total;
-  int64_t last = images.rank();
-  auto forChannels = [&](Tensor value) { return unsqueeze(expand(value, images.shape()), last); };
+  Tensor total;
   for (auto [place, isInside, weight] : choices) {
-    Tensor term = widen(b.gather(planes, stack({images, place}, last), {0, 2}));
-    if (weight)
-      term = term * forChannels(convert(weight, term.elementType()));
     // A weight of zero would not do, since the element that is read instead may be NaN.
-    term = select(forChannels(isInside), term, 0);
+    Tensor term = widen(take(rows, 0, select(isInside, place, rows.size(0) - 1)));
+    if (weight)
+      term =
+          term * unsqueeze(convert(select(isInside, weight, 0), term.elementType()), images.rank());
     total = total ? elementwise(combiner, {total, term}) : term;
   }
   return total;
