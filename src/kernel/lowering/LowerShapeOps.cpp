@@ -98,6 +98,7 @@ Value lowerPad(Lowering &lowering, stablehlo::PadOp op) {
 }
 
 struct Part {
+  /// A lowered one.
   Value tensor;
   int64_t start;
 };
@@ -108,7 +109,7 @@ Values readParts(Lowering &lowering, ArrayRef<Part> parts, size_t axis, ValueRan
   if (parts.size() == 1) {
     Values from(indices);
     from[axis] = b.apply(b.dim(axis) - parts.front().start, indices);
-    return {lowering.read(parts.front().tensor, from)};
+    return {b.make<tensor::ExtractOp>(parts.front().tensor, from)};
   }
   size_t half = parts.size() / 2;
   return b.branch(
@@ -117,17 +118,37 @@ Values readParts(Lowering &lowering, ArrayRef<Part> parts, size_t axis, ValueRan
       [&] { return readParts(lowering, parts.drop_front(half), axis, indices); });
 }
 
-Value lowerConcatenate(Lowering &lowering, stablehlo::ConcatenateOp op) {
-  SmallVector<Part> parts;
-  int64_t start = 0;
-  for (Value input : op.getInputs()) {
-    if (!isEmpty(input))
-      parts.push_back({input, start});
-    start += shapeOf(input)[op.getDimension()];
+/// Joins lowered tensors that have elements.
+Value concatenate(Lowering &lowering, ArrayRef<Value> tensors, size_t axis) {
+  // LLVM's time for one kernel grows far quicker than the number of its parts.
+  constexpr size_t maxParts = 64, groupSize = 16;
+  if (tensors.size() > maxParts) {
+    Values groups;
+    for (size_t first = 0; first < tensors.size(); first += groupSize)
+      groups.push_back(
+          concatenate(lowering, tensors.drop_front(first).take_front(groupSize), axis));
+    return concatenate(lowering, groups, axis);
   }
-  return lowering.map(op.getType(), [&](ValueRange indices) {
-    return readParts(lowering, parts, op.getDimension(), indices).front();
+  SmallVector<Part> parts;
+  auto type = cast<RankedTensorType>(tensors.front().getType());
+  SmallVector<int64_t> shape(type.getShape());
+  shape[axis] = 0;
+  for (Value tensor : tensors) {
+    parts.push_back({tensor, shape[axis]});
+    shape[axis] += shapeOf(tensor)[axis];
+  }
+  return lowering.map(type.clone(shape), [&](ValueRange indices) {
+    return readParts(lowering, parts, axis, indices).front();
   });
+}
+
+Value lowerConcatenate(Lowering &lowering, stablehlo::ConcatenateOp op) {
+  Values tensors;
+  for (Value input : op.getInputs())
+    if (!isEmpty(input))
+      tensors.push_back(lowering.lowered(input));
+  return tensors.empty() ? lowering.zeros(op.getType())
+                         : concatenate(lowering, tensors, op.getDimension());
 }
 
 } // namespace
