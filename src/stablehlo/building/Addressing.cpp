@@ -1,5 +1,6 @@
 // The builder's ops that address elements by indices.
 #include "stablehlo/TensorBuilder.h"
+#include "stablehlo/building/Arrays.h"
 
 using namespace mlir;
 
@@ -29,6 +30,12 @@ struct Addressing {
 
 Tensor TensorBuilder::gather(Value x, Value indices, Ints axes) {
   Addressing addressing(*this, "gather", x, indices, axes);
+  // The op cannot address an axis without elements, even if it has no index to do that with.
+  if (Shape shape(shapeOf(indices).drop_back()); productOf(shape) == 0) {
+    for (int64_t axis : otherAxes(x, axes))
+      shape.push_back(shapeOf(x)[axis]);
+    return zeros(shape, tensorTypeOf(x).getElementType());
+  }
   auto numbers = GatherDimensionNumbersAttr::get(builder.getContext(), addressing.windowAxes,
                                                  addressing.sortedAxes, {}, {}, axes,
                                                  addressing.indexVectorAxis);

@@ -15,7 +15,9 @@ CONSTANTS = """<int64 zero = {0}, int64 one = {1}, int64 two = {2}, int64 five =
 def model_of(nodes, functions=""):
     """The nodes have `x`, `n` and CONSTANTS, and give `y`."""
     header = '<ir_version: 10, opset_import: ["" : 18, "local" : 1]>'
-    return onnx.parser.parse_model(f"{header} g (float[5, 3] x, int64 n) => (y) {CONSTANTS} {{{nodes}}} {functions}")
+    return onnx.parser.parse_model(
+        f"{header} g (float[5, 3] x, int64 n) => (y) {CONSTANTS} {{{nodes}}} {functions}"
+    )
 
 
 def feeds_of(n):
@@ -59,7 +61,9 @@ GRAPHS = {
     "a known branch": "size = Size(x) big = Greater(size, five)"
     + branch("big", "t = Transpose(x)", "e = Identity(x)"),
     "branches that give sequences": IS_SMALL
-    + branch("small", "t = SequenceConstruct(x, w)", "a = Neg(x) b = Abs(w) e = SequenceConstruct(a, b)", "both")
+    + branch(
+        "small", "t = SequenceConstruct(x, w)", "a = Neg(x) b = Abs(w) e = SequenceConstruct(a, b)", "both"
+    )
     + "p = SequenceAt(both, zero) q = SequenceAt(both, one) y = Mul(p, q)",
     "a count from the data": loop("n, yes, x", "next = Mul(state, w)"),
     "a count and no condition": loop('five, "", w', ROW),
@@ -76,16 +80,29 @@ GRAPHS = {
         "five, yes, w", ROW + "on = Less(i, two) out = Neg(next)", "next, out", "last, y"
     ),
     "rows while a counter is small": loop(
-        '"", yes, one', "next = Add(state, two) on = Less(next, many) out = Mul(next, n)", "next, out", "last, y"
+        '"", yes, one',
+        "next = Add(state, two) on = Less(next, many) out = Mul(next, n)",
+        "next, out",
+        "last, y",
+    ),
+    "an exit before an index is out of range": loop(
+        "many, yes, w",
+        ROW + "following = Add(i, one) on = Less(following, five) out = Neg(next)",
+        "next, out",
+        "last, y",
     ),
     "a growing state": loop("two, yes, x", "next = Concat<axis = 0>(state, x)"),
     "a growing state and no rounds": loop("zero, yes, x", "next = Concat<axis = 0>(state, x)"),
-    "a moving window": loop("two, yes, w", WINDOW + "s = ReduceSum<keepdims = 0>(part, first) next = Add(state, s)"),
+    "a moving window": loop(
+        "two, yes, w", WINDOW + "s = ReduceSum<keepdims = 0>(part, first) next = Add(state, s)"
+    ),
     "a window that leaves its axis": loop(
         "five, yes, w", WINDOW + "s = ReduceSum<keepdims = 0>(part, first) next = Add(state, s)"
     ),
     "a branch in a loop": loop(
-        "n, yes, w", "inside = Less(i, five)" + branch("inside", "r = Gather(x, i) t = Add(state, r)", "e = Neg(state)", "next")
+        "n, yes, w",
+        "inside = Less(i, five)"
+        + branch("inside", "r = Gather(x, i) t = Add(state, r)", "e = Neg(state)", "next"),
     ),
     "a loop in a branch": IS_SMALL + branch("small", loop("n, yes, w", ROW, outputs="t"), "e = Neg(w)"),
     "a triangle of loops": loop(
@@ -93,8 +110,8 @@ GRAPHS = {
         "next = Loop(i, yes, state) <body = inner (int64 j, bool d, s) => (bool e, t)"
         " {e = Identity(d) r = Gather(x, j) m = Mul(r, w) t = Add(s, m)}>",
     ),
-    "states that swap": "a = Neg(x) y, z = Loop(n, yes, x, a) <body = b (int64 i, bool c, p, q) => (bool on, u, v)"
-    " {on = Identity(c) u = Identity(q) v = Add(p, q)}>",
+    "states that swap": "a = Neg(x) y, z = Loop(n, yes, x, a)"
+    " <body = b (int64 i, bool c, p, q) => (bool on, u, v) {on = Identity(c) u = Identity(q) v = Add(p, q)}>",
     "a list that grows": "empty = SequenceEmpty()"
     + loop("five, yes, empty", "row = Gather(x, i) next = SequenceInsert(state, row)", outputs="all")
     + "y = ConcatFromSequence<axis = -1, new_axis = 1>(all)",
@@ -106,9 +123,11 @@ GRAPHS = {
     "a mapped list": "parts = SplitToSequence(x, two) mapped = SequenceMap(parts, w)"
     " <body = b (float[?, 3] p, float[3] q) => (float[?, 3] r) {m = Mul(p, q) r = Add(m, half)}>"
     " y = ConcatFromSequence<axis = 0>(mapped)",
-    "a scan": "last, y = Scan(w, x) <num_scan_inputs = 1, body = b (s, r) => (t, u) {t = Add(s, r) u = Mul(t, w)}>",
-    "a scan backwards and across": "last, y = Scan(half, x, x) <num_scan_inputs = 2, scan_input_axes = [1, -1],"
-    " scan_input_directions = [1, 0], scan_output_axes = [-1], scan_output_directions = [1],"
+    "a scan": "last, y = Scan(w, x) <num_scan_inputs = 1, body = b (s, r) => (t, u)"
+    " {t = Add(s, r) u = Mul(t, w)}>",
+    "a scan backwards and across": "last, y = Scan(half, x, x) <num_scan_inputs = 2,"
+    " scan_input_axes = [1, -1], scan_input_directions = [1, 0],"
+    " scan_output_axes = [-1], scan_output_directions = [1],"
     " body = b (s, p, q) => (t, u) {m = ReduceSum<keepdims = 0>(p) t = Add(s, m) u = Mul(q, t)}>",
     "nested scans": "y = Scan(x) <num_scan_inputs = 1, body = b (r) => (sums) {last, sums = Scan(half, r)"
     " <num_scan_inputs = 1, body = c (s, e) => (t, u) {t = Add(s, e) u = Neg(t)}>}>",
@@ -125,8 +144,8 @@ def test_graph(name):
 
 def test_attributes_pass_through_calls_and_subgraphs():
     inner = "Leak <slope: float = 0.25> (a) => (b) {b = LeakyRelu<alpha: float = @slope>(a)}"
-    outer = f"""Choose <given> (c, a, top) => (b) {{
-      {branch("c", "t = local.Leak<slope: float = @given>(a)", "e = local.Leak(a)", "m")} b = Clip(m, "", top) }}"""
+    either = branch("c", "t = local.Leak<slope: float = @given>(a)", "e = local.Leak(a)", "m")
+    outer = f'Choose <given> (c, a, top) => (b) {{{either} b = Clip(m, "", top)}}'
     nodes = "p = local.Choose<given = 2.0>(small, x, half) q = local.Choose(small, x) y = Add(p, q)"
     model = model_of(IS_SMALL + nodes, function(inner) + function(outer))
     for n, slope in ((0, 2), (7, 0.25)):
@@ -154,7 +173,10 @@ def test_an_index_is_checked_within_regions(nodes):
     [
         (IS_SMALL + branch("small", "t = Neg(x)", "e = Neg(w)"), "which is taken depends on the data"),
         (loop("n, yes, x", "next = Concat<axis = 0>(state, x)"), "a value that it carries changes"),
-        (loop("n, yes, w", ROW + "out = Neg(row)", "next, out", "last, y"), "depends on the number of its rounds"),
+        (
+            loop("n, yes, w", ROW + "out = Neg(row)", "next, out", "last, y"),
+            "depends on the number of its rounds",
+        ),
         (loop('"", yes, w', "next = Neg(state)"), "it has more than 4096 rounds"),
     ],
 )

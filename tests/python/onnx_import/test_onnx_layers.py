@@ -32,7 +32,12 @@ def norm(d):
     if op == "MeanVarianceNormalization":
         return Node(op, [x], {"axes": sorted({d.int(0, x.ndim - 1), x.ndim - 1})})
     if op == "LRN":
-        attributes = {"size": d.pick(1, 3, 5), "alpha": d.maybe(0.5), "beta": d.maybe(0.4), "bias": d.maybe(2.0)}
+        attributes = {
+            "size": d.pick(1, 3, 5),
+            "alpha": d.maybe(0.5),
+            "beta": d.maybe(0.4),
+            "bias": d.maybe(2.0),
+        }
         return Node(op, [d.array(d.shape(4, 4, empty=0), dtype)], attributes)
     if op in ("InstanceNormalization", "GroupNormalization"):
         if op == "GroupNormalization":
@@ -54,7 +59,12 @@ def product(d):
         right = d.pick([depth], *[[*d.narrower(batch), depth, columns]] * 3)
         return Node("MatMul", [d.array(left, dtype), d.array(right, dtype)], judge=run_reference)
     dtype = d.type_for("Gemm", FLOATS)
-    attributes = {"transA": d.flag(), "transB": d.flag(), "alpha": d.maybe(0.5), "beta": d.pick(None, 0.0, 2.0)}
+    attributes = {
+        "transA": d.flag(),
+        "transB": d.flag(),
+        "alpha": d.maybe(0.5),
+        "beta": d.pick(None, 0.0, 2.0),
+    }
     left = d.array([depth, rows] if attributes["transA"] else [rows, depth], dtype)
     right = d.array([columns, depth] if attributes["transB"] else [depth, columns], dtype)
     bias = d.array(d.narrower([rows, columns]), dtype)
@@ -77,7 +87,7 @@ def einsum(d):
         operands.append(d.array(shape, dtype))
     equation = d.pick(",", " , ").join(map("".join, terms))
     if d.chance(0.7) or not equation:
-        kept = [name for name in sorted({*sum(terms, [])}) if name == "..." or d.chance()]
+        kept = [name for name in sorted(set().union(*terms)) if name == "..." or d.chance()]
         equation += "->" + "".join(d.rng.permutation(kept))
     return Node("Einsum", operands, {"equation": equation}, judge=run_reference)
 
@@ -145,7 +155,10 @@ def fourier_transform(d):
     attributes = {"inverse": d.flag(), "onesided": d.flag()}
     parts = (2 if attributes["inverse"] else 1) if attributes["onesided"] else d.int(1, 2)
     x = d.array([d.int(1, 2), *d.ints(2, 12, d.int(1, 2)), parts], d.type_for("DFT"))
-    axis, length = d.int(1, x.ndim - 2) - d.pick(0, x.ndim), d.maybe(d.pick(*d.ints(1, 17, 4), 521, 600, 1024, 1155))
+    axis, length = (
+        d.int(1, x.ndim - 2) - d.pick(0, x.ndim),
+        d.maybe(d.pick(*d.ints(1, 17, 4), 521, 600, 1024, 1155)),
+    )
     operands = [x, length and Known(length)]
     if d.opset < 20:
         return Node("DFT", operands, attributes | {"axis": d.maybe(axis)}, judge=run_reference)

@@ -13,15 +13,19 @@ from onnx_nodes import (
     by_numpy,
     check_random_nodes,
     data_type_of,
-    run_reference,
 )
 
 family = Families()
 
-UNARY = """Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Ceil Cos Cosh Erf Exp Expm1 Floor Identity IsInf IsNaN
-Log Log1p Neg Not Reciprocal Round Sign Sin Sinh Sqrt Tan Tanh""".split()
-BINARY = """Add And BitwiseAnd BitwiseOr BitwiseXor Equal Greater GreaterOrEqual Less LessOrEqual Mul Or Sub
-Xor""".split()
+UNARY = (
+    *("Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "BitwiseNot", "Ceil", "Cos", "Cosh", "Erf"),
+    *("Exp", "Expm1", "Floor", "Identity", "IsInf", "IsNaN", "Log", "Log1p", "Neg", "Not", "Reciprocal"),
+    *("Round", "Sign", "Sin", "Sinh", "Sqrt", "Tan", "Tanh"),
+)
+BINARY = (
+    *("Add", "And", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Equal", "Greater", "GreaterOrEqual", "Less"),
+    *("LessOrEqual", "Mul", "Or", "Sub", "Xor"),
+)
 ACTIVATIONS = {
     **dict.fromkeys(["HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign", "Gelu"], ()),
     **dict.fromkeys(["Celu", "Elu", "LeakyRelu", "Swish", "ThresholdedRelu"], ("alpha",)),
@@ -110,7 +114,9 @@ def with_axes(d, op, x, axes, since, attributes=None):
 
 @family(7, 13, 20, count=10)
 def reduction(d):
-    op = "Reduce" + d.pick("L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare")
+    op = "Reduce" + d.pick(
+        "L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"
+    )
     is_extreme = op in ("ReduceMax", "ReduceMin")
     dtype = d.type_for(op, FLOATS if "Log" in op else ALL_TYPES if is_extreme else WIDE_NUMBERS)
     x = d.array(d.shape(0, 2 if op == "ReduceProd" else 5, empty=0 if op == "ReduceMean" else 0.1), dtype)
@@ -122,13 +128,15 @@ def reduction(d):
 
 @family(7, 11, 13, 29, count=8)
 def along_an_axis(d):
-    op = d.op(*"ArgMax ArgMin TopK Softmax LogSoftmax Hardmax CumSum CumProd LogCumSumExp".split())
+    op = d.op(
+        "ArgMax", "ArgMin", "TopK", "Softmax", "LogSoftmax", "Hardmax", "CumSum", "CumProd", "LogCumSumExp"
+    )
     x = d.array(d.shape(1, 4, empty=0), d.type_for(op))
     axis = d.axis(x.ndim)
     if op in ("CumSum", "CumProd"):
         return Node(op, [x, Known(axis)], {"exclusive": d.flag(), "reverse": d.flag()})
     if op == "TopK":
-        k = d.int(not 10 <= d.opset < 29, x.shape[axis])
+        k = d.int(1, x.shape[axis])
         if d.opset < 10:
             return Node(op, [x], {"axis": axis, "k": k}, 2)
         return Node(op, [x, Known([k])], {"axis": axis, "largest": d.flag(since=11)}, 2)
@@ -138,7 +146,17 @@ def along_an_axis(d):
 
 @family(7, 13, 28, count=12)
 def rearrangement(d):
-    op = d.op(*"Reshape Flatten Squeeze Unsqueeze Transpose Expand Tile DepthToSpace SpaceToDepth".split())
+    op = d.op(
+        "Reshape",
+        "Flatten",
+        "Squeeze",
+        "Unsqueeze",
+        "Transpose",
+        "Expand",
+        "Tile",
+        "DepthToSpace",
+        "SpaceToDepth",
+    )
     x = d.array(d.shape(), d.type_for(op))
     if op == "Reshape":
         shape, allows_zero = [*map(int, d.rng.permutation(x.shape)), *[1] * d.int(0, 1)], None

@@ -55,7 +55,9 @@ def with_explicit_pads(node, opset):
     given = node.attributes
     lengths, strides = np.array(node.operands[0].shape[2:]), given["strides"] or 1
     spans = (np.array(given["kernel_shape"]) - 1) * (given["dilations"] or 1) + 1
-    totals = np.maximum((lengths - 1) // strides * strides + spans - lengths, 0) * (given["auto_pad"] != "VALID")
+    totals = np.maximum((lengths - 1) // strides * strides + spans - lengths, 0) * (
+        given["auto_pad"] != "VALID"
+    )
     lows = (totals + (given["auto_pad"] == "SAME_LOWER")) // 2
     explicit = {"auto_pad": None, "ceil_mode": None, "pads": [*map(int, lows), *map(int, totals - lows)]}
     return run_judge(dataclasses.replace(node, attributes=given | explicit), opset)
@@ -74,7 +76,8 @@ def pool(d):
     judge = mode and with_explicit_pads
     attributes |= {"auto_pad": mode, "kernel_shape": sizes, "ceil_mode": d.flag(18 if op == "LpPool" else 10)}
     x = d.array([d.int(1, 2), d.int(1, 3), *(s + d.int(0, 5) for s in spans)], d.type_for(op))
-    if op == "AveragePool":
+    # ONNX's own tests count the overhang of a dilated window, and ONNX Runtime does not.
+    if op == "AveragePool" and not (attributes["dilations"] and attributes["ceil_mode"]):
         attributes["count_include_pad"] = d.flag()
     if op == "LpPool":
         attributes["p"] = d.maybe(d.int(1, 3))
@@ -145,8 +148,7 @@ def resize(d):
         *("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize"),
         {11: "tf_half_pixel_for_nn", 19: "half_pixel_symmetric"}.get(d.opset),
     )
-    # ONNX Runtime has no cubic filter for volumes, and crops them wrongly.
-    rank = 2 if mode == "cubic" or coordinates == "tf_crop_and_resize" else d.int(2, 3)
+    rank = 2 if mode == "cubic" else d.int(2, 3)
     x = d.array([d.int(1, 2), d.int(1, 2), *d.ints(4, 11, rank)], d.type_for("Resize", FLOATS))
     attributes = {"mode": mode, "coordinate_transformation_mode": coordinates}
     if mode == "nearest":
@@ -158,18 +160,20 @@ def resize(d):
     axes = attributes["axes"] = d.maybe([int(axis) + 2 for axis in d.rng.permutation(rank)], since=18)
     kept = 0 if axes else 2
     nothing = Known([], np.float32) if d.opset < 13 else None
-    region = nothing
+    region, judge = nothing, None
     if coordinates == "tf_crop_and_resize":
         starts, ends = d.rng.uniform(-0.2, 0.4, rank), d.rng.uniform(0.6, 1.2, rank)
         region = Known([*[0] * kept, *starts, *[1] * kept, *ends], np.float32)
         attributes["extrapolation_value"] = d.maybe(7.0)
+        # ONNX Runtime crops neither volumes nor axes that keep their size as it should.
+        judge = run_reference
     if d.chance():
         scales = [1] * kept + [d.pick(*SCALES) for _ in range(rank)]
-        return Node("Resize", [x, region, Known(scales, np.float32)], attributes)
+        return Node("Resize", [x, region, Known(scales, np.float32)], attributes, judge=judge)
     if axes:
         attributes["keep_aspect_ratio_policy"] = d.pick(None, "not_larger", "not_smaller")
     sizes = [*x.shape[:kept], *d.ints(2 if axes else 1, 16, rank)]
-    return Node("Resize", [x, region, nothing, Known(sizes)], attributes)
+    return Node("Resize", [x, region, nothing, Known(sizes)], attributes, judge=judge)
 
 
 @family(7, 11, 19, count=8)
@@ -180,7 +184,9 @@ def pad(d):
     lengths = [x.shape[axis] for axis in axes or range(x.ndim)]
     cuts = [d.int(0, (length - 1) // 2) if length and d.chance(0.3) else 0 for length in lengths * 2]
     left = [length - cuts[i] - cuts[i + len(lengths)] for i, length in enumerate(lengths)] * 2
-    pads = [-cut or d.int(0, min(n - 1, 3) if mode == "reflect" else 3) for cut, n in zip(cuts, left, strict=True)]
+    pads = [
+        -cut or d.int(0, min(n - 1, 3) if mode == "reflect" else 3) for cut, n in zip(cuts, left, strict=True)
+    ]
     if d.opset < 11:
         return Node("Pad", [x], {"mode": mode, "pads": pads, "value": d.maybe(1.5)})
     return Node("Pad", [x, Known(pads), d.maybe(d.array([], x.dtype)), axes and Known(axes)], {"mode": mode})
@@ -210,7 +216,10 @@ def affine_grid(d):
 
 @family(10, 16, count=5)
 def align_regions(d):
-    x, count = d.array([d.int(1, 2), d.int(1, 3), *d.ints(1, 9, 2)], d.pick("float32", "float64")), d.int(0, 4)
+    x, count = (
+        d.array([d.int(1, 2), d.int(1, 3), *d.ints(1, 9, 2)], d.pick("float32", "float64")),
+        d.int(0, 4),
+    )
     corners = d.rng.uniform(-3, 8, (count, 2))
     boxes = np.hstack([corners, corners + d.rng.uniform(0, 8, (count, 2))]).astype(x.dtype)
     attributes = {

@@ -99,6 +99,8 @@ Tensor hardmax(Node &node) {
   TensorBuilder &b = node.b;
   Tensor x = node.floats(0);
   Shape axes = softmaxAxes(node, x);
+  if (productOf(x.shape()) == 0)
+    return x;
   int64_t axis = axes.front();
   Tensor flat = b.reshapeAxes(x, axis, std::ssize(axes), countAlong(x, axes));
   Tensor best = spreadOver(placeOfExtreme(flat, "maximum", axis, /*takesLast=*/false), flat, axis);
