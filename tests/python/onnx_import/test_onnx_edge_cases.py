@@ -1,7 +1,5 @@
 """Nodes that random ones seldom are, and those on which implementations disagree."""
 
-import dataclasses
-
 import faltung
 import numpy as np
 import pytest
@@ -71,12 +69,20 @@ def test_recurrent_layers_with_the_batch_first():
     check(Node("LSTM", operands, attributes, 3, with_time_first))
 
 
-def test_the_nearest_element_at_the_centre_of_a_symmetric_resizing():
-    x, attributes = DRAW.array([1, 1, 6, 7]), {"coordinate_transformation_mode": "half_pixel_symmetric"}
-    node = Node("Resize", [x, None, Known([1, 1, 1.25, 1.7], np.float32)])
-    check(
-        *(dataclasses.replace(node, attributes=attributes | {"nearest_mode": m}) for m in ("ceil", "floor"))
-    )
+@pytest.mark.parametrize("coordinates", ["half_pixel", "half_pixel_symmetric", "asymmetric", "align_corners"])
+def test_the_nearest_element_at_ties(coordinates):
+    nodes = []
+    for mode in ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"):
+        attributes = {"coordinate_transformation_mode": coordinates, "nearest_mode": mode}
+        for length, size in ((2, 7), (6, 7), (7, 6), (9, 14), (14, 9), (30, 29), (31, 14)):
+            nodes.append(
+                Node("Resize", [np.arange(length, dtype="f"), None, None, Known([size])], attributes)
+            )
+        for length, scale in ((7, 1.7), (7, 0.6), (6, 0.75)):
+            nodes.append(
+                Node("Resize", [np.arange(length, dtype="f"), None, Known([scale], "f")], attributes)
+            )
+    check_nodes(nodes, 19, ["inputs"] * len(nodes))
 
 
 def test_the_specification_where_onnx_runtime_departs_from_it():

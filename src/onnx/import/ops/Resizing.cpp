@@ -172,9 +172,11 @@ private:
                               : positionIn(axis, coordinates, result, exactScale(axis));
     if (isOld ? axis.scale < 1 : rounding == "ceil")
       return std::ceil(position);
+    // ONNX Runtime takes a position that rounding has moved by this little for a tie.
+    constexpr double reach = 0.5 + 1e-6;
     if (rounding == "round_prefer_floor")
-      return std::ceil(position - 0.5);
-    return std::floor(rounding == "floor" ? position : position + 0.5);
+      return std::ceil(position - reach);
+    return std::floor(rounding == "floor" ? position : position + reach);
   }
 
   Tensor isInside(Tensor result, int64_t place) const {
