@@ -48,7 +48,12 @@ Shape Arguments::resultShape(ArrayRef<int64_t> axes, ArrayRef<int64_t> sizes) co
 }
 
 void Arguments::requireRoomFor(ArrayRef<int64_t> tableShape) const {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  // Under the sanitizers, a fuzzer would take the largest tables for a hang.
+  constexpr int64_t maxEntries = int64_t{1} << 16;
+#else
   constexpr int64_t maxEntries = int64_t{1} << 27;
+#endif
   if (int64_t entries = productOf(tableShape); entries > maxEntries)
     x.builder().fail(recipe + ": this needs a table of " + Twine(entries) +
                          " positions, but the limit is " + Twine(maxEntries),

@@ -106,6 +106,12 @@ def test_the_specification_where_onnx_runtime_departs_from_it():
     )
 
 
+def test_cropping_to_no_elements_takes_no_time():
+    operands = [DRAW.array([2, 2]), Known([0, 0, 1, 1], "f"), None, Known([0, 2**40])]
+    node = Node("Resize", operands, {"coordinate_transformation_mode": "tf_crop_and_resize"})
+    assert run_faltung(*model_of([node], 20, ["inputs"]))[0].shape == (0, 2**40)
+
+
 def test_a_mask_of_one_column_broadcasts():
     operands, mask = [DRAW.array([1, 2, 3, 4]) for _ in range(3)], np.array([[True], [False], [True]])
     (unmasked,) = run_judge(Node("Attention", operands), 24)

@@ -99,7 +99,7 @@ public:
     if (isRounded)
       result = convert(elementwise("round_nearest_even", {result}), x.elementType());
     double outside = node.real("extrapolation_value", 0);
-    for (int64_t place : crops() ? places : Shape())
+    for (int64_t place : crops() && productOf(result.shape()) > 0 ? places : Shape())
       result = select(isInside(result, place), result, outside);
     return result;
   }
