@@ -5,7 +5,6 @@
 
 #include "llvm/ADT/StringSet.h"
 
-using llvm::StringRef;
 using namespace faltung::runtime;
 
 namespace faltung::onnx {

@@ -74,6 +74,7 @@ std::optional<Tensor> decodeTensor(proto::Tensor &tensor, ExternalFiles &files) 
     auto bytes = InputFile::fromBytes(tensor.name(), std::move(*tensor.mutable_raw_data()));
     if (files.origin.spills && type.byteSize() >= smallestSpilled)
       bytes = InputFile::onDisk("a temporary file", bytes->bytes());
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the type gives the size.
     return Tensor::inFile(type, bytes, bytes->bytes().data());
   }
   switch (*element) {

@@ -23,8 +23,11 @@ void forEachIndex(ArrayRef<int64_t> shape, function_ref<void(ArrayRef<int64_t>)>
   Shape index(shape.size());
   for (int64_t count = productOf(shape); count > 0; --count) {
     visit(index);
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];)
+    for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
+      if (++index[axis] < shape[axis])
+        break;
       index[axis] = 0;
+    }
   }
 }
 

@@ -18,7 +18,7 @@ Tensor elu(Tensor x, double alpha, double) { return select(x < 0, expm1(x) * alp
 Tensor hardSigmoid(Tensor x, double alpha, double beta) { return min(max(x * alpha + beta, 0), 1); }
 Tensor swish(Tensor x, double alpha, double) { return x * sigmoid(alpha == 1 ? x : x * alpha); }
 
-const Activation activations[] = {
+constexpr Activation activations[] = {
     {"Affine", [](Tensor x, double alpha, double beta) { return x * alpha + beta; }, 1, 0},
     {"Celu",
      [](Tensor x, double alpha, double) { return max(x, 0) + min(expm1(x / alpha) * alpha, 0); },

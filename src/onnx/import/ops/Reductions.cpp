@@ -26,7 +26,7 @@ Tensor logSumExp(Tensor x, Axes axes) {
 
 Tensor magnitude(Tensor x) { return x.elementType().isUnsignedInteger() ? x : abs(x); }
 
-const std::pair<StringLiteral, Tensor (*)(Tensor, Axes)> reductions[] = {
+constexpr std::pair<StringLiteral, Tensor (*)(Tensor, Axes)> reductions[] = {
     {"ReduceL1", [](Tensor x, Axes axes) { return sum(magnitude(x), axes); }},
     {"ReduceL2", [](Tensor x, Axes axes) { return sqrt(sum(asFloats(x) * asFloats(x), axes)); }},
     {"ReduceLogSum", [](Tensor x, Axes axes) { return log(sum(asFloats(x), axes)); }},
