@@ -13,7 +13,7 @@ BELOW = {
     "stablehlo": ["support"],
     "recipes": ["stablehlo"],
     "conv": ["stablehlo"],
-    "graph": ["recipes"],
+    "graph": ["recipes", "conv"],
     "onnx": ["graph", "conv"],
     "kernel": ["graph", "conv"],
     "targets": ["kernel", "onnx"],
@@ -45,7 +45,8 @@ def words_of(line: str) -> set[str]:
 
 
 def faults_in(src: Path) -> Iterator[str]:
-    targets = {path.name for path in (src / "targets").iterdir() if path.is_dir()}
+    # A target may write a format that is a layer too, and that the driver reads.
+    targets = {path.name for path in (src / "targets").iterdir() if path.is_dir()} - BELOW.keys()
     for path in sorted(path for ending in ("h", "cpp", "td") for path in src.rglob(f"*.{ending}")):
         file = path.relative_to(src)
         if file.parts[0] not in BELOW:

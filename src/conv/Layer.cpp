@@ -51,6 +51,14 @@ void Layer::fitInput(TensorBuilder &b, int64_t axis, int64_t length) {
   window[axis].padHigh = 0;
 }
 
+Layer Layer::withoutOuterAxis() const {
+  Layer inner = *this;
+  inner.window.erase(inner.window.begin());
+  inner.input = inner.output = ActivationLayout::channelsLast(inner.spatialRank());
+  inner.filter = FilterLayout::channelsLast(inner.spatialRank());
+  return inner;
+}
+
 Value Layer::emit(TensorBuilder &b) const {
   if (isEmpty())
     return b.zeros(resultShape(), elementType);

@@ -31,6 +31,9 @@ struct Layer : stablehlo::Convolution {
   /// Leaves a spatial axis that is not dilated with no padding, and `length` input elements.
   void fitInput(TensorBuilder &b, int64_t axis, int64_t length);
 
+  /// A channels-last layer without its outer spatial axis. The caller replaces the operands.
+  Layer withoutOuterAxis() const;
+
   /// Creates the convolution, or zeros if it is empty.
   mlir::Value emit(TensorBuilder &b) const;
 };

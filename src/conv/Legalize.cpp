@@ -26,6 +26,17 @@ const ConvolutionForm *closestForm(const Layer &layer, const Profile &profile) {
   return closest;
 }
 
+/// Under a limit on the rank, a run of frames is to be a run of the batch, and the inner axes stay
+/// dilated for a form that takes that.
+Rewrite removeOuterAxis(const Layer &layer, const Profile &profile) {
+  int64_t channels = shapeOf(layer.lhs)[layer.input.feature];
+  if (hasStackableTaps(layer) && channels > 0 && channels <= profile.stackedChannels)
+    return stackOuterTaps();
+  if (!profile.maxRank)
+    return splitOuterAxis();
+  return layer.window.front().inputDilation == 1 ? framesToBatch() : splitOuterPhases();
+}
+
 std::optional<Rewrite> nextRewrite(const Layer &layer, const Profile &profile) {
   const ConvolutionForm *form = closestForm(layer, profile);
   if (!form)
@@ -42,7 +53,7 @@ std::optional<Rewrite> nextRewrite(const Layer &layer, const Profile &profile) {
     return removeFirstOf(cheap);
   if (layer.spatialRank() > form->rank)
     return mayMultiply && isDense && hasDisjointPatches(layer) ? patchesToMatmul()
-                                                               : splitOuterAxis();
+                                                               : removeOuterAxis(layer, profile);
   if (layer.spatialRank() < form->rank)
     return addUnitAxis();
 

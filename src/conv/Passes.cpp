@@ -118,6 +118,15 @@ void registerPasses() {
                     [=](const Layer &layer) { return any(featuresOf(layer) & feature); });
   registerRewrite(foldEmpty(), &Layer::isEmpty);
   registerRewrite(splitOuterAxis(), [](const Layer &layer) { return layer.spatialRank() > 2; });
+  registerRewrite(framesToBatch(), [](const Layer &layer) {
+    return layer.spatialRank() > 2 && layer.window.front().inputDilation == 1;
+  });
+  registerRewrite(splitOuterPhases(), [](const Layer &layer) {
+    return layer.spatialRank() > 2 && layer.window.front().inputDilation != 1;
+  });
+  registerRewrite(stackOuterTaps(), [](const Layer &layer) {
+    return layer.spatialRank() > 2 && hasStackableTaps(layer);
+  });
   registerRewrite(addUnitAxis(), [](const Layer &layer) { return layer.spatialRank() < 2; });
   registerRewrite(patchesToMatmul(), hasDisjointPatches);
   registerRewrite(im2col(), [](const Layer &) { return true; });

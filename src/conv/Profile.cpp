@@ -92,9 +92,25 @@ ConvolutionForm readForm(const Json &fields, const std::string &place) {
   return form;
 }
 
+int64_t readCount(const Json &fields, const char *key, int64_t least) {
+  const Json &value = fields[key];
+  if (!value.is_number_integer() || value.get<int64_t>() < least)
+    expected(key, formatv("a whole number of at least {0}", least), value);
+  return value.get<int64_t>();
+}
+
+/// Four axes let any two runs of axes change places, and the profile's own ops must fit.
+int64_t leastRankFor(const Profile &profile) {
+  int64_t spatialRank = std::max<int64_t>(2, profile.pooling ? profile.pooling->spatial.size() : 0);
+  for (const ConvolutionForm &form : profile.convolutions)
+    spatialRank = std::max(spatialRank, form.rank);
+  return spatialRank + 2;
+}
+
 Profile readProfile(const Json &fields) {
   requireObject(fields, "the profile",
-                {"description", "convolutions", "pooling", "matrix_product"});
+                {"description", "convolutions", "pooling", "matrix_product", "stacked_channels",
+                 "max_rank"});
   if (!fields.contains("convolutions"))
     complain("the profile", "`convolutions` is missing; write [] if the back end has none");
   Profile profile;
@@ -108,6 +124,10 @@ Profile readProfile(const Json &fields) {
   if (fields.contains("matrix_product"))
     profile.matrixProduct =
         choiceOf(fields["matrix_product"], "matrix_product", ArrayRef(matrixProductNames));
+  if (fields.contains("stacked_channels"))
+    profile.stackedChannels = readCount(fields, "stacked_channels", 0);
+  if (fields.contains("max_rank"))
+    profile.maxRank = readCount(fields, "max_rank", leastRankFor(profile));
   if (profile.convolutions.empty() && profile.matrixProduct == MatrixProduct::Never)
     complain("the profile", "it has neither convolutions nor a matrix product");
   return profile;

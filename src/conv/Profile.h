@@ -27,6 +27,10 @@ struct Profile {
   /// The layout, and with it the rank, of pooling. If missing, any pooling is accepted.
   std::optional<stablehlo::ActivationLayout> pooling;
   MatrixProduct matrixProduct = MatrixProduct::Allowed;
+  /// With at most so many input channels, the taps of the outer axis are stacked and not summed.
+  int64_t stackedChannels = 0;
+  /// Of every tensor. graph/rank/LegalizeWithinRank.h sees to it.
+  std::optional<int64_t> maxRank;
 };
 
 /// The built-in profile of this name, or else the one in the file at this path. Text that starts

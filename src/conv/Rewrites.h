@@ -30,6 +30,9 @@ Rewrite removePadding();
 Rewrite removeAsymmetricPadding();
 Rewrite removeFeatureGroups();
 Rewrite splitOuterAxis();
+Rewrite framesToBatch();
+Rewrite splitOuterPhases();
+Rewrite stackOuterTaps();
 Rewrite addUnitAxis();
 Rewrite changeLayouts(const Layouts &layouts);
 Rewrite patchesToMatmul();
@@ -38,6 +41,10 @@ Rewrite im2col();
 /// Whether no input element lies in two windows: along each axis, the window is one element or is
 /// as long as the stride. `patchesToMatmul` needs this.
 bool hasDisjointPatches(const Layer &layer);
+
+/// Whether the outer axis has several taps, on an undilated input in one group. `stackOuterTaps`
+/// needs this.
+bool hasStackableTaps(const Layer &layer);
 
 /// The rewrite for the first feature of a set, in an order in which removal comes to an end.
 Rewrite removeFirstOf(Features features);

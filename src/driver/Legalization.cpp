@@ -5,6 +5,7 @@
 #include "driver/StreamSource.h"
 #include "graph/CancelTransposes.h"
 #include "graph/InlinePermutableCalls.h"
+#include "graph/rank/LegalizeWithinRank.h"
 #include "runtime/Descriptions.h"
 #include "runtime/LoadOptions.h"
 #include "stablehlo/ops/ShapeOps.h"
@@ -52,14 +53,23 @@ FailureOr<std::vector<std::string>> rewrite(ModuleOp module, const conv::Profile
   FailureOr<std::vector<conv::RewriteRecord>> records;
   if (failed(runPipeline(module, [&](OpPassManager &passes) {
         passes.addPass(createTransformPass("legalize-convolutions", "", [&](ModuleOp) {
-          return LogicalResult(records = conv::legalize(module, profile));
+          records = profile.maxRank ? graph::legalizeWithinRank(module, profile)
+                                    : conv::legalize(module, profile);
+          return LogicalResult(records);
         }));
       })))
     return failure();
   std::vector<std::string> report;
   llvm::append_range(report, llvm::map_range(*records, describe));
-  report.push_back(records->empty() ? "nothing to rewrite"
-                                    : "in all: " + describeChange(flops, conv::flopsOf(module)));
+  if (!records->empty())
+    report.push_back("in all: " + describeChange(flops, conv::flopsOf(module)));
+  if (profile.maxRank) {
+    report.push_back("no tensor within the model has more than " +
+                     std::to_string(*profile.maxRank) + " axes");
+    return report;
+  }
+  if (records->empty())
+    report.emplace_back("nothing to rewrite");
   // A model that gained no transposes keeps its other ops as they are.
   if (countTransposes(module) > transposes && failed(runPipeline(module, [](OpPassManager &passes) {
         addSteps(passes, {{"inline-permutable-calls", "", graph::inlinePermutableCalls},

@@ -1,1 +1,1 @@
-faltung_compiler_library(faltung_graph LINKS faltung_runtime_static faltung_stablehlo faltung_support)
+faltung_compiler_library(faltung_graph LINKS faltung_conv faltung_runtime_static faltung_stablehlo faltung_support)

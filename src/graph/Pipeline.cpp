@@ -14,6 +14,7 @@
 #include "graph/SlabAttention.h"
 #include "graph/SpecializeShapes.h"
 #include "graph/axes/PushSlices.h"
+#include "graph/rank/LimitRank.h"
 #include "graph/stream/Passes.h"
 #include "support/TransformPass.h"
 
@@ -76,6 +77,11 @@ constexpr Step otherSteps[] = {
      [](ModuleOp module) { return hoistConstants(module); }},
     {"inline-permutable-calls", "Inlines the calls that keep transposes apart",
      inlinePermutableCalls},
+    {"limit-rank", "Computes with tensors of at most four axes, as the profile npu does",
+     [](ModuleOp module) {
+       limitRank(module, {.maxRank = 4, .gathersFrames = true, .pointwiseRanks = {4}});
+       return checkRank(module, 4);
+     }},
     {"merge-all-chunks", "Merges also chunks that overlap or that save memory",
      [](ModuleOp module) {
        llvm::for_each(module.getOps<func::FuncOp>(), mergeAllChunks);

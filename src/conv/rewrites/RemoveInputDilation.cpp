@@ -37,8 +37,9 @@ static Value emitPhase(TensorBuilder &b, Layer layer, int64_t axis, int64_t phas
   return layer.emit(b);
 }
 
-/// Splits the first dilated axis. The phases bring the other axes back to this rewrite.
-static Value splitIntoPhases(TensorBuilder &b, const Layer &layer) {
+/// Splits the first dilated axis. The phases bring the other axes back to this rewrite. With
+/// `keepsFrames` they get an axis of their own, so that what lies after it need not be moved.
+static Value splitIntoPhases(TensorBuilder &b, const Layer &layer, bool keepsFrames) {
   const auto *dilated =
       llvm::find_if(layer.window, [](const WindowAxis &axis) { return axis.inputDilation != 1; });
   int64_t axis = dilated - layer.window.begin(), length = layer.outputSize(axis);
@@ -52,8 +53,8 @@ static Value splitIntoPhases(TensorBuilder &b, const Layer &layer) {
   SmallVector<Value> phases;
   for (int64_t phase : llvm::seq(period)) {
     int64_t count = llvm::divideCeilSigned(length - phase, period);
-    phases.push_back(
-        b.padAxis(emitPhase(b, layer, axis, phase, count), axis + 1, 0, rounds - count));
+    Value part = b.padAxis(emitPhase(b, layer, axis, phase, count), axis + 1, 0, rounds - count);
+    phases.push_back(keepsFrames ? b.reshapeAxes(part, axis + 2, 0, {1}) : part);
   }
   Shape shape = layer.resultShape();
   shape[axis + 1] = rounds * period;
@@ -65,7 +66,19 @@ Rewrite removeInputDilation() {
           .summary = "Splits transposed convolutions into an ordinary one for each output phase",
           .obstacles = Features::Reversal,
           .needsChannelsLast = true,
-          .apply = splitIntoPhases};
+          .apply = [](TensorBuilder &b, const Layer &layer) {
+            return splitIntoPhases(b, layer, /*keepsFrames=*/false);
+          }};
+}
+
+Rewrite splitOuterPhases() {
+  return {.flag = "split-outer-phases",
+          .summary = "Splits the dilated outer axis alone into phases, which are whole frames",
+          .obstacles = Features::Reversal,
+          .needsChannelsLast = true,
+          .apply = [](TensorBuilder &b, const Layer &layer) {
+            return splitIntoPhases(b, layer, /*keepsFrames=*/true);
+          }};
 }
 
 } // namespace faltung::conv

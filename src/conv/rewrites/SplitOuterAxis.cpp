@@ -6,8 +6,10 @@ using namespace faltung::stablehlo;
 namespace faltung::conv {
 
 /// What one tap along the outer axis adds to the result, or null if it meets padding alone. The
-/// frames that it reads become the batch of one convolution.
-static Value emitTap(TensorBuilder &b, const Layer &layer, int64_t tap, Type sumType) {
+/// frames that it reads become the batch of one convolution, in which they are the axis
+/// `framesAxis` of two.
+static Value emitTap(TensorBuilder &b, const Layer &layer, int64_t tap, Type sumType,
+                     int64_t framesAxis) {
   const WindowAxis &outer = layer.window.front();
   int64_t frames = layer.outputSize(0), offset = tap * outer.windowDilation - outer.padLow;
   int64_t first = std::max<int64_t>(llvm::divideCeilSigned(-offset, outer.stride), 0);
@@ -15,28 +17,27 @@ static Value emitTap(TensorBuilder &b, const Layer &layer, int64_t tap, Type sum
   if (first >= end)
     return {};
 
-  Layer inner = layer;
-  inner.window.erase(inner.window.begin());
-  inner.input = inner.output = ActivationLayout::channelsLast(inner.spatialRank());
-  inner.filter = FilterLayout::channelsLast(inner.spatialRank());
+  Layer inner = layer.withoutOuterAxis();
   inner.elementType = sumType;
 
   int64_t count = end - first, batch = shapeOf(layer.lhs).front();
   Value x = b.sliceAxis(layer.lhs, 1, first * outer.stride + offset, count, outer.stride);
-  inner.lhs = b.reshapeAxes(x, 0, 2, {batch * count});
+  inner.lhs = b.reshapeAxes(b.moveAxis(x, 1, framesAxis), 0, 2, {batch * count});
   int64_t plane = outer.reversed ? layer.windowSize(0) - 1 - tap : tap;
   inner.rhs = b.reshapeAxes(b.sliceAxis(layer.rhs, 0, plane, 1), 0, 1, {});
 
-  Value y = b.reshapeAxes(inner.emit(b), 0, 1, {batch / layer.batchGroups, count});
+  Shape sizes(2, batch / layer.batchGroups);
+  sizes[framesAxis] = count;
+  Value y = b.moveAxis(b.reshapeAxes(inner.emit(b), 0, 1, sizes), framesAxis, 1);
   return b.padAxis(y, 1, first, frames - end);
 }
 
-static Value sumOverOuterTaps(TensorBuilder &b, const Layer &layer) {
+static Value sumOverOuterTaps(TensorBuilder &b, const Layer &layer, int64_t framesAxis) {
   int64_t depth = layer.windowSize(0);
   Type sumType = depth == 1 ? layer.elementType : layer.partialSumType();
   Value sum;
   for (int64_t tap : llvm::seq(depth))
-    if (Value part = emitTap(b, layer, tap, sumType))
+    if (Value part = emitTap(b, layer, tap, sumType, framesAxis))
       sum = sum ? b.add(sum, part) : part;
   return sum ? b.convert(sum, layer.elementType) : b.zeros(layer.resultShape(), layer.elementType);
 }
@@ -46,7 +47,19 @@ Rewrite splitOuterAxis() {
           .summary = "Folds the outer spatial axis into the batch, and sums over its taps",
           .obstacles = Features::InputDilation,
           .needsChannelsLast = true,
-          .apply = sumOverOuterTaps};
+          .apply = [](TensorBuilder &b, const Layer &layer) {
+            return sumOverOuterTaps(b, layer, /*framesAxis=*/1);
+          }};
+}
+
+Rewrite framesToBatch() {
+  return {.flag = "frames-to-batch",
+          .summary = "Splits an undilated outer axis, with its frames outermost in the batch",
+          .obstacles = Features::BatchGroups,
+          .needsChannelsLast = true,
+          .apply = [](TensorBuilder &b, const Layer &layer) {
+            return sumOverOuterTaps(b, layer, /*framesAxis=*/0);
+          }};
 }
 
 } // namespace faltung::conv
