@@ -148,6 +148,16 @@ std::optional<Shape> resizeRun(Sizes shape, int64_t outer, int64_t size, int64_t
   return std::nullopt;
 }
 
+void Runs::add(int64_t size, bool mark) {
+  if (size == 1)
+    return;
+  if (sizes.empty() || isMarked.back() != mark) {
+    sizes.push_back(1);
+    isMarked.push_back(mark);
+  }
+  sizes.back() *= size;
+}
+
 std::optional<Shape> runOfEachAxis(Sizes runs, Sizes shape) {
   Shape places;
   int64_t run = -1, left = 1;

@@ -70,6 +70,16 @@ Shape shapeAround(Sizes runs, Sizes home, int64_t maxRank);
 /// others, has become `newSize` long. Nothing if it lies within none.
 std::optional<Shape> resizeRun(Sizes shape, int64_t outer, int64_t size, int64_t newSize);
 
+/// Sizes with a mark each, such as whether they are reduced. Neighbours of one mark are merged, so
+/// two shapes have equal runs if they mark the same elements alike.
+struct Runs {
+  Shape sizes;
+  llvm::SmallVector<bool> isMarked;
+
+  void add(int64_t size, bool mark);
+  bool operator==(const Runs &) const = default;
+};
+
 /// For each axis of `shape`, the one of `runs` that it lies in. An axis of size 1 gets -1.
 std::optional<Shape> runOfEachAxis(Sizes runs, Sizes shape);
 

@@ -9,21 +9,10 @@ using namespace faltung::stablehlo;
 namespace faltung::graph::rank {
 namespace {
 
-struct Runs {
-  Shape sizes;
-  SmallVector<bool> isReduced;
-};
-
 Runs runsOf(const Parts &parts, Sizes axes) {
   Runs runs;
-  for (const Part &part : parts) {
-    bool isReduced = llvm::is_contained(axes, part.axis);
-    if (runs.sizes.empty() || runs.isReduced.back() != isReduced) {
-      runs.sizes.push_back(1);
-      runs.isReduced.push_back(isReduced);
-    }
-    runs.sizes.back() *= part.size;
-  }
+  for (const Part &part : parts)
+    runs.add(part.size, llvm::is_contained(axes, part.axis));
   return runs;
 }
 
@@ -42,7 +31,7 @@ void convertReduce(Limiter &limiter, ReduceOp op) {
   Shape working = shapeAround(runs.sizes, mergeLeading(view.home(), maxRank), maxRank);
   Shape places = *runOfEachAxis(runs.sizes, working), heldAxes, heldShape;
   for (auto [axis, run] : llvm::enumerate(places))
-    if (run >= 0 && runs.isReduced[run])
+    if (run >= 0 && runs.isMarked[run])
       heldAxes.push_back(int64_t(axis));
     else
       heldShape.push_back(working[axis]);

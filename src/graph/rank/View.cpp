@@ -8,21 +8,6 @@ using namespace faltung::stablehlo;
 namespace faltung::graph::rank {
 namespace {
 
-/// The sizes of a layout, with neighbours merged that are both spread or both not.
-struct Runs {
-  Shape sizes;
-  SmallVector<bool> isSpread;
-
-  void add(int64_t size, bool spreads) {
-    if (!sizes.empty() && isSpread.back() == spreads) {
-      sizes.back() *= size;
-    } else {
-      sizes.push_back(size);
-      isSpread.push_back(spreads);
-    }
-  }
-};
-
 /// The runs of a holder that is to get the spread factors from `first` up to `end`, and has those
 /// after them.
 Runs runsOf(const Layout &layout, size_t first, size_t end) {
@@ -77,7 +62,7 @@ View Mover::densify(View view, Sizes wantedHome) {
   Runs all = runsOf(view.layout, 0, count);
   std::optional<Shape> places = runOfEachAxis(all.sizes, home);
   if (places && std::ssize(home) <= limit.maxRank) {
-    auto spreads = [&](int64_t run) { return run >= 0 && all.isSpread[run]; };
+    auto spreads = [&](int64_t run) { return run >= 0 && all.isMarked[run]; };
     view.holder = spread(view.holder, home, llvm::map_to_vector(*places, spreads));
   } else {
     // From the inside, as many at a time as fit.
@@ -85,7 +70,7 @@ View Mover::densify(View view, Sizes wantedHome) {
       while (first > 0 && std::ssize(runsOf(view.layout, first - 1, end).sizes) <= limit.maxRank)
         --first;
       Runs runs = runsOf(view.layout, first, end);
-      view.holder = spread(view.holder, runs.sizes, runs.isSpread);
+      view.holder = spread(view.holder, runs.sizes, runs.isMarked);
     }
     view.holder = b.reshape(view.holder, home);
   }

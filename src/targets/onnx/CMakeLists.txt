@@ -1,0 +1,1 @@
+faltung_compiler_library(faltung_onnx_target LINKS faltung_onnx)
