@@ -1,4 +1,4 @@
-/* Reads ONNX models. It is part of libfaltung_compiler, and follows faltung/compiler.h.
+/* Reads and writes ONNX models. It is part of libfaltung_compiler, and follows faltung/compiler.h.
  *
  * faltung_compile takes ONNX as well. These functions are for a model with symbolic sizes or with
  * weights in other files, and for one that is wanted as StableHLO.
@@ -62,6 +62,17 @@ FALTUNG_API const char *faltung_imported_text(const faltung_imported *imported);
 FALTUNG_API size_t faltung_imported_weight_count(const faltung_imported *imported);
 FALTUNG_API faltung_error *faltung_imported_weight(const faltung_imported *imported, size_t index,
                                                    faltung_onnx_tensor *weight);
+
+/* Writes a model of any form that faltung_compile takes as ONNX, as the target "onnx" does whatever
+ * target `options` name. `weights` are values for its arguments, by name, and are only read during
+ * the call. The file at `path` appears whole or not at all, and external weights go to `path` with
+ * ".data" added. With a NULL `path`, this only checks that the model can be written. `summary`
+ * receives a line that counts the nodes. */
+FALTUNG_API faltung_error *faltung_onnx_write(const void *model, size_t size,
+                                              const faltung_onnx_tensor *weights,
+                                              size_t weight_count,
+                                              const faltung_compile_options *options,
+                                              const char *path, faltung_bytes **summary);
 
 #ifdef __cplusplus
 }

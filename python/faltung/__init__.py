@@ -19,6 +19,7 @@ from .errors import (
 )
 from .executable import TensorInfo, progress
 from .model import Model
+from .onnx_export import ExportedOnnx
 from .onnx_model import OnnxModel
 from .streams import Stream
 
@@ -29,6 +30,7 @@ __all__ = [
     "Convolution",
     "Error",
     "Exported",
+    "ExportedOnnx",
     "FallbackWarning",
     "FileError",
     "InternalError",

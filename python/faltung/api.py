@@ -20,6 +20,7 @@ from .frameworks import (
     stream_callable,
 )
 from .model import Model, Weights
+from .onnx_export import ExportedOnnx
 from .onnx_file import OnnxFile
 from .onnx_model import OnnxModel, stream_onnx
 from .options import Keywords, Options
@@ -46,7 +47,8 @@ def compile(
     `model` is a PyTorch module, function or exported program, a JAX function, StableHLO as text, bytes or a
     path, or ONNX as bytes or a path.
     `examples` and `kwargs` are the arguments of one call. `parameters` is as for `jit`. `weights`, `entry`
-    and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python.
+    and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python, and with
+    `target="onnx"` it is `ExportedOnnx`.
 
     `options` are those of the command:
 
@@ -55,6 +57,9 @@ def compile(
         memory_limit="8G"       or in bytes; a model that needs more runs in slabs; by default the machine's
         cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
+        profile="npu"           for ONNX: the convolutions and ranks to keep to, as for `legalize`
+        opset=17                for ONNX: 13 to 22
+        external_weights=True   for ONNX: the weights go in a second file, also below 2 GB
         no_cache=True           neither reads nor writes the compile cache
         cores=64                cuts the work up for a machine with so many cores
         tune=True               times each layer's best few plans on this machine, and caches the choice
@@ -69,6 +74,8 @@ def compile(
         source = _source_of(model, examples, kwargs or {}, parameters)
         if _is_stablehlo(model):
             source = replace(source, entry=entry, argument_types=argument_types, weights=weights or {})
+        if target == "onnx":
+            return ExportedOnnx(source, checked)
         output = compile_source(source, checked)
         if target != "cpu":
             return Exported(output.decode(), source.weights)
@@ -134,7 +141,7 @@ def save(compiled: Any, path: Path, sizes: Sizes | None = None) -> None:
     """
     if isinstance(compiled, OnnxModel):
         compiled.save(path, sizes)
-    elif not isinstance(compiled, (Model, Exported)):
+    elif not isinstance(compiled, (Model, Exported, ExportedOnnx)):
         saver_of_callable(compiled)(path, sizes)
     elif sizes is None:
         compiled.save(path)

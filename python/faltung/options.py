@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from . import native
 
@@ -17,6 +19,9 @@ class Keywords(TypedDict, total=False):
     memory_limit: int | str | None
     cpu: str | None
     conv3d: str | None
+    profile: str | os.PathLike[str] | Mapping[str, Any] | None
+    opset: int | None
+    external_weights: bool | None
     no_cache: bool | None
     cores: int | None
     tune: bool | None
@@ -51,4 +56,6 @@ class Options:
 def _text_of(value: object) -> str | None:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, Mapping):
+        return json.dumps(dict(value))
     return None if value is None else str(value)

@@ -2,6 +2,7 @@
 
 #include "driver/DeriveStep.h"
 #include "driver/Entry.h"
+#include "driver/Evaluate.h"
 #include "driver/Registration.h"
 #include "graph/ArgumentTypes.h"
 #include "graph/Expand.h"
@@ -374,7 +375,8 @@ Output Compilation::compile(const std::string &outputName, Purpose purpose) {
   Job job{.options = options,
           .weights = heldToSignature(model.weights),
           .source = model.source,
-          .outputName = outputName};
+          .outputName = outputName,
+          .evaluate = std::bind_front(evaluate, options)};
   Compiled compiled = target.isCached ? findOrGenerate() : generate(job);
   reportFit(compiled, purpose);
   job.signature = std::move(compiled.signature);

@@ -59,6 +59,9 @@ const Target &chooseTarget(const Options &options) {
       **llvm::find_if(targets(), [&](const Target *target) { return target->name == name; });
   if (asksForStream(options) && !chosen.makesArtifact)
     throw UsageError("a stream needs Faltung's runtime, so its target cannot be '" + name + "'");
+  if (options.isGiven(memoryLimitOption) && !chosen.measure)
+    throw UsageError("the target '" + name + "' takes no " + options.spell(memoryLimitOption) +
+                     ", since whatever runs its output plans the memory");
   if (chosen.tuning && chosen.machines && options.flag(*chosen.tuning)) {
     std::vector<std::string> others = options.list(*chosen.machines);
     std::string own = defaultOptions().text(*chosen.machines);

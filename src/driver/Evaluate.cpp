@@ -7,8 +7,7 @@ using namespace faltung::runtime;
 
 namespace faltung {
 
-std::vector<Tensor> evaluate(const std::string &module, std::span<const Tensor> inputs,
-                             const Options &settings) {
+std::vector<Tensor> evaluate(const Options &settings, const std::string &module, std::span<const Tensor> inputs) {
   Options options = defaultOptions();
   options.set(mathOption, "strict");
   options.set(noCacheOption, settings.text(noCacheOption));

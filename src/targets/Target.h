@@ -9,6 +9,7 @@
 
 #include "mlir/Pass/PassManager.h"
 
+#include <span>
 #include <variant>
 
 namespace faltung {
@@ -30,6 +31,10 @@ struct Job {
   std::string outputName;
   /// Where a cached target may keep parts of its work, for other models and processes.
   Store *store = &Store::none();
+  /// Runs a module's text on this machine, for a target that is not cached and that works on the
+  /// weights ahead. It must not be called before `package`, and may outlive the compilation.
+  std::function<std::vector<runtime::Tensor>(const std::string &, std::span<const runtime::Tensor>)>
+      evaluate;
 };
 
 struct File {
@@ -47,6 +52,8 @@ struct Code {
   std::string bytes;
   /// Lines for the user about it. The cache does not keep them.
   std::vector<std::string> summary;
+  /// For a target that is not cached, and whose files need more of the module than bytes can hold.
+  std::vector<File> files = {};
 };
 
 /// A pipeline of `faltung-opt` that starts from a model as it was read.

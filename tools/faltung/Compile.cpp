@@ -2,6 +2,7 @@
 #include "Console.h"
 #include "OpenModel.h"
 #include "ProtectInputs.h"
+#include "WriteProgram.h"
 #include "driver/WriteFile.h"
 #include "runtime/ArtifactFile.h"
 #include "runtime/Descriptions.h"
@@ -34,30 +35,6 @@ void writeCompiledModel(const std::shared_ptr<const InputFile> &file, const Mode
   destination.commit();
 }
 
-/// For a target whose output is not run by Faltung.
-void writeProgram(const std::shared_ptr<const InputFile> &file,
-                  const CompileCommandOptions &options, OutputFile &destination) {
-  Compilation compilation(options.settings, printMessage, showStatus);
-  tensor_files::Binding binding =
-      readAndBind(compilation, sourceOf(file, options), options, Needed::WholeWeights);
-  stablehlo::Weights &weights = compilation.weights();
-  weights.keys.resize(compilation.signature().arguments.size());
-  for (size_t index : binding.weightArguments())
-    weights.keys[index] = binding.entryOf(index)->name;
-  weights.load = [binding](const Signature &signature) {
-    showStatus("reading the weights");
-    return binding.load(signature, /*weights=*/true);
-  };
-  Output output = compilation.compile(destination.isStream() ? "-" : destination.name());
-
-  for (const File &other : llvm::drop_begin(output.files))
-    protectInputs(other.name, options, Replacing::Nothing);
-  for (const std::string &line : output.summary)
-    printBeside(options.output, line);
-  showStatus("writing the model");
-  saveFiles(std::move(output.files), destination);
-}
-
 void compile(const CompileCommandOptions &options) {
   bool makesArtifact = chooseTarget(options.settings).makesArtifact;
   protectInputs(options.output, options,
@@ -67,7 +44,7 @@ void compile(const CompileCommandOptions &options) {
   if (makesArtifact)
     writeCompiledModel(openFile(options), options, destination);
   else
-    writeProgram(openFile(options), options, destination);
+    saveProgram(compileProgram(openFile(options), options, destination), destination);
 }
 
 } // namespace

@@ -1,7 +1,10 @@
 // The functions that take a whole model, for compiler.py.
 #include "Parts.h"
 
+#include "faltung/onnx.h"
+
 #include <list>
+#include <nanobind/ndarray.h>
 
 namespace faltung::python {
 namespace {
@@ -54,6 +57,24 @@ nb::bytes legalize(const nb::bytes &model, nb::handle name, nb::handle profile,
                       CompileOptions(name, options));
 }
 
+/// Each weight is its name, the code of its element type, and an array.
+nb::bytes writeOnnx(const nb::bytes &model, nb::handle name, const nb::list &weights,
+                    const nb::dict &options, nb::handle path) {
+  std::list<Text> names;
+  std::list<nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>> arrays;
+  std::vector<faltung_onnx_tensor> tensors;
+  for (nb::handle weight : weights) {
+    auto &array = arrays.emplace_back(nb::cast<decltype(arrays)::value_type>(weight[2]));
+    tensors.push_back({names.emplace_back(weight[0]),
+                       static_cast<faltung_element_type>(integerOf(weight[1])),
+                       {array.shape_ptr(), array.ndim()},
+                       array.data(),
+                       array.nbytes()});
+  }
+  return callForBytes(faltung_onnx_write, model.data(), model.size(), tensors.data(),
+                      tensors.size(), CompileOptions(name, options), Text(path));
+}
+
 nb::bytes inspect(const nb::bytes &artifact, nb::handle weights, int32_t threads) {
   faltung_load_options options = FALTUNG_LOAD_OPTIONS_INIT;
   options.threads = threads;
@@ -79,6 +100,7 @@ void defineCompile(nb::module_ &module) {
   module.def("compare_steps", compareSteps);
   module.def("generalize_shapes", generalizeShapes);
   module.def("legalize", legalize);
+  module.def("write_onnx", writeOnnx, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("inspect", inspect);
   module.def("find_in_cache", findInCache);
   module.def("keep_in_cache", keepInCache);

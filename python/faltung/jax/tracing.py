@@ -10,6 +10,7 @@ from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 from jax._src import config
 
 from ..compiler import Source
@@ -127,7 +128,7 @@ class Traceable:
             lowered.as_text(debug_info=True).encode(),
             getattr(self.function, "__name__", "model"),
             argument_types=f"main={types}" if types else None,
-            weights=dict(compress(named, call.is_weight)),
+            weights={name: _as_traced(leaf) for name, leaf in compress(named, call.is_weight)},
         )
         results, tree = jax.tree.flatten(traced.out_info)
         kinds = [
@@ -135,6 +136,13 @@ class Traceable:
             for result in results
         ]
         return Trace(source, tree, kinds)
+
+
+def _as_traced(leaf: Any) -> Any:
+    """JAX narrows NumPy's 64-bit types, unless it is told not to."""
+    if not isinstance(leaf, (np.ndarray, np.generic, int, float)):
+        return leaf
+    return np.asarray(leaf, jax.dtypes.canonicalize_dtype(np.result_type(leaf)))
 
 
 def _positional_names(function: Callable[..., Any]) -> list[str]:

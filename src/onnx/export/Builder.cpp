@@ -94,7 +94,7 @@ Edge *Builder::reshape(Edge *x, Sizes shape) {
 Edge *Builder::transpose(Edge *x, Sizes permutation) {
   Shape shape(applyPermutation(Sizes(x->shape), permutation));
   auto isLong = [&](int64_t axis) { return x->shape[axis] != 1; };
-  if (llvm::is_sorted(llvm::make_filter_range(permutation, isLong)))
+  if (llvm::is_sorted(llvm::filter_to_vector(permutation, isLong)))
     return reshape(x, shape);
   if (x->known)
     return initializer(b.transpose(b.reshape(x->known, x->shape), permutation), shape);

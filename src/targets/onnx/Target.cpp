@@ -56,13 +56,11 @@ FailureOr<Code> emit(ModuleOp module, const Job &job) {
   if (!profile)
     return emitError(module.getLoc(), toString(profile.takeError()));
   std::string weightsPath = job.outputName + ".data";
-  ExportOptions options{.opset = job.options.number(opsetOption),
+  ExportOptions options{.opset = std::stoll(job.options.text(opsetOption)),
                         .hasFrames = profile->maxRank.has_value(),
                         .isStrict = job.options.text(mathOption) == "strict",
                         .weightsName = llvm::sys::path::filename(weightsPath).str(),
                         .evaluate = job.evaluate};
-  if (options.opset == 0)
-    options.opset = defaultOpset;
   if (job.options.flag(externalWeightsOption))
     options.maxBytes = 0;
 
