@@ -1,5 +1,5 @@
 # Each target first installs what it needs and the machine lacks.
-.PHONY: demo build test test-ttnn bench lint format sanitize sanitize-threads fuzz install wheel clean
+.PHONY: demo build test test-ttnn test-rknn bench lint format sanitize sanitize-threads fuzz install wheel clean
 .NOTPARALLEL:
 
 PYTHON := .venv/bin/python
@@ -33,6 +33,13 @@ test-ttnn: build
 	.venv-ttnn/bin/python -c 'import ttnn'
 	.venv-ttnn/bin/python -m pytest tests/python/ttnn_target $(PYTEST_FLAGS)
 	.venv-ttnn/bin/python tests/python/ttnn_target/try_mock_device.py
+
+# So does Rockchip's compiler. It gets its models from PyTorch in .venv.
+test-rknn: build
+	@scripts/setup.sh test bench
+	@scripts/setup-rknn.sh
+	PYTHONPATH=build/python $(PYTHON) tests/python/onnx_export/rockchip/write_models.py build/rockchip
+	.venv-rknn/bin/python tests/python/onnx_export/rockchip/try_toolkit.py build/rockchip
 
 bench: build
 	@scripts/setup.sh test bench

@@ -6,8 +6,8 @@ using namespace faltung::stablehlo;
 namespace faltung::conv {
 
 /// What one tap along the outer axis adds to the result, or null if it meets padding alone. The
-/// frames that it reads become the batch of one convolution, in which they are the axis
-/// `framesAxis` of two.
+/// frames that it reads become the batch of one convolution. There and in what this gives,
+/// they are the axis `framesAxis` of the first two.
 static Value emitTap(TensorBuilder &b, const Layer &layer, int64_t tap, Type sumType,
                      int64_t framesAxis) {
   const WindowAxis &outer = layer.window.front();
@@ -28,8 +28,7 @@ static Value emitTap(TensorBuilder &b, const Layer &layer, int64_t tap, Type sum
 
   Shape sizes(2, batch / layer.batchGroups);
   sizes[framesAxis] = count;
-  Value y = b.moveAxis(b.reshapeAxes(inner.emit(b), 0, 1, sizes), framesAxis, 1);
-  return b.padAxis(y, 1, first, frames - end);
+  return b.padAxis(b.reshapeAxes(inner.emit(b), 0, 1, sizes), framesAxis, first, frames - end);
 }
 
 static Value sumOverOuterTaps(TensorBuilder &b, const Layer &layer, int64_t framesAxis) {
@@ -39,7 +38,8 @@ static Value sumOverOuterTaps(TensorBuilder &b, const Layer &layer, int64_t fram
   for (int64_t tap : llvm::seq(depth))
     if (Value part = emitTap(b, layer, tap, sumType, framesAxis))
       sum = sum ? b.add(sum, part) : part;
-  return sum ? b.convert(sum, layer.elementType) : b.zeros(layer.resultShape(), layer.elementType);
+  return sum ? b.moveAxis(b.convert(sum, layer.elementType), framesAxis, 1)
+             : b.zeros(layer.resultShape(), layer.elementType);
 }
 
 Rewrite splitOuterAxis() {

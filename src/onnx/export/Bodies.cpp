@@ -16,8 +16,10 @@ TensorBuilder::Values applyBody(Converter &c, Block &body, ValueRange arguments,
     return tensors.contains(scalar) ? tensors.lookup(scalar) : c.b.broadcast(scalar, shape, {});
   };
   for (Operation &op : body.without_terminator()) {
-    if (isa<ConstantOp>(op) && shapeOf(op.getResult(0)).empty())
+    if (isa<ConstantOp>(op) && shapeOf(op.getResult(0)).empty()) {
+      tensors.map(op.getResult(0), tensorOf(c.b.builder.clone(op)->getResult(0)));
       continue;
+    }
     if (!(op.hasTrait<OpTrait::Elementwise>() || isa<SelectOp, ClampOp, BitcastConvertOp>(op)) ||
         !shapeOf(op.getResult(0)).empty())
       c.refuse("its body has " + op.getName().stripDialect() + ", which is not elementwise");

@@ -141,7 +141,7 @@ Edge *Builder::reduce(StringRef op, Edge *x, Sizes axes) {
 Edge *Builder::ownOutput(Edge *x, ArrayRef<Edge *> earlier) {
   if (llvm::is_contained(current->nodes, x->producer) && !llvm::is_contained(earlier, x))
     return x;
-  if (x->rank() <= 4 || productOf(x->shape) == 0)
+  if (isWithinRank(x) || productOf(x->shape) == 0)
     return emit("Identity", {x}, x->shape);
   Edge *source = x->known ? reshape(x, productOf(x->shape)) : x;
   if (Node *reshaped = x->madeBy("Reshape"))

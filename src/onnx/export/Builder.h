@@ -58,6 +58,7 @@ public:
   Graph *graph(Edges inputs, llvm::function_ref<Edges()> body);
 
   [[noreturn]] static void refuse(const llvm::Twine &reason) { throw Refusal{reason.str()}; }
+  bool isWithinRank(Edge *x) const { return x->rank() <= options.maxRank.value_or(unbounded); }
   void requireOpset(int64_t opset, const llvm::Twine &what) const;
 
   stablehlo::TensorBuilder &b;

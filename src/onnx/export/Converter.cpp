@@ -85,8 +85,7 @@ Edge *Converter::operator[](Value value) {
 Edge *Converter::any(Value value) {
   Edge *edge = (*this)[value];
   Node *reshaped = edge->madeBy("Reshape");
-  bool isLow = reshaped && reshaped->inputs[0]->rank() <= std::max<int64_t>(4, edge->rank());
-  return isLow ? reshaped->inputs[0] : edge;
+  return reshaped && isWithinRank(reshaped->inputs[0]) ? reshaped->inputs[0] : edge;
 }
 
 /// Null if the repeats of a broadcast are not whole axes of `shape`.
@@ -156,6 +155,7 @@ void Converter::convert(Operation *op) {
       inputs.push_back((*this)[input]);
     Node &standIn = node("", inputs);
     standIn.location = op->getLoc();
+    standIn.isConsequence = isa<ComplexOp, RealOp, ImagOp, ReshapeOp>(op);
     standIn.refusal = op->getName().stripDialect().str() + ": " + refusal.reason;
     for (Value result : op->getResults())
       converted[result] = isWritable(result.getType())

@@ -13,6 +13,18 @@ static std::string nameOr(const std::string &name, StringRef kind, size_t index)
   return name.empty() ? kind.str() + std::to_string(index) : name;
 }
 
+/// Tells whether there were any.
+static bool reportRefusals(const Graph &graph, bool areConsequences) {
+  bool hasAny = false;
+  forEachNode(graph, [&](const Node &node) {
+    if (!node.refusal.empty() && node.isConsequence == areConsequences) {
+      emitError(node.location) << node.refusal;
+      hasAny = true;
+    }
+  });
+  return hasAny;
+}
+
 FailureOr<Exported> exportModel(func::FuncOp entry, const runtime::Signature &signature,
                                 const runtime::ArgumentValues &values,
                                 const ExportOptions &options) {
@@ -40,14 +52,7 @@ FailureOr<Exported> exportModel(func::FuncOp entry, const runtime::Signature &si
     edge->name = nameOr(result.name, "result", index);
 
   removeUnusedNodes(graph);
-  bool isWhole = true;
-  forEachNode(graph, [&](const Node &node) {
-    if (!node.refusal.empty()) {
-      emitError(node.location) << node.refusal;
-      isWhole = false;
-    }
-  });
-  if (!isWhole)
+  if (reportRefusals(graph, /*areConsequences=*/false) || reportRefusals(graph, /*areConsequences=*/true))
     return failure();
   Location nowhere = builder.getUnknownLoc();
   for (const runtime::Check &check : signature.checks)

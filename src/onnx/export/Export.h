@@ -15,8 +15,9 @@ inline constexpr int64_t oldestWrittenOpset = 13, defaultOpset = 17, newestWritt
 
 struct ExportOptions {
   int64_t opset = defaultOpset;
-  /// Whether the batch holds frames, which then move only in ways that an NPU has.
-  bool hasFrames = false;
+  /// The limit that the entry keeps to, if any. Its batch then holds frames, which move only in ways
+  /// that an NPU has.
+  std::optional<int64_t> maxRank;
   /// Whether to do without MaxPool, for which ONNX does not say what becomes of a NaN.
   bool isStrict = false;
   /// What the model calls its file of weights.
@@ -40,7 +41,7 @@ struct Exported {
 };
 
 /// Needs `graph::limitRank` to have run, convolutions of the profile `onnx`, and gathers and
-/// scatters in the forms of graph/Lookups.h. No tensor gets more axes than four, or than it had.
+/// scatters in the forms of graph/Lookups.h.
 ///
 /// An argument without a value becomes an input. Reports all that ONNX lacks, at once. The entry is
 /// used up.

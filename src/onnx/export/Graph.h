@@ -44,6 +44,8 @@ struct Node {
   mlir::Location location;
   /// Why an op cannot be written. That is an error only if the node is needed.
   std::string refusal;
+  /// Whether the op only leads to or from another that is refused, as `real` does after an `fft`.
+  bool isConsequence = false;
 };
 
 inline Node *Edge::madeBy(llvm::StringRef op) const {

@@ -14,7 +14,7 @@ namespace {
 
 bool holdsFrames(Converter &c, Edge *x) {
   constexpr int64_t maxFrames = 1 << 16;
-  return c.options.hasFrames && x->rank() == 4 && x->shape[0] <= maxFrames;
+  return c.options.maxRank && x->rank() == 4 && x->shape[0] <= maxFrames;
 }
 
 /// `sizes` positions along each axis, from `starts` on. Steps may be negative.

@@ -57,7 +57,7 @@ FailureOr<Code> emit(ModuleOp module, const Job &job) {
     return emitError(module.getLoc(), toString(profile.takeError()));
   std::string weightsPath = job.outputName + ".data";
   ExportOptions options{.opset = std::stoll(job.options.text(opsetOption)),
-                        .hasFrames = profile->maxRank.has_value(),
+                        .maxRank = profile->maxRank,
                         .isStrict = job.options.text(mathOption) == "strict",
                         .weightsName = llvm::sys::path::filename(weightsPath).str(),
                         .evaluate = job.evaluate};
