@@ -71,7 +71,8 @@ faltung_error *faltung_onnx_write(const void *model, size_t size,
     if (path)
       file.emplace(path);
     Compilation compilation(request.options, warn);
-    compilation.read(InputFile::fromBytes(request.modelName, {static_cast<const char *>(model), size}));
+    compilation.read(
+        InputFile::fromBytes(request.modelName, {static_cast<const char *>(model), size}));
     compilation.selectEntry();
     bind(compilation, {weights, weight_count}, warn);
     Output output = compilation.compile(!file ? "model.onnx" : file->isStream() ? "-" : path);

@@ -108,9 +108,9 @@ int64_t leastRankFor(const Profile &profile) {
 }
 
 Profile readProfile(const Json &fields) {
-  requireObject(fields, "the profile",
-                {"description", "convolutions", "pooling", "matrix_product", "stacked_channels",
-                 "max_rank"});
+  requireObject(
+      fields, "the profile",
+      {"description", "convolutions", "pooling", "matrix_product", "stacked_channels", "max_rank"});
   if (!fields.contains("convolutions"))
     complain("the profile", "`convolutions` is missing; write [] if the back end has none");
   Profile profile;

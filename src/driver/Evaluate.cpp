@@ -7,7 +7,8 @@ using namespace faltung::runtime;
 
 namespace faltung {
 
-std::vector<Tensor> evaluate(const Options &settings, const std::string &module, std::span<const Tensor> inputs) {
+std::vector<Tensor> evaluate(const Options &settings, const std::string &module,
+                             std::span<const Tensor> inputs) {
   Options options = defaultOptions();
   options.set(mathOption, "strict");
   options.set(noCacheOption, settings.text(noCacheOption));
@@ -15,7 +16,8 @@ std::vector<Tensor> evaluate(const Options &settings, const std::string &module,
   compilation.read(InputFile::fromBytes("the work on the weights", module));
   compilation.selectEntry();
   Output output = compilation.compile("-", Purpose::Running);
-  auto artifact = std::make_shared<Artifact>(std::get<Artifact>(std::move(output.files[0].content)));
+  auto artifact =
+      std::make_shared<Artifact>(std::get<Artifact>(std::move(output.files[0].content)));
   Instance instance(std::make_shared<const Model>(artifact, LoadOptions()), {});
 
   std::vector<const void *> given;

@@ -139,9 +139,9 @@ Value flattenScatter(TensorBuilder &b, ScatterOp op) {
   ScatterDimensionNumbersAttr numbers = op.getScatterDimensionNumbers();
   Tensor x(b, op.getInputs().front()), updates(b, op.getUpdates().front());
   Shape window(x.rank(), 1), merged;
-  for (auto [axis, place] :
-       llvm::zip_equal(otherAxes(x, numbers.getInsertedWindowDims(), numbers.getInputBatchingDims()),
-                       numbers.getUpdateWindowDims()))
+  for (auto [axis, place] : llvm::zip_equal(
+           otherAxes(x, numbers.getInsertedWindowDims(), numbers.getInputBatchingDims()),
+           numbers.getUpdateWindowDims()))
     window[axis] = updates.size(place);
   for (int64_t axis : llvm::seq(x.rank()))
     if (window[axis] != x.size(axis) ||
@@ -169,9 +169,10 @@ Value flattenScatter(TensorBuilder &b, ScatterOp op) {
 }
 
 Shape shorterAxes(Value part, Value whole) {
-  return Shape(llvm::make_filter_range(llvm::seq<int64_t>(shapeOf(whole).size()), [&](int64_t axis) {
-    return shapeOf(part)[axis] != shapeOf(whole)[axis];
-  }));
+  return Shape(
+      llvm::make_filter_range(llvm::seq<int64_t>(shapeOf(whole).size()), [&](int64_t axis) {
+        return shapeOf(part)[axis] != shapeOf(whole)[axis];
+      }));
 }
 
 // A start along an axis that is taken whole is clamped to zero, so each step can be given all.

@@ -187,13 +187,15 @@ void addLegalizeCommand(CommandLine &commandLine) {
   options->declare(command);
   command.required("--profile", "NAME|FILE", options->profile,
                    llvm::join(conv::builtInProfileNames(), ", ") + ", or a JSON file");
-  command.required("-o,--output", "FILE", options->output, "The StableHLO to write, or ONNX if it ends in .onnx");
+  command.required("-o,--output", "FILE", options->output,
+                   "The StableHLO to write, or ONNX if it ends in .onnx");
   for (const Option *option : onnxOptions)
     command.option(*option, options->settings);
   command.flag("--verify", options->verify,
                "Run both versions on the CPU, on seeded values for what is not given");
   command.example("faltung legalize model.mlir --profile conv2d -o model-2d.mlir --verify");
-  command.example("faltung legalize model.mlir --weights model.safetensors --profile npu -o model.onnx");
+  command.example(
+      "faltung legalize model.mlir --weights model.safetensors --profile npu -o model.onnx");
   command.action([options] { run(*options); });
 }
 

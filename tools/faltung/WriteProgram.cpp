@@ -9,7 +9,8 @@ using namespace faltung::runtime;
 
 namespace faltung::tool {
 
-std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file, const ModelOptions &options, const OutputFile &destination) {
+std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
+                                 const ModelOptions &options, const OutputFile &destination) {
   Compilation compilation(options.settings, printMessage, showStatus);
   tensor_files::Binding binding =
       readAndBind(compilation, sourceOf(file, options), options, Needed::WholeWeights);

@@ -27,8 +27,8 @@ bool convert(Limiter &limiter, PadOp op) {
   View view = limiter.viewOf(op.getOperand());
   Value fill = limiter.plain(op.getPaddingValue());
   PadOp previous;
-  for (auto [axis, low, high, gap] : llvm::enumerate(
-           op.getEdgePaddingLow(), op.getEdgePaddingHigh(), op.getInteriorPadding())) {
+  for (auto [axis, low, high, gap] :
+       llvm::enumerate(op.getEdgePaddingLow(), op.getEdgePaddingHigh(), op.getInteriorPadding())) {
     if (low == 0 && high == 0 && gap == 0)
       continue;
     Along along(limiter, view, int64_t(axis), /*mayShare=*/gap == 0, op);

@@ -41,9 +41,9 @@ Value foldEmpty(TensorBuilder &b, Operation *op, unsigned index, int64_t maxRank
     return b.zeros(type.getShape(), type.getElementType());
   if (auto joined = dyn_cast<ConcatenateOp>(op))
     return b.concatenate(llvm::to_vector(joined.getInputs()), int64_t(joined.getDimension()));
-  return isa<ScatterOp, DynamicUpdateSliceOp>(op) ? b.convert(op->getOperand(index),
-                                                              type.getElementType())
-                                                  : Value();
+  return isa<ScatterOp, DynamicUpdateSliceOp>(op)
+             ? b.convert(op->getOperand(index), type.getElementType())
+             : Value();
 }
 
 /// The same result from ops that the limiter has rules for, or null.

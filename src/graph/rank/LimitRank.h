@@ -15,7 +15,8 @@ struct RankLimit {
 };
 
 /// Computes every function with tensors of at most `maxRank` axes, and keeps its signature: only a
-/// reshape of an argument or to a result has more. Calls must be inlined, and convolutions must fit.
+/// reshape of an argument or to a result has more. Calls must be inlined, and convolutions must
+/// fit.
 ///
 /// Transposes, reshapes and broadcasts are put off (View.h), and the other ops work on the tensor
 /// as it lies. Data moves only where an op cannot, or where a convolution further on will need

@@ -34,7 +34,8 @@ bool Limiter::isWorthWaiting(Value value, const View &view) const {
   if (isa<TransposeOp, ReshapeOp, DotGeneralOp>(user))
     return true;
   return !isa<BlockArgument>(view.holder) && hasStaticShapes(user) && isPointwise(user) &&
-         llvm::all_of(user->getOperands(), [&](Value x) { return x == value || weights.isWeight(x); });
+         llvm::all_of(user->getOperands(),
+                      [&](Value x) { return x == value || weights.isWeight(x); });
 }
 
 void Limiter::bind(Value value, View view) {

@@ -57,10 +57,12 @@ bool convertPointwiseOp(Limiter &limiter, Operation *op) {
   auto importanceOf = [](const View &view) {
     return std::pair(productOf(view.home()), !view.isWeight);
   };
-  View &main = *llvm::max_element(
-      views, [&](const View &one, const View &other) { return importanceOf(one) < importanceOf(other); });
+  View &main = *llvm::max_element(views, [&](const View &one, const View &other) {
+    return importanceOf(one) < importanceOf(other);
+  });
   const Wish *wish = limiter.wishFor(result);
-  Layout order = wish && (hasSpread(main.layout) || main.isWeight) ? wish->order : orderOf(main.layout);
+  Layout order =
+      wish && (hasSpread(main.layout) || main.isWeight) ? wish->order : orderOf(main.layout);
   for (View &view : views)
     view = limiter.align(view, order);
 

@@ -72,15 +72,17 @@ bool convertToPointwise(Limiter &limiter, DotGeneralOp op) {
     return false;
 
   Sizes rightSummed = axes.getRhsContractingDimensions();
-  Value filter = holdGroups(limiter, op.getRhs(), {otherAxes(op.getRhs(), rightSummed), rightSummed});
+  Value filter =
+      holdGroups(limiter, op.getRhs(), {otherAxes(op.getRhs(), rightSummed), rightSummed});
   int64_t rank = std::ssize(home) - 2;
   Convolution layer{.input = ActivationLayout::channelsFirst(rank),
                     .filter = FilterLayout::channelsFirst(rank),
                     .output = ActivationLayout::channelsFirst(rank),
                     .window = Window(rank),
                     .precision = op.getPrecisionConfigAttr()};
-  Value holder = layer.create(limiter.b, view.holder, limiter.b.reshapeAxes(filter, 2, 0, Shape(rank, 1)),
-                              tensorTypeOf(op).getElementType());
+  Value holder =
+      layer.create(limiter.b, view.holder, limiter.b.reshapeAxes(filter, 2, 0, Shape(rank, 1)),
+                   tensorTypeOf(op).getElementType());
 
   Shape shape(shapeOf(op));
   Parts result;
@@ -96,12 +98,15 @@ bool convertToPointwise(Limiter &limiter, DotGeneralOp op) {
 
 void convertToMatrices(Limiter &limiter, DotGeneralOp op) {
   DotDimensionNumbersAttr axes = op.getDotDimensionNumbers();
-  Sizes leftBatch = axes.getLhsBatchingDimensions(), leftSummed = axes.getLhsContractingDimensions();
-  Sizes rightBatch = axes.getRhsBatchingDimensions(), rightSummed = axes.getRhsContractingDimensions();
+  Sizes leftBatch = axes.getLhsBatchingDimensions(),
+        leftSummed = axes.getLhsContractingDimensions();
+  Sizes rightBatch = axes.getRhsBatchingDimensions(),
+        rightSummed = axes.getRhsContractingDimensions();
   Value left = holdGroups(limiter, op.getLhs(),
                           {leftBatch, otherAxes(op.getLhs(), leftBatch, leftSummed), leftSummed});
-  Value right = holdGroups(limiter, op.getRhs(),
-                           {rightBatch, rightSummed, otherAxes(op.getRhs(), rightBatch, rightSummed)});
+  Value right =
+      holdGroups(limiter, op.getRhs(),
+                 {rightBatch, rightSummed, otherAxes(op.getRhs(), rightBatch, rightSummed)});
   Shape shape{shapeOf(left)[0], shapeOf(left)[1], shapeOf(right)[2]};
   auto product = cast<DotGeneralOp>(limiter.copy(op, {left, right}, shape));
   product.setDotDimensionNumbersAttr(

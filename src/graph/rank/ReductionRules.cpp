@@ -107,12 +107,14 @@ bool convertPooling(Limiter &limiter, ReduceWindowOp op) {
       part.size = view.shape[part.axis] = shapeOf(op.getResult(0))[part.axis];
 
   Type element = tensorTypeOf(op.getResult(0)).getElementType();
-  Type type = pooling->combiner == conv::Combiner::Sum && !others.empty() ? widened(element) : element;
+  Type type =
+      pooling->combiner == conv::Combiner::Sum && !others.empty() ? widened(element) : element;
   inner.input = b.convert(b.reshape(view.holder, home), type);
   inner.init = pooling->combiner == conv::Combiner::Sum
                    ? b.zeros({}, type)
                    : b.convert(limiter.plain(pooling->init), type);
-  bool slides = llvm::any_of(inner.window, [](const WindowAxis &axis) { return axis != WindowAxis(); });
+  bool slides =
+      llvm::any_of(inner.window, [](const WindowAxis &axis) { return axis != WindowAxis(); });
   view.holder = slides || others.empty() ? inner.emit(b) : inner.input;
   view.layout = layoutOf(parts, view.shape);
   for (int64_t axis : others) {

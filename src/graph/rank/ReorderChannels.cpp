@@ -53,7 +53,8 @@ Value reorder(Mover &mover, Value x, const Layout &channels) {
       operands[0] =
           reorderAxis(mover, operands[0], llvm::max_element(shape) - shape.begin(), channels);
   } else {
-    for (Value &operand : MutableArrayRef(operands).take_front(isa<PadOp>(op) ? 1 : operands.size()))
+    for (Value &operand :
+         MutableArrayRef(operands).take_front(isa<PadOp>(op) ? 1 : operands.size()))
       operand = reorder(mover, operand, channels);
   }
   Operation *copy = mover.b.builder.clone(*op);

@@ -30,7 +30,8 @@ std::optional<Clipped> clippedOf(Value y) {
   } else if (auto low = withScalar<MaxOp>(y)) {
     if (auto inner = withScalar<MinOp>(low->first))
       clipped = {inner->first, low->second, inner->second};
-  } else if (auto from = scalarOf(operandOf<ClampOp>(y, 0)), to = scalarOf(operandOf<ClampOp>(y, 2));
+  } else if (auto from = scalarOf(operandOf<ClampOp>(y, 0)),
+             to = scalarOf(operandOf<ClampOp>(y, 2));
              from && to) {
     clipped = {operandOf<ClampOp>(y, 1), *from, *to};
   }
@@ -63,7 +64,8 @@ Edge *writeHardOnes(Converter &c, Value y) {
   auto gated = [](Value x, Value ramp) { return rampArgument(ramp) == x ? x : Value(); };
   Value x = inEitherOrder<MulOp>(dividendOf(y, 6), gated);
   if (!x)
-    x = inEitherOrder<MulOp>(y, [&](Value one, Value other) { return gated(one, dividendOf(other, 6)); });
+    x = inEitherOrder<MulOp>(
+        y, [&](Value one, Value other) { return gated(one, dividendOf(other, 6)); });
   if (!x)
     return nullptr;
   return c.options.opset >= 14 ? c.apply("HardSwish", {c.any(x)})
@@ -74,8 +76,10 @@ Edge *writeHardOnes(Converter &c, Value y) {
 Edge *writeGelu(Converter &c, Value y) {
   Value argument = inEitherOrder<MulOp>(y, [](Value half, Value gate) {
     Value x = operandBeside<MulOp>(half, 0.5);
-    Value plain = dividendOf(operandOf<chlo::ErfOp>(operandBeside<AddOp>(gate, 1)), std::numbers::sqrt2);
-    Value negated = operandOf<NegOp>(dividendOf(operandOf<chlo::ErfcOp>(gate), std::numbers::sqrt2));
+    Value plain =
+        dividendOf(operandOf<chlo::ErfOp>(operandBeside<AddOp>(gate, 1)), std::numbers::sqrt2);
+    Value negated =
+        operandOf<NegOp>(dividendOf(operandOf<chlo::ErfcOp>(gate), std::numbers::sqrt2));
     return x && (plain == x || negated == x) ? x : Value();
   });
   if (!argument)
@@ -114,8 +118,9 @@ Edge *writeRectifier(Converter &c, SelectOp op) {
     return c.apply("LeakyRelu", {c.any(x)}, alpha);
   if (withoutFactorOne(operandOf<Expm1Op>(scaled.first)) == x)
     return c.apply("Elu", {c.any(x)}, alpha);
-  Value slope = inEitherOrder<MulOp>(
-      below, [&](Value one, Value other) { return one == x && c.isKnown(other) ? other : Value(); });
+  Value slope = inEitherOrder<MulOp>(below, [&](Value one, Value other) {
+    return one == x && c.isKnown(other) ? other : Value();
+  });
   if (!slope)
     return nullptr;
   Edges in = c.operands({c.b.reshape(x, shapeOf(slope)), slope});
@@ -136,8 +141,12 @@ Edge *writeActivation(Converter &c, Operation *op) {
     return c.apply("Clip", {c.any(clipped->x), clipped->low, clipped->high});
   if (Value x = operandBeside<MaxOp>(y, 0))
     return c.apply("Relu", {c.any(x)});
+  // An NPU may leave a Max with a number to its host.
+  if (auto low = withScalar<MaxOp>(y))
+    return c.apply("Clip", {c.any(low->first), low->second, INFINITY});
   if (isScalar(operandOf<DivOp>(y), 1))
-    if (Value x = operandOf<NegOp>(operandOf<ExpOp>(operandBeside<AddOp>(operandOf<DivOp>(y, 1), 1))))
+    if (Value x =
+            operandOf<NegOp>(operandOf<ExpOp>(operandBeside<AddOp>(operandOf<DivOp>(y, 1), 1))))
       return c.apply("Sigmoid", {c.any(x)});
   if (auto choice = dyn_cast<SelectOp>(op))
     return writeRectifier(c, choice);

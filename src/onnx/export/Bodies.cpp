@@ -8,7 +8,8 @@ using namespace faltung::stablehlo;
 
 namespace faltung::onnx::writing {
 
-TensorBuilder::Values applyBody(Converter &c, Block &body, ValueRange arguments, ValueRange wanted) {
+TensorBuilder::Values applyBody(Converter &c, Block &body, ValueRange arguments,
+                                ValueRange wanted) {
   Sizes shape = shapeOf(arguments.front());
   IRMapping tensors;
   tensors.map(body.getArguments(), arguments);

@@ -15,7 +15,8 @@ Type carrierOf(Type element) {
   if (!isa<IntegerType>(element))
     return element.isBF16() ? widened(element) : element;
   unsigned bits = element.getIntOrFloatBitWidth();
-  return IntegerType::get(element.getContext(), bits < 32 || element.isSignlessInteger(32) ? 32 : 64);
+  return IntegerType::get(element.getContext(),
+                          bits < 32 || element.isSignlessInteger(32) ? 32 : 64);
 }
 
 Edge *Builder::input(Type element, Sizes shape) {
@@ -25,7 +26,8 @@ Edge *Builder::input(Type element, Sizes shape) {
 Edge *Builder::initializer(Value value, Sizes shape) {
   value = bare(value);
   auto constant = value.getDefiningOp<ConstantOp>();
-  const void *key = constant ? constant.getValue().getAsOpaquePointer() : value.getAsOpaquePointer();
+  const void *key =
+      constant ? constant.getValue().getAsOpaquePointer() : value.getAsOpaquePointer();
   Edge *&edge = initializers[{key, Shape(shape)}];
   if (!edge) {
     edge = input(tensorTypeOf(value).getElementType(), shape);
@@ -114,8 +116,8 @@ Edge *Builder::cast(Edge *x, Type element) {
   if (x->known)
     return initializer(b.convert(x->known, element), x->shape);
   // Widening loses nothing.
-  if (Node *earlier = x->madeBy("Cast"); earlier && earlier->inputs[0]->element == element &&
-                                         carrierOf(element) == x->element)
+  if (Node *earlier = x->madeBy("Cast");
+      earlier && earlier->inputs[0]->element == element && carrierOf(element) == x->element)
     return earlier->inputs[0];
   return output(node("Cast", {x}, {{"to", int64_t{*dataTypeOf(element)}}}), element, x->shape);
 }

@@ -41,7 +41,8 @@ Edges writeBranches(Converter &c, Operation *op, MutableArrayRef<Region> branche
     return writeBranches(c, op, branches.drop_front(), conditions.drop_front());
   });
   return outputsOf(
-      c, c.node("If", {conditions.front()}, {{"then_branch", chosen}, {"else_branch", others}}), op);
+      c, c.node("If", {conditions.front()}, {{"then_branch", chosen}, {"else_branch", others}}),
+      op);
 }
 
 } // namespace

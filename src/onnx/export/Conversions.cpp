@@ -38,9 +38,9 @@ Edge *halvesOf(Converter &c, Edge *x) {
 Edge *writeInHalves(Converter &c, Value wide) {
   Node *node = c.any(wide)->producer;
   // The others may keep sums or squares in their own type.
-  constexpr StringLiteral ops[] = {"Add",  "Clip",    "Conv",      "ConvTranspose", "Div",
+  constexpr StringLiteral ops[] = {"Add",  "Clip",      "Conv",    "ConvTranspose", "Div",
                                    "Gemm", "LeakyRelu", "MatMul",  "Max",           "Min",
-                                   "Mul",  "Relu",    "Sigmoid",   "Sub",           "Tanh"};
+                                   "Mul",  "Relu",      "Sigmoid", "Sub",           "Tanh"};
   if (!node || !isUsedOnce(wide) || !llvm::is_contained(ops, node->op))
     return nullptr;
   Edges inputs = node->inputs;

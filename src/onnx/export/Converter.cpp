@@ -59,8 +59,8 @@ bool Converter::isKnown(Value value) {
 }
 
 bool Converter::isInitializer(Value value) {
-  return isKnown(value) && (!producerOf<BroadcastInDimOp>(value) ||
-                            productOf(shapeOf(value)) <= maxRepeatedElements);
+  return isKnown(value) &&
+         (!producerOf<BroadcastInDimOp>(value) || productOf(shapeOf(value)) <= maxRepeatedElements);
 }
 
 void Converter::define(Value value, Edge *edge) {

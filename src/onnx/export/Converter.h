@@ -39,7 +39,8 @@ private:
   llvm::DenseMap<mlir::Value, int64_t> sourceCounts;
 };
 
-// Each rule gives an op's result in any shape, or null for an op that is not its own. It may refuse.
+// Each rule gives an op's result in any shape, or null for an op that is not its own. It may
+// refuse.
 
 // These recognise several ops as one.
 Edge *writeActivation(Converter &c, mlir::Operation *op);

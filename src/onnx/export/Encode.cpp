@@ -100,7 +100,8 @@ private:
     for (const auto &[name, value] : node.attributes) {
       proto::Attribute &attribute = *message.add_attribute();
       attribute.set_name(name);
-      attribute.set_type(std::visit([&](const auto &held) { return store(held, attribute); }, value));
+      attribute.set_type(
+          std::visit([&](const auto &held) { return store(held, attribute); }, value));
     }
   }
 
@@ -199,7 +200,10 @@ void addOutside(Layout &weights, proto::Graph &graph, const Edge &edge, const st
 std::string modelStart(const ExportOptions &options) {
   proto::Model model;
   // The oldest that has the opset.
-  model.set_ir_version(options.opset < 15 ? 7 : options.opset < 19 ? 8 : options.opset < 21 ? 9 : 10);
+  model.set_ir_version(options.opset < 15   ? 7
+                       : options.opset < 19 ? 8
+                       : options.opset < 21 ? 9
+                                            : 10);
   model.set_producer_name("faltung");
   model.set_producer_version(faltung_version());
   return model.SerializeAsString();
@@ -237,7 +241,7 @@ Exported encode(Graph &graph, const runtime::Signature &signature,
     counts.push_back(op + " " + std::to_string(count));
   Exported exported{.summary = "ONNX opset " + std::to_string(options.opset) + ", with " +
                                runtime::describeBytes(model.size + weights.size) + " of weights" +
-                               (weights.size > 0 ? " in " + options.weightsName : "") + ": " +
+                               (weights.size > 0 ? " in a second file" : "") + ": " +
                                llvm::join(counts, ", ")};
   exported.model = model.writer(arguments, options);
   if (weights.size > 0)

@@ -52,7 +52,8 @@ FailureOr<Exported> exportModel(func::FuncOp entry, const runtime::Signature &si
     edge->name = nameOr(result.name, "result", index);
 
   removeUnusedNodes(graph);
-  if (reportRefusals(graph, /*areConsequences=*/false) || reportRefusals(graph, /*areConsequences=*/true))
+  if (reportRefusals(graph, /*areConsequences=*/false) ||
+      reportRefusals(graph, /*areConsequences=*/true))
     return failure();
   Location nowhere = builder.getUnknownLoc();
   for (const runtime::Check &check : signature.checks)

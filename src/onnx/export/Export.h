@@ -15,14 +15,15 @@ inline constexpr int64_t oldestWrittenOpset = 13, defaultOpset = 17, newestWritt
 
 struct ExportOptions {
   int64_t opset = defaultOpset;
-  /// The limit that the entry keeps to, if any. Its batch then holds frames, which move only in ways
-  /// that an NPU has.
+  /// The limit that the entry keeps to, if any. Its batch then holds frames, which move only in
+  /// ways that an NPU has.
   std::optional<int64_t> maxRank;
   /// Whether to do without MaxPool, for which ONNX does not say what becomes of a NaN.
   bool isStrict = false;
   /// What the model calls its file of weights.
   std::string weightsName;
-  /// Weights go in that file if the model would otherwise have more bytes. Protobuf sets the default.
+  /// Weights go in that file if the model would otherwise have more bytes. Protobuf sets the
+  /// default.
   int64_t maxBytes = std::numeric_limits<int32_t>::max() - (1 << 20);
   /// Runs a module, which is given as text.
   std::function<std::vector<runtime::Tensor>(const std::string &, std::span<const runtime::Tensor>)>

@@ -11,21 +11,16 @@ namespace faltung::onnx::writing {
 namespace {
 
 constexpr std::pair<StringLiteral, StringLiteral> sameOps[] = {
-    {"abs", "Abs"},         {"acos", "Acos"},
-    {"acosh", "Acosh"},     {"add", "Add"},
-    {"asin", "Asin"},       {"asinh", "Asinh"},
-    {"atan", "Atan"},       {"atanh", "Atanh"},
-    {"ceil", "Ceil"},       {"cosh", "Cosh"},
-    {"cosine", "Cos"},      {"divide", "Div"},
-    {"erf", "Erf"},         {"exponential", "Exp"},
-    {"floor", "Floor"},     {"log", "Log"},
-    {"logistic", "Sigmoid"}, {"maximum", "Max"},
-    {"minimum", "Min"},     {"multiply", "Mul"},
-    {"negate", "Neg"},      {"power", "Pow"},
-    {"sine", "Sin"},        {"round_nearest_even", "Round"},
-    {"sinh", "Sinh"},       {"sqrt", "Sqrt"},
-    {"subtract", "Sub"},    {"tan", "Tan"},
-    {"tanh", "Tanh"}};
+    {"abs", "Abs"},     {"acos", "Acos"},        {"acosh", "Acosh"},
+    {"add", "Add"},     {"asin", "Asin"},        {"asinh", "Asinh"},
+    {"atan", "Atan"},   {"atanh", "Atanh"},      {"ceil", "Ceil"},
+    {"cosh", "Cosh"},   {"cosine", "Cos"},       {"divide", "Div"},
+    {"erf", "Erf"},     {"exponential", "Exp"},  {"floor", "Floor"},
+    {"log", "Log"},     {"logistic", "Sigmoid"}, {"maximum", "Max"},
+    {"minimum", "Min"}, {"multiply", "Mul"},     {"negate", "Neg"},
+    {"power", "Pow"},   {"sine", "Sin"},         {"round_nearest_even", "Round"},
+    {"sinh", "Sinh"},   {"sqrt", "Sqrt"},        {"subtract", "Sub"},
+    {"tan", "Tan"},     {"tanh", "Tanh"}};
 
 /// `magnitude` is not negative. Zeros and NaNs are `x` itself.
 Edge *withSignOf(Builder &c, Edge *x, Operand magnitude) {

@@ -46,7 +46,8 @@ Edge *shift(Converter &c, StringRef name, Edge *x, Edge *amount) {
   Type element = x->element, wide = c.b.builder.getI64Type();
   unsigned bits = element.getIntOrFloatBitWidth();
   auto read = [&](Edge *y, bool isSigned) {
-    Type own = isSigned ? c.b.builder.getIntegerType(bits) : c.b.builder.getIntegerType(bits, false);
+    Type own =
+        isSigned ? c.b.builder.getIntegerType(bits) : c.b.builder.getIntegerType(bits, false);
     return c.cast(c.cast(y, own), wide);
   };
   bool keepsSign = name == "shift_right_arithmetic";
@@ -79,7 +80,10 @@ Edge *compute(Converter &c, Operation *op, const Edges &in) {
     return c.apply("Sub", {-1, x});
   if (isa<AndOp, OrOp, XorOp>(op)) {
     c.requireOpset(18, "bitwise ops on integers");
-    return c.apply(isa<AndOp>(op) ? "BitwiseAnd" : isa<OrOp>(op) ? "BitwiseOr" : "BitwiseXor", {x, y});
+    return c.apply(isa<AndOp>(op)  ? "BitwiseAnd"
+                   : isa<OrOp>(op) ? "BitwiseOr"
+                                   : "BitwiseXor",
+                   {x, y});
   }
   if (isa<PowOp>(op))
     return power(c, x, op->getOperand(1));

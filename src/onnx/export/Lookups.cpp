@@ -34,8 +34,8 @@ Attributes reductionOf(Converter &c, ScatterOp op) {
   Type element = elementOf(op.getResult(0));
   if (!isa_and_nonnull<AddOp, MulOp, MaxOp, MinOp>(step) || element.isUnsignedInteger(64))
     c.refuse("ONNX can only replace, add, multiply, or keep the larger or the smaller");
-  c.requireOpset(isa<AddOp, MulOp>(step) ? 16 : 18, "scatter that combines by " +
-                                                        step->getName().stripDialect());
+  c.requireOpset(isa<AddOp, MulOp>(step) ? 16 : 18,
+                 "scatter that combines by " + step->getName().stripDialect());
   return {{"reduction", std::string(isa<AddOp>(step)   ? "add"
                                     : isa<MulOp>(step) ? "mul"
                                     : isa<MaxOp>(step) ? "max"
@@ -49,12 +49,14 @@ Edge *writeScatter(Converter &c, ScatterOp op) {
     c.refuse("ONNX scatters one tensor at a time");
   Attributes attributes = reductionOf(c, op);
   Type element = elementOf(op.getResult(0)), type = carrierOf(widened(element));
-  Edge *x = c.cast(c[op.getInputs().front()], type), *updates = c.cast(c[op.getUpdates().front()], type);
+  Edge *x = c.cast(c[op.getInputs().front()], type),
+       *updates = c.cast(c[op.getUpdates().front()], type);
   Shape shape = x->shape, longer{shape[0] + 1, shape[1]};
   x = c.emit("Pad", {x, c.integers({0, 0, 1, 0})}, longer);
   Edge *indices = c.expand(c[op.getScatterIndices()], updates->shape);
   x = c.emit("ScatterElements", {x, indices, updates}, longer, attributes);
-  return c.cast(c.emit("Slice", {x, c.integers({0}), c.integers(shape[0]), c.integers({0})}, shape), element);
+  return c.cast(c.emit("Slice", {x, c.integers({0}), c.integers(shape[0]), c.integers({0})}, shape),
+                element);
 }
 
 } // namespace

@@ -36,7 +36,8 @@ Edge *slice(Converter &c, Edge *x, Sizes starts, Sizes sizes, Sizes steps) {
   if (axes.empty())
     return x;
   return c.emit("Slice",
-                {x, c.integers(firsts), c.integers(ends), c.integers(axes), c.integers(strides)}, sizes);
+                {x, c.integers(firsts), c.integers(ends), c.integers(axes), c.integers(strides)},
+                sizes);
 }
 
 Edge *concatenate(Converter &c, const Edges &parts, int64_t axis) {
@@ -109,7 +110,9 @@ Edge *write(Converter &c, ConcatenateOp op) {
                      int64_t(op.getDimension()));
 }
 
-Edge *write(Converter &c, TransposeOp op) { return c.transpose(c[op.getOperand()], op.getPermutation()); }
+Edge *write(Converter &c, TransposeOp op) {
+  return c.transpose(c[op.getOperand()], op.getPermutation());
+}
 
 Edge *write(Converter &c, ReshapeOp op) { return c[op.getOperand()]; }
 

@@ -124,7 +124,8 @@ Edge *emitInstanceNorm(Converter &c, const Norm &norm, Shape shape) {
 }
 
 /// Whether `y` spreads the sum or maximum of `x` back over the runs that it was taken along.
-std::optional<Runs> spreadReductionOf(Value y, Value x, Combiner combiner, bool isLogarithm = false) {
+std::optional<Runs> spreadReductionOf(Value y, Value x, Combiner combiner,
+                                      bool isLogarithm = false) {
   if (!y)
     return std::nullopt;
   Spread spread = Spread::of(y);
@@ -143,12 +144,17 @@ Edge *writeNorm(Converter &c, Operation *op) {
   Value y = op->getResult(0);
   if (!isa<AddOp, MulOp, DivOp>(op) || !elementOf(y).isF32())
     return nullptr;
-  std::optional<Norm> norm = isa<AddOp>(op) ? inEitherOrder<AddOp>(y, [&](Value scaled, Value bias) {
-    std::optional<Norm> found = c.isKnown(bias) ? scaledNormOf(c, scaled) : std::nullopt;
-    if (found)
-      found->bias = bias;
-    return found;
-  }) : scaledNormOf(c, y);
+  std::optional<Norm> norm =
+      isa<AddOp>(op)
+          ? inEitherOrder<AddOp>(y,
+                                 [&](Value scaled, Value bias) {
+                                   std::optional<Norm> found =
+                                       c.isKnown(bias) ? scaledNormOf(c, scaled) : std::nullopt;
+                                   if (found)
+                                     found->bias = bias;
+                                   return found;
+                                 })
+          : scaledNormOf(c, y);
   if (!norm)
     return nullptr;
   Shape shape = c.any(norm->x)->shape;
@@ -161,14 +167,16 @@ Edge *writeNorm(Converter &c, Operation *op) {
 }
 
 Edge *writeSoftmax(Converter &c, Operation *op) {
-  if (!isa<DivOp, SubtractOp>(op) || carrierOf(elementOf(op->getResult(0))) != elementOf(op->getResult(0)))
+  if (!isa<DivOp, SubtractOp>(op) ||
+      carrierOf(elementOf(op->getResult(0))) != elementOf(op->getResult(0)))
     return nullptr;
   bool isLogarithm = isa<SubtractOp>(op);
   Value first = bare(op->getOperand(0)), shifted = isLogarithm ? first : operandOf<ExpOp>(first);
   Value x = operandOf<SubtractOp>(shifted);
   if (!x)
     return nullptr;
-  std::optional<Runs> runs = spreadReductionOf(op->getOperand(1), first, Combiner::Sum, isLogarithm);
+  std::optional<Runs> runs =
+      spreadReductionOf(op->getOperand(1), first, Combiner::Sum, isLogarithm);
   if (!runs || llvm::count(runs->isMarked, true) != 1 ||
       runs != spreadReductionOf(operandOf<SubtractOp>(shifted, 1), x, Combiner::Max))
     return nullptr;

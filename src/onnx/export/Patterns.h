@@ -26,7 +26,8 @@ mlir::Value operandOf(mlir::Value x, unsigned index = 0) {
   return op ? bare(op->getOperand(index)) : mlir::Value();
 }
 
-/// Tries `match` on the operands of a commutative op in both orders, and gives the first that is true.
+/// Tries `match` on the operands of a commutative op in both orders, and gives the first that is
+/// true.
 template <typename Op, typename Match>
 auto inEitherOrder(mlir::Value x, Match match) -> decltype(match(x, x)) {
   if (auto op = producerOf<Op>(x))

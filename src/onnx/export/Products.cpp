@@ -135,7 +135,8 @@ Edge *writeBias(Converter &c, Operation *op) {
     bool isMatrix = y->madeBy("MatMul") && y->rank() == 2;
     if (!(isMatrix || y->madeBy("Conv") || y->madeBy("ConvTranspose")) ||
         y->producer->inputs.size() != 2 || !isUsedOnce(sums) || !c.isKnown(bias.source) ||
-        bias.runs != runsOf({y->shape[0], y->shape[1], productOf(Sizes(y->shape).drop_front(2))}, {0, 2}))
+        bias.runs !=
+            runsOf({y->shape[0], y->shape[1], productOf(Sizes(y->shape).drop_front(2))}, {0, 2}))
       continue;
     Edges inputs = y->producer->inputs;
     inputs.push_back(c.reshape(c[bias.source], y->shape[1]));

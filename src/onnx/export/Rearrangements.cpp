@@ -85,7 +85,8 @@ Edge *emitDepthToSpace(Converter &c, Edge *x, const Layout &layout) {
     if (x->shape[1] % (block * block) != 0)
       continue;
     Shape split{x->shape[0], x->shape[1] / (block * block), x->shape[2], block, x->shape[3], block};
-    for (auto [mode, axes] : {std::pair("CRD", Shape{0, 1, 3, 5, 2, 4}), {"DCR", {0, 3, 5, 1, 2, 4}}}) {
+    for (auto [mode, axes] :
+         {std::pair("CRD", Shape{0, 1, 3, 5, 2, 4}), {"DCR", {0, 3, 5, 1, 2, 4}}}) {
       auto partOf = [&](int64_t axis) { return Part{axis, split[axis]}; };
       if (layoutOf(llvm::map_to_vector<8>(axes, partOf), split) == layout)
         return c.emit("DepthToSpace", {x}, {split[0], split[1], split[2] * block, split[4] * block},

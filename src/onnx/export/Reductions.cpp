@@ -31,7 +31,8 @@ Edge *reduceAtOnce(Converter &c, ReduceOp op) {
   auto [x, axes] = inputOf(c, op);
   if (element.isInteger(1)) {
     bool isAny = isa<OrOp, MaxOp, AddOp>(step);
-    return isa<XorOp>(step) ? nullptr : c.reduce(isAny ? "ReduceMax" : "ReduceMin", c.widen(x), axes);
+    return isa<XorOp>(step) ? nullptr
+                            : c.reduce(isAny ? "ReduceMax" : "ReduceMin", c.widen(x), axes);
   }
   if (isa<AddOp>(step) && element.isInteger()) {
     Edge *sums = c.widen(x);
@@ -42,7 +43,8 @@ Edge *reduceAtOnce(Converter &c, ReduceOp op) {
     return sums;
   }
   if (isa<AddOp, MulOp>(step) && isa<FloatType>(element))
-    return c.reduce(isa<AddOp>(step) ? "ReduceSum" : "ReduceProd", c.cast(x, widened(element)), axes);
+    return c.reduce(isa<AddOp>(step) ? "ReduceSum" : "ReduceProd", c.cast(x, widened(element)),
+                    axes);
   if (!isa<MaxOp, MinOp>(step))
     return nullptr;
   x = c.widen(x);

@@ -47,11 +47,12 @@ Edge *writeRepeats(Converter &c, BroadcastInDimOp op) {
     else
       shape[axis] *= size;
   }
-  return shape == x->shape ? nullptr
-                           : emitResize(c, x, shape,
-                                        {{"mode", std::string("nearest")},
-                                         {"coordinate_transformation_mode", std::string("asymmetric")},
-                                         {"nearest_mode", std::string("floor")}});
+  return shape == x->shape
+             ? nullptr
+             : emitResize(c, x, shape,
+                          {{"mode", std::string("nearest")},
+                           {"coordinate_transformation_mode", std::string("asymmetric")},
+                           {"nearest_mode", std::string("floor")}});
 }
 
 /// For each result, the weight of each position that it reads.
@@ -77,9 +78,10 @@ bool WeightedSum::addTerm(Value term) {
     Sizes shape = shapeOf(gather);
     int64_t size = shape[take->axis];
     if (!positions || !factors ||
-        (factors->size() > 1 && spread.runs != runsOf({productOf(shape.take_front(take->axis)), size,
-                                                       productOf(shape.drop_front(take->axis + 1))},
-                                                      {0, 2})))
+        (factors->size() > 1 &&
+         spread.runs != runsOf({productOf(shape.take_front(take->axis)), size,
+                                productOf(shape.drop_front(take->axis + 1))},
+                               {0, 2})))
       return false;
     source = gather.getOperand();
     axis = take->axis;
@@ -109,7 +111,8 @@ bool hasWeightsOf(Weights weights, int64_t length, bool isCubic, StringRef coord
                     : coordinates == "align_corners" ? i * double(length - 1) / (size - 1)
                                                      : i * step;
     for (int64_t tap : llvm::seq(int64_t(centre) - 3, int64_t(centre) + 4))
-      taps[std::clamp<int64_t>(tap, 0, length - 1)] -= filterAt(std::abs(double(tap) - centre), isCubic);
+      taps[std::clamp<int64_t>(tap, 0, length - 1)] -=
+          filterAt(std::abs(double(tap) - centre), isCubic);
     if (!llvm::all_of(taps, [&](auto tap) { return std::abs(tap.second) <= tolerance; }))
       return false;
   }
@@ -143,7 +146,8 @@ Edge *writeInterpolation(Converter &c, Value y) {
 
 Edge *writeResize(Converter &c, Operation *op) {
   Type element = elementOf(op->getResult(0));
-  if (auto broadcast = dyn_cast<BroadcastInDimOp>(op); broadcast && (element.isF32() || element.isF16()))
+  if (auto broadcast = dyn_cast<BroadcastInDimOp>(op);
+      broadcast && (element.isF32() || element.isF16()))
     return writeRepeats(c, broadcast);
   return isa<AddOp>(op) && element.isF32() ? writeInterpolation(c, op->getResult(0)) : nullptr;
 }

@@ -40,7 +40,8 @@ Edge *pick(Converter &c, Edge *x, Edge *order, int64_t axis) {
 /// Whether `right` is of the second elements what `left` is of the first.
 bool isMirrorImage(Value left, Value right, Block &body) {
   if (auto argument = dyn_cast<BlockArgument>(left); argument && argument.getOwner() == &body)
-    return argument.getArgNumber() % 2 == 0 && right == body.getArgument(argument.getArgNumber() + 1);
+    return argument.getArgNumber() % 2 == 0 &&
+           right == body.getArgument(argument.getArgNumber() + 1);
   if (left.getParentBlock() != &body)
     return left == right;
   Operation *one = left.getDefiningOp(), *other = right.getDefiningOp();
@@ -56,7 +57,8 @@ Edges writeSortOp(Converter &c, SortOp op) {
   Block &body = op.getComparator().front();
   auto test = body.getTerminator()->getOperand(0).getDefiningOp<CompareOp>();
   if (!test || !llvm::is_contained({LT, GT}, test.getComparisonDirection()) ||
-      body.getOperations().size() > maxBodyOps || !isMirrorImage(test.getLhs(), test.getRhs(), body))
+      body.getOperations().size() > maxBodyOps ||
+      !isMirrorImage(test.getLhs(), test.getRhs(), body))
     c.refuse("ONNX can only sort by one key, with < or >");
   SmallVector<Value> arguments;
   for (Value input : op.getInputs())
@@ -65,7 +67,8 @@ Edges writeSortOp(Converter &c, SortOp op) {
                       test.getCompareType() == ComparisonType::TOTALORDER);
   auto axis = int64_t(op.getDimension());
   Edge *order = orderOf(c, keys, axis, keys->shape[axis], test.getComparisonDirection() == GT);
-  return llvm::map_to_vector<4>(op.getInputs(), [&](Value x) { return pick(c, c[x], order, axis); });
+  return llvm::map_to_vector<4>(op.getInputs(),
+                                [&](Value x) { return pick(c, c[x], order, axis); });
 }
 
 } // namespace

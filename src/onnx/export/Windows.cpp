@@ -60,7 +60,9 @@ Edge *writePool(Converter &c, const conv::Pooling &pooling, Sizes shape) {
     return c.apply("Mul", {c.emit("AveragePool", {x}, shape, attributes), productOf(sizes)});
   }
   attributes.emplace_back("dilations", dilations);
-  auto turned = [&](Edge *y) { return pooling.combiner == Combiner::Min ? c.apply("Neg", {y}) : y; };
+  auto turned = [&](Edge *y) {
+    return pooling.combiner == Combiner::Min ? c.apply("Neg", {y}) : y;
+  };
   return turned(c.emit("MaxPool", {turned(x)}, shape, attributes));
 }
 
@@ -98,7 +100,8 @@ TensorBuilder::Values slide(Converter &c, ReduceWindowOp op) {
   for (auto [input, init] : llvm::zip_equal(op.getInputs(), op.getInitValues()))
     parts.push_back(c.b.pad(input, low, high, gaps, init));
   for (auto [axis, sliding] : llvm::enumerate(window))
-    parts = slideAlong(c, op.getBody(), parts, int64_t(axis), sliding, shapeOf(op.getResult(0))[axis]);
+    parts =
+        slideAlong(c, op.getBody(), parts, int64_t(axis), sliding, shapeOf(op.getResult(0))[axis]);
   return combine(c, op.getBody(), op.getInitValues(), parts);
 }
 

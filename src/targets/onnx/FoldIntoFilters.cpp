@@ -26,7 +26,8 @@ void fold(ConvolutionOp op, const graph::WeightAnalysis &weights) {
   Convolution layer = Convolution::of(op);
   Type element = tensorTypeOf(op).getElementType();
   if (!hasStaticShapes(op) || !weights.isWeight(op.getRhs()) || weights.isWeight(op) ||
-      !(element.isF32() || element.isF64()) || tensorTypeOf(op.getRhs()).getElementType() != element)
+      !(element.isF32() || element.isF64()) ||
+      tensorTypeOf(op.getRhs()).getElementType() != element)
     return;
   OpBuilder builder(op);
   TensorBuilder b(builder, op.getLoc());

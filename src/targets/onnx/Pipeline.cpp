@@ -16,7 +16,8 @@ LogicalResult legalize(ModuleOp module, StringRef name) {
   if (!profile)
     return emitError(UnknownLoc::get(module.getContext()), toString(profile.takeError()));
   // ONNX has one layout, so a profile's pooling says only how many axes it may have.
-  std::optional<stablehlo::ActivationLayout> pooling = std::exchange(profile->pooling, std::nullopt);
+  std::optional<stablehlo::ActivationLayout> pooling =
+      std::exchange(profile->pooling, std::nullopt);
   // The second rewrites what the profile accepts and ONNX lacks, such as other layouts.
   conv::Profile own = cantFail(conv::loadProfile("onnx"));
   if (failed(conv::legalize(module, *profile)) || failed(conv::legalize(module, own)))
@@ -40,8 +41,8 @@ constexpr Step simplify = {"simplify", "", graph::simplify};
 constexpr Step foldIntoFilters = {"onnx-fold-into-filters",
                                   "Folds batch norms into the filters and biases before them",
                                   onnx::foldIntoFilters};
-constexpr Step flattenLookups = {"onnx-flatten-lookups",
-                                 "Leaves one form of gather and of scatter", onnx::flattenLookups};
+constexpr Step flattenLookups = {"onnx-flatten-lookups", "Leaves one form of gather and of scatter",
+                                 onnx::flattenLookups};
 constexpr Step sinkBiases = {"onnx-sink-biases", "Moves a bias to a convolution of a sum",
                              onnx::sinkBiases};
 } // namespace step

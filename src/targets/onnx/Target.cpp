@@ -48,7 +48,8 @@ LogicalResult checkSupport(ModuleOp module, const runtime::Signature &signature)
           << port.type.str() << "; pass the real and the imaginary part apart";
     return !isComplex(port.type.element);
   };
-  return success(llvm::all_of(signature.arguments, check) && llvm::all_of(signature.results, check));
+  return success(llvm::all_of(signature.arguments, check) &&
+                 llvm::all_of(signature.results, check));
 }
 
 FailureOr<Code> emit(ModuleOp module, const Job &job) {
@@ -88,7 +89,8 @@ constexpr Target target = {
     .registerDialects = [](DialectRegistry &) {},
     .registerPasses = registerPasses,
     .checkSupport = checkSupport,
-    .buildPipeline = [](OpPassManager &passes, const Job &job) { buildPipeline(passes, profileOf(job)); },
+    .buildPipeline = [](OpPassManager &passes,
+                        const Job &job) { buildPipeline(passes, profileOf(job)); },
     .emit = emit,
     .package = [](std::vector<Code> codes, const Job &) { return std::move(codes.front().files); }};
 

@@ -73,7 +73,11 @@ class Steps:
     def pad(self, x: Array) -> Array:
         amounts = [(0, 0, 0)] * x.ndim
         for axis in self._axes(x):
-            amounts[axis] = (self._number(-(x.shape[axis] > 1), 2), self._number(0, 1), self._number(0, 3) // 3)
+            amounts[axis] = (
+                self._number(-(x.shape[axis] > 1), 2),
+                self._number(0, 1),
+                self._number(0, 3) // 3,
+            )
         return lax.pad(x, np.float32(self._number(0, 1)), amounts)
 
     def pad_by_mode(self, x: Array) -> Array:
@@ -116,7 +120,9 @@ class Steps:
         axis = self._number(0, x.ndim - 1)
         if self._number(0, 1):
             return jnp.take_along_axis(x, self._like(x.shape).astype(np.int32), axis, mode="clip")
-        return jnp.take(x, self._rng.integers(0, x.shape[axis], (2, 2)[: self._number(1, 2)]), axis, mode="clip")
+        return jnp.take(
+            x, self._rng.integers(0, x.shape[axis], (2, 2)[: self._number(1, 2)]), axis, mode="clip"
+        )
 
     def scatter(self, x: Array) -> Array:
         axes = self._axes(x, 2)

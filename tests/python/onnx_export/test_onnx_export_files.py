@@ -20,7 +20,9 @@ func.func @main(%x: tensor<1x2x4x5x5xf32> {faltung.name = "clip"},
 }
 """
 rng = np.random.default_rng(0)
-X, FILTER, SCALE = (rng.normal(size=size).astype(np.float32) for size in [(1, 2, 4, 5, 5), (32, 2, 3, 3, 3), 32])
+X, FILTER, SCALE = (
+    rng.normal(size=size).astype(np.float32) for size in [(1, 2, 4, 5, 5), (32, 2, 3, 3, 3), 32]
+)
 WEIGHTS = {"filter": FILTER, "scale": SCALE}
 LEGALIZE = "legalize", "in.mlir", "--profile", "npu"
 
@@ -59,7 +61,10 @@ def test_compile_keeps_3d_convolutions(command, check):
 
 def test_weights_without_values_become_inputs(command, check):
     flags = "--argument-types", "main=input,parameter*2", "--verify"
-    assert "become inputs of the ONNX model: filter, scale" in command(*LEGALIZE, *flags, "-o", "out.onnx").stderr
+    assert (
+        "become inputs of the ONNX model: filter, scale"
+        in command(*LEGALIZE, *flags, "-o", "out.onnx").stderr
+    )
     check("out.onnx", FILTER, SCALE).check_rank()
 
 
@@ -73,11 +78,18 @@ def test_external_weights(command, check):
 
 
 def test_from_onnx_to_onnx(command, check):
-    command("compile", "in.mlir", "-w", "weights.npz", "--target", "onnx", "--external-weights", "-o", "3d.onnx")
+    command(
+        "compile", "in.mlir", "-w", "weights.npz", "--target", "onnx", "--external-weights", "-o", "3d.onnx"
+    )
     command("legalize", "3d.onnx", "--profile", "npu", "-o", "2d.onnx", "--verify")
     check("2d.onnx").check_rank()
-    assert "result0 matches" in command("legalize", "3d.onnx", "--profile", "npu", "-o", "2d.mlir", "--verify").stdout
-    faltung.compile(command.folder / "3d.onnx", target="onnx", profile="npu").save(command.folder / "again.onnx")
+    assert (
+        "result0 matches"
+        in command("legalize", "3d.onnx", "--profile", "npu", "-o", "2d.mlir", "--verify").stdout
+    )
+    faltung.compile(command.folder / "3d.onnx", target="onnx", profile="npu").save(
+        command.folder / "again.onnx"
+    )
     assert check("again.onnx").graph.output[0].name == "scores:0"
 
 

@@ -39,8 +39,14 @@ PLANES = {
     "batch norm": ([nn.Conv2d(8, 6, 3, 2, 1), nn.BatchNorm2d(6), nn.ReLU()], "Conv Relu"),
     "groups": ([nn.Conv2d(8, 8, 3, 1, 2, 2, groups=4, bias=False), nn.ReLU6()], "Conv Clip"),
     "transposed": ([nn.ConvTranspose2d(8, 6, 3, 2, 1, 1, groups=2), nn.BatchNorm2d(6)], "ConvTranspose"),
-    "rectifiers": ([nn.LeakyReLU(0.2), nn.PReLU(8), nn.ELU(0.5), nn.Softplus()], "LeakyRelu PRelu Elu Softplus"),
-    "gates": ([nn.Hardswish(), nn.Hardsigmoid(), nn.SiLU(), nn.Tanh()], "HardSwish HardSigmoid Sigmoid Mul Tanh"),
+    "rectifiers": (
+        [nn.LeakyReLU(0.2), nn.PReLU(8), nn.ELU(0.5), nn.Softplus()],
+        "LeakyRelu PRelu Elu Softplus",
+    ),
+    "gates": (
+        [nn.Hardswish(), nn.Hardsigmoid(), nn.SiLU(), nn.Tanh()],
+        "HardSwish HardSigmoid Sigmoid Mul Tanh",
+    ),
     "gelu": ([nn.GELU()], "Div Erf Add Mul Mul"),
     "sign bit": ([lambda x: torch.copysign(x, x.relu() * -x)], "Relu Neg Mul Less Div Less Or Abs Neg Where"),
     "pools": ([nn.MaxPool2d(3, 2, 1, ceil_mode=True), nn.AvgPool2d(3, 1, 1)], "MaxPool AveragePool"),
@@ -91,7 +97,10 @@ VOLUMES = {
     "one frame": [lambda x: x[:, :, :1], nn.Conv3d(24, 24, 3, 1, 1), lambda x: torch.cat([x, x], 2)],
     "shuffle": [nn.Conv3d(24, 192, 3, 1, 1), depth_to_space],
     "mochi": [lambda x: x.movedim(1, 4), nn.Linear(24, 192), lambda x: depth_to_space(x.movedim(4, 1))],
-    "gate": [lambda x: x * x.mean((2, 3, 4), keepdim=True).sigmoid(), lambda x: torch.cat([x, x], 1)[:, 5:29]],
+    "gate": [
+        lambda x: x * x.mean((2, 3, 4), keepdim=True).sigmoid(),
+        lambda x: torch.cat([x, x], 1)[:, 5:29],
+    ],
 }
 
 
@@ -130,7 +139,9 @@ def test_without_a_profile_3d_layers_stay(export, assert_close):
 
 
 def test_half_floats(export, relative_error):
-    model = trained(nn.Conv2d(8, 8, 3), nn.ReLU(), nn.Conv2d(8, 8, 3), nn.BatchNorm2d(8), nn.GroupNorm(2, 8)).half()
+    model = trained(
+        nn.Conv2d(8, 8, 3), nn.ReLU(), nn.Conv2d(8, 8, 3), nn.BatchNorm2d(8), nn.GroupNorm(2, 8)
+    ).half()
     x = torch.randn(1, 8, 9, 9).half()
     written, exact = export(model, x, profile="npu"), copy.deepcopy(model).double()(x.double())
     assert [node.op_type for node in written.nodes[:3]] == ["Conv", "Relu", "Conv"]
@@ -147,7 +158,9 @@ def test_channels_last_from_flax(export, assert_close):
 
     rng = np.random.default_rng(0)
     x = rng.normal(size=(2, 8, 8, 3)).astype(np.float32)
-    weights = jax.tree.map(lambda w: rng.uniform(0.1, 1, w.shape), jax.eval_shape(Net().init, jax.random.key(0), x))
+    weights = jax.tree.map(
+        lambda w: rng.uniform(0.1, 1, w.shape), jax.eval_shape(Net().init, jax.random.key(0), x)
+    )
     written = export(Net().apply, weights, x, parameters=0, profile="npu")
     assert [node.op_type for node in written.nodes] == [
         *("Transpose", "Conv", "Relu", "MaxPool", "Conv", "GlobalAveragePool", "Reshape", "Gemm"),

@@ -39,11 +39,15 @@ def check(export):
     def check_cases(cases, slack=1, **options):
         operands = {name: case[1:] for name, case in cases.items()}
         with jax.enable_x64():
-            run = jax.jit(lambda given: {name: cases[name][0](*given[name]) for name in cases}, keep_unused=True)
+            run = jax.jit(
+                lambda given: {name: cases[name][0](*given[name]) for name in cases}, keep_unused=True
+            )
             lowered = run.lower(operands)
             paths, wanted = zip(*jax.tree.leaves_with_path(lowered.compile()(operands)), strict=True)
         model = export(lowered.as_text(), **options)
-        found = mismatches([*map(jax.tree_util.keystr, paths)], model(*jax.tree.leaves(operands)), wanted, slack)
+        found = mismatches(
+            [*map(jax.tree_util.keystr, paths)], model(*jax.tree.leaves(operands)), wanted, slack
+        )
         assert not found, "\n".join(found)
         return model
 
@@ -63,6 +67,7 @@ def test_floats(check, dtype):
             "nan": (jnp.isnan, edges(dtype)),
             "clamp": (lambda x, y: lax.clamp(y, x, dtype(2)), *pairs(dtype)),
             "clip": (lambda x: jnp.clip(x, -1, 2), edges(dtype)),
+            "at least": (lambda x: jnp.maximum(x, 0.25), edges(dtype)),
             "relu": (jax.nn.relu, edges(dtype)),
             "leaky": (jax.nn.leaky_relu, edges(dtype)),
         }
@@ -97,8 +102,14 @@ def test_integers(check, dtype):
             "select": (lambda x, y: jnp.where(x > 2, x, y), *pairs(dtype)),
             "pad": (lambda x: jnp.pad(x, 1, constant_values=3), table),
             "matrices": (lambda x: x @ x.T, table),
-            "from floats": (lambda x: x.astype(dtype), np.float32([*edges(np.float32), 3e9, -3e9, 1e19, 1e30])),
-            "to others": (lambda x: [x.astype(other) for other in (bool, np.float32, *INTEGERS)], edges(dtype)),
+            "from floats": (
+                lambda x: x.astype(dtype),
+                np.float32([*edges(np.float32), 3e9, -3e9, 1e19, 1e30]),
+            ),
+            "to others": (
+                lambda x: [x.astype(other) for other in (bool, np.float32, *INTEGERS)],
+                edges(dtype),
+            ),
         },
         opset=18,
     )
@@ -156,7 +167,9 @@ def test_indices_out_of_range(check, profile):
 
 def test_windows_and_bodies(check):
     x = normal(2, 3, 9, 8)
-    window = partial(lax.reduce_window, window_dimensions=(1, 1, 3, 2), padding=[(0, 0), (0, 0), (1, 2), (3, 0)])
+    window = partial(
+        lax.reduce_window, window_dimensions=(1, 1, 3, 2), padding=[(0, 0), (0, 0), (1, 2), (3, 0)]
+    )
     check(
         {
             "dilated": (lambda x: window(x, 0.0, lax.add, window_dilation=(1, 1, 2, 3)), x),

@@ -10,7 +10,9 @@ from rank_graphs import random_graph
 from written_models import mismatches
 
 CHANNELS_LAST = {
-    "convolutions": [{"rank": 2, "input": "NHWC", "filter": "HWIO", "output": "NHWC", "features": ["padding"]}],
+    "convolutions": [
+        {"rank": 2, "input": "NHWC", "filter": "HWIO", "output": "NHWC", "features": ["padding"]}
+    ],
     "pooling": "NHWC",
     "max_rank": 5,
 }

@@ -21,7 +21,9 @@ def build(name: str) -> tuple[nn.Module, torch.Tensor]:
     if name == "r3d18":
         return r3d_18(), torch.randn(1, 3, 16, 112, 112)
     if name == "nnunet":
-        return DynUNet(3, 1, 2, [3] * 4, [1, 2, 2, 2], [2] * 3, (16, 32, 64, 96)), torch.randn(1, 1, 32, 32, 32)
+        return DynUNet(3, 1, 2, [3] * 4, [1, 2, 2, 2], [2] * 3, (16, 32, 64, 96)), torch.randn(
+            1, 1, 32, 32, 32
+        )
     decoder = MochiDecoder3D(12, 3, (32, 64, 96, 128), (1, 1, 1, 1, 1))
     decoder.register_forward_hook(lambda module, inputs, results: results[0])  # The rest is its cache.
     return decoder, torch.randn(1, 12, 2, 4, 6)
