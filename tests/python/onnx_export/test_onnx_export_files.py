@@ -1,9 +1,11 @@
 """What the command and the package write, and what they refuse."""
 
 import faltung
+import jax
 import numpy as np
 import onnx
 import pytest
+from faltung import native
 from written_models import Written
 
 MODEL = """
@@ -11,8 +13,8 @@ func.func @main(%x: tensor<1x2x4x5x5xf32> {faltung.name = "clip"},
                 %w: tensor<32x2x3x3x3xf32> {faltung.name = "filter"},
                 %s: tensor<32xf32> {faltung.name = "scale"})
     -> (tensor<1x32x2x3x3xf32> {faltung.name = "scores:0"}, tensor<1x2x4x5x5xf32>) {
-  %y = stablehlo.convolution(%x, %w) dim_numbers = [b, f, 0, 1, 2]x[o, i, 0, 1, 2]->[b, f, 0, 1, 2], window = {}
-      {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
+  %y = stablehlo.convolution(%x, %w) dim_numbers = [b, f, 0, 1, 2]x[o, i, 0, 1, 2]->[b, f, 0, 1, 2],
+      window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
       : (tensor<1x2x4x5x5xf32>, tensor<32x2x3x3x3xf32>) -> tensor<1x32x2x3x3xf32>
   %t = stablehlo.broadcast_in_dim %s, dims = [1] : (tensor<32xf32>) -> tensor<1x32x2x3x3xf32>
   %z = stablehlo.multiply %y, %t : tensor<1x32x2x3x3xf32>
@@ -105,6 +107,11 @@ def test_from_python(command, check):
         model.save(command.folder / "missing" / "out.onnx")
 
 
+def test_the_c_function_that_compiles_gives_the_bytes(command, check):
+    command.write("out.onnx", native.compiler.compile(MODEL.encode(), "model", {"target": "onnx"}))
+    check("out.onnx", FILTER, SCALE)
+
+
 @pytest.mark.parametrize(
     ("flags", "status", "message"),
     [
@@ -122,8 +129,6 @@ def test_refusals(command, check, flags, status, message):
 
 
 def test_a_streamed_model_keeps_the_limit_on_the_rank(command, run_xla, assert_close):
-    import jax
-
     def layers(x, w):
         for _ in range(3):
             x = jax.nn.relu(jax.lax.conv(x, w, (1, 1, 1), "SAME"))

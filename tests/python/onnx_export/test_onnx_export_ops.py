@@ -56,8 +56,8 @@ def check(export):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])
 def test_floats(check, dtype):
-    unary = "abs neg sign floor ceil round exp expm1 log log1p logistic sqrt rsqrt cbrt tanh sin cos tan is_finite"
-    unary += " erf erfc asin acos atan sinh cosh asinh acosh atanh square"
+    unary = "abs neg sign floor ceil round exp expm1 log log1p logistic sqrt rsqrt cbrt tanh sin cos tan"
+    unary += " is_finite erf erfc asin acos atan sinh cosh asinh acosh atanh square"
     binary = "add sub mul div rem pow max min atan2 eq ne lt le gt ge"
     check(
         {name: (getattr(lax, name), edges(dtype)) for name in unary.split()}
