@@ -44,7 +44,8 @@ void compile(const CompileCommandOptions &options) {
   if (makesArtifact)
     writeCompiledModel(openFile(options), options, destination);
   else
-    saveProgram(compileProgram(openFile(options), options, destination), destination);
+    saveProgram(compileProgram(openFile(options), options, options.output, destination),
+                destination);
 }
 
 } // namespace

@@ -137,7 +137,7 @@ void writeOnnx(const LegalizeOptions &options, OutputFile &output) {
   forTarget.settings.set(targetOption, onnx::target.name);
   forTarget.settings.set(onnx::profileOption, options.profile);
   std::shared_ptr<const InputFile> file = openFile(options);
-  std::vector<File> files = compileProgram(file, forTarget, output);
+  std::vector<File> files = compileProgram(file, forTarget, options.output, output);
   if (!options.verify)
     return saveProgram(std::move(files), output);
   if (files.size() > 1)

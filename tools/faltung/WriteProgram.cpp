@@ -10,7 +10,8 @@ using namespace faltung::runtime;
 namespace faltung::tool {
 
 std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
-                                 const ModelOptions &options, const OutputFile &destination) {
+                                 const ModelOptions &options, const std::string &path,
+                                 const OutputFile &destination) {
   Compilation compilation(options.settings, printMessage, showStatus);
   tensor_files::Binding binding =
       readAndBind(compilation, sourceOf(file, options), options, Needed::WholeWeights);
@@ -27,7 +28,7 @@ std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
   for (const File &other : llvm::drop_begin(output.files))
     protectInputs(other.name, options, Replacing::Nothing);
   for (const std::string &line : output.summary)
-    printBeside(destination.name(), line);
+    printBeside(path, line);
   return std::move(output.files);
 }
 

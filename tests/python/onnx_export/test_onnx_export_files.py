@@ -57,7 +57,7 @@ def test_the_ending_chooses_onnx(command, check):
 
 def test_compile_keeps_3d_convolutions(command, check):
     command("compile", "in.mlir", "-w", "weights.npz", "--target", "onnx", "--opset", 21, "-o", "out")
-    assert check("out").ops == {"Conv": 1, "Reshape": 1}
+    assert check("out").ops == {"Conv": 1, "Identity": 1}
     assert onnx.load(command.folder / "out").opset_import[0].version == 21
 
 
