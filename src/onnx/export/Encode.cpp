@@ -237,6 +237,7 @@ Exported encode(Graph &graph, const runtime::Signature &signature,
                 fieldStart(proto::Model::kGraphFieldNumber, std::ssize(nodes) + model.size) + nodes;
 
   std::vector<std::string> counts;
+  counts.reserve(encoder.opCounts.size());
   for (const auto &[op, count] : encoder.opCounts)
     counts.push_back(op + " " + std::to_string(count));
   Exported exported{.summary = "ONNX opset " + std::to_string(options.opset) + ", with " +
