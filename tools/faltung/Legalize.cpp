@@ -2,6 +2,7 @@
 #include "Console.h"
 #include "Execution.h"
 #include "OpenModel.h"
+#include "OpenOnnx.h"
 #include "ProtectInputs.h"
 #include "WriteProgram.h"
 #include "conv/Profile.h"
@@ -160,10 +161,11 @@ void run(const LegalizeOptions &options) {
     return writeOnnx(options, output);
   std::shared_ptr<const InputFile> source = sourceOf(openFile(options), options);
   Compilation compilation(options.settings, printMessage);
+  std::optional<Binding> binding;
   if (options.shapes.empty() && !isOnnx(source->bytes())) {
     compilation.read(source);
   } else {
-    readAndBind(compilation, source, options, Needed::Nothing);
+    binding = readAndBind(compilation, source, options, Needed::Nothing);
     compilation.run(ErrorKind::Invalid,
                     [&] { return graph::specializeShapes(compilation.module()); });
   }
@@ -175,6 +177,8 @@ void run(const LegalizeOptions &options) {
   if (options.verify)
     verify(source, InputFile::fromBytes(options.output, result.text), options);
   output.write(result.text);
+  if (binding && isOnnx(source->bytes()))
+    saveWeightsBeside(output, options.output, compilation.signature(), *binding, options);
   output.commit();
 }
 

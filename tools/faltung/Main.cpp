@@ -26,7 +26,7 @@ ExitStatus statusOf(const runtime::Error &error) {
 int main(int argc, char **argv) try {
   installSignalHandlers();
   CommandLine commandLine(
-      "Faltung compiles convolution-heavy StableHLO models and runs them on the CPU.",
+      "Faltung compiles convolution-heavy StableHLO and ONNX models and runs them on the CPU.",
       std::string("faltung ") + faltung_version());
   addRunCommand(commandLine);
   addCompileCommand(commandLine);

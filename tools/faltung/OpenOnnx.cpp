@@ -1,6 +1,9 @@
 #include "OpenOnnx.h"
 
+#include "Console.h"
+#include "ProtectInputs.h"
 #include "runtime/LoadOptions.h"
+#include "support/DecodeText.h"
 #include "support/FileKind.h"
 
 using namespace faltung::runtime;
@@ -42,6 +45,31 @@ onnx::InputShapes inputShapesOf(const onnx::ModelFile &model, const NamedShapes 
   for (const auto &[name, shape] : named)
     shapes[declared.arguments[tensor_files::findArgument(declared, name)].name] = shape;
   return shapes;
+}
+
+void saveWeightsBeside(const OutputFile &output, const std::string &path,
+                       const Signature &signature, const tensor_files::Binding &binding,
+                       const ModelOptions &options) {
+  std::vector<tensor_files::NamedTensor> weights;
+  ArgumentValues values = binding.load(signature, /*weights=*/true);
+  for (auto [index, argument, value] : llvm::enumerate(signature.arguments, values))
+    if (value)
+      weights.push_back({isUtf8(argument.name) && argument.name != "__metadata__"
+                             ? argument.name
+                             : "arg" + std::to_string(index),
+                         *value});
+  if (weights.empty())
+    return;
+  if (output.isStream())
+    return printMessage(
+        "note: the model's weights are left out; give -o a file's name to get them");
+  // In place of the ending, it could be the name of a checkpoint.
+  std::string name = path + ".safetensors";
+  protectInputs(name, options, Replacing::Nothing);
+  OutputFile file(name);
+  tensor_files::writeTensorFile(file, weights);
+  file.commit();
+  printBeside(path, "the weights are in " + name);
 }
 
 } // namespace faltung::tool

@@ -17,4 +17,10 @@ std::vector<std::string> externalPathsOf(const runtime::InputFile &file,
 onnx::InputShapes inputShapesOf(const onnx::ModelFile &model, const NamedShapes &named,
                                 const tensor_files::GivenFiles &files);
 
+/// For an output that takes the weights of an ONNX model as arguments: they go beside it, since no
+/// other tool reads them from ONNX. `path` is what the user called `output`.
+void saveWeightsBeside(const runtime::OutputFile &output, const std::string &path,
+                       const runtime::Signature &signature, const tensor_files::Binding &binding,
+                       const ModelOptions &options);
+
 } // namespace faltung::tool

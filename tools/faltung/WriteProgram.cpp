@@ -2,8 +2,10 @@
 
 #include "Console.h"
 #include "OpenModel.h"
+#include "OpenOnnx.h"
 #include "ProtectInputs.h"
 #include "driver/WriteFile.h"
+#include "support/FileKind.h"
 
 using namespace faltung::runtime;
 
@@ -16,10 +18,13 @@ std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
   tensor_files::Binding binding =
       readAndBind(compilation, sourceOf(file, options), options, Needed::WholeWeights);
   stablehlo::Weights &weights = compilation.weights();
-  weights.keys.resize(compilation.signature().arguments.size());
+  Signature asRead = compilation.signature();
+  weights.keys.resize(asRead.arguments.size());
   for (size_t index : binding.weightArguments())
     weights.keys[index] = binding.entryOf(index)->name;
-  weights.load = [binding](const Signature &signature) {
+  auto holdsWeights = std::make_shared<bool>();
+  weights.load = [binding, holdsWeights](const Signature &signature) {
+    *holdsWeights = true;
     showStatus("reading the weights");
     return binding.load(signature, /*weights=*/true);
   };
@@ -29,6 +34,8 @@ std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
     protectInputs(other.name, options, Replacing::Nothing);
   for (const std::string &line : output.summary)
     printBeside(path, line);
+  if (!*holdsWeights && isOnnx(file->bytes()))
+    saveWeightsBeside(destination, path, asRead, binding, options);
   return std::move(output.files);
 }
 

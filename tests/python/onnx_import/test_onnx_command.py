@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx_texts import draw, inputs_of_network, model_of, network, reference
+from safetensors.numpy import load_file
 
 INPUTS = inputs_of_network()
 WANTED = dict(zip(["features", "out/flat"], reference(network(), INPUTS), strict=True))
@@ -82,9 +83,19 @@ def test_no_output_replaces_the_weights(command):
 
 def test_legalize_writes_the_weights_beside_the_text(command):
     command("legalize", "model.bin", "--shape=image=2x3x20", "--profile=conv2d", "-o", "2d.mlir", "--verify")
-    command("run", "2d.mlir", "--weights", "2d.safetensors", "-i", "inputs.npz", "--expect", "wanted.npz")
+    command(
+        "run", "2d.mlir", "--weights", "2d.mlir.safetensors", "-i", "inputs.npz", "--expect", "wanted.npz"
+    )
 
 
 def test_a_ttnn_program(command):
     command("compile", "model.bin", "--shape=image=2x3x20", "--target=ttnn", "-o", "program.py")
     assert "ttnn.conv" in (command.folder / "program.py").read_text()
+    assert sorted(load_file(command.folder / "program.py.safetensors")) == ["bias", "first", "second"]
+
+
+def test_onnx_for_an_npu_has_the_weights_and_the_names(command, assert_close):
+    command("legalize", "model.bin", "--shape=image=2x3x20", "--profile=npu", "-o", "npu.onnx", "--verify")
+    assert_close(reference(command.folder / "npu.onnx", INPUTS)[0], WANTED["features"])
+    assert [output.name for output in onnx.load(command.folder / "npu.onnx").graph.output] == list(WANTED)
+    assert not list(command.folder.glob("*.safetensors"))
