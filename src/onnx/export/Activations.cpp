@@ -54,22 +54,51 @@ Value withoutFactorOne(Value y) {
   return x ? withoutFactorOne(x) : bare(y);
 }
 
-Edge *writeHardSigmoid(Converter &c, Value x) {
-  return c.apply("HardSigmoid", {c.any(x)}, {{"alpha", 1.0F / 6}, {"beta", 0.5F}});
+/// alpha * x + beta, between 0 and 1.
+struct HardSigmoid {
+  Value x;
+  float alpha = 1.0F / 6, beta = 0.5F;
+
+  bool operator==(const HardSigmoid &) const = default;
+  Edge *write(Converter &c) const {
+    return c.apply("HardSigmoid", {c.any(x)}, {{"alpha", alpha}, {"beta", beta}});
+  }
+};
+
+std::optional<HardSigmoid> hardSigmoidOf(Value y) {
+  if (Value x = rampArgument(dividendOf(y, 6)))
+    return HardSigmoid{x};
+  std::optional<Clipped> ramp = clippedOf(y);
+  auto shifted =
+      ramp && ramp->low == 0 && ramp->high == 1 ? withScalar<AddOp>(ramp->x) : std::nullopt;
+  auto scaled = shifted ? withScalar<MulOp>(shifted->first) : std::nullopt;
+  if (!shifted || !scaled)
+    return std::nullopt;
+  return HardSigmoid{scaled->first, float(scaled->second), float(shifted->second)};
 }
 
 Edge *writeHardOnes(Converter &c, Value y) {
-  if (Value x = rampArgument(dividendOf(y, 6)))
-    return writeHardSigmoid(c, x);
-  auto gated = [](Value x, Value ramp) { return rampArgument(ramp) == x ? x : Value(); };
-  Value x = inEitherOrder<MulOp>(dividendOf(y, 6), gated);
+  if (std::optional<HardSigmoid> gate = hardSigmoidOf(y))
+    return gate->write(c);
+  Value x = inEitherOrder<MulOp>(dividendOf(y, 6), [](Value one, Value ramp) {
+    return rampArgument(ramp) == one ? one : Value();
+  });
   if (!x)
-    x = inEitherOrder<MulOp>(
-        y, [&](Value one, Value other) { return gated(one, dividendOf(other, 6)); });
+    x = inEitherOrder<MulOp>(y, [](Value one, Value gate) {
+      return hardSigmoidOf(gate) == HardSigmoid{one} ? one : Value();
+    });
   if (!x)
     return nullptr;
   return c.options.opset >= 14 ? c.apply("HardSwish", {c.any(x)})
-                               : c.apply("Mul", {c.any(x), writeHardSigmoid(c, x)});
+                               : c.apply("Mul", {c.any(x), HardSigmoid{x}.write(c)});
+}
+
+/// x, if `y` is max(x, 0) + log1p(exp(-|x|)).
+Value softplusArgument(Value y) {
+  return inEitherOrder<AddOp>(y, [](Value positive, Value rest) {
+    Value x = operandOf<AbsOp>(operandOf<NegOp>(operandOf<ExpOp>(operandOf<Log1pOp>(rest))));
+    return operandBeside<MaxOp>(positive, 0) == x ? x : Value();
+  });
 }
 
 /// Before opset 20, vendors look for the nodes that PyTorch's own exporter writes.
@@ -137,6 +166,10 @@ Edge *writeActivation(Converter &c, Operation *op) {
   // Attributes are f32, and ONNX Runtime has few of these ops for f64.
   if (isa<ReshapeOp>(op) || !(element.isF32() || element.isF16()))
     return nullptr;
+  if (Edge *hard = writeHardOnes(c, y))
+    return hard;
+  if (Value x = softplusArgument(y))
+    return c.apply("Softplus", {c.any(x)});
   if (std::optional<Clipped> clipped = clippedOf(y))
     return c.apply("Clip", {c.any(clipped->x), clipped->low, clipped->high});
   if (Value x = operandBeside<MaxOp>(y, 0))
@@ -150,8 +183,7 @@ Edge *writeActivation(Converter &c, Operation *op) {
       return c.apply("Sigmoid", {c.any(x)});
   if (auto choice = dyn_cast<SelectOp>(op))
     return writeRectifier(c, choice);
-  Edge *hard = writeHardOnes(c, y);
-  return hard ? hard : writeGelu(c, y);
+  return writeGelu(c, y);
 }
 
 } // namespace faltung::onnx::writing

@@ -5,11 +5,11 @@
 #include "onnx/Schema.pb.h"
 #include "onnx/export/Initializers.h"
 #include "runtime/Descriptions.h"
+#include "support/DecodeText.h"
 #include "support/Locations.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/LEB128.h"
 
 using namespace mlir;
@@ -21,11 +21,6 @@ namespace {
 constexpr int64_t minExternalBytes = 1024;
 /// So that a runtime can map them.
 constexpr int64_t externalAlignment = 4096;
-
-bool isUtf8(StringRef text) {
-  const auto *start = text.bytes_begin();
-  return llvm::isLegalUTF8String(&start, text.bytes_end());
-}
 
 class Encoder {
 public:
