@@ -40,7 +40,7 @@ CASES = {
     "safetensors": (b"\x02" + bytes(7) + b"{}", r"safetensors.*--weights"),
     "checkpoint": (checkpoint(), r"saved by PyTorch.*faltung\.compile"),
     "pickle": (pickle.dumps({1: 2}, 4), r"pickle, which is never loaded"),
-    "onnx": (b"\x08\x08\x12\x07pytorch", r"ONNX file has no graph"),
+    "onnx": (b"\x08\x08\x12\x07pytorch", r"an ONNX model, not StableHLO"),
     "lfs": ("version https://git-lfs.github.com/spec/v1\n", r"git lfs pull"),
     "hlo": ("HloModule jit_f, entry_computation_layout={}", r"HLO, not StableHLO"),
     "hlo from PowerShell": ("HloModule jit_f, is_scheduled=true".encode("utf-16"), r"HLO, not StableHLO"),
