@@ -118,7 +118,8 @@ FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
     return converted.value_or(runtime::TensorType());
   };
 
-  runtime::Signature signature{.entry = function.getName().str(), .namesResults = function->hasAttr("faltung.names_results")};
+  runtime::Signature signature{.entry = function.getName().str(),
+                               .namesResults = function->hasAttr("faltung.names_results")};
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
     FailureOr<runtime::ArgumentType> argumentType = graph::getArgumentType(function, index);
     if (failed(argumentType))

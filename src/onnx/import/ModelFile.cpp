@@ -121,7 +121,7 @@ std::vector<std::optional<TensorType>> ModelFile::settleInputs(const InputShapes
 }
 
 mlir::FailureOr<stablehlo::Model> ModelFile::import(const InputShapes &shapes,
-                                              mlir::MLIRContext &context) const {
+                                                    mlir::MLIRContext &context) const {
   Location place = mlir::FileLineColLoc::get(&context, name, 0, 0);
   for (const std::string &given : llvm::make_first_range(shapes))
     if (llvm::none_of(inputs(), [&](const Argument &input) { return input.name == given; }))
