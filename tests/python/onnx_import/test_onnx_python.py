@@ -175,4 +175,5 @@ def test_the_published_whisper_encoder(assert_close):
     from huggingface_hub import hf_hub_download
 
     path, x = hf_hub_download("Xenova/whisper-tiny", "onnx/encoder_model.onnx"), draw(1, 80, 3000)
-    assert_close(faltung.compile(path)(x), reference(path, {"input_features": x})[0])
+    for got, want in zip(faltung.compile(path)(x), reference(path, {"input_features": x}), strict=True):
+        assert_close(got, want)
