@@ -57,7 +57,8 @@ class Command:
             command = [sys.executable, "-S", "-c", MEASURE_CHILD, self.path, *map(str, arguments)]
             return 1024 * int(subprocess.check_output(command, cwd=self.folder))
 
-        return measure(*arguments) - measure("--version")
+        # Fewer pages of the libraries are mapped ahead, by up to 7 MB, while another process maps them too.
+        return measure(*arguments) - max(measure("--version") for _ in range(5))
 
     def write(self, name, content):
         path = self.folder / name
