@@ -1,5 +1,6 @@
 // A builder's life, its function's signature, and its constants.
 #include "api/Graph.h"
+#include "stablehlo/RuntimeTypes.h"
 
 using namespace mlir;
 using namespace faltung;
@@ -45,10 +46,8 @@ faltung_error *faltung_builder_type_of(faltung_builder *builder, faltung_value v
     requirePointer(element_type, "element_type");
     requirePointer(shape, "shape");
     RankedTensorType type = stablehlo::tensorTypeOf(builder->valueOf(value));
-    int32_t code = 0;
-    while (builder->elementType(code) != type.getElementType())
-      ++code;
-    *element_type = static_cast<faltung_element_type>(code);
+    *element_type =
+        static_cast<faltung_element_type>(stablehlo::runtimeTypeOf(type.getElementType()).value());
     *shape = {type.getShape().data(), type.getShape().size()};
   });
 }

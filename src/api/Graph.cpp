@@ -3,7 +3,8 @@
 #include "graph/ArgumentTypes.h"
 #include "graph/FoldPadding.h"
 #include "stablehlo/Dialect.h"
-#include "stablehlo/Model.h"
+#include "stablehlo/EntryAttributes.h"
+#include "stablehlo/RuntimeTypes.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
@@ -106,28 +107,9 @@ faltung_value Graph::handleOf(Value value) {
 }
 
 Type Graph::elementType(int32_t code) {
-  if (code >= FALTUNG_I8 && code <= FALTUNG_I64)
-    return builder.getIntegerType(8 << (code - FALTUNG_I8));
-  if (code >= FALTUNG_U8 && code <= FALTUNG_U64)
-    return builder.getIntegerType(8 << (code - FALTUNG_U8), /*isSigned=*/false);
-  switch (code) {
-  case FALTUNG_BOOL:
-    return builder.getI1Type();
-  case FALTUNG_F16:
-    return builder.getF16Type();
-  case FALTUNG_BF16:
-    return builder.getBF16Type();
-  case FALTUNG_F32:
-    return builder.getF32Type();
-  case FALTUNG_F64:
-    return builder.getF64Type();
-  case FALTUNG_COMPLEX64:
-    return ComplexType::get(builder.getF32Type());
-  case FALTUNG_COMPLEX128:
-    return ComplexType::get(builder.getF64Type());
-  default:
+  if (code < FALTUNG_BOOL || code > FALTUNG_COMPLEX128)
     fail(Twine(code) + " is not an element type");
-  }
+  return stablehlo::mlirTypeOf(static_cast<runtime::ElementType>(code), context);
 }
 
 Type Graph::optionalElementType(int32_t code) {
@@ -158,10 +140,8 @@ void Graph::addCheck(Value condition, StringRef message, StringRef kind) {
          stablehlo::describe(stablehlo::tensorTypeOf(condition)));
   if (kind != "index" && kind != "value")
     fail("check: the kind is '" + kind + "', but must be index or value");
-  NamedAttrList attributes;
-  attributes.set(stablehlo::checkAttribute, builder.getStringAttr(placeOfCheck(b.loc) + message));
-  attributes.set("faltung.check_kind", builder.getStringAttr(kind));
-  checks.emplace_back(condition, attributes.getDictionary(&context));
+  checks.emplace_back(
+      condition, stablehlo::attributesOfCheck(builder, placeOfCheck(b.loc) + message.str(), kind));
 }
 
 std::string Graph::print(ValueRange given, const char *const *names) {
@@ -170,7 +150,7 @@ std::string Graph::print(ValueRange given, const char *const *names) {
   for (size_t index : llvm::seq(given.size())) {
     NamedAttrList attributes;
     if (names && names[index])
-      attributes.set("faltung.name", builder.getStringAttr(names[index]));
+      attributes.set(stablehlo::nameAttribute, builder.getStringAttr(names[index]));
     resultAttributes.push_back(attributes.getDictionary(&context));
   }
   llvm::append_range(results, llvm::make_first_range(checks));

@@ -2,34 +2,30 @@
 
 #include "graph/ArgumentTypes.h"
 #include "runtime/Descriptions.h"
-#include "stablehlo/Model.h"
+#include "stablehlo/EntryAttributes.h"
+#include "stablehlo/RuntimeTypes.h"
 #include "stablehlo/Types.h"
 
-#include "mlir/IR/AsmState.h"
 #include "mlir/IR/SymbolTable.h"
 
 using namespace mlir;
-using faltung::stablehlo::checkAttribute;
+using namespace faltung::stablehlo;
 
 namespace faltung {
 namespace {
 
-/// Making a printer takes far longer than printing a name, so all types share one.
-std::optional<runtime::TensorType> convertType(Type type, AsmState &printer) {
+std::optional<runtime::TensorType> convertType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor)
     return std::nullopt;
-  std::string name;
-  llvm::raw_string_ostream stream(name);
-  tensor.getElementType().print(stream, printer);
-  std::optional<runtime::ElementType> element = runtime::parseElementType(name);
+  std::optional<runtime::ElementType> element = stablehlo::runtimeTypeOf(tensor.getElementType());
   if (!element)
     return std::nullopt;
   return runtime::TensorType{*element, tensor.getShape().vec()};
 }
 
 std::string nameOfArgument(func::FuncOp function, unsigned index) {
-  for (StringRef attribute : {"faltung.name", "jax.arg_info", "ttir.name"})
+  for (StringRef attribute : {nameAttribute.data(), "jax.arg_info", "ttir.name"})
     if (auto name = function.getArgAttrOfType<StringAttr>(index, attribute))
       return name.str();
   auto name = dyn_cast<NameLoc>(function.getArgument(index).getLoc());
@@ -37,24 +33,24 @@ std::string nameOfArgument(func::FuncOp function, unsigned index) {
 }
 
 std::string nameOfResult(func::FuncOp function, unsigned index) {
-  for (StringRef attribute : {"faltung.name", "jax.result_info"})
+  for (StringRef attribute : {nameAttribute.data(), "jax.result_info"})
     if (auto name = function.getResultAttrOfType<StringAttr>(index, attribute))
       return name.str();
   return "";
 }
 
-FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index, AsmState &printer) {
+FailureOr<runtime::Check> readCheck(func::FuncOp function, unsigned index) {
   auto refuse = [&] {
     return emitError(function.getLoc())
            << "result " << index << " of @" << function.getName() << " is a check, so ";
   };
   auto message = function.getResultAttrOfType<StringAttr>(index, checkAttribute);
-  auto kind = function.getResultAttrOfType<StringAttr>(index, "faltung.check_kind");
+  auto kind = function.getResultAttrOfType<StringAttr>(index, checkKindAttribute);
   if (!message || !kind || (kind != "index" && kind != "value"))
     return refuse() << "it needs faltung.check = \"MESSAGE\" and faltung.check_kind = \"index\" or "
                        "\"value\"";
   Type type = function.getResultTypes()[index];
-  if (convertType(type, printer) != runtime::TensorType{runtime::ElementType::Bool, {}})
+  if (convertType(type) != runtime::TensorType{runtime::ElementType::Bool, {}})
     return refuse() << "it must be i1[], not " << stablehlo::describe(type);
   if (index + 1 < function.getNumResults() && !function.getResultAttr(index + 1, checkAttribute))
     return refuse() << "it must come after all results that are not";
@@ -105,10 +101,9 @@ LogicalResult selectEntry(ModuleOp module, StringRef name) {
 }
 
 FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
-  AsmState printer(function.getContext());
   bool isValid = true;
   auto convert = [&](Type type, StringRef role, unsigned index) {
-    std::optional<runtime::TensorType> converted = convertType(type, printer);
+    std::optional<runtime::TensorType> converted = convertType(type);
     if (!converted) {
       emitError(function.getLoc())
           << role << " " << index << " of @" << function.getName() << " has the type "
@@ -119,7 +114,7 @@ FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
   };
 
   runtime::Signature signature{.entry = function.getName().str(),
-                               .namesResults = function->hasAttr("faltung.names_results")};
+                               .namesResults = function->hasAttr(namesResultsAttribute)};
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
     FailureOr<runtime::ArgumentType> argumentType = graph::getArgumentType(function, index);
     if (failed(argumentType))
@@ -130,8 +125,7 @@ FailureOr<runtime::Signature> readSignature(func::FuncOp function) {
   for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
     if (!function.getResultAttr(index, checkAttribute))
       signature.results.push_back({nameOfResult(function, index), convert(type, "result", index)});
-    else if (FailureOr<runtime::Check> check = readCheck(function, index, printer);
-             succeeded(check))
+    else if (FailureOr<runtime::Check> check = readCheck(function, index); succeeded(check))
       signature.checks.push_back(std::move(*check));
     else
       isValid = false;

@@ -1,6 +1,6 @@
 #include "onnx/DataTypes.h"
 
-#include "mlir/IR/Builders.h"
+#include "stablehlo/RuntimeTypes.h"
 
 using namespace mlir;
 using faltung::runtime::ElementType;
@@ -54,33 +54,7 @@ std::optional<ElementType> elementTypeOf(int64_t dataType) {
 
 Type typeOf(int64_t dataType, MLIRContext &context) {
   std::optional<ElementType> element = elementTypeOf(dataType);
-  if (!element)
-    return {};
-  Builder b(&context);
-  auto bits = static_cast<unsigned>(8 * runtime::byteSizeOf(*element));
-  switch (*element) {
-  case ElementType::Bool:
-    return b.getI1Type();
-  case ElementType::U8:
-  case ElementType::U16:
-  case ElementType::U32:
-  case ElementType::U64:
-    return b.getIntegerType(bits, /*isSigned=*/false);
-  case ElementType::F16:
-    return b.getF16Type();
-  case ElementType::BF16:
-    return b.getBF16Type();
-  case ElementType::F32:
-    return b.getF32Type();
-  case ElementType::F64:
-    return b.getF64Type();
-  case ElementType::Complex64:
-    return ComplexType::get(b.getF32Type());
-  case ElementType::Complex128:
-    return ComplexType::get(b.getF64Type());
-  default:
-    return b.getIntegerType(bits);
-  }
+  return element ? stablehlo::mlirTypeOf(*element, context) : Type();
 }
 
 int32_t dataTypeOf(ElementType element) {
@@ -90,10 +64,8 @@ int32_t dataTypeOf(ElementType element) {
 }
 
 std::optional<int32_t> dataTypeOf(Type element) {
-  for (int32_t dataType = 0; isListed(dataType); ++dataType)
-    if (typeOf(dataType, *element.getContext()) == element)
-      return dataType;
-  return std::nullopt;
+  std::optional<ElementType> known = stablehlo::runtimeTypeOf(element);
+  return known ? std::optional(dataTypeOf(*known)) : std::nullopt;
 }
 
 std::string nameOfDataType(int64_t dataType) {

@@ -10,9 +10,6 @@
 
 namespace faltung::stablehlo {
 
-/// Marks a result of the entry as a check, and holds its message (docs/runtime.md).
-inline constexpr llvm::StringLiteral checkAttribute = "faltung.check";
-
 /// Values for arguments of a model's entry that are parameters or constants, by their position.
 struct Weights {
   /// What the user's file calls each, where that is known.

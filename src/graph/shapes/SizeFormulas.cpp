@@ -1,8 +1,8 @@
 #include "graph/shapes/SizeFormulas.h"
 
 #include "graph/shapes/EvaluateSizes.h"
+#include "stablehlo/EntryAttributes.h"
 #include "stablehlo/Limits.h"
-#include "stablehlo/Model.h"
 #include "stablehlo/building/Formulas.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -3,7 +3,7 @@
 #include "graph/MergeChunks.h"
 #include "graph/stream/FoldIndices.h"
 #include "graph/stream/Lengths.h"
-#include "stablehlo/Model.h"
+#include "stablehlo/EntryAttributes.h"
 #include "stablehlo/building/Formulas.h"
 
 using namespace mlir;

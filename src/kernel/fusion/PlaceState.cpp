@@ -4,7 +4,7 @@
 #include "kernel/fusion/Overwrites.h"
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
-#include "stablehlo/Model.h"
+#include "stablehlo/EntryAttributes.h"
 #include "support/Invariant.h"
 #include "support/SortStably.h"
 

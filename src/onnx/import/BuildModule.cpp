@@ -6,6 +6,8 @@
 #include "onnx/DataTypes.h"
 #include "onnx/import/Importer.h"
 #include "stablehlo/Dialect.h"
+#include "stablehlo/EntryAttributes.h"
+#include "stablehlo/RuntimeTypes.h"
 #include "support/Invariant.h"
 
 #include "mlir/IR/Verifier.h"
@@ -15,8 +17,6 @@ using namespace faltung::stablehlo;
 
 namespace faltung::onnx::reading {
 namespace {
-
-constexpr StringLiteral nameAttribute = "faltung.name";
 
 DictionaryAttr textsOf(Builder &builder, ArrayRef<std::pair<StringRef, StringRef>> entries) {
   NamedAttrList list;
@@ -60,14 +60,13 @@ void setResults(func::FuncOp function, const proto::Graph &graph, SmallVector<Va
     attributes.push_back(textsOf(builder, {{nameAttribute, output.name()}}));
   for (const Check &check : checks) {
     results.push_back(check.holds);
-    attributes.push_back(
-        textsOf(builder, {{checkAttribute, check.message}, {"faltung.check_kind", check.kind}}));
+    attributes.push_back(attributesOfCheck(builder, check.message, check.kind));
   }
   func::ReturnOp::create(builder, builder.getUnknownLoc(), results);
   function.setType(
       builder.getFunctionType(function.front().getArgumentTypes(), ValueRange(results).getTypes()));
   function.setAllResultAttrs(attributes);
-  function->setAttr("faltung.names_results", builder.getUnitAttr());
+  function->setAttr(namesResultsAttribute, builder.getUnitAttr());
 }
 
 Weights weightsOf(size_t inputCount, ArrayRef<const StoredTensor *> stored) {
@@ -105,8 +104,7 @@ FailureOr<Model> buildModule(const Contents &contents, ArrayRef<runtime::Argumen
     Named &named = scope.names[input.name];
     if (type)
       named.value = body.addArgument(
-          RankedTensorType::get(type->shape, typeOf(dataTypeOf(type->element), context)),
-          module->getLoc());
+          RankedTensorType::get(type->shape, mlirTypeOf(type->element, context)), module->getLoc());
   }
   const proto::Graph &graph = contents.model.graph();
   Importer importer(contents, builder, file);

@@ -1,6 +1,6 @@
 #include "targets/ttnn/preparation/Preparation.h"
 
-#include "stablehlo/Model.h"
+#include "stablehlo/EntryAttributes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
