@@ -141,9 +141,10 @@ std::string Compilation::print(OpPrintingFlags flags) {
   return text;
 }
 
-void Compilation::selectEntry() {
+void Compilation::selectEntry(const std::string &name) {
   run(ErrorKind::Invalid, [&] {
-    FailureOr<func::FuncOp> entry = findEntry(module(), options.text(entryOption));
+    FailureOr<func::FuncOp> entry =
+        findEntry(module(), name.empty() ? options.text(entryOption) : name);
     if (failed(entry) || failed(faltung::selectEntry(module(), entry->getName())))
       return failure();
     entryName = entry->getName();

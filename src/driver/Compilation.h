@@ -51,8 +51,9 @@ public:
   /// options.
   void adopt(stablehlo::Model adopted);
 
-  /// Takes the entry of the options, and flattens the tuples in its signature.
-  void selectEntry();
+  /// Takes the entry of that name, or else that of the options, and flattens the tuples in its
+  /// signature.
+  void selectEntry(const std::string &name = "");
 
   /// The entry's signature as it is now. A dynamic extent is negative.
   runtime::Signature signature();

@@ -110,6 +110,9 @@ struct Target {
   std::vector<File> (*package)(std::vector<Code>, const Job &);
   /// Whether that file is a compiled model, for the runtime.
   bool makesArtifact = false;
+  /// Whether the weights' values are in its files. Otherwise what it writes takes them as
+  /// arguments.
+  bool holdsWeights = false;
 };
 
 } // namespace faltung

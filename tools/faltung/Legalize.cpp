@@ -59,7 +59,7 @@ Run runOnCpu(const std::shared_ptr<const InputFile> &source, ModelOptions option
   options.settings.set(mathOption, "strict");
   // The limit is that of another back end, and the original is to be run as it is.
   options.settings.reset(memoryLimitOption);
-  OpenedModel opened = openModel(source, options, Needed::Nothing);
+  OpenedModel opened = compileAnew(source, options, Needed::Nothing);
   auto model =
       std::make_shared<const Model>(opened.sizes.front().artifact, loadOptionsOf(options.settings));
   Run run;
@@ -144,7 +144,7 @@ void writeOnnx(const LegalizeOptions &options, OutputFile &output) {
   if (files.size() > 1)
     throw Error("--verify cannot read back a model whose weights are external; nothing is written");
   auto written = InputFile::fromBytes(options.output, contentOf(std::move(files.front())));
-  verify(sourceOf(file, options), written, options);
+  verify(file, written, options);
   output.write(written->bytes());
   output.commit();
 }

@@ -30,16 +30,20 @@ bool isDynamic(const TensorType &type) {
   return llvm::any_of(type.shape, [](int64_t extent) { return extent < 0; });
 }
 
+void checkEntry(const Signature &compiled, const ModelOptions &options) {
+  if (std::string entry = options.settings.text(entryOption);
+      !entry.empty() && entry != compiled.entry)
+    options.refuseForCompiled("--entry " + entry, ", for @" + printable(compiled.entry));
+}
+
 /// What was settled at compile time cannot be changed, and is never silently ignored.
 void checkOptionsSuitArtifact(const Artifact &artifact, const ModelOptions &options) {
-  const Signature &signature = artifact.program.signature;
   const Options &settings = options.settings;
   if (!settings.text(argumentTypesOption).empty())
     options.refuseForCompiled("--argument-types", "");
   if (asksForStream(settings))
     options.refuseForCompiled("--stream-axis", "");
-  if (std::string entry = settings.text(entryOption); !entry.empty() && entry != signature.entry)
-    options.refuseForCompiled("--entry " + entry, ", for @" + printable(signature.entry));
+  checkEntry(artifact.program.signature, options);
   if (settings.flag(cpu::tuneOption))
     options.refuseForCompiled("--tune", "");
   if (settings.text(mathOption) == "strict" && artifact.source.math != "strict")
@@ -61,23 +65,70 @@ void selectCode(Program &program, const ModelOptions &options) {
   program.variants = std::move(selected);
 }
 
+/// The size of a compiled model whose source is meant.
+std::shared_ptr<const Artifact> chooseSource(const std::shared_ptr<const InputFile> &file,
+                                             const ModelOptions &options) {
+  Sizes held = readArtifact(file);
+  // A source that all sizes share has dynamic shapes, and so serves others too.
+  bool isShared = llvm::all_of(held.all(), [&](const Size &size) {
+    return size.artifact->source.bytes == held.first().source.bytes;
+  });
+  return isShared ? held.at(0).artifact : chooseSize(held, options, nullptr).artifact;
+}
+
+std::shared_ptr<const InputFile> sourceOf(const Artifact &artifact, const InputFile &file) {
+  return InputFile::fromBytes(file.name(), std::string(artifact.source.bytes));
+}
+
 /// What all sizes of a model are read from.
 struct Readable {
   Readable(const std::shared_ptr<const InputFile> &file, const ModelOptions &options)
-      : file(file), onnx(openOnnx(*file, options)) {}
+      : file(file), onnx(openOnnx(*file, options)) {
+    if (!isArtifact(file->bytes()))
+      return;
+    compiled = chooseSource(file, options);
+    checkEntry(compiled->program.signature, options);
+  }
 
   std::shared_ptr<const InputFile> file;
-  /// Null for StableHLO.
+  /// Both are null for StableHLO.
   std::unique_ptr<const onnx::ModelFile> onnx;
+  std::shared_ptr<const Artifact> compiled;
 };
+
+/// Reads the source of a compiled model, with the weights that it stores.
+void readCompiled(Compilation &compilation, const Artifact &artifact, const InputFile &file) {
+  const Signature &compiled = artifact.program.signature;
+  compilation.read(sourceOf(artifact, file));
+  compilation.selectEntry(compiled.entry);
+  Signature asRead = compilation.signature();
+  if (asRead.arguments.size() != compiled.arguments.size())
+    throw Error(file.name() + " holds the source of another model");
+  llvm::SmallVector<size_t> weights;
+  for (auto [index, argument] : llvm::enumerate(compiled.arguments)) {
+    if (!argument.isWeight())
+      continue;
+    weights.push_back(index);
+    if (argument.type != asRead.arguments[index].type)
+      compilation.setArgumentShape(index, argument.type.shape);
+    if (argument.type.element != asRead.arguments[index].type.element)
+      throw Error(file.name() + " holds the source of another model");
+  }
+  compilation.markAsParameters(weights);
+  compilation.weights().load = [stored = artifact.weights](const Signature &) { return stored; };
+}
 
 Binding bindSize(Compilation &compilation, const Readable &source, const NamedShapes &shapes,
                  const tensor_files::GivenFiles &files, Needed needed, const MessageSink &note) {
-  if (source.onnx)
-    compilation.import(*source.onnx, inputShapesOf(*source.onnx, shapes, files));
-  else
-    compilation.read(source.file);
-  compilation.selectEntry();
+  if (source.compiled) {
+    readCompiled(compilation, *source.compiled, *source.file);
+  } else {
+    if (source.onnx)
+      compilation.import(*source.onnx, inputShapesOf(*source.onnx, shapes, files));
+    else
+      compilation.read(source.file);
+    compilation.selectEntry();
+  }
   for (const auto &[name, shape] : shapes)
     compilation.setArgumentShape(tensor_files::findArgument(compilation.signature(), name), shape);
 
@@ -149,20 +200,12 @@ std::shared_ptr<const InputFile> openFile(const ModelOptions &options) {
 
 std::shared_ptr<const InputFile> sourceOf(const std::shared_ptr<const InputFile> &file,
                                           const ModelOptions &options) {
-  if (!isArtifact(file->bytes()))
-    return file;
-  Sizes held = readArtifact(file);
-  std::string_view source = held.first().source.bytes;
-  // A source that all sizes share has dynamic shapes, and so serves others too.
-  if (llvm::any_of(held.all(),
-                   [&](const Size &size) { return size.artifact->source.bytes != source; }))
-    source = chooseSize(held, options, nullptr).artifact->source.bytes;
-  return InputFile::fromBytes(file->name(), std::string(source));
+  return isArtifact(file->bytes()) ? sourceOf(*chooseSource(file, options), *file) : file;
 }
 
-Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &source,
+Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &file,
                     const ModelOptions &options, Needed needed) {
-  return bindSize(compilation, {source, options}, options.namedShapes(), options.files, needed,
+  return bindSize(compilation, {file, options}, options.namedShapes(), options.files, needed,
                   printMessage);
 }
 
@@ -174,15 +217,18 @@ ArgumentValues OpenedModel::load(bool weights,
   return values;
 }
 
-OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
-                      Needed needed, Purpose purpose) {
-  if (isArtifact(file->bytes()))
-    return openCompiled(file, options, needed, purpose);
+OpenedModel compileAnew(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                        Needed needed, Purpose purpose) {
   OpenedModel opened = compile(file, options, needed, purpose);
   if (options.settings.isGiven(memoryLimitOption) ||
       !opened.sizes.front().artifact->program.variants.front().plan.empty())
     releaseCompilerMemory();
   return opened;
+}
+
+OpenedModel openModel(const std::shared_ptr<const InputFile> &file, const ModelOptions &options,
+                      Needed needed, Purpose purpose) {
+  return (isArtifact(file->bytes()) ? openCompiled : compileAnew)(file, options, needed, purpose);
 }
 
 } // namespace faltung::tool

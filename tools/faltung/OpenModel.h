@@ -21,9 +21,10 @@ std::shared_ptr<const runtime::InputFile> openFile(const ModelOptions &options);
 std::shared_ptr<const runtime::InputFile>
 sourceOf(const std::shared_ptr<const runtime::InputFile> &file, const ModelOptions &options);
 
-/// Reads a source, and applies the options that settle its entry's signature.
+/// Reads a model, and applies the options that settle its entry's signature. Of a compiled model it
+/// reads that source, with the stored weights.
 tensor_files::Binding readAndBind(Compilation &compilation,
-                                  const std::shared_ptr<const runtime::InputFile> &source,
+                                  const std::shared_ptr<const runtime::InputFile> &file,
                                   const ModelOptions &options, Needed needed);
 
 struct OpenedModel {
@@ -44,5 +45,10 @@ struct OpenedModel {
 OpenedModel openModel(const std::shared_ptr<const runtime::InputFile> &file,
                       const ModelOptions &options, Needed needed,
                       Purpose purpose = Purpose::Running);
+
+/// The same, but a compiled model too is compiled, from its source.
+OpenedModel compileAnew(const std::shared_ptr<const runtime::InputFile> &file,
+                        const ModelOptions &options, Needed needed,
+                        Purpose purpose = Purpose::Running);
 
 } // namespace faltung::tool

@@ -15,16 +15,15 @@ std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
                                  const ModelOptions &options, const std::string &path,
                                  const OutputFile &destination) {
   Compilation compilation(options.settings, printMessage, showStatus);
-  tensor_files::Binding binding =
-      readAndBind(compilation, sourceOf(file, options), options, Needed::WholeWeights);
+  bool holdsWeights = chooseTarget(options.settings).holdsWeights;
+  tensor_files::Binding binding = readAndBind(
+      compilation, holdsWeights ? file : sourceOf(file, options), options, Needed::WholeWeights);
   stablehlo::Weights &weights = compilation.weights();
   Signature asRead = compilation.signature();
   weights.keys.resize(asRead.arguments.size());
   for (size_t index : binding.weightArguments())
     weights.keys[index] = binding.entryOf(index)->name;
-  auto holdsWeights = std::make_shared<bool>();
-  weights.load = [binding, holdsWeights](const Signature &signature) {
-    *holdsWeights = true;
+  weights.load = [binding](const Signature &signature) {
     showStatus("reading the weights");
     return binding.load(signature, /*weights=*/true);
   };
@@ -34,7 +33,7 @@ std::vector<File> compileProgram(const std::shared_ptr<const InputFile> &file,
     protectInputs(other.name, options, Replacing::Nothing);
   for (const std::string &line : output.summary)
     printBeside(path, line);
-  if (!*holdsWeights && isOnnx(file->bytes()))
+  if (!holdsWeights && isOnnx(file->bytes()))
     saveWeightsBeside(destination, path, asRead, binding, options);
   return std::move(output.files);
 }

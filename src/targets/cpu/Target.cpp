@@ -139,6 +139,7 @@ constexpr Target target = {
     .peakOf = peakOf,
     .isCached = true,
     .package = package,
-    .makesArtifact = true};
+    .makesArtifact = true,
+    .holdsWeights = true};
 
 } // namespace faltung::cpu

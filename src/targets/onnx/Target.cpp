@@ -92,6 +92,7 @@ constexpr Target target = {
     .buildPipeline = [](OpPassManager &passes,
                         const Job &job) { buildPipeline(passes, profileOf(job)); },
     .emit = emit,
-    .package = [](std::vector<Code> codes, const Job &) { return std::move(codes.front().files); }};
+    .package = [](std::vector<Code> codes, const Job &) { return std::move(codes.front().files); },
+    .holdsWeights = true};
 
 } // namespace faltung::onnx

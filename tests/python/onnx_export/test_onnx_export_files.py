@@ -95,6 +95,23 @@ def test_from_onnx_to_onnx(command, check):
     assert check("again.onnx").graph.output[0].name == "scores:0"
 
 
+def test_a_compiled_model_brings_its_entry_and_its_weights(command, check):
+    command.write("two.mlir", MODEL.replace("@main", "@other") + "func.func @main() { return }")
+    command("compile", "two.mlir", "--entry", "other", "-w", "weights.npz", "-o", "m.faltung")
+    done = command("legalize", "m.faltung", "--profile", "npu", "-o", "out.onnx", "--verify")
+    assert "result0 matches" in done.stdout
+    assert [value.name for value in check("out.onnx").graph.input] == ["clip"]
+    refused = command("compile", "m.faltung", "--entry", "main", "--target", "onnx", "-o", "no", status=1)
+    assert "is already compiled, for @other" in refused.stderr
+
+
+def test_given_weights_replace_those_of_a_compiled_model(command, check):
+    np.savez(command.folder / "old.npz", filter=-FILTER, scale=SCALE)
+    command("compile", "in.mlir", "-w", "old.npz", "-o", "m.faltung")
+    command("compile", "m.faltung", "-w", "weights.npz", "--target", "onnx", "-o", "out.onnx")
+    check("out.onnx")
+
+
 def test_from_python(command, check):
     model = faltung.compile(MODEL, weights=WEIGHTS, target="onnx", profile="npu", external_weights=True)
     assert "Conv 1" in model.summary
