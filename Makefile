@@ -52,6 +52,7 @@ lint: build
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	$(PYTHON) scripts/check_layers.py
+	@echo "scripts/check_definitions.py ..."; $(PYTHON) scripts/check_definitions.py $(SOURCES)
 	shellcheck .ci/run scripts/*.sh
 	$(PYTHON) scripts/tidy.py $(TIDY_FLAGS)
 

@@ -16,7 +16,7 @@ struct faltung_cancellation {
 
 namespace faltung::runtime {
 struct LoadedSizes;
-}
+} // namespace faltung::runtime
 
 struct faltung_model {
   std::shared_ptr<const faltung::runtime::LoadedSizes> loaded;

@@ -4,7 +4,7 @@
 
 namespace faltung::onnx::proto {
 class Node;
-}
+} // namespace faltung::onnx::proto
 
 namespace faltung::onnx::reading {
 

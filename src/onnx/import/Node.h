@@ -9,7 +9,7 @@
 
 namespace faltung::onnx::proto {
 class Attribute;
-}
+} // namespace faltung::onnx::proto
 
 namespace faltung::onnx::reading {
 

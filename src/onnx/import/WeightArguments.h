@@ -6,7 +6,7 @@
 
 namespace faltung::onnx {
 struct StoredTensor;
-}
+} // namespace faltung::onnx
 
 namespace faltung::onnx::reading {
 

@@ -161,9 +161,10 @@ private:
     // A task with fewer register tiles than usual must still fetch all of it.
     int64_t fewRowTiles = divideUp(2 * layout.rowTiles, 3);
     auto spanPacked = [&](Index offset) {
-      return SmallVector<Span>{{packed, offset, filterStride, divideUp(filterShare, fewRowTiles)}};
+      return SmallVector<PrefetchSpan>{
+          {packed, offset, filterStride, divideUp(filterShare, fewRowTiles)}};
     };
-    auto multiply = [&](Index point, Index panel, ArrayRef<Span> nextFilter) {
+    auto multiply = [&](Index point, Index panel, ArrayRef<PrefetchSpan> nextFilter) {
       products.grid = source.movedBy(point * room.gridPlane +
                                      block * (plan.readsInPlace ? plan.inputBlock : 0) +
                                      panel * (layout.isDepthwise() ? plan.columns : 0));

@@ -134,7 +134,7 @@ private:
   /// Spreads the prefetches evenly over the steps of a register tile.
   void prefetch(Index filterRow) {
     int64_t steps = layout.taps * plan.inputBlock;
-    for (const Span &span : products.upcoming) {
+    for (const PrefetchSpan &span : products.upcoming) {
       int64_t perStep = divideUp(span.elements, steps);
       Index offset = span.offset + kernel.multiply(rowTile, span.stride) + filterRow * perStep;
       kernel.create<tile::PrefetchOp>(

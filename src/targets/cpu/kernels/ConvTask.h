@@ -110,7 +110,7 @@ void emitPatch(const ConvTask &task, const Phase &phase, mlir::Value patch, Inde
                Index channels);
 
 /// Memory of which each register tile fetches a piece of `elements`. The pieces are `stride` apart.
-struct Span {
+struct PrefetchSpan {
   mlir::Value buffer;
   Index offset;
   Index stride;
@@ -134,7 +134,7 @@ struct Products {
   /// Whether the sums hold earlier products. Null if they never do.
   mlir::Value continues;
   /// What later products will need. It is fetched bit by bit during this one.
-  llvm::SmallVector<Span> upcoming;
+  llvm::SmallVector<PrefetchSpan> upcoming;
 };
 
 void emitProducts(const ConvTask &task, const Products &products);

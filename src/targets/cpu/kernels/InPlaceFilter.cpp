@@ -41,14 +41,15 @@ StridedView InPlaceFilter::fetch(Index group, Index output, int64_t columns, Ind
   return StridedView::dense(kernel, plain, layout.collect(&AxisLayout::window), columns);
 }
 
-SmallVector<Span> InPlaceFilter::spanPart(Index group, Index output, Index input, Index point,
-                                          Index rowTiles, int64_t fewRowTiles) const {
+SmallVector<PrefetchSpan> InPlaceFilter::spanPart(Index group, Index output, Index input,
+                                                  Index point, Index rowTiles,
+                                                  int64_t fewRowTiles) const {
   // Each point takes the weights of some output channels, or a piece of one's.
   int64_t columns = layout.plan.columns, perPoint = divideUp(columns, layout.points);
   int64_t pieces = std::max<int64_t>(layout.points / columns, 1);
   int64_t length = divideUp(layout.plan.inputBlock * window, pieces);
   Index stride = kernel.seal(kernel.divide(kernel.constant(length), rowTiles));
-  SmallVector<Span> spans;
+  SmallVector<PrefetchSpan> spans;
   for (int64_t next = 0; next < perPoint; ++next) {
     Index column = kernel.minimum(point.floorDiv(pieces) * perPoint + next, columns - 1);
     auto [tensor, start] = locate(group, output + column, input);

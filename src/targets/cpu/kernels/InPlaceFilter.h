@@ -17,8 +17,8 @@ public:
                     int64_t mostChannels) const;
   /// What the products of one point prefetch of a panel's block of input channels. They have
   /// `rowTiles` register tiles, and seldom fewer than `fewRowTiles`.
-  llvm::SmallVector<Span> spanPart(Index group, Index output, Index input, Index point,
-                                   Index rowTiles, int64_t fewRowTiles) const;
+  llvm::SmallVector<PrefetchSpan> spanPart(Index group, Index output, Index input, Index point,
+                                           Index rowTiles, int64_t fewRowTiles) const;
 
 private:
   std::pair<mlir::Value, Index> locate(Index group, Index output, Index input) const;
