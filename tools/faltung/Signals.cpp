@@ -5,6 +5,7 @@
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <atomic>
 #include <csignal>
 #include <string_view>
 #include <unistd.h>
@@ -16,7 +17,21 @@ void say(std::string_view text) {
   [[maybe_unused]] ssize_t written = write(STDERR_FILENO, text.data(), text.size());
 }
 
+/// Threads tend to meet a fault together. One reports it and ends the process, and the others wait.
+void returnOnlyToFirstFault() {
+  static std::atomic<pid_t> reporter;
+  pid_t first = 0;
+  if (reporter.compare_exchange_strong(first, gettid()))
+    return;
+  // The report itself has crashed.
+  if (first == gettid())
+    _exit(3);
+  while (true)
+    pause();
+}
+
 void reportCrash(int /*signal*/) {
+  returnOnlyToFirstFault();
   runtime::OutputFile::removeTemporaries();
   say("error: Faltung has crashed\nnote: this is a bug in Faltung, not in the model; please report "
       "it\n");
@@ -27,6 +42,7 @@ void reportCrash(int /*signal*/) {
 }
 
 void reportLostMapping(int /*signal*/) {
+  returnOnlyToFirstFault();
   runtime::OutputFile::removeTemporaries();
   say("error: a file was cut short or became unreadable while it was in use\n");
   _exit(1);
@@ -43,10 +59,10 @@ void endCleanly(int signal) {
   std::raise(signal);
 }
 
-void handleOnce(int signal, void (*handler)(int)) {
+void handleFault(int signal, void (*handler)(int)) {
   struct sigaction action{};
   action.sa_handler = handler;
-  action.sa_flags = SA_RESETHAND;
+  action.sa_flags = SA_NODEFER;
   sigaction(signal, &action, nullptr);
 }
 
@@ -56,8 +72,8 @@ void installSignalHandlers() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   for (int signal : {SIGSEGV, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
-    handleOnce(signal, reportCrash);
-  handleOnce(SIGBUS, reportLostMapping);
+    handleFault(signal, reportCrash);
+  handleFault(SIGBUS, reportLostMapping);
   for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
     if (struct sigaction inherited{};
         sigaction(signal, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN)

@@ -1,5 +1,7 @@
 """The command never harms the files that it reads, and a change to them never gives a wrong result."""
 
+import contextlib
+import fcntl
 import json
 import os
 import subprocess
@@ -92,3 +94,24 @@ def test_a_file_that_changes_before_it_has_been_read(command, assert_close, name
     else:
         assert status == 1 and ("was changed while it" in error or "was cut short" in error), error
         assert not (command.folder / "out.npy").exists()
+
+
+def test_several_threads_meet_a_file_that_was_cut_short(command):
+    weights, _, _ = save_dense(command)
+    command.write("w.safetensors", safetensors.numpy.save(weights))
+    command("compile", "dense.mlir", "-w", "w.safetensors", "-o", "m.faltung")
+    os.mkfifo(command.folder / "pipe")
+    # A full pipe holds the first thread in its message, while the others go on to the file.
+    reader, writer = os.pipe()
+    os.write(writer, b" " * fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ))
+    words = "run", "m.faltung", "-i", "pipe", "--threads", "4"
+    process = subprocess.Popen([command.path, *words], cwd=command.folder, stderr=writer)
+    os.close(writer)
+    with open(command.folder / "pipe", "wb") as pipe:
+        command.write("m.faltung", b"")
+        pipe.write((command.folder / "x.npy").read_bytes())
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(timeout=1)
+    with open(reader) as error:
+        assert error.read().count("was cut short") == 1
+    assert process.wait(timeout=300) == 1
