@@ -5,6 +5,7 @@
 #include "OpenOnnx.h"
 #include "Refit.h"
 #include "SpareMemory.h"
+#include "StoredSource.h"
 #include "driver/DeriveStep.h"
 #include "runtime/ArtifactFile.h"
 #include "runtime/Descriptions.h"
@@ -65,21 +66,6 @@ void selectCode(Program &program, const ModelOptions &options) {
   program.variants = std::move(selected);
 }
 
-/// The size of a compiled model whose source is meant.
-std::shared_ptr<const Artifact> chooseSource(const std::shared_ptr<const InputFile> &file,
-                                             const ModelOptions &options) {
-  Sizes held = readArtifact(file);
-  // A source that all sizes share has dynamic shapes, and so serves others too.
-  bool isShared = llvm::all_of(held.all(), [&](const Size &size) {
-    return size.artifact->source.bytes == held.first().source.bytes;
-  });
-  return isShared ? held.at(0).artifact : chooseSize(held, options, nullptr).artifact;
-}
-
-std::shared_ptr<const InputFile> sourceOf(const Artifact &artifact, const InputFile &file) {
-  return InputFile::fromBytes(file.name(), std::string(artifact.source.bytes));
-}
-
 /// What all sizes of a model are read from.
 struct Readable {
   Readable(const std::shared_ptr<const InputFile> &file, const ModelOptions &options)
@@ -98,22 +84,11 @@ struct Readable {
 
 /// Reads the source of a compiled model, with the weights that it stores.
 void readCompiled(Compilation &compilation, const Artifact &artifact, const InputFile &file) {
-  const Signature &compiled = artifact.program.signature;
-  compilation.read(sourceOf(artifact, file));
-  compilation.selectEntry(compiled.entry);
-  Signature asRead = compilation.signature();
-  if (asRead.arguments.size() != compiled.arguments.size())
-    throw Error(file.name() + " holds the source of another model");
+  readStoredSource(compilation, artifact, file.name(), KeptShapes::OfWeights);
   llvm::SmallVector<size_t> weights;
-  for (auto [index, argument] : llvm::enumerate(compiled.arguments)) {
-    if (!argument.isWeight())
-      continue;
-    weights.push_back(index);
-    if (argument.type != asRead.arguments[index].type)
-      compilation.setArgumentShape(index, argument.type.shape);
-    if (argument.type.element != asRead.arguments[index].type.element)
-      throw Error(file.name() + " holds the source of another model");
-  }
+  for (auto [index, argument] : llvm::enumerate(artifact.program.signature.arguments))
+    if (argument.isWeight())
+      weights.push_back(index);
   compilation.markAsParameters(weights);
   compilation.weights().load = [stored = artifact.weights](const Signature &) { return stored; };
 }
@@ -200,7 +175,8 @@ std::shared_ptr<const InputFile> openFile(const ModelOptions &options) {
 
 std::shared_ptr<const InputFile> sourceOf(const std::shared_ptr<const InputFile> &file,
                                           const ModelOptions &options) {
-  return isArtifact(file->bytes()) ? sourceOf(*chooseSource(file, options), *file) : file;
+  return isArtifact(file->bytes()) ? storedSourceOf(*chooseSource(file, options), file->name())
+                                   : file;
 }
 
 Binding readAndBind(Compilation &compilation, const std::shared_ptr<const InputFile> &file,

@@ -1,6 +1,7 @@
 #include "Refit.h"
 
 #include "Console.h"
+#include "StoredSource.h"
 #include "graph/ArgumentTypes.h"
 #include "runtime/CpuFeatures.h"
 #include "runtime/Descriptions.h"
@@ -13,17 +14,6 @@ using namespace faltung::runtime;
 
 namespace faltung::tool {
 namespace {
-
-void settleSignature(Compilation &compilation, const Signature &signature) {
-  llvm::SmallVector<std::optional<ArgumentType>> types;
-  Signature read = compilation.signature();
-  for (auto [index, argument, asRead] : llvm::enumerate(signature.arguments, read.arguments)) {
-    types.push_back(argument.argumentType);
-    if (argument.type != asRead.type)
-      compilation.setArgumentShape(index, argument.type.shape);
-  }
-  compilation.setArgumentTypes(types);
-}
 
 /// The weights and the callers of the old code must suit the new.
 bool haveSameTypes(const Signature &a, const Signature &b) {
@@ -62,18 +52,17 @@ bool refit(Artifact &artifact, const ModelOptions &options, Purpose purpose) {
 
   printMessage("note: " + options.model + " needs " + describeBytes(peak) +
                " as it is, so it is compiled again to fit");
-  settings.set(entryOption, program.signature.entry);
   settings.set(mathOption, artifact.source.math);
   Compilation compilation(settings, printMessage, showStatus);
-  compilation.read(InputFile::fromBytes(options.model, std::string(artifact.source.bytes)));
-  compilation.selectEntry();
-  if (compilation.signature().arguments.size() != program.signature.arguments.size())
-    throw Error(options.model + " holds the source of another model");
-  settleSignature(compilation, program.signature);
+  readStoredSource(compilation, artifact, options.model, KeptShapes::OfAll);
+  compilation.setArgumentTypes(
+      llvm::map_to_vector(program.signature.arguments, [](const Argument &argument) {
+        return std::optional(argument.argumentType);
+      }));
   Program made =
       std::get<Artifact>(compilation.compile("-", purpose).files.front().content).program;
   if (!haveSameTypes(made.signature, program.signature))
-    throw Error(options.model + " holds the source of another model");
+    refuseForeignSource(options.model);
   program.variants = std::move(made.variants);
   return true;
 }
