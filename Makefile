@@ -27,12 +27,18 @@ test: build
 	.venv/bin/lit --succinct --verbose build/tests/lit
 	$(PYTHON) -m pytest $(or $(PYTEST_FLAGS),--numprocesses 2 --dist loadfile)
 
-# The ttnn package wants a Python and a NumPy of its own.
+# The ttnn package wants a Python and a NumPy of its own. It gets its programs from the tests in .venv.
+TTNN_PROGRAMS := $(CURDIR)/build/ttnn-programs
 test-ttnn: build
+	@scripts/setup.sh test bench
 	@scripts/setup-ttnn.sh
 	.venv-ttnn/bin/python -c 'import ttnn'
 	.venv-ttnn/bin/python -m pytest tests/python/ttnn_target $(PYTEST_FLAGS)
-	.venv-ttnn/bin/python tests/python/ttnn_target/try_mock_device.py
+	rm -rf $(TTNN_PROGRAMS)
+	$(PYTHON) tests/python/ttnn_target/mock/write_programs.py $(TTNN_PROGRAMS)
+	FALTUNG_TTNN_PROGRAMS=$(TTNN_PROGRAMS) $(PYTHON) -m pytest tests/python/ttnn_target -k 'not real_mochi' -n 2
+	ls src/targets/ttnn/chips | sed 's/.json//' | \
+	  xargs -P 2 -I CHIP .venv-ttnn/bin/python tests/python/ttnn_target/mock/validate.py CHIP $(TTNN_PROGRAMS)
 
 # So does Rockchip's compiler. It gets its models from PyTorch in .venv.
 test-rknn: build

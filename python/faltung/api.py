@@ -57,6 +57,7 @@ def compile(
         memory_limit="8G"       or in bytes; a model that needs more runs in slabs; by default the machine's
         cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
+        chip="blackhole"        for TTNN: the chips to fit, as names or files; by default all built in
         profile="npu"           for ONNX: the convolutions and ranks to keep to, as for `legalize`
         opset=17                for ONNX: 13 to 22
         external_weights=True   for ONNX: the weights go in a second file, also below 2 GB

@@ -19,6 +19,7 @@ class Keywords(TypedDict, total=False):
     memory_limit: int | str | None
     cpu: str | None
     conv3d: str | None
+    chip: str | os.PathLike[str] | None
     profile: str | os.PathLike[str] | Mapping[str, Any] | None
     opset: int | None
     external_weights: bool | None

@@ -45,7 +45,7 @@ public:
     if (failed(first))
       return failure();
     whole = first->footprint;
-    if (whole.peak - whole.overhead <= limit.bytes) {
+    if (whole.peak - whole.overhead <= std::min(limit.bytes, whole.safePeak)) {
       FailureOr<int64_t> peak = finish(*first);
       if (failed(peak))
         return failure();
@@ -58,6 +58,9 @@ public:
                                                      {limit.bytes, Means::RecomputingOrFiles}};
     if (limit.comfortableBytes() < limit.bytes)
       rounds.insert(rounds.begin(), {limit.comfortableBytes(), Means::None});
+    if (whole.safePeak < limit.bytes)
+      rounds.insert(rounds.begin(),
+                    {{whole.safePeak, Means::None}, {whole.safePeak, Means::RecomputingOrFiles}});
     for (auto [bytes, means] : rounds) {
       FailureOr<bool> isDone = finishWithin(bytes, means);
       if (failed(isDone))

@@ -18,6 +18,8 @@ struct Footprint {
   int64_t working = 0;
   /// The most that is in use at once: the sum of the four, or more while weights are prepared.
   int64_t peak = 0;
+  /// Above this peak a device's allocator may find no gap that is large enough, whatever the limit.
+  int64_t safePeak = INT64_MAX;
   /// How much of the peak goes to forms of the weights that are faster than their smallest.
   int64_t spare = 0;
   /// For a target that has such forms: an estimate of a call's time, in any unit.

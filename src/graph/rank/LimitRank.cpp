@@ -1,5 +1,6 @@
 #include "graph/rank/LimitRank.h"
 
+#include "graph/FoldEmpty.h"
 #include "graph/InlineCalls.h"
 #include "graph/Lookups.h"
 #include "graph/rank/Limiter.h"
@@ -33,17 +34,7 @@ Value foldEmpty(TensorBuilder &b, Operation *op, unsigned index, int64_t maxRank
     return {};
   if (type.getNumElements() == 0)
     return b.full(0, rank::mergeLeading(type.getShape(), maxRank), type.getElementType());
-  if (isa<ReduceOp, ReduceWindowOp, PadOp>(op))
-    return b.broadcast(
-        b.convert(op->getOperand(op->getNumResults() + index), type.getElementType()),
-        type.getShape(), {});
-  if (isa<DotGeneralOp, DotOp, ConvolutionOp>(op))
-    return b.zeros(type.getShape(), type.getElementType());
-  if (auto joined = dyn_cast<ConcatenateOp>(op))
-    return b.concatenate(llvm::to_vector(joined.getInputs()), int64_t(joined.getDimension()));
-  return isa<ScatterOp, DynamicUpdateSliceOp>(op)
-             ? b.convert(op->getOperand(index), type.getElementType())
-             : Value();
+  return foldEmptyOperand(b, op->getResult(index));
 }
 
 /// The same result from ops that the limiter has rules for, or null.

@@ -100,7 +100,12 @@ Costs::Costs(const Stages &stages, const Layouts &layouts, const BackEnd &backEn
     int64_t nested = 0;
     for (Region &region : stage.op->getRegions())
       region.walk([&](Operation *op) { nested = std::max(nested, bytesOf(op->getResults())); });
-    wholes.push_back({scratch.bytes() + nested, time + timePerKernel});
+    int64_t copies = 0;
+    if (backEnd.copiesEnds)
+      for (Value x :
+           llvm::concat<Value>(ValueRange(stage.inputs), ValueRange(stage.op->getResults())))
+        copies += isa<BlockArgument>(x) || stages.isResult(x) ? bytesOf(x) : 0;
+    wholes.push_back({scratch.bytes() + nested + copies, time + timePerKernel});
   }
 }
 

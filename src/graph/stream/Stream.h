@@ -20,6 +20,9 @@ struct BackEnd {
   bool hasFiles = false;
   /// Whether a tensor may be computed again. Without this and files, no plan is costly.
   bool recomputes = true;
+  /// Whether arguments and results take working memory while an op reads or writes them whole, as
+  /// on a device with memory of its own.
+  bool copiesEnds = false;
 };
 
 /// An estimate from shapes alone, for the entry as it is.

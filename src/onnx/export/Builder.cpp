@@ -1,12 +1,13 @@
 #include "onnx/export/Builder.h"
 
+#include "graph/patterns/Patterns.h"
 #include "onnx/DataTypes.h"
-#include "onnx/export/Patterns.h"
 #include "stablehlo/building/Formulas.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
+using namespace faltung::graph::patterns;
 using namespace faltung::stablehlo;
 
 namespace faltung::onnx::writing {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "graph/Bodies.h"
+#include "graph/patterns/Patterns.h"
 #include "onnx/export/Builder.h"
-#include "onnx/export/Patterns.h"
 
 namespace faltung::onnx::writing {
+
+using namespace graph::patterns;
 
 /// Writes StableHLO's ops in their order. A rule that recognises a layer at its last op writes it
 /// from the layer's operands, and the nodes of its other ops are left unused. A rule may also build
@@ -66,12 +69,12 @@ Edges writeWindow(Converter &c, mlir::Operation *op);
 Edges writeSort(Converter &c, mlir::Operation *op);
 Edges writeControlFlow(Converter &c, mlir::Operation *op);
 
-/// Builds the ops of a scalar body for whole tensors, and gives its values `wanted` (Bodies.cpp).
-stablehlo::TensorBuilder::Values applyBody(Converter &c, mlir::Block &body,
-                                           mlir::ValueRange arguments, mlir::ValueRange wanted);
-/// What the body of a reduction makes of two lists of tensors.
-stablehlo::TensorBuilder::Values combine(Converter &c, mlir::Region &body, mlir::ValueRange left,
-                                         mlir::ValueRange right);
+/// ONNX has no op with a body of the model's own, so such a body is applied to whole tensors
+/// (graph/Bodies.h). This refuses one that cannot be.
+inline void requireElementwise(mlir::Region &body) {
+  if (mlir::Operation *op = graph::findScalarOnlyOp(body))
+    Builder::refuse("its body has " + op->getName().stripDialect() + ", which is not elementwise");
+}
 
 /// Whether a float's sign bit is set. A NaN counts as positive, since no op of ONNX can tell.
 Edge *isNegative(Builder &c, Edge *x);

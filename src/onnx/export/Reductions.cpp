@@ -56,26 +56,6 @@ Edge *reduceAtOnce(Converter &c, ReduceOp op) {
   return c.apply("Where", {c.apply("Greater", {nans, 0}), NAN, extreme});
 }
 
-/// Combines neighbours until one is left along each axis.
-TensorBuilder::Values reduceInPairs(Converter &c, ReduceOp op) {
-  TensorBuilder::Values parts(op.getInputs());
-  for (int64_t axis : op.getDimensions()) {
-    auto slice = [&](int64_t start, int64_t size, int64_t step) {
-      return llvm::map_to_vector(
-          parts, [&](Value x) -> Value { return c.b.sliceAxis(x, axis, start, size, step); });
-    };
-    SmallVector<TensorBuilder::Values> leftOver;
-    for (int64_t length = shapeOf(parts[0])[axis]; length > 1; length /= 2) {
-      if (length % 2 != 0)
-        leftOver.push_back(slice(length - 1, 1, 1));
-      parts = combine(c, op.getBody(), slice(0, length / 2, 2), slice(1, length / 2, 2));
-    }
-    for (const TensorBuilder::Values &last : llvm::reverse(leftOver))
-      parts = combine(c, op.getBody(), parts, last);
-  }
-  return combine(c, op.getBody(), op.getInitValues(), parts);
-}
-
 bool startsFromIdentity(ReduceOp op) {
   Operation *step = conv::soleStepOf(op.getBody());
   Value init = op.getInitValues().front();
@@ -91,15 +71,17 @@ Edges writeReduction(Converter &c, Operation *op) {
   if (!reduce)
     return {};
   Edge *result = reduceAtOnce(c, reduce);
-  if (!result)
-    return llvm::map_to_vector<4>(reduceInPairs(c, reduce), [&](Value x) { return c[x]; });
+  if (!result) {
+    requireElementwise(reduce.getBody());
+    return llvm::map_to_vector<4>(graph::reduceInPairs(c.b, reduce), [&](Value x) { return c[x]; });
+  }
   result = c.cast(result, elementOf(op->getResult(0)));
   if (startsFromIdentity(reduce))
     return {result};
   // A copy stands for the result before the initial value, which then joins it like any operand.
   Value partial = c.b.builder.clone(*op)->getResult(0);
   c.define(partial, result);
-  return {c[combine(c, reduce.getBody(), reduce.getInitValues(), partial).front()]};
+  return {c[graph::combine(c.b, reduce.getBody(), reduce.getInitValues(), partial).front()]};
 }
 
 Edge *writeMean(Converter &c, Operation *op) {

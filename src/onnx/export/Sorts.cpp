@@ -37,34 +37,14 @@ Edge *pick(Converter &c, Edge *x, Edge *order, int64_t axis) {
                 x->element);
 }
 
-/// Whether `right` is of the second elements what `left` is of the first.
-bool isMirrorImage(Value left, Value right, Block &body) {
-  if (auto argument = dyn_cast<BlockArgument>(left); argument && argument.getOwner() == &body)
-    return argument.getArgNumber() % 2 == 0 &&
-           right == body.getArgument(argument.getArgNumber() + 1);
-  if (left.getParentBlock() != &body)
-    return left == right;
-  Operation *one = left.getDefiningOp(), *other = right.getDefiningOp();
-  return other && one->getName() == other->getName() && left.getType() == right.getType() &&
-         one->getAttrDictionary() == other->getAttrDictionary() &&
-         llvm::equal(one->getOperands(), other->getOperands(),
-                     [&](Value x, Value y) { return isMirrorImage(x, y, body); });
-}
-
 Edges writeSortOp(Converter &c, SortOp op) {
   using enum ComparisonDirection;
-  constexpr size_t maxBodyOps = 64;
-  Block &body = op.getComparator().front();
-  auto test = body.getTerminator()->getOperand(0).getDefiningOp<CompareOp>();
-  if (!test || !llvm::is_contained({LT, GT}, test.getComparisonDirection()) ||
-      body.getOperations().size() > maxBodyOps ||
-      !isMirrorImage(test.getLhs(), test.getRhs(), body))
+  CompareOp test = graph::findKeyComparison(op);
+  if (!test)
     c.refuse("ONNX can only sort by one key, with < or >");
-  SmallVector<Value> arguments;
-  for (Value input : op.getInputs())
-    arguments.append(2, input);
-  Edge *keys = keysOf(c, c[applyBody(c, body, arguments, test.getLhs()).front()],
-                      test.getCompareType() == ComparisonType::TOTALORDER);
+  requireElementwise(op.getComparator());
+  Edge *keys =
+      keysOf(c, c[graph::buildKeys(c.b, op)], test.getCompareType() == ComparisonType::TOTALORDER);
   auto axis = int64_t(op.getDimension());
   Edge *order = orderOf(c, keys, axis, keys->shape[axis], test.getComparisonDirection() == GT);
   return llvm::map_to_vector<4>(op.getInputs(),

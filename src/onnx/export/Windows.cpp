@@ -66,45 +66,6 @@ Edge *writePool(Converter &c, const conv::Pooling &pooling, Sizes shape) {
   return turned(c.emit("MaxPool", {turned(x)}, shape, attributes));
 }
 
-/// Windows of 2, 4, 8... elements are each made of two of the size before, and a window of any
-/// size of some of those.
-TensorBuilder::Values slideAlong(Converter &c, Region &body, TensorBuilder::Values runs,
-                                 int64_t axis, const WindowAxis &window, int64_t count) {
-  auto slice = [&](int64_t tap, int64_t size, int64_t step) {
-    return llvm::map_to_vector(runs, [&](Value x) -> Value {
-      return c.b.sliceAxis(x, axis, tap * window.windowDilation, size, step);
-    });
-  };
-  TensorBuilder::Values total;
-  for (int64_t taps = 1, done = 0; done < window.size; taps *= 2) {
-    if ((window.size & taps) != 0) {
-      TensorBuilder::Values part = slice(done, count, window.stride);
-      total = done == 0 ? part : combine(c, body, total, part);
-      done += taps;
-    }
-    if (int64_t length = shapeOf(runs[0])[axis] - taps * window.windowDilation; done < window.size)
-      runs = combine(c, body, slice(0, length, 1), slice(taps, length, 1));
-  }
-  return total;
-}
-
-TensorBuilder::Values slide(Converter &c, ReduceWindowOp op) {
-  Window window = op.getWindow();
-  Shape low, high, gaps;
-  for (const WindowAxis &axis : window) {
-    low.push_back(axis.padLow);
-    high.push_back(axis.padHigh);
-    gaps.push_back(axis.inputDilation - 1);
-  }
-  TensorBuilder::Values parts;
-  for (auto [input, init] : llvm::zip_equal(op.getInputs(), op.getInitValues()))
-    parts.push_back(c.b.pad(input, low, high, gaps, init));
-  for (auto [axis, sliding] : llvm::enumerate(window))
-    parts =
-        slideAlong(c, op.getBody(), parts, int64_t(axis), sliding, shapeOf(op.getResult(0))[axis]);
-  return combine(c, op.getBody(), op.getInitValues(), parts);
-}
-
 } // namespace
 
 Edges writeWindow(Converter &c, Operation *op) {
@@ -126,7 +87,8 @@ Edges writeWindow(Converter &c, Operation *op) {
       return {c.cast(c[pooling->emit(c.b)], element)};
     }
   }
-  return llvm::map_to_vector<4>(slide(c, window), [&](Value x) { return c[x]; });
+  requireElementwise(window.getBody());
+  return llvm::map_to_vector<4>(graph::slide(c.b, window), [&](Value x) { return c[x]; });
 }
 
 } // namespace faltung::onnx::writing

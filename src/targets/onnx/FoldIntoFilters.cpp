@@ -1,13 +1,13 @@
 #include "graph/InlineCalls.h"
 #include "graph/WeightAnalysis.h"
-#include "onnx/export/Patterns.h"
+#include "graph/patterns/Patterns.h"
 #include "stablehlo/Convolution.h"
 #include "stablehlo/building/Arrays.h"
 #include "targets/onnx/Preparation.h"
 
 using namespace mlir;
 using namespace faltung::stablehlo;
-using namespace faltung::onnx::writing;
+using namespace faltung::graph::patterns;
 
 namespace faltung::onnx {
 namespace {

@@ -1,4 +1,4 @@
-// What is said here of the library's insides is read from its sources.
+// What is said here of the library's insides is from its sources and its mock device's allocator.
 #include "targets/ttnn/DeviceMemory.h"
 
 #include "stablehlo/TensorBuilder.h"
@@ -9,6 +9,8 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <map>
 
 using namespace mlir;
 
@@ -22,8 +24,6 @@ using stablehlo::shapeOf;
 constexpr int64_t rowAlignment = 64;
 /// `concat` joins more tensors than this in groups first.
 constexpr size_t maxJoinedAtOnce = 47;
-
-int64_t widthOf(Value tensor) { return getElementTypeOrSelf(tensor).getIntOrFloatBitWidth() / 8; }
 
 /// The size of the axis that is `back` places before the last.
 int64_t sizeFromBack(ArrayRef<int64_t> shape, size_t back) {
@@ -58,15 +58,6 @@ int64_t convolutionWeightBytes(Operation *op) {
   return bytes;
 }
 
-/// An op on 2D windows works on [N, H, W, C], and reshapes its flat input and result.
-int64_t imageCopyBytes(Operation *op, int64_t width, int64_t resultWidth) {
-  auto copyBytes = [](Value flat, int64_t columns) {
-    Shape image{shapeOf(flat)[2] / columns, columns, shapeOf(flat)[3]};
-    return isViewable(flat, image) ? 0 : bytesAs(flat, image);
-  };
-  return copyBytes(op->getOperand(0), width) + copyBytes(op->getResult(0), resultWidth);
-}
-
 template <typename Op>
 stablehlo::WindowAxis columnsOf(Op op) {
   return {.size = op.getKernelSize()[1],
@@ -74,6 +65,64 @@ stablehlo::WindowAxis columnsOf(Op op) {
           .padLow = op.getPadding()[2],
           .padHigh = op.getPadding()[3],
           .windowDilation = op.getDilation()[1]};
+}
+
+/// A copy of `like` that the library makes from one shape to another.
+struct Reshaping {
+  Value like;
+  Shape from, to;
+
+  /// In tiles it follows a table, which stays in DRAM for as long as the compiled call does.
+  int64_t tableBytes() const {
+    if (storageOf(like) != Storage::Tile)
+      return 0;
+    constexpr int64_t entryBytes = 16, halfTile = tileSize / 2;
+    int64_t before = sizeFromBack(from, 0), after = sizeFromBack(to, 0);
+    bool isAligned = before == after || (before % halfTile == 0 && after % halfTile == 0);
+    bool keepsHalves = sizeFromBack(from, 1) % halfTile == 0 && sizeFromBack(to, 1) % halfTile == 0;
+    int64_t entriesOfRow =
+        isAligned ? (keepsHalves ? 2 : 4) : 7 + divideUp(tileSize, std::min(before, halfTile));
+    return tiledElements(to) / (tileSize * tileSize) * std::min(sizeFromBack(to, 1), tileSize) *
+           entriesOfRow * entryBytes;
+  }
+};
+
+/// A 2D convolution works on [N, H, W, C]. It reshapes its flat input, and the slices' result.
+SmallVector<Reshaping, 2> reshapingsIn(Operation *op) {
+  SmallVector<Reshaping, 2> found;
+  Value input = op->getNumOperands() > 0 ? op->getOperand(0) : Value(), result = op->getResult(0);
+  auto addImages = [&](auto op, int64_t resultWidth) {
+    auto imageOf = [](Value flat, int64_t columns) {
+      return Shape{shapeOf(flat)[2] / columns, columns, shapeOf(flat)[3]};
+    };
+    if (Shape image = imageOf(input, op.getInputWidth()); !isViewable(input, image))
+      found.push_back({input, Shape(shapeOf(input)), image});
+    if (Shape image = imageOf(result, resultWidth);
+        op.getNumSlices() > 1 && !isViewable(result, image))
+      found.push_back({result, image, Shape(shapeOf(result))});
+  };
+  if (auto conv = dyn_cast<Conv2dOp>(op)) {
+    addImages(conv, columnsOf(conv).outputSize(conv.getInputWidth()));
+  } else if (auto transposed = dyn_cast<ConvTranspose2dOp>(op)) {
+    stablehlo::WindowAxis axis = columnsOf(transposed);
+    addImages(transposed, (int64_t(transposed.getInputWidth()) - 1) * axis.stride + axis.span() -
+                              axis.padLow - axis.padHigh + transposed.getOutputPadding()[1]);
+  } else if (isa<ReshapeOp>(op) && !isViewable(input, shapeOf(result))) {
+    found.push_back({input, Shape(shapeOf(input)), Shape(shapeOf(result))});
+  }
+  return found;
+}
+
+/// Equal reshapes share a table.
+int64_t tableBytes(func::FuncOp function) {
+  std::map<std::tuple<Shape, Shape, int64_t>, int64_t> tables;
+  function.walk([&](Operation *op) {
+    if (isa<ReshapeOp, Conv2dOp, ConvTranspose2dOp>(op))
+      for (const Reshaping &copy : reshapingsIn(op))
+        if (int64_t bytes = copy.tableBytes())
+          tables[{copy.from, copy.to, widthOf(copy.like)}] = bytes;
+  });
+  return llvm::sum_of(llvm::make_second_range(tables), int64_t{0});
 }
 
 /// Along the last axis, `concat` transposes the parts and its result unless all are aligned.
@@ -88,21 +137,19 @@ int64_t transposedJoinBytes(Value result, int64_t dim) {
 /// What an op needs while it runs, beside its operands and its result.
 int64_t scratchBytes(Operation *op) {
   Value result = op->getResult(0);
-  int64_t weights =
-      isa<Conv2dOp, ConvTranspose2dOp>(op) && !keepsItsWeights(op) ? convolutionWeightBytes(op) : 0;
   return llvm::TypeSwitch<Operation *, int64_t>(op)
-      .Case([&](Conv2dOp op) {
-        int64_t width = op.getInputWidth();
-        return weights + imageCopyBytes(op, width, columnsOf(op).outputSize(width));
+      .Case<Conv2dOp, ConvTranspose2dOp>([&](Operation *) {
+        int64_t bytes = keepsItsWeights(op) ? 0 : convolutionWeightBytes(op);
+        for (const Reshaping &copy : reshapingsIn(op))
+          bytes += bytesAs(copy.like, copy.like == result ? copy.from : copy.to);
+        return bytes;
       })
-      .Case([&](ConvTranspose2dOp op) {
-        stablehlo::WindowAxis axis = columnsOf(op);
-        int64_t width = op.getInputWidth();
-        return weights + imageCopyBytes(op, width,
-                                        (width - 1) * axis.stride + axis.span() - axis.padLow -
-                                            axis.padHigh + op.getOutputPadding()[1]);
+      // It pads the rows to a power of two, and gives the elements too.
+      .Case([&](ArgsortOp) {
+        Shape shape(shapeOf(result));
+        shape.back() = std::max<int64_t>(llvm::PowerOf2Ceil(shape.back()), 2 * tileSize);
+        return 4 * bytesAs(result, shape);
       })
-      .Case<MaxPool2dOp, AvgPool2dOp>([](auto op) { return imageCopyBytes(op, op.getInputW(), 1); })
       .Case([&](ConcatOp op) {
         bool isAligned = llvm::all_of(op.getInputs(), [](Value part) {
           return shapeOf(part).back() * widthOf(part) % rowAlignment == 0;
@@ -141,7 +188,8 @@ private:
 
   void call(Operation *op) {
     Value result = op->getResult(0);
-    if (isa<ReshapeOp>(op) && isViewable(op->getOperand(0), shapeOf(result))) {
+    if (isa<GuardOp>(op) ||
+        (isa<ReshapeOp>(op) && isViewable(op->getOperand(0), shapeOf(result)))) {
       std::shared_ptr<void> buffer = buffers.lookup(op->getOperand(0));
       buffers[result] = buffer;
       return;
@@ -192,14 +240,15 @@ private:
 
 DeviceMemory DeviceMemory::of(func::FuncOp function) {
   Meter forward(function);
-  DeviceMemory memory{.working = forward.peak, .fullest = forward.fullest};
+  DeviceMemory memory{.working = forward.peak + tableBytes(function), .fullest = forward.fullest};
   if (auto call = dyn_cast<func::CallOp>(function.front().front())) {
     Meter prepare(SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr()));
     memory.weights = prepare.live;
     memory.peak = prepare.peak;
   }
+  DenseSet<Value> filters;
   function.walk([&](Operation *op) {
-    if (keepsItsWeights(op))
+    if (keepsItsWeights(op) && filters.insert(op->getOperand(1)).second)
       memory.weights += convolutionWeightBytes(op);
   });
   memory.peak = std::max(memory.peak, memory.weights + memory.working);

@@ -9,7 +9,8 @@ namespace faltung::ttnn {
 struct DeviceMemory {
   /// What stays between calls: all that `prepare` leaves, and what convolutions make of it.
   int64_t weights = 0;
-  /// The most that `forward` needs beside that, in any step and branch.
+  /// The most that `forward` needs beside that, in any step and branch, and the tables that the
+  /// library keeps for its calls.
   int64_t working = 0;
   /// Their sum, or what `prepare` needs if that is more.
   int64_t peak = 0;

@@ -16,25 +16,38 @@ Operation *soleProducer(Value x) {
   return x.hasOneUse() ? x.getDefiningOp() : nullptr;
 }
 
-bool tryToFuseBias(ElementwiseOp add, Value x, Value bias) {
-  Operation *product = soleProducer<ReshapeOp>(x);
-  if (!isa_and_nonnull<LinearOp, Conv2dOp, ConvTranspose2dOp, Conv3dOp>(product) ||
-      product->getNumOperands() != 2 || product->getBlock() != add->getBlock() ||
-      (isa<LinearOp>(product) && shapeOf(product->getOperand(1)).size() != 2) ||
-      shapeOf(x) != shapeOf(add))
+/// The shape in which `op` takes what `function` does to its result as one more operand, if it
+/// does.
+std::optional<Shape> nextOperandOf(Operation *op, StringRef function) {
+  unsigned count = op->getNumOperands();
+  if (isa<LayerNormOp, RmsNormOp, GroupNormOp>(op)) {
+    bool takesIt = function == "multiply" ? count == 1 : count == 2 && !isa<RmsNormOp>(op);
+    return takesIt ? std::optional(factorShapeOf(op)) : std::nullopt;
+  }
+  if (function != "add" || !isa<LinearOp, Conv2dOp, ConvTranspose2dOp, Conv3dOp>(op) ||
+      count != 2 || (isa<LinearOp>(op) && shapeOf(op->getOperand(1)).size() != 2))
+    return std::nullopt;
+  int64_t channels = shapeOf(op->getResult(0)).back();
+  return isa<LinearOp, Conv3dOp>(op) ? Shape{1, channels} : Shape{1, 1, 1, channels};
+}
+
+/// For a bias or a norm's weight, which has a number for each channel.
+bool tryToFuseVector(ElementwiseOp op, Value x, Value vector) {
+  Operation *layer = soleProducer<ReshapeOp>(x);
+  std::optional<Shape> shape = layer ? nextOperandOf(layer, op.getFunction()) : std::nullopt;
+  if (!shape || layer->getBlock() != op->getBlock() || shapeOf(x) != shapeOf(op))
     return false;
-  int64_t channels = shapeOf(product->getResult(0)).back();
+  int64_t channels = productOf(*shape);
   bool isOneRow = productOf(shapeOf(x)) == channels;
-  if (productOf(shapeOf(bias)) != channels || !(isOneRow || shapeOf(bias).back() == channels))
+  if (productOf(shapeOf(vector)) != channels || !(isOneRow || shapeOf(vector).back() == channels))
     return false;
 
-  OpBuilder builder(add);
-  Builder b(builder, product->getLoc());
-  bias = b.reshape(bias, isa<LinearOp, Conv3dOp>(product) ? Shape{1, channels}
-                                                          : Shape{1, 1, 1, channels});
-  Operation *fused = builder.clone(*product);
-  fused->insertOperands(2, bias);
-  add.getResult().replaceAllUsesWith(b.reshape(fused->getResult(0), shapeOf(add)));
+  OpBuilder builder(op);
+  Builder b(builder, layer->getLoc());
+  vector = b.reshape(vector, *shape);
+  Operation *fused = builder.clone(*layer);
+  fused->insertOperands(fused->getNumOperands(), vector);
+  op.getResult().replaceAllUsesWith(b.reshape(fused->getResult(0), shapeOf(op)));
   return true;
 }
 
@@ -67,8 +80,9 @@ void composeReshapes(ModuleOp module) {
 LogicalResult fuseOps(ModuleOp module) {
   module.walk([](ElementwiseOp op) {
     OperandRange inputs = op.getInputs();
-    if (op.getFunction() == "add" && inputs.size() == 2 && !tryToFuseBias(op, inputs[0], inputs[1]))
-      tryToFuseBias(op, inputs[1], inputs[0]);
+    if (llvm::is_contained({"add", "multiply"}, op.getFunction()) && inputs.size() == 2 &&
+        !tryToFuseVector(op, inputs[0], inputs[1]))
+      tryToFuseVector(op, inputs[1], inputs[0]);
     if (op.getFunction() == "divide" && op.getScalar())
       tryToFuseDivisor(op, op.getScalar()->convertToDouble());
   });

@@ -4,8 +4,8 @@
 
 namespace faltung::ttnn {
 
-/// Moves the addition of a bias into the product or the convolution before it, and a division by a
-/// whole number into the sum pooling before it. Runs before tensors are placed.
+/// Moves a bias into the product, convolution or norm before it, a weight into its norm, and a
+/// division by the window's size into the sum pooling before it. Runs before tensors are placed.
 mlir::LogicalResult fuseOps(mlir::ModuleOp module);
 
 } // namespace faltung::ttnn

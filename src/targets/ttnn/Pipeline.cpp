@@ -44,6 +44,14 @@ constexpr Step dropChecks = {"ttnn-drop-checks", "Removes the results that are c
                              ttnn::dropChecks};
 constexpr Step noteNarrowedTypes = {"ttnn-note-narrowed-types", "Gives a note for each 64-bit type",
                                     ttnn::noteNarrowedTypes};
+constexpr Step countLoops = {"ttnn-count-loops", "Makes loops of a known length count from zero",
+                             ttnn::countLoops};
+constexpr Step callLayers = {"ttnn-call-layers",
+                             "Calls the library's own norms, attention and more", ttnn::callLayers};
+constexpr Step expandOps = {"ttnn-expand-ops", "Spells out the ops that the library lacks",
+                            ttnn::expandOps};
+constexpr Step guardIntegers = {"ttnn-guard-integers", "Checks the integers that may need 64 bits",
+                                ttnn::guardIntegers};
 constexpr Step foldConstantPooling = {"ttnn-fold-constant-pooling",
                                       "Replaces the pooling of a constant by a fill",
                                       ttnn::foldConstantPooling};
@@ -64,7 +72,8 @@ constexpr Step reorderColumns = {
     "ttnn-reorder-columns", "Moves a transpose of columns into the weights", ttnn::reorderColumns};
 constexpr Step convert = {"convert-stablehlo-to-ttnn", "Converts to the ttnn dialect",
                           convertStablehloToTtnn, /*mayRefuse=*/true};
-constexpr Step fuse = {"ttnn-fuse-ops", "Fuses biases and the divisors of pooling", fuseOps};
+constexpr Step fuse = {"ttnn-fuse-ops",
+                       "Fuses biases, the factors of norms and the divisors of pooling", fuseOps};
 constexpr Step place = {"ttnn-place-tensors", "Chooses each tensor's storage and layout",
                         placeTensors, /*mayRefuse=*/true};
 constexpr Step hoist = {"ttnn-hoist-constants", "Moves the work on weights into a prepare function",
@@ -75,9 +84,11 @@ constexpr Step hoist = {"ttnn-hoist-constants", "Moves the work on weights into 
 
 void buildPipeline(OpPassManager &passes, Conv3dMode mode) {
   // The types of what only the checks computed do not matter.
-  addSteps(passes, {step::dropChecks, step::simplify, step::noteNarrowedTypes});
+  addSteps(passes, {step::dropChecks, step::simplify, step::noteNarrowedTypes, step::countLoops});
   // A pooling is folded before the profile splits it into steps.
   addSteps(passes, {step::foldConstantPooling, step::gatherToSlice});
+  // Layers are recognised as their recipes left them.
+  addSteps(passes, {step::simplify, step::callLayers, step::expandOps});
   // Each layer of a channels-first model is wrapped in transposes. They can only cancel once the
   // reshapes and transposes of the model's own norms are gone.
   addSteps(passes, {step::simplify, step::dissolveReshapes, step::cancelTransposes});
@@ -87,12 +98,15 @@ void buildPipeline(OpPassManager &passes, Conv3dMode mode) {
   addSteps(passes, {step::cancelTransposes, step::simplify});
   // What is left around a depth-to-space.
   addSteps(passes, {step::mergeTransposes, step::simplify, step::reorderColumns, step::simplify});
+  // A guard would keep transposes apart.
+  addSteps(passes, {step::guardIntegers, step::simplify});
   // Hoisting comes last, so that it takes along the weights' way to the device.
   addSteps(passes, {step::convert, step::fuse, step::place, step::hoist});
 }
 
 void registerPasses() {
-  registerSteps({step::dropChecks, step::noteNarrowedTypes, step::foldConstantPooling,
+  registerSteps({step::dropChecks, step::noteNarrowedTypes, step::countLoops, step::callLayers,
+                 step::expandOps, step::guardIntegers, step::foldConstantPooling,
                  step::gatherToSlice, step::dissolveReshapes, step::legalizeTo2d,
                  step::legalizeTo3d, step::mergeTransposes, step::reorderColumns, step::convert,
                  step::fuse, step::place, step::hoist});

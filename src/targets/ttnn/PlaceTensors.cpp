@@ -3,8 +3,10 @@
 #include "graph/InlineCalls.h"
 #include "graph/WeightAnalysis.h"
 #include "targets/ttnn/HostState.h"
+#include "targets/ttnn/NarrowRows.h"
 #include "targets/ttnn/conversion/Builder.h"
 #include "targets/ttnn/ir/Indices.h"
+#include "targets/ttnn/ir/Lifetimes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -19,10 +21,19 @@ using enum Storage;
 constexpr int64_t maxFlippedLength = 1024;
 
 bool isMovement(Operation *op) {
-  // Rounding that the library forces is left to the library.
-  if (auto cast = dyn_cast<TypecastOp>(op))
-    return !cast.getForcedBy();
-  return isa<ReshapeOp, PermuteOp, SliceOp, PadOp, ConcatOp, FlipOp>(op);
+  return isa<TypecastOp, ReshapeOp, PermuteOp, SliceOp, PadOp, ConcatOp, FlipOp>(op);
+}
+
+/// A 2D convolution reshapes its flat input to an image. In tiles that is a copy, unless the
+/// image's rows are whole tiles; the copy to rows costs less, and the library needs rows anyway.
+SmallVector<Storage, 3> suitableStorages(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  if (isa<Conv2dOp, ConvTranspose2dOp>(op) && operand.getOperandNumber() == 0) {
+    int64_t width = op->getAttrOfType<IntegerAttr>("input_width").getInt();
+    if (width % tileSize != 0 && width != shapeOf(operand.get())[2])
+      return {RowMajor};
+  }
+  return acceptedStorages(operand);
 }
 
 /// The weights and constants, and their rearrangements.
@@ -73,10 +84,33 @@ public:
       handOver(result, Torch);
     function.setType(FunctionType::get(function.getContext(), function.front().getArgumentTypes(),
                                        function.front().getTerminator()->getOperandTypes()));
+    shareFilters();
     graph::eraseDeadOps(function);
   }
 
 private:
+  /// Convolutions that would make the same of the same weights, such as those of the parts of a
+  /// batch, get one copy of them.
+  void shareFilters() {
+    DenseMap<Value, SmallVector<Operation *>> usersOfFilter;
+    auto sourcesOf = [](Operation *op) {
+      return llvm::map_to_vector(op->getOperands().drop_front(),
+                                 [](Value copy) { return copy.getDefiningOp()->getOperand(0); });
+    };
+    function.walk([&](Operation *op) {
+      if (!isa<Conv2dOp, ConvTranspose2dOp>(op))
+        return;
+      SmallVector<Operation *> &earlier = usersOfFilter[sourcesOf(op).front()];
+      auto *alike = llvm::find_if(earlier, [&](Operation *other) {
+        return areAlike(op, other) && sourcesOf(op) == sourcesOf(other);
+      });
+      if (alike == earlier.end())
+        earlier.push_back(op);
+      else
+        op->setOperands(1, op->getNumOperands() - 1, (*alike)->getOperands().drop_front());
+    });
+  }
+
   static void store(Value x, Storage storage) { x.setType(withStorage(x.getType(), storage)); }
 
   void place(Block &block) {
@@ -85,6 +119,8 @@ private:
         placeLoop(loop);
       else if (auto branches = dyn_cast<stablehlo::IfOp>(op))
         placeBranches(branches);
+      else if (isa<ToIndexOp>(op))
+        handOver(op.getOpOperand(0), Torch);
       else if (isa<TtnnDialect>(op.getDialect()))
         place(op);
     }
@@ -123,7 +159,7 @@ private:
     if (results.empty())
       shared = chooseStorage(op);
     for (OpOperand &operand : storedOperands(&op)) {
-      SmallVector<Storage, 3> accepted = acceptedStorages(operand);
+      SmallVector<Storage, 3> accepted = suitableStorages(operand);
       Storage present = *storageOf(operand.get());
       Storage wanted =
           shared.value_or(llvm::is_contained(accepted, present) ? present : accepted.front());
@@ -170,7 +206,11 @@ private:
       return Torch;
     bool isTileNeeded = llvm::any_of(
         op.getUses(), [](OpOperand &use) { return acceptedStorages(use).front() == Tile; });
-    bool isTileTaken = llvm::all_of(op.getUsers(), llvm::IsaPred<Conv2dOp, ConvTranspose2dOp>) &&
+    bool isTileTaken = llvm::all_of(op.getUses(),
+                                    [](OpOperand &use) {
+                                      return isa<Conv2dOp, ConvTranspose2dOp>(use.getOwner()) &&
+                                             llvm::is_contained(suitableStorages(use), Tile);
+                                    }) &&
                        inflationOf(shapeOf(op.getResult(0))) <= 2;
     return present == Tile && (isTileNeeded || isTileTaken) ? Tile : RowMajor;
   }
@@ -256,7 +296,7 @@ LogicalResult placeTensors(ModuleOp module) {
       return failure();
     Placer(function).run();
   }
-  return success();
+  return narrowRows(module);
 }
 
 } // namespace faltung::ttnn

@@ -5,6 +5,7 @@
 #include "stablehlo/ops/SlicingOps.h"
 #include "support/Locations.h"
 #include "targets/ttnn/DeviceMemory.h"
+#include "targets/ttnn/ir/Chip.h"
 #include "targets/ttnn/ir/Indices.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
@@ -60,12 +61,14 @@ LogicalResult noteNarrowedTypes(ModuleOp module) {
   return success();
 }
 
-void noteRoundings(ModuleOp module) {
-  module.walk([](TypecastOp cast) {
-    if (std::optional<StringRef> call = cast.getForcedBy())
-      emitRemark(cast.getLoc()) << "ttnn." << *call
-                                << " takes only bf16, so its f32 data is rounded";
-  });
+void noteExcessMemory(func::FuncOp function) {
+  int64_t peak = DeviceMemory::of(function).peak;
+  Chips chips = chipsOf(function);
+  if (const Chip &chip = *std::ranges::min_element(chips, {}, &Chip::dram); peak > chip.safeDram())
+    emitRemark(UnknownLoc::get(function.getContext()))
+        << "the program needs " << runtime::describeBytes(peak) << " of DRAM, but " << chip.name
+        << " has " << runtime::describeBytes(chip.dram)
+        << " and may run out above two thirds of that; a memory limit makes it stream";
 }
 
 std::vector<std::string> summarizeTiling(ModuleOp module) {

@@ -9,8 +9,8 @@ namespace faltung::ttnn {
 /// Gives a note for each 64-bit type in a module of StableHLO, but for the indices of its loops.
 mlir::LogicalResult noteNarrowedTypes(mlir::ModuleOp module);
 
-/// Gives a note for each cast to bf16 that the library forces on a lowered module.
-void noteRoundings(mlir::ModuleOp module);
+/// Gives a note if a lowered function needs more DRAM than is safe on one of its chips.
+void noteExcessMemory(mlir::func::FuncOp function);
 
 /// Lines on a lowered module's largest tiled tensor, and on those that tiling more than doubles.
 std::vector<std::string> summarizeTiling(mlir::ModuleOp module);

@@ -2,10 +2,12 @@
 
 #include "support/AbsolutePaths.h"
 #include "support/Locations.h"
+#include "support/TransformPass.h"
 #include "targets/ttnn/DeviceMemory.h"
 #include "targets/ttnn/Pipeline.h"
 #include "targets/ttnn/Survey.h"
 #include "targets/ttnn/emitter/EmitPython.h"
+#include "targets/ttnn/ir/Chip.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 #include "mlir/IR/Verifier.h"
@@ -20,7 +22,13 @@ constexpr runtime::Option conv3dOption = {
     .help = "For ttnn: 3D convolutions as 2D ones, or as ttnn.experimental.conv3d",
     .choices = [] { return std::vector<std::string>{"conv2d", "native"}; }};
 
-constexpr const runtime::Option *ownOptions[] = {&conv3dOption};
+constexpr runtime::Option chipOption = {
+    .name = "chip",
+    .help = "For ttnn: the chips that the program must fit (default: all that are built in)",
+    .placeholder = "NAME|FILE",
+    .isList = true};
+
+constexpr const runtime::Option *ownOptions[] = {&conv3dOption, &chipOption};
 
 /// The graph passes split complex tensors, which would change what the program takes and gives.
 /// What else TTNN lacks shows only when the ops have been rewritten and are converted.
@@ -59,17 +67,31 @@ std::string describeSavedLocation(Location location) {
   return withoutAbsolutePath(describeLocation(location));
 }
 
+void buildPipelineFor(OpPassManager &passes, const Job &job) {
+  std::vector<std::string> chips;
+  if (job.options.isGiven(chipOption))
+    chips = job.options.list(chipOption);
+  passes.addPass(createTransformPass(
+      "ttnn-choose-chips", "", [chips](ModuleOp module) { return chooseChips(module, chips); },
+      /*mayRefuse=*/true));
+  buildPipeline(passes, job.options.text(conv3dOption) == "native" ? Conv3dMode::Native
+                                                                   : Conv3dMode::Conv2d);
+}
+
 Footprint measure(ModuleOp module, const Job &job) {
   auto memory = DeviceMemory::of(module.lookupSymbol<func::FuncOp>(job.signature.entry));
-  return {.weights = memory.weights, .working = memory.working, .peak = memory.peak};
+  return {.weights = memory.weights,
+          .working = memory.working,
+          .peak = memory.peak,
+          .safePeak = smallestOf(chipsOf(module)).safeDram()};
 }
 
 FailureOr<Code> emit(ModuleOp module, const Job &job) {
   // The verifiers hold the library's restrictions, and no device is at hand to object.
   if (failed(verify(module)))
     return failure();
-  noteRoundings(module);
   auto entry = module.lookupSymbol<func::FuncOp>(job.signature.entry);
+  noteExcessMemory(entry);
   Code code{emitPython(entry, {argumentNames(job), describeSavedLocation}),
             summarizeTiling(module)};
   code.summary.push_back(summarizeMemory(entry));
@@ -89,14 +111,10 @@ constexpr Target target = {
     .registerDialects = [](DialectRegistry &registry) { registry.insert<TtnnDialect>(); },
     .registerPasses = registerPasses,
     .checkSupport = checkSupport,
-    .buildPipeline =
-        [](OpPassManager &passes, const Job &job) {
-          buildPipeline(passes, job.options.text(conv3dOption) == "native" ? Conv3dMode::Native
-                                                                           : Conv3dMode::Conv2d);
-        },
+    .buildPipeline = buildPipelineFor,
     .measure = measure,
     // The host's memory is to the device what a file is to the CPU (HostState.h).
-    .backEnd = {.fuses = false, .hasFiles = true, .recomputes = false},
+    .backEnd = {.fuses = false, .hasFiles = true, .recomputes = false, .copiesEnds = true},
     .emit = emit,
     .package = package};
 

@@ -31,9 +31,18 @@ func.func @concatenate_broadcast_and_reverse(%x: tensor<1x4xf32>) -> tensor<3x4x
 // CHECK-LABEL: @embedding
 // CHECK:       ttnn.elementwise "minimum" {{.*}} {scalar = 9.0
 // CHECK-NEXT:  ttnn.elementwise "maximum" {{.*}} {scalar = 0.0
-// CHECK:       ttnn.typecast %arg0 {forced_by = "embedding"}
-// CHECK-NEXT:  ttnn.embedding {{.*}} (tensor<1x3xui32>, tensor<10x8xbf16>)
-func.func @embedding(%table: tensor<10x8xf32>, %i: tensor<3xi32>) -> tensor<3x8xf32> {
+// CHECK:       ttnn.embedding {{.*}} (tensor<1x3xui32>, tensor<10x8xbf16>)
+func.func @embedding(%table: tensor<10x8xbf16>, %i: tensor<3xi32>) -> tensor<3x8xbf16> {
+  %y = "stablehlo.gather"(%table, %i) <{slice_sizes = array<i64: 1, 8>,
+      dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
+                                            start_index_map = [0], index_vector_dim = 1>}>
+      : (tensor<10x8xbf16>, tensor<3xi32>) -> tensor<3x8xbf16>
+  return %y : tensor<3x8xbf16>
+}
+
+// CHECK-LABEL:   @wider_types_are_looked_up_by_bytes
+// CHECK-COUNT-4: ttnn.embedding
+func.func @wider_types_are_looked_up_by_bytes(%table: tensor<10x8xf32>, %i: tensor<3xi32>) -> tensor<3x8xf32> {
   %y = "stablehlo.gather"(%table, %i) <{slice_sizes = array<i64: 1, 8>,
       dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
                                             start_index_map = [0], index_vector_dim = 1>}>
@@ -41,13 +50,19 @@ func.func @embedding(%table: tensor<10x8xf32>, %i: tensor<3xi32>) -> tensor<3x8x
   return %y : tensor<3x8xf32>
 }
 
-// CHECK-LABEL:   @integers_are_looked_up_by_bytes
-// CHECK-NOT:     forced_by
-// CHECK-COUNT-4: ttnn.embedding
-func.func @integers_are_looked_up_by_bytes(%table: tensor<10x8xi32>, %i: tensor<3xi32>) -> tensor<3x8xi32> {
-  %y = "stablehlo.gather"(%table, %i) <{slice_sizes = array<i64: 1, 8>,
-      dimension_numbers = #stablehlo.gather<offset_dims = [1], collapsed_slice_dims = [0],
-                                            start_index_map = [0], index_vector_dim = 1>}>
-      : (tensor<10x8xi32>, tensor<3xi32>) -> tensor<3x8xi32>
-  return %y : tensor<3x8xi32>
+// CHECK-LABEL: @a_start_that_is_data
+// CHECK:       %[[START:.*]] = ttnn.to_index
+// CHECK:       ttnn.slice_rows %{{.*}}, %[[START]]
+func.func @a_start_that_is_data(%x: tensor<4xf32>, %at: tensor<i32>) -> tensor<2xf32> {
+  %y = stablehlo.dynamic_slice %x, %at, sizes = [2] : (tensor<4xf32>, tensor<i32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @a_fill_that_pad_would_round
+// CHECK-NOT:   ttnn.pad
+// CHECK:       ttnn.concat
+func.func @a_fill_that_pad_would_round(%x: tensor<4xi32>) -> tensor<5xi32> {
+  %c = stablehlo.constant dense<16777217> : tensor<i32>
+  %y = stablehlo.pad %x, %c, low = [1], high = [0], interior = [0] : (tensor<4xi32>, tensor<i32>) -> tensor<5xi32>
+  return %y : tensor<5xi32>
 }

@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: @conv2d
 // CHECK:       %[[X:.*]] = ttnn.reshape %arg0 {{.*}} -> tensor<1x1x60x4xbf16>
-// CHECK-NEXT:  ttnn.conv2d %[[X]], %arg1 {batch_size = 2 : i64, dilation = array<i64: 1, 2>, groups = 2
+// CHECK-NEXT:  ttnn.conv2d %[[X]], %arg1 {act_block_h = {{.*}} batch_size = 2 : i64, dilation = array<i64: 1, 2>, groups = 2
 // CHECK-SAME:  padding = array<i64: 1, 0, 2, 3>, stride = array<i64: 2, 1>} {{.*}} -> tensor<1x1x28x6xf32>
 func.func @conv2d(%x: tensor<2x5x6x4xbf16>, %w: tensor<6x2x3x3xbf16>) -> tensor<2x2x7x6xf32> {
   %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[o, i, 0, 1]->[b, 0, 1, f],
@@ -40,18 +40,17 @@ func.func @conv3d_pads_its_channels(%x: tensor<1x4x4x4x40xf32>, %w: tensor<3x40x
 // Half a window of padding stays with the library, and more is added before.
 // CHECK-LABEL: @max_pooling
 // CHECK:       ttnn.pad {{.*}}low = array<i64: 0, 0, 2, 0>, value = 0xFFF0000000000000
-// CHECK-NEXT:  ttnn.typecast {{.*}} {forced_by = "max_pool2d"}
 // CHECK:       ttnn.max_pool2d {{.*}} padding = array<i64: 1, 0, 0, 0>
 // CHECK-NOT:   "maximum"
-func.func @max_pooling(%x: tensor<1x4x4x2xf32>) -> tensor<1x3x4x2xf32> {
-  %init = stablehlo.constant dense<0xFF800000> : tensor<f32>
+func.func @max_pooling(%x: tensor<1x4x4x2xbf16>) -> tensor<1x3x4x2xbf16> {
+  %init = stablehlo.constant dense<0xFF80> : tensor<bf16>
   %y = "stablehlo.reduce_window"(%x, %init) <{window_dimensions = array<i64: 1, 3, 3, 1>,
       padding = dense<[[0, 0], [1, 0], [2, 0], [0, 0]]> : tensor<4x2xi64>}> ({
-  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
-    %c = stablehlo.maximum %a, %b : tensor<f32>
-    stablehlo.return %c : tensor<f32>
-  }) : (tensor<1x4x4x2xf32>, tensor<f32>) -> tensor<1x3x4x2xf32>
-  return %y : tensor<1x3x4x2xf32>
+  ^bb0(%a: tensor<bf16>, %b: tensor<bf16>):
+    %c = stablehlo.maximum %a, %b : tensor<bf16>
+    stablehlo.return %c : tensor<bf16>
+  }) : (tensor<1x4x4x2xbf16>, tensor<bf16>) -> tensor<1x3x4x2xbf16>
+  return %y : tensor<1x3x4x2xbf16>
 }
 
 // CHECK-LABEL: @min_pooling_from_five
@@ -59,39 +58,24 @@ func.func @max_pooling(%x: tensor<1x4x4x2xf32>) -> tensor<1x3x4x2xf32> {
 // CHECK:       ttnn.max_pool2d
 // CHECK:       ttnn.elementwise "neg"
 // CHECK-NEXT:  ttnn.elementwise "minimum" {{.*}} {scalar = 5.0
-func.func @min_pooling_from_five(%x: tensor<1x4x4x2xf32>) -> tensor<1x3x3x2xf32> {
-  %init = stablehlo.constant dense<5.0> : tensor<f32>
+func.func @min_pooling_from_five(%x: tensor<1x4x4x2xbf16>) -> tensor<1x3x3x2xbf16> {
+  %init = stablehlo.constant dense<5.0> : tensor<bf16>
   %y = "stablehlo.reduce_window"(%x, %init) <{window_dimensions = array<i64: 1, 2, 2, 1>}> ({
-  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
-    %c = stablehlo.minimum %a, %b : tensor<f32>
-    stablehlo.return %c : tensor<f32>
-  }) : (tensor<1x4x4x2xf32>, tensor<f32>) -> tensor<1x3x3x2xf32>
-  return %y : tensor<1x3x3x2xf32>
+  ^bb0(%a: tensor<bf16>, %b: tensor<bf16>):
+    %c = stablehlo.minimum %a, %b : tensor<bf16>
+    stablehlo.return %c : tensor<bf16>
+  }) : (tensor<1x4x4x2xbf16>, tensor<bf16>) -> tensor<1x3x3x2xbf16>
+  return %y : tensor<1x3x3x2xbf16>
 }
 
 // CHECK-LABEL: @sum_pooling
 // CHECK:       ttnn.avg_pool2d {{.*}} divisor_override = 1
-func.func @sum_pooling(%x: tensor<1x4x4x2xf32>) -> tensor<1x3x3x2xf32> {
-  %init = stablehlo.constant dense<0.0> : tensor<f32>
+func.func @sum_pooling(%x: tensor<1x4x4x2xbf16>) -> tensor<1x3x3x2xbf16> {
+  %init = stablehlo.constant dense<0.0> : tensor<bf16>
   %y = "stablehlo.reduce_window"(%x, %init) <{window_dimensions = array<i64: 1, 2, 2, 1>}> ({
-  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
-    %c = stablehlo.add %a, %b : tensor<f32>
-    stablehlo.return %c : tensor<f32>
-  }) : (tensor<1x4x4x2xf32>, tensor<f32>) -> tensor<1x3x3x2xf32>
-  return %y : tensor<1x3x3x2xf32>
-}
-
-// CHECK-LABEL: @dilated_sum_pooling
-// CHECK-NOT:   pool2d
-// CHECK-COUNT-2: ttnn.slice
-// CHECK:       ttnn.elementwise "add"
-func.func @dilated_sum_pooling(%x: tensor<1x4x4x2xf32>) -> tensor<1x2x4x2xf32> {
-  %init = stablehlo.constant dense<0.0> : tensor<f32>
-  %y = "stablehlo.reduce_window"(%x, %init) <{window_dimensions = array<i64: 1, 2, 1, 1>,
-      window_dilations = array<i64: 1, 2, 1, 1>}> ({
-  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
-    %c = stablehlo.add %a, %b : tensor<f32>
-    stablehlo.return %c : tensor<f32>
-  }) : (tensor<1x4x4x2xf32>, tensor<f32>) -> tensor<1x2x4x2xf32>
-  return %y : tensor<1x2x4x2xf32>
+  ^bb0(%a: tensor<bf16>, %b: tensor<bf16>):
+    %c = stablehlo.add %a, %b : tensor<bf16>
+    stablehlo.return %c : tensor<bf16>
+  }) : (tensor<1x4x4x2xbf16>, tensor<bf16>) -> tensor<1x3x3x2xbf16>
+  return %y : tensor<1x3x3x2xbf16>
 }

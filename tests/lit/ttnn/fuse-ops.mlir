@@ -28,3 +28,14 @@ func.func @average(%x: tensor<1x1x16x2xbf16>) -> tensor<1x1x4x2xbf16> {
   %1 = ttnn.elementwise "divide" %0 {scalar = 4.0} : (tensor<1x1x4x2xbf16>) -> tensor<1x1x4x2xbf16>
   return %1 : tensor<1x1x4x2xbf16>
 }
+
+// CHECK-LABEL: @factors_of_a_norm
+// CHECK-NEXT:  %[[Y:.*]] = ttnn.layer_norm %arg0, %arg1, %arg1
+// CHECK-NEXT:  return %[[Y]]
+func.func @factors_of_a_norm(%x: tensor<1x1x4x3xf32>, %w: tensor<1x3xf32>) -> tensor<1x1x4x3xf32> {
+  %row = ttnn.reshape %w : (tensor<1x3xf32>) -> tensor<1x1x1x3xf32>
+  %0 = ttnn.layer_norm %x {epsilon = 1.0e-5 : f32} : (tensor<1x1x4x3xf32>) -> tensor<1x1x4x3xf32>
+  %1 = ttnn.elementwise "multiply" %0, %row : (tensor<1x1x4x3xf32>, tensor<1x1x1x3xf32>) -> tensor<1x1x4x3xf32>
+  %2 = ttnn.elementwise "add" %1, %row : (tensor<1x1x4x3xf32>, tensor<1x1x1x3xf32>) -> tensor<1x1x4x3xf32>
+  return %2 : tensor<1x1x4x3xf32>
+}

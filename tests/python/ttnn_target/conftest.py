@@ -1,4 +1,7 @@
+import os
 import re
+import zlib
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,12 +11,17 @@ from stand_in import Library
 
 
 @pytest.fixture
-def lower(command):
+def lower(command, request):
     """lower(module, *flags) gives the finished process, whose `stdout` is the program."""
 
     def run(module, *flags, status=0):
         command.write("model.mlir", module)
-        return command("compile", "model.mlir", "--target", "ttnn", "-o", "-", *flags, status=status)
+        done = command("compile", "model.mlir", "--target", "ttnn", "-o", "-", *flags, status=status)
+        # `make test-ttnn` takes every test's programs to the mock device of each chip.
+        if (folder := os.environ.get("FALTUNG_TTNN_PROGRAMS")) and done.stdout and "blackhole" not in flags:
+            name = f"{request.node.originalname}-{zlib.crc32(done.stdout.encode()):08x}.py"
+            Path(folder, name).write_text(done.stdout)
+        return done
 
     return run
 

@@ -34,6 +34,7 @@ def result_width(name, keywords):
 class Memory:
     def __init__(self):
         self.buffers, self.peak = weakref.WeakSet(), 0
+        self.tables = {}
 
     @property
     def used(self):
@@ -48,8 +49,16 @@ class Memory:
             plane = 0 if storage == HOST else rows * round_up(columns * width, 64)
         buffer = Buffer(math.prod(outer) * plane)
         self.buffers.add(buffer)
-        self.peak = max(self.peak, self.used)
+        self.peak = max(self.peak, self.used + sum(self.tables.values()))
         return buffer
+
+    def keep_table(self, x, shape):
+        """A reshape of tiles follows a table, which the library keeps: an entry or two for each half row."""
+        if x.storage == TILE:
+            *outer, rows, columns = (1, 1, *shape)
+            entries = 1 if rows % 16 == (1, 1, *x.data.shape)[-2] % 16 == 0 else 2
+            size = math.prod(outer) * rows * 2 * math.ceil(columns / 32) * entries * 16
+            self.tables[tuple(x.data.shape), tuple(shape), x.dtype] = size
 
     def unflatten(self, x, width):
         """A convolution reads and writes [N, H, W, C], which in tiles may be a copy."""

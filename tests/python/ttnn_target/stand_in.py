@@ -3,7 +3,7 @@
 A program's `ttnn` is replaced by `Library`, which checks each call's storages and types, computes its
 result with PyTorch, and counts the bytes that a device would hold. Where the real package is installed
 (`make test-ttnn`), each call is also checked against its bindings, and its golden functions do the computing
-for the operations that have one.
+for the operations on floats that have one.
 """
 
 import importlib.util
@@ -27,6 +27,11 @@ TORCH_TYPES = {
     "int32": torch.int32,
     "uint32": torch.int64,
 }
+ENUMS = {
+    "Arch": ["WORMHOLE_B0"],
+    "MathFidelity": ["HiFi3", "HiFi4"],
+    "TensorMemoryLayout": ["HEIGHT_SHARDED", "BLOCK_SHARDED", "WIDTH_SHARDED"],
+}
 
 
 class Tensor:
@@ -46,6 +51,9 @@ class Tensor:
 
 
 class MeshDevice:
+    def arch(self):
+        return Library().Arch.WORMHOLE_B0
+
     def compute_with_storage_grid_size(self):
         return wheel_facts.ttnn.CoreCoord(8, 8) if HAS_WHEEL else (8, 8)
 
@@ -67,18 +75,21 @@ class Library:
         self.tiled_shapes, self.permuted_shapes = set(), []
         self.live, self.most_live = weakref.WeakSet(), 0
         self.memory = Memory()
-        self.experimental = types.SimpleNamespace(
-            **{name.partition(".")[2]: partial(self.call, name) for name in OPERATIONS if "." in name}
-        )
+        for name in OPERATIONS:
+            if "." in name:
+                space, function = name.split(".")
+                setattr(
+                    vars(self).setdefault(space, types.SimpleNamespace()), function, partial(self.call, name)
+                )
 
     def __getattr__(self, name):
         if name in OPERATIONS:
             return partial(self.call, name)
         if HAS_WHEEL:
             return wheel_facts.find(name)
-        if name.endswith("Config"):
+        if name.endswith(("Config", "Grid")):
             return types.SimpleNamespace
-        return types.SimpleNamespace(HiFi4=name) if name == "MathFidelity" else name
+        return types.SimpleNamespace(**{each: each for each in ENUMS[name]}) if name in ENUMS else name
 
     def note(self, name, *arguments, **keywords):
         self.calls[name] += 1
@@ -94,7 +105,8 @@ class Library:
     def tensor(self, data, dtype, storage, buffer=None):
         assert data.numel(), "the device has no empty tensors"
         buffer = buffer or self.memory.allocate(data.shape, dtype, storage)
-        result = Tensor(data.to(self.types[dtype]), dtype, storage, buffer)
+        data = data.to(self.types[dtype])
+        result = Tensor(data & 0xFFFFFFFF if dtype == "uint32" else data, dtype, storage, buffer)
         self.live.add(result)
         self.most_live = max(self.most_live, len(self.live))
         if storage == TILE:
@@ -112,7 +124,8 @@ class Library:
 
     def full(self, shape, value, **keywords):
         self.note("full", shape, value, **keywords)
-        data = torch.full(shape, value, dtype=torch.float64)
+        assert isinstance(value, float) or abs(value + 0.5) < 2**31, "it would pass through a float"
+        data = torch.full(shape, value, dtype=torch.float64 if isinstance(value, float) else torch.int64)
         return self.tensor(data, self.type_name(keywords["dtype"]), self.storage_name(keywords["layout"]))
 
     def to_layout(self, x, layout):
@@ -139,22 +152,33 @@ class Library:
             self.permuted_shapes.append(first.data.shape)
         if name == "embedding":
             assert others[0].dtype == "bfloat16"
-            dtype = "bfloat16"
-        else:
-            given = arguments[1] if name == "typecast" else keywords.get("dtype")
-            dtype = first.dtype if given is None else self.type_name(given)
+        if name in ELEMENTWISE and isinstance(arguments[-1], int):
+            assert abs(arguments[-1] + 0.5) < 2**31, "not every binding takes it"
+        given = arguments[1] if name in ("typecast", "bitcast") else keywords.get("dtype")
+        dtype = (operation.result_type or first.dtype) if given is None else self.type_name(given)
         returns_weights = keywords.pop("return_weights_and_bias", False)
         data, storage = self.evaluate(name, arguments, keywords), operation.result or first.storage
+        if name == "bitcast":
+            assert "uint32" in (first.dtype, dtype)
+            data = data.contiguous().view(torch.float32 if dtype == "float32" else torch.int32)
+        if name == "typecast" and "int" in first.dtype:
+            assert "float" in dtype, "the library does not say what happens to the sign"
+        if name == "sort":
+            return [self.tensor(data[0], first.dtype, storage), self.tensor(data[1], dtype, storage)]
+        if name == "reshape" and not is_view(first, data.shape):
+            self.memory.keep_table(first, data.shape)
         if name == "reshape" and is_view(first, data.shape):
             return self.tensor(data, dtype, storage, first.buffer)
         if name not in ("conv2d", "conv_transpose2d"):
             return self.tensor(data, dtype, storage)
 
         weights = [self.prepared(keywords.get(key), keywords) for key in ("weight_tensor", "bias_tensor")]
-        images = [
-            self.memory.unflatten(first, keywords["input_width"]),
-            self.memory.unflatten(Tensor(data, dtype, storage, None), result_width(name, keywords)),
-        ]
+        slicing = keywords.get("slice_config") or keywords.get("dram_slice_config")
+        images = [self.memory.unflatten(first, keywords["input_width"])]
+        if slicing and slicing.num_slices > 1:
+            images.append(
+                self.memory.unflatten(Tensor(data, dtype, storage, None), result_width(name, keywords))
+            )
         result = self.tensor(data, dtype, storage)
         del images
         return (result, weights) if returns_weights else result
@@ -169,7 +193,8 @@ class Library:
         return Tensor(weight.data, weight.dtype, HOST, buffer)
 
     def evaluate(self, name, arguments, keywords):
-        golden = wheel_facts.golden_function(name) if HAS_WHEEL else None
+        has_floats = all("float" in x.dtype for x in tensors_in([*arguments, *keywords.values()]))
+        golden = wheel_facts.golden_function(name) if HAS_WHEEL and has_floats else None
 
         def unwrap(value):
             if isinstance(value, list):

@@ -182,7 +182,7 @@ def take(w, table, indices, axis):
     )
 
 
-def test_lookups_clamp_their_indices_and_keep_integers_exact(w, run_ttnn, assert_close):
+def test_lookups_clamp_their_indices_and_are_exact(w, run_ttnn, assert_close):
     indices = w.argument(np.int32([[3, -2, 0], [9, 1, 1]]))
     table, whole = w.normal(4, 5, 3), w.argument(w.rng.integers(-(2**31), 2**31, (4, 3)).astype(np.int32))
     w.expect(take(w, table, indices, 0), take(w, table, indices, 1), take(w, whole, indices, 0))
@@ -192,8 +192,7 @@ def test_lookups_clamp_their_indices_and_keep_integers_exact(w, run_ttnn, assert
     )
     attributes = f"dimension_numbers = #stablehlo.gather<{numbers}>, {listed('slice_sizes', [1, 5, 1])}"
     w.expect(w.op("gather", [table, points], table.array[[1, 0, 3], :, [2, 2, 0]], attributes))
-    run = w.check(run_ttnn, assert_close, 2**-8, rounds=True)
-    assert run.messages.count("ttnn.embedding takes only bf16") == 3
+    w.check(run_ttnn, assert_close, 0, rounds=True)
 
 
 def test_evenly_spaced_lookups_are_slices(w, run_ttnn, assert_close):
@@ -206,4 +205,4 @@ def test_evenly_spaced_lookups_are_slices(w, run_ttnn, assert_close):
     ):
         w.expect(take(w, table, indices, 1))
     w.expect(take(w, table, w.constant(np.int32([6, 8, 10])), 1))  # Clamping makes these uneven.
-    assert w.check(run_ttnn, assert_close).library.calls["embedding"] == 1
+    assert w.check(run_ttnn, assert_close).library.calls["embedding"] == 4  # One for each byte.

@@ -54,21 +54,25 @@ def test_bf16_layer_with_several_blocks_of_channels(check_convolutions, mode):
     check_convolutions([case], "--conv3d", mode, rounds=True)
 
 
-@pytest.mark.parametrize(("rounds", "tolerance"), [(False, 1e-5), (True, 2e-2)])
-def test_any_pooling(run_ttnn, assert_close, rounds, tolerance):
+@pytest.mark.parametrize(
+    ("element", "rounds", "tolerance"), [("f32", True, 1e-5), ("bf16", False, 1e-2), ("bf16", True, 2e-2)]
+)
+def test_any_pooling(run_ttnn, assert_close, element, rounds, tolerance):
     rng = random.Random(0)
     cases = [draw_pooling(rng) for _ in range(40)]
     inputs = [
         np.random.default_rng(0).standard_normal([a.size for a in axes], np.float32) * 4 for _, axes in cases
     ]
-    run = run_ttnn(pooling_module(cases, "f32"), inputs, rounds=rounds)
+    run = run_ttnn(pooling_module(cases, element), inputs, rounds=rounds)
     for case, x, got in zip(cases, inputs, run.results, strict=True):
         assert_close(got, pooling_reference(*case, x), tolerance, case)
-    assert "note: ttnn.max_pool2d takes only bf16" in run.messages
-    assert "# Rounded, because ttnn.avg_pool2d takes only bfloat16." in run.source
+    # The library pools only bf16.
+    assert (
+        bool(run.library.calls["max_pool2d"]) == bool(run.library.calls["avg_pool2d"]) == (element == "bf16")
+    )
 
 
-def test_average_pooling_and_pooling_of_a_constant(run_ttnn, assert_close):
+def test_pooling_of_a_constant(run_ttnn, assert_close):
     w = ModuleWriter()
 
     def pool(x, body, start, low):
@@ -81,11 +85,9 @@ def test_average_pooling_and_pooling_of_a_constant(run_ttnn, assert_close):
         return w.op("reduce_window", [x, w.constant(np.float32(start))], pooled, attributes, body)
 
     x = w.normal(5, 3)
-    total = pool(x, "add", 0, 1)
-    w.expect(w.binary("divide", total, w.fill(2, total)))
     threes = w.fill(3, x)
     w.expect(pool(threes, "add", 0, 0), pool(threes, "maximum", -np.inf, 1), pool(threes, "minimum", 2, 3))
     # In these two the padding shows.
     w.expect(pool(threes, "add", 0, 1), pool(threes, "maximum", 1, 2))
     calls = w.check(run_ttnn, assert_close).library.calls
-    assert (calls["avg_pool2d"], calls["max_pool2d"], calls["divide"]) == (2, 1, 0)
+    assert (calls["add"], calls["maximum"], calls["minimum"]) == (2, 2, 0)

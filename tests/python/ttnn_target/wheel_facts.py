@@ -67,4 +67,4 @@ def check_binding(name, arguments, keywords):
 
 def golden_function(name):
     """None if the operation has none. Those of the pools import tests that the wheel does not hold."""
-    return None if name.endswith("pool2d") else find(name).golden_function
+    return None if name.endswith("pool2d") or name == "bitcast" else find(name).golden_function

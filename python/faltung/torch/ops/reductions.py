@@ -71,10 +71,12 @@ def _truth(combiner: str, site: Site, x: Value, dim: Dims = None, keepdim: bool 
     return x if dim == [] else _extreme(combiner, site, x, dim)
 
 
-def first_place_of(best: Value, x: Value, places: Value, axes: Sequence[int]) -> Value:
-    """The smallest of `places` along `axes` where `x` has its extreme `best`, which may be NaN."""
-    is_best = apply("or", compare(x, "EQ", x.builder.spread_over(best, x, axes)), compare(x, "NE", x))
-    return extreme_of(select(is_best, places, 2**63 - 1), axes, "minimum")
+def first_place_of(best: Value, x: Value, axis: int) -> Value:
+    """The first position along `axis` where `x` has its extreme `best`, which may be NaN."""
+    size = x.shape[axis]
+    is_best = apply("or", compare(x, "EQ", x.builder.spread_over(best, x, [axis])), compare(x, "NE", x))
+    places = x.builder.iota("i32" if size < 2**31 else "i64", x.shape, axis)
+    return cast(extreme_of(select(is_best, places, size - 1), [axis], "minimum"), "i64")
 
 
 def _extreme_with_index(
@@ -84,7 +86,7 @@ def _extreme_with_index(
         x, dim = reshape(x, [math.prod(x.shape)]), 0
     axes = axes_of(x, dim)
     best = extreme_of(x, axes, combiner)
-    index = first_place_of(best, x, site.builder.iota("i64", x.shape, axes[0]), axes)
+    index = first_place_of(best, x, axes[0])
     return reshape(best, site.shape), as_places(site, reshape(index, site.shape), x.shape[axes[0]])
 
 

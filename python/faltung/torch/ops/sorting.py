@@ -137,5 +137,5 @@ def mode(site: Site, x: Value, dim: int = -1, keepdim: bool = False) -> tuple[Va
     ordered, own = take_along(rows, last, order), site.builder.iota("i64", rows.shape, last)
     before = concatenate([slice_axis(ordered, last, 0, 1), slice_axis(ordered, last, 0, length - 1)], last)
     repeats = own - scan(select(compare(ordered, "NE", before), own, 0), last, "maximum")
-    end = first_place_of(extreme_of(repeats, [last]), repeats, own, [last])
+    end = first_place_of(extreme_of(repeats, [last]), repeats, last)
     return _picked(site, rows, axis, take_along(order, last, reshape(end, (*end.shape, 1))))

@@ -82,7 +82,8 @@ Value Builder::apply(StringRef name, ArrayRef<Value> given) {
     std::swap(operands.front(), operands.back());
   FloatAttr scalar;
   if (function.has(Function::TakesScalar) && fillOf(operands.back()) &&
-      shapeOf(operands.front()).equals(shape))
+      shapeOf(operands.front()).equals(shape) &&
+      isExactScalar(*fillOf(operands.back()), getElementTypeOrSelf(operands.back())))
     scalar = builder.getF64FloatAttr(*fillOf(operands.pop_back_val()));
 
   // An axis's key tells which operands are broadcast along it.
@@ -116,6 +117,28 @@ Value Builder::apply(StringRef name, ArrayRef<Value> given) {
 
 Value Builder::apply(StringRef function, Value x, double scalar) {
   return apply(function, {x, full(Shape(shapeOf(x).size(), 1), scalar, getElementTypeOrSelf(x))});
+}
+
+Value Builder::bitcast(Value x, Type element) {
+  Type from = getElementTypeOrSelf(x), ui32 = builder.getIntegerType(32, /*isSigned=*/false);
+  if (from == element)
+    return x;
+  if (auto fill = fillOf(x); fill && from.isInteger() && element.isInteger()) {
+    auto bits = uint32_t(int64_t(*fill));
+    return full(shapeOf(x), element == ui32 ? double(bits) : double(int32_t(bits)), element);
+  }
+  if (from != ui32 && element != ui32)
+    return bitcast(bitcast(x, ui32), element);
+
+  ArrayRef<int64_t> shape = shapeOf(x);
+  Shape tiled{productOf(shape)};
+  if (std::optional<int64_t> columns = chooseColumns(tiled, lastWideAxis(shape)))
+    tiled = withLastAxisSplit(tiled, *columns);
+  x = reshape(x, findSharedShape(x, shape).value_or(raisedTo(usualRank, tiled)));
+  auto earlier = x.getDefiningOp<BitcastOp>();
+  if (earlier && getElementTypeOrSelf(earlier.getInput()) == element)
+    return reshape(earlier.getInput(), shape);
+  return reshape(create<BitcastOp>(shapeOf(x), element, x), shape);
 }
 
 Value Builder::reduce(StringRef function, Value x, ArrayRef<int64_t> axes) {

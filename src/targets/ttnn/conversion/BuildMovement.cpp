@@ -21,6 +21,24 @@ bool isPredicate(Value x) {
   return op && findFunction(op.getFunction())->has(Function::Predicate);
 }
 
+Value padByJoining(Builder &b, Value x, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
+                   double fill) {
+  for (int64_t axis : llvm::seq(std::ssize(low))) {
+    auto border = [&](int64_t size) {
+      Shape shape(shapeOf(x));
+      shape[axis] = size;
+      return b.full(shape, fill, getElementTypeOrSelf(x));
+    };
+    SmallVector<Value> parts{x};
+    if (low[axis] > 0)
+      parts.insert(parts.begin(), border(low[axis]));
+    if (high[axis] > 0)
+      parts.push_back(border(high[axis]));
+    x = b.concat(parts, axis);
+  }
+  return x;
+}
+
 } // namespace
 
 std::optional<double> fillOf(Value x) {
@@ -32,22 +50,23 @@ Value Builder::full(ArrayRef<int64_t> shape, double value, Type element) {
   return create<FullOp>(shape, element, builder.getF64FloatAttr(value));
 }
 
-Value Builder::typecast(Value x, Type element, StringRef forcedBy) {
+Value Builder::typecast(Value x, Type element) {
   if (getElementTypeOrSelf(x) == element)
     return x;
+  if (getElementTypeOrSelf(x).isInteger() && element.isInteger())
+    return bitcast(x, element);
   // Small whole numbers are the same in every type.
   if (auto fill = fillOf(x); fill && *fill >= 0 && *fill <= 256 && *fill == std::floor(*fill))
     return full(shapeOf(x), *fill, element);
   if (auto inner = x.getDefiningOp<ReshapeOp>())
-    return reshape(typecast(inner.getInput(), element, forcedBy), shapeOf(x));
+    return reshape(typecast(inner.getInput(), element), shapeOf(x));
   if (auto inner = x.getDefiningOp<TypecastOp>()) {
     bool wasWidened =
         getElementTypeOrSelf(inner.getInput()).isBF16() && getElementTypeOrSelf(x).isF32();
     if (wasWidened || isPredicate(inner.getInput()))
       return typecast(inner.getInput(), element);
   }
-  return create<TypecastOp>(shapeOf(x), element, x,
-                            forcedBy.empty() ? StringAttr() : builder.getStringAttr(forcedBy));
+  return create<TypecastOp>(shapeOf(x), element, x);
 }
 
 Value Builder::reshape(Value x, ArrayRef<int64_t> shape) {
@@ -131,6 +150,8 @@ Value Builder::pad(Value x, ArrayRef<int64_t> low, ArrayRef<int64_t> high, doubl
   if (kept == result)
     return x;
 
+  if (!isExactFill(fill, element))
+    return padByJoining(*this, x, before, after, fill);
   auto isTouched = [&](int64_t axis) { return kept[axis] != result[axis]; };
   AxisGroups groups = groupsAround(kept, isTouched);
   if (groups.size() > maxMovementRank) {
@@ -186,9 +207,10 @@ Value Builder::broadcast(Value x, ArrayRef<int64_t> shape) {
   for (auto [own, size] : llvm::zip_equal(shapeOf(x), shape))
     times.push_back(size / own);
   AxisGroups groups = groupsAround(shape, [&](int64_t axis) { return times[axis] != 1; });
-  times = groups.products(times);
-  return reshape(create<RepeatOp>(groups.products(shape), getElementTypeOrSelf(x),
-                                  reshape(x, groups.products(shapeOf(x))), ArrayRef(times)),
+  // A second axis lets a long row be turned (NarrowRows.h).
+  auto merged = [&](ArrayRef<int64_t> sizes) { return raisedTo(2, groups.products(sizes)); };
+  return reshape(create<RepeatOp>(merged(shape), getElementTypeOrSelf(x),
+                                  reshape(x, merged(shapeOf(x))), merged(times)),
                  shape);
 }
 

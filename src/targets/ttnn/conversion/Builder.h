@@ -26,8 +26,8 @@ public:
 
   // Data movement, in BuildMovement.cpp.
   mlir::Value full(llvm::ArrayRef<int64_t> shape, double value, mlir::Type element);
-  /// `forcedBy` names an op for whose sake precision is lost.
-  mlir::Value typecast(mlir::Value x, mlir::Type element, llvm::StringRef forcedBy = {});
+  /// Between i32 and ui32 the bits stay.
+  mlir::Value typecast(mlir::Value x, mlir::Type element);
   mlir::Value reshape(mlir::Value x, llvm::ArrayRef<int64_t> shape);
   mlir::Value permute(mlir::Value x, llvm::ArrayRef<int64_t> order);
   mlir::Value slice(mlir::Value x, llvm::ArrayRef<int64_t> starts, llvm::ArrayRef<int64_t> sizes,
@@ -52,6 +52,8 @@ public:
   /// The operands have one rank and element type. Their axes of size 1 are broadcast.
   mlir::Value apply(llvm::StringRef function, llvm::ArrayRef<mlir::Value> operands);
   mlir::Value apply(llvm::StringRef function, mlir::Value x, double scalar);
+  /// Among the types of 32 bits.
+  mlir::Value bitcast(mlir::Value x, mlir::Type element);
   /// Leaves the reduced axes with size 1.
   mlir::Value reduce(llvm::StringRef function, mlir::Value x, llvm::ArrayRef<int64_t> axes);
 

@@ -2,6 +2,8 @@
 
 #include "graph/InlineCalls.h"
 #include "graph/Simplify.h"
+#include "stablehlo/ops/BinaryOps.h"
+#include "stablehlo/ops/ReductionOps.h"
 #include "targets/ttnn/conversion/Lowering.h"
 #include "targets/ttnn/ir/Indices.h"
 
@@ -14,9 +16,10 @@ namespace {
 
 Lowerings allLowerings() {
   Lowerings lowerings;
-  for (auto *add : {addConstantLowerings, addElementwiseLowerings, addMovementLowerings,
-                    addReductionLowerings, addPoolingLowerings, addMatrixProductLowerings,
-                    addConvolutionLowerings, addGatherLowerings, addRowLowerings})
+  for (auto *add :
+       {addConstantLowerings, addElementwiseLowerings, addMovementLowerings, addReductionLowerings,
+        addPoolingLowerings, addMatrixProductLowerings, addConvolutionLowerings, addGatherLowerings,
+        addScatterLowerings, addRowLowerings, addIntegerLowerings, addCallLowerings})
     add(lowerings);
   return lowerings;
 }
@@ -34,7 +37,7 @@ Refusal checkTypes(TypeRange types) {
 
 Refusal checkControlFlow(Operation *op) {
   if (auto loop = dyn_cast<stablehlo::WhileOp>(op); loop && !CountedLoop::of(loop))
-    return "a loop must count up from a constant to a constant";
+    return "a loop must count from a constant to a constant";
   if (auto branches = dyn_cast<stablehlo::IfOp>(op); branches && !isIndex(branches.getPred()))
     return "its condition must follow from a loop's counter";
   if (Refusal refusal = checkTypes(op->getResultTypes()); !refusal.empty())
@@ -46,6 +49,8 @@ Refusal checkControlFlow(Operation *op) {
 
 Refusal checkLowering(Operation *op, const Lowerings &lowerings) {
   const Lowering *lowering = lowerings.find(op);
+  if (isa<stablehlo::SortOp>(op))
+    return "TTNN sorts only by one key, with < or >";
   if (!lowering)
     return "the target has nothing that computes it";
   for (TypeRange types : {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
@@ -54,12 +59,16 @@ Refusal checkLowering(Operation *op, const Lowerings &lowerings) {
   return lowering->check(op);
 }
 
-/// Python computes what follows from a counter, and any other index that the device cannot.
+/// Python computes what follows from a counter, and any other index that the device cannot, or that
+/// might need 64 bits.
 bool isLeftToPython(Operation *op, const Lowerings &lowerings) {
   if (op->getNumResults() != 1 || op->getNumOperands() == 0)
     return false;
-  return (op->getParentOfType<stablehlo::WhileOp>() && isCounted(op->getResult(0))) ||
-         (!checkLowering(op, lowerings).empty() && isIndex(op->getResult(0)));
+  Value result = op->getResult(0);
+  bool mayWrap = isa<stablehlo::AddOp, stablehlo::SubtractOp, stablehlo::MulOp>(op) &&
+                 getElementTypeOrSelf(result).isInteger(64);
+  return (op->getParentOfType<stablehlo::WhileOp>() && isCounted(result)) ||
+         ((mayWrap || !checkLowering(op, lowerings).empty()) && isIndex(result));
 }
 
 Refusal check(Operation *op, const Lowerings &lowerings) {
@@ -100,11 +109,12 @@ LogicalResult checkSupport(ModuleOp module, const Lowerings &lowerings) {
 /// lowerings look at them, and those that compute indices are still used after it.
 class FunctionConverter {
 public:
-  FunctionConverter(MLIRContext *context, const Lowerings &lowerings)
-      : lowerings(lowerings), builder(context), c(builder) {}
+  FunctionConverter(ModuleOp module, const Lowerings &lowerings)
+      : lowerings(lowerings), builder(module.getContext()), c(builder, chipsOf(module)) {}
 
   void convert(func::FuncOp function) {
     Block &body = function.front();
+    body.walk([&](Operation *op) { modelOps.insert(op); });
     for (Value argument : body.getArguments())
       receive(argument);
     convert(body);
@@ -128,7 +138,7 @@ private:
         convert(loop);
       else if (auto branches = dyn_cast<stablehlo::IfOp>(op))
         convert(branches);
-      else if (!isa<UnrealizedConversionCastOp>(op) && !isa<TtnnDialect>(op->getDialect()))
+      else if (modelOps.contains(op))
         lower(op);
     }
   }
@@ -201,6 +211,7 @@ private:
   const Lowerings &lowerings;
   OpBuilder builder;
   Converter c;
+  DenseSet<Operation *> modelOps;
   SmallVector<UnrealizedConversionCastOp> received;
   SmallVector<std::pair<OpOperand *, Value>> passed;
 };
@@ -222,7 +233,7 @@ LogicalResult convertStablehloToTtnn(ModuleOp module) {
     return failure();
   for (auto function : module.getOps<func::FuncOp>()) {
     recordModelTypes(function);
-    FunctionConverter(module.getContext(), lowerings).convert(function);
+    FunctionConverter(module, lowerings).convert(function);
   }
   return graph::simplify(module);
 }

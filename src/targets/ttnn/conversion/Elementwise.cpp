@@ -1,5 +1,4 @@
 #include "stablehlo/ops/BinaryOps.h"
-#include "stablehlo/ops/ConversionOps.h"
 #include "targets/ttnn/conversion/Lowering.h"
 #include "targets/ttnn/ir/Functions.h"
 
@@ -13,9 +12,18 @@ struct Counterpart {
   StringLiteral op, function, onBooleans = "";
 };
 
-constexpr Counterpart counterparts[] = {{"chlo.erf", "erf"},
+constexpr Counterpart counterparts[] = {{"chlo.acos", "acos"},
+                                        {"chlo.acosh", "acosh"},
+                                        {"chlo.asin", "asin"},
+                                        {"chlo.asinh", "asinh"},
+                                        {"chlo.atan", "atan"},
+                                        {"chlo.atanh", "atanh"},
+                                        {"chlo.cosh", "cosh"},
+                                        {"chlo.erf", "erf"},
+
                                         {"chlo.erfc", "erfc"},
-                                        {"chlo.square", "square"},
+                                        {"chlo.sinh", "sinh"},
+                                        {"chlo.tan", "tan"},
                                         {"stablehlo.abs", "abs"},
                                         {"stablehlo.add", "add", "logical_or"},
                                         {"stablehlo.and", "bitwise_and", "logical_and"},
@@ -35,7 +43,7 @@ constexpr Counterpart counterparts[] = {{"chlo.erf", "erf"},
                                         {"stablehlo.minimum", "minimum", "logical_and"},
                                         {"stablehlo.multiply", "multiply", "logical_and"},
                                         {"stablehlo.negate", "neg"},
-                                        {"stablehlo.not", "bitwise_not", "logical_not"},
+                                        {"stablehlo.not", "logical_not", "logical_not"},
                                         {"stablehlo.or", "bitwise_or", "logical_or"},
                                         {"stablehlo.power", "pow"},
                                         {"stablehlo.remainder", "fmod"},
@@ -50,16 +58,15 @@ constexpr Counterpart counterparts[] = {{"chlo.erf", "erf"},
                                         {"stablehlo.xor", "bitwise_xor", "logical_xor"}};
 
 StringRef functionFor(const Counterpart &counterpart, Operation *op) {
+  if (isa<stablehlo::RemOp>(op) && storedTypeOf(op->getOperand(0)).isUnsignedInteger())
+    return "remainder";
   bool isBoolean = getElementTypeOrSelf(op->getOperand(0)).isInteger(1);
   return isBoolean ? counterpart.onBooleans : counterpart.function;
 }
 
 Refusal checkCounterpart(const Counterpart &counterpart, Operation *op) {
   const Function *function = findFunction(functionFor(counterpart, op));
-  Type element = storedTypeOf(op->getOperand(0));
-  bool isExact = !element.isUnsignedInteger() || !isa<stablehlo::DivOp>(op);
-  if (function && function->has(isa<FloatType>(element) ? Function::Floats : Function::Integers) &&
-      isExact)
+  if (function && function->takes(storedTypeOf(op->getOperand(0))))
     return {};
   return ("TTNN's " + counterpart.function + " does not take its element type").str();
 }
@@ -75,8 +82,12 @@ SmallVector<Value> operandsOf(Converter &c, Operation *op) {
 Value lowerCounterpart(const Counterpart &counterpart, Converter &c, Operation *op) {
   if (Value activation = emitActivation(c, op))
     return activation;
-  return c.typecast(c.apply(functionFor(counterpart, op), operandsOf(c, op)),
-                    storedTypeOf(op->getResult(0)));
+  Value result = op->getResult(0);
+  Value y =
+      c.typecast(c.apply(functionFor(counterpart, op), operandsOf(c, op)), storedTypeOf(result));
+  bool mayOverflow =
+      isa<stablehlo::AddOp, stablehlo::SubtractOp, stablehlo::MulOp, stablehlo::DivOp>(op);
+  return mayOverflow ? wrapAround(c, y, getElementTypeOrSelf(result)) : y;
 }
 
 Refusal checkCompare(stablehlo::CompareOp op) {
@@ -103,13 +114,6 @@ Value lowerClamp(Converter &c, stablehlo::ClampOp op) {
   return c.apply("minimum", {c.apply("maximum", {operands[1], operands[0]}), operands[2]});
 }
 
-Value lowerConvert(Converter &c, stablehlo::ConvertOp op) {
-  Value x = c.compact(op.getOperand());
-  if (getElementTypeOrSelf(op.getType()).isInteger(1))
-    x = c.apply("ne", x, 0);
-  return c.typecast(x, storedTypeOf(op));
-}
-
 } // namespace
 
 void addElementwiseLowerings(Lowerings &lowerings) {
@@ -121,7 +125,6 @@ void addElementwiseLowerings(Lowerings &lowerings) {
   lowerings.add(lowerCompare, checkCompare);
   lowerings.add(lowerSelect);
   lowerings.add(lowerClamp);
-  lowerings.add(lowerConvert);
 }
 
 } // namespace faltung::ttnn

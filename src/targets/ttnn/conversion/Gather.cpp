@@ -10,9 +10,7 @@ namespace faltung::ttnn {
 namespace {
 
 Refusal checkGather(stablehlo::GatherOp op) {
-  return RowLookup::of(op) ? ""
-                           : "TTNN's embedding looks up whole rows, but this takes parts of an "
-                             "axis or has batching dimensions";
+  return RowLookup::of(op) ? "" : "it does not take whole rows; expand it for TTNN first";
 }
 
 /// The number of each row, as [1, count]. The indices are clamped, as StableHLO demands.
@@ -31,24 +29,24 @@ Value rowNumbers(Converter &c, stablehlo::GatherOp op, ArrayRef<int64_t> indexed
   return c.typecast(rows, c.builder.getIntegerType(32, /*isSigned=*/false));
 }
 
-Value lookUp(Converter &c, Value rows, Value table, StringRef forcedBy) {
+Value lookUp(Converter &c, Value rows, Value table) {
   Type bf16 = c.builder.getBF16Type();
   Value found = c.create<EmbeddingOp>({1, shapeOf(rows)[1], shapeOf(table)[1]}, bf16, rows,
-                                      c.typecast(table, bf16, forcedBy));
+                                      c.typecast(table, bf16));
   return c.typecast(found, getElementTypeOrSelf(table));
 }
 
 /// The library's table is bf16, which holds a byte exactly. So each byte is looked up by itself.
-Value lookUpIntegers(Converter &c, Value rows, Value table) {
-  Value result;
+Value lookUpBytes(Converter &c, Value rows, Value table) {
+  Value words = c.bitcast(table, c.builder.getI32Type()), result;
   for (int shift = 0; shift < 32; shift += 8) {
     Value bytes =
-        c.apply("bitwise_and", shift ? c.apply("bitwise_right_shift", table, shift) : table, 255);
-    Value found = lookUp(c, rows, bytes, {});
+        c.apply("bitwise_and", shift ? c.apply("bitwise_right_shift", words, shift) : words, 255);
+    Value found = lookUp(c, rows, bytes);
     result = shift ? c.apply("bitwise_or", {result, c.apply("bitwise_left_shift", found, shift)})
                    : found;
   }
-  return result;
+  return c.bitcast(result, getElementTypeOrSelf(table));
 }
 
 Value gatherByCounter(Converter &c, stablehlo::GatherOp op, const RowLookup &lookup) {
@@ -70,8 +68,7 @@ Value lowerGather(Converter &c, stablehlo::GatherOp op) {
   Value rows = rowNumbers(c, op, indexed);
   table = c.reshape(table,
                     {productOf(indexed), productOf(shapeOf(table).drop_front(lookup.indexedAxes))});
-  Value found = isa<FloatType>(storedTypeOf(op)) ? lookUp(c, rows, table, "embedding")
-                                                 : lookUpIntegers(c, rows, table);
+  Value found = (storedTypeOf(op).isBF16() ? lookUp : lookUpBytes)(c, rows, table);
   return c.permute(c.reshape(found, lookup.rowsShape), lookup.resultOrder);
 }
 

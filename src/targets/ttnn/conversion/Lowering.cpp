@@ -4,18 +4,6 @@ using namespace mlir;
 
 namespace faltung::ttnn {
 
-Type storedType(Type element) {
-  MLIRContext *context = element.getContext();
-  if (element.isBF16() || element.isInteger(1))
-    return BFloat16Type::get(context);
-  if (element.isF16() || element.isF32() || element.isF64())
-    return Float32Type::get(context);
-  if (element.isInteger(32) || element.isInteger(64))
-    return IntegerType::get(
-        context, 32, element.isUnsignedInteger() ? IntegerType::Unsigned : IntegerType::Signless);
-  return {};
-}
-
 std::optional<double> scalarOf(Value tensor) {
   DenseElementsAttr value = stablehlo::splatOf(tensor);
   if (!value || !storedTypeOf(tensor))

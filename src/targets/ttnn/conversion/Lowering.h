@@ -1,18 +1,12 @@
 #pragma once
 
+#include "targets/ttnn/StoredTypes.h"
 #include "targets/ttnn/conversion/Builder.h"
+#include "targets/ttnn/ir/Chip.h"
 
 #include <functional>
 
 namespace faltung::ttnn {
-
-/// The element type in which TTNN stores one of the model's, or null. Booleans are 0 and 1 in bf16.
-mlir::Type storedType(mlir::Type element);
-
-/// The same, for the elements of a tensor of the model.
-inline mlir::Type storedTypeOf(mlir::Value tensor) {
-  return storedType(getElementTypeOrSelf(tensor));
-}
 
 /// The value of a tensor of the model whose elements are a known constant.
 std::optional<double> scalarOf(mlir::Value tensor);
@@ -20,7 +14,8 @@ std::optional<double> scalarOf(mlir::Value tensor);
 /// A builder that knows what the model's values have become.
 class Converter : public Builder {
 public:
-  explicit Converter(mlir::OpBuilder &builder) : Builder(builder, builder.getUnknownLoc()) {}
+  Converter(mlir::OpBuilder &builder, Chips chips)
+      : Builder(builder, builder.getUnknownLoc()), chips(std::move(chips)) {}
 
   /// Says what a value has become. That may be compact, as below.
   void define(mlir::Value original, mlir::Value compact);
@@ -29,6 +24,8 @@ public:
 
   /// The same, but with size 1 on the axes along which it is known to repeat.
   mlir::Value compact(mlir::Value original) const { return forms.at(original).compact; }
+
+  const Chips chips;
 
 private:
   struct Forms {
@@ -75,7 +72,13 @@ void addPoolingLowerings(Lowerings &lowerings);
 void addMatrixProductLowerings(Lowerings &lowerings);
 void addConvolutionLowerings(Lowerings &lowerings);
 void addGatherLowerings(Lowerings &lowerings);
+void addScatterLowerings(Lowerings &lowerings);
 void addRowLowerings(Lowerings &lowerings);
+void addIntegerLowerings(Lowerings &lowerings);
+void addCallLowerings(Lowerings &lowerings);
+
+/// What is left of an i32 in the model's `element`, if that is an integer of 8 or 16 bits.
+mlir::Value wrapAround(Builder &b, mlir::Value x, mlir::Type element);
 
 /// Emits `softmax` or `silu` if `op` is the last op of one that is spelled out. Null otherwise.
 mlir::Value emitActivation(Converter &c, mlir::Operation *op);

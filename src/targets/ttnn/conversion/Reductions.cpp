@@ -52,9 +52,10 @@ Value lowerReduce(Converter &c, stablehlo::ReduceOp op) {
   Value x = c.typecast(c[input], storedTypeOf(result));
   x = c.reshape(c.reduce(reduction, x, op.getDimensions()), shapeOf(result));
   std::optional<double> known = scalarOf(init);
-  return known && isIdentity(combiner, *known, getElementTypeOrSelf(result))
-             ? x
-             : c.apply(step, {x, start});
+  Type element = getElementTypeOrSelf(result);
+  if (!known || !isIdentity(combiner, *known, element))
+    x = c.apply(step, {x, start});
+  return combiner == Combiner::Sum ? wrapAround(c, x, element) : x;
 }
 
 } // namespace

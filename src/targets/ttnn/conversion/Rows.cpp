@@ -8,20 +8,15 @@ using namespace mlir;
 namespace faltung::ttnn {
 namespace {
 
-/// Along an axis that is taken whole, every start is clamped to 0.
-Refusal checkStarts(ValueRange starts, ArrayRef<int64_t> whole, ArrayRef<int64_t> part) {
-  for (auto [start, length, size] : llvm::zip_equal(starts, whole, part))
-    if (size != length && !scalarOf(start) && !isIndex(start))
-      return "its start is known only at run time, and does not follow from a loop's counter";
-  return {};
-}
-
-Refusal checkDynamicSlice(stablehlo::DynamicSliceOp op) {
-  return checkStarts(op.getStartIndices(), shapeOf(op.getOperand()), shapeOf(op));
-}
-
-Refusal checkDynamicUpdate(stablehlo::DynamicUpdateSliceOp op) {
-  return checkStarts(op.getStartIndices(), shapeOf(op), shapeOf(op.getUpdate()));
+/// A start as Python knows it. One that is data is fetched from where it is.
+Value indexOf(Converter &c, Value start) {
+  if (isIndex(start))
+    return start;
+  Type i32 = c.builder.getI32Type();
+  Value x = c.reshape(c[start], {1});
+  if (storedTypeOf(start).isUnsignedInteger())
+    x = c.typecast(c.apply("minimum", x, INT32_MAX), i32);
+  return c.create<ToIndexOp>({}, i32, x);
 }
 
 int64_t clamped(double start, int64_t length, int64_t size) {
@@ -36,7 +31,7 @@ Value lowerDynamicSlice(Converter &c, stablehlo::DynamicSliceOp op) {
     std::optional<double> known = scalarOf(start);
     starts.push_back(clamped(known.value_or(0), length, size));
     if (!known && size != length)
-      x = c.sliceRows(x, int64_t(axis), start, size);
+      x = c.sliceRows(x, int64_t(axis), indexOf(c, start), size);
   }
   return c.slice(x, starts, shapeOf(op), Shape(starts.size(), 1));
 }
@@ -50,8 +45,9 @@ Value updated(Converter &c, Value x, Value update, ValueRange starts, int64_t ax
     return updated(c, x, update, starts, axis + 1);
   std::optional<double> known = scalarOf(starts[axis]);
   if (!known) {
-    update = updated(c, c.sliceRows(x, axis, starts[axis], size), update, starts, axis + 1);
-    return c.updateRows(x, update, axis, starts[axis]);
+    Value start = indexOf(c, starts[axis]);
+    update = updated(c, c.sliceRows(x, axis, start, size), update, starts, axis + 1);
+    return c.updateRows(x, update, axis, start);
   }
   int64_t start = clamped(*known, length, size), end = start + size;
   SmallVector<Value> parts;
@@ -86,8 +82,8 @@ Value emitRowSelection(Converter &c, Operation *select) {
 }
 
 void addRowLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerDynamicSlice, checkDynamicSlice);
-  lowerings.add(lowerDynamicUpdate, checkDynamicUpdate);
+  lowerings.add(lowerDynamicSlice);
+  lowerings.add(lowerDynamicUpdate);
 }
 
 } // namespace faltung::ttnn

@@ -25,15 +25,65 @@ constexpr StringLiteral preamble = R"py("""A model for Tenstorrent's TTNN, writt
 import torch
 import ttnn
 
-COMPUTE = ttnn.WormholeComputeKernelConfig(
-    math_fidelity=ttnn.MathFidelity.HiFi4, math_approx_mode=False, fp32_dest_acc_en=True
-)
+
+def precise(device):
+    # With sums in f32, a fault of Wormhole's makes its highest fidelity less exact than the next.
+    is_wormhole = device.arch() == ttnn.Arch.WORMHOLE_B0
+    return ttnn.WormholeComputeKernelConfig(
+        math_fidelity=ttnn.MathFidelity.HiFi3 if is_wormhole else ttnn.MathFidelity.HiFi4,
+        math_approx_mode=False, fp32_dest_acc_en=True,
+    )
 
 
 def checked(tensor, name, shape, dtype):
     if list(tensor.shape) != shape:
         raise ValueError(f"{name} must have shape {shape}, but has {list(tensor.shape)}")
-    return tensor.detach().to(dtype).contiguous()
+    result = tensor.detach().to(dtype).contiguous()
+    if tensor.dtype != dtype:
+        lost = result.isinf() != tensor.isinf() if dtype.is_floating_point else result.to(tensor.dtype) != tensor
+        if lost.any():
+            value = tensor.flatten()[lost.flatten().nonzero()[0, 0]].item()
+            raise OverflowError(f"{name} holds {value}, which does not fit {dtype}")
+    return result
+)py";
+
+constexpr StringLiteral guardFunction = R"py(
+
+def guard(x, has_wrapped, subject):
+    if has_wrapped.item():
+        raise OverflowError(f"{subject} gives a number that does not fit the 32 bits of TTNN's integers")
+    return x
+)py";
+
+constexpr StringLiteral windowConfigs = R"py(
+
+SHARDINGS = {
+    "height": ttnn.TensorMemoryLayout.HEIGHT_SHARDED,
+    "block": ttnn.TensorMemoryLayout.BLOCK_SHARDED,
+    "width": ttnn.TensorMemoryLayout.WIDTH_SHARDED,
+}
+
+
+def conv2d_config(sharding=None, act_block_h=0):
+    # The tables of positions stay with each compiled call, and would soon fill the cores.
+    return ttnn.Conv2dConfig(
+        shard_layout=SHARDINGS.get(sharding), act_block_h_override=act_block_h,
+        config_tensors_in_dram=True, enable_kernel_stride_folding=False,
+    )
+
+
+def slices(axis, count):
+    kind = ttnn.Op2DDRAMSliceWidth if axis else ttnn.Op2DDRAMSliceHeight
+    return ttnn.Op2DSliceConfig(slice_type=kind, num_slices=count)
+)py";
+
+constexpr StringLiteral attentionConfig = R"py(
+
+def attention_config(device, chunk_size):
+    return ttnn.SDPAProgramConfig(
+        compute_with_storage_grid_size=device.compute_with_storage_grid_size(),
+        q_chunk_size=chunk_size, k_chunk_size=chunk_size, exp_approx_mode=False,
+    )
 )py";
 
 constexpr StringLiteral conv3dConfig = R"py(
@@ -41,9 +91,16 @@ constexpr StringLiteral conv3dConfig = R"py(
 def conv3d_config(device, dtype, C_in_block):
     return ttnn.Conv3dConfig(
         weights_dtype=dtype, output_layout=ttnn.ROW_MAJOR_LAYOUT, C_in_block=C_in_block, C_out_block=32,
-        compute_with_storage_grid_size=device.compute_with_storage_grid_size(),
+        H_out_block=4, W_out_block=8, compute_with_storage_grid_size=device.compute_with_storage_grid_size(),
     )
 )py";
+
+Type modelTypeOf(Value argument) {
+  auto function = cast<func::FuncOp>(argument.getParentBlock()->getParentOp());
+  auto type = function.getArgAttrOfType<TypeAttr>(cast<BlockArgument>(argument).getArgNumber(),
+                                                  modelTypeAttributeName);
+  return type ? type.getValue() : Type();
+}
 
 void writePrepare(std::string &text, func::CallOp call, const EmitterOptions &options) {
   text += "\n\ndef prepare(weights, device):\n";
@@ -55,7 +112,7 @@ void writePrepare(std::string &text, func::CallOp call, const EmitterOptions &op
   FunctionWriter writer(text, options);
   for (auto [weight, argument] : llvm::zip_equal(call.getOperands(), function.getArguments())) {
     const std::string &name = options.argumentNames[cast<BlockArgument>(weight).getArgNumber()];
-    writer.addArgument(argument, "weights[" + pythonString(name) + "]", name);
+    writer.addArgument(argument, modelTypeOf(weight), "weights[" + pythonString(name) + "]", name);
   }
   writer.writeBody(function);
 }
@@ -67,7 +124,8 @@ void writeForward(std::string &text, func::FuncOp function, func::CallOp call,
   int64_t inputs = 0;
   for (auto [argument, name] : llvm::zip_equal(function.getArguments(), options.argumentNames))
     if (!graph::isWeightArgument(argument))
-      writer.addArgument(argument, "inputs[" + llvm::itostr(inputs++) + "]", name);
+      writer.addArgument(argument, modelTypeOf(argument), "inputs[" + llvm::itostr(inputs++) + "]",
+                         name);
   text += "    if len(inputs) != " + llvm::itostr(inputs) + ":\n";
   text += "        raise ValueError(f\"inputs must be a list of " + llvm::itostr(inputs) +
           ", but has {len(inputs)}\")\n";
@@ -88,8 +146,14 @@ std::string emitPython(func::FuncOp function, const EmitterOptions &options) {
         })
         .wasInterrupted();
   };
-  if (hasOp([](Operation *op) { return isa<Conv3dOp>(op); }))
+  if (hasOp(llvm::IsaPred<Conv2dOp, ConvTranspose2dOp, MaxPool2dOp, AvgPool2dOp>))
+    text += windowConfigs;
+  if (hasOp(llvm::IsaPred<Conv3dOp>))
     text += conv3dConfig;
+  if (hasOp(llvm::IsaPred<AttentionOp>))
+    text += attentionConfig;
+  if (hasOp(llvm::IsaPred<GuardOp>))
+    text += guardFunction;
   if (hasOp(takesIndex))
     text += rowFunctions;
   auto call = dyn_cast<func::CallOp>(function.front().front());

@@ -40,10 +40,14 @@ Bracketed indexConstant(DenseElementsAttr values) {
 
 } // namespace
 
-void FunctionWriter::addArgument(Value value, const std::string &expression, StringRef name) {
+void FunctionWriter::addArgument(Value value, Type modelType, const std::string &expression,
+                                 StringRef name) {
+  Type element = getElementTypeOrSelf(value);
+  bool isWidened = modelType && modelType.isInteger() && modelType.getIntOrFloatBitWidth() < 32;
   arguments[value] = {"checked(",
                       {expression, pythonString(name), pythonList(shapeOf(value)),
-                       torchType(getElementTypeOrSelf(value))}};
+                       torchType(isWidened ? modelType : element)},
+                      isWidened ? ").to(" + torchType(element) + ")" : ")"};
 }
 
 void FunctionWriter::addPrepared(OpResult value) {
@@ -75,10 +79,14 @@ void FunctionWriter::writeOps(Block &block) {
 void FunctionWriter::writeCall(Operation *op) {
   writeLocation(op);
   Names operands = namesOf(op->getOperands());
-  if (auto cast = dyn_cast<TypecastOp>(op); cast && cast.getForcedBy())
-    writeLine("# Rounded, because ttnn." + *cast.getForcedBy() + " takes only bfloat16.");
-  bool isTorch = storageOf(op->getResult(0)) == Storage::Torch && !isa<ToTorchOp>(op);
+  std::optional<Storage> storage = storageOf(op->getResult(0));
+  bool isTorch = storage.value_or(Storage::Torch) == Storage::Torch && !isa<ToTorchOp>(op);
   Bracketed call = (takesIndex(op) ? rowCall : isTorch ? torchCall : ttnnCall)(op, operands);
+  if (auto guard = dyn_cast<GuardOp>(op)) {
+    std::string place = options.describeLocation(op->getLoc());
+    call.items.push_back(
+        pythonString(guard.getSubject().str() + (place.empty() ? "" : " at " + place)));
+  }
   std::string targets = nameAnew(op->getResult(0));
   if (keepsItsWeights(op)) {
     call.items.push_back("return_weights_and_bias=True");

@@ -13,8 +13,10 @@ class FunctionWriter {
 public:
   FunctionWriter(std::string &text, const EmitterOptions &options) : text(text), options(options) {}
 
-  /// A value that the caller owns, and that has to be checked before its first use.
-  void addArgument(mlir::Value value, const std::string &expression, llvm::StringRef name);
+  /// A value that the caller owns, and that has to be checked before its first use. `modelType`
+  /// is null if the model's element type is the stored one.
+  void addArgument(mlir::Value value, mlir::Type modelType, const std::string &expression,
+                   llvm::StringRef name);
   void addPrepared(mlir::OpResult value);
   void writeBody(mlir::func::FuncOp function);
 

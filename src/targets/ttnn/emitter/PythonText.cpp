@@ -37,6 +37,10 @@ std::string pythonNumber(double value, Type element) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
+std::string pythonFill(double value, Type element) {
+  return pythonNumber(element.isInteger() && value > INT32_MAX ? value - 0x1p32 : value, element);
+}
+
 static std::string typeName(Type element) {
   if (element.isInteger(1))
     return "bool";

@@ -78,9 +78,9 @@ Bracketed rowCall(Operation *op, ArrayRef<std::string> operands) {
   Type element = cast<ShapedType>(op->getResult(0).getType()).getElementType();
   const std::string &x = operands.front(), &index = operands.back();
   if (isa<FromIndexOp>(op))
-    return {llvm::formatv("{0}.expand({1}).to(", index, shape.front()),
-            {torchType(element)},
-            ").contiguous()"};
+    return {"checked(",
+            {llvm::formatv("{0}.expand({1})", index, shape.front()), pythonString("an index"),
+             pythonList(shape), torchType(element)}};
 
   int64_t axis = op->getAttrOfType<IntegerAttr>("dim").getInt();
   int64_t rows = shape[axis], length = shapeOf(op->getOperand(0))[axis];
@@ -110,7 +110,9 @@ Bracketed rowCall(Operation *op, ArrayRef<std::string> operands) {
       })
       .Case([&](SelectRowsOp op) -> Bracketed {
         std::string other =
-            op.getOther() ? operands[1] : pythonNumber(op.getFill()->convertToDouble(), element);
+            op.getOther()
+                ? operands[1]
+                : (isTorch ? pythonNumber : pythonFill)(op.getFill()->convertToDouble(), element);
         if (!isTorch)
           return {
               "select_rows(",

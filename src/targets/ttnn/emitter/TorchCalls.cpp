@@ -72,6 +72,7 @@ Bracketed torchCall(Operation *op, ArrayRef<std::string> operands) {
         return {"torch.full(",
                 {shape, pythonNumber(op.getFillValue().convertToDouble(), element), type}};
       })
+      .Case([&](ToIndexOp) -> Bracketed { return {x + ".reshape(", {"[]"}}; })
       .Case([&](TypecastOp) -> Bracketed { return {x + ".to(", {torchType(element)}}; })
       .Case([&](PermuteOp op) -> Bracketed {
         return {x + ".permute(", {pythonList(op.getDims())}, ").contiguous()"};

@@ -5,6 +5,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -14,7 +15,7 @@ namespace {
 using stablehlo::shapeOf;
 
 constexpr const char *onDevice = "device=device", *inDram = "memory_config=ttnn.DRAM_MEMORY_CONFIG",
-                     *precisely = "compute_kernel_config=COMPUTE";
+                     *precisely = "compute_kernel_config=precise(device)";
 
 std::string layoutOf(Operation *op) {
   return storageOf(op->getResult(0)) == Storage::Tile ? "ttnn.TILE_LAYOUT"
@@ -53,16 +54,32 @@ Bracketed convolutionCall(StringRef function, ArrayRef<std::string> operands) {
   return call;
 }
 
-Bracketed conv2dCall(Operation *op, ArrayRef<std::string> operands) {
+template <typename Op>
+std::string slicesOf(Op op) {
+  return llvm::formatv("slices({0}, {1})", op.getSliceAxis(), op.getNumSlices());
+}
+
+template <typename Op>
+Bracketed conv2dCall(Op op, ArrayRef<std::string> operands) {
   Bracketed call = convolutionCall(op->getName().getStringRef(), operands);
   call.items.append(
       {channels("in_channels", op->getOperand(0)), channels("out_channels", op->getResult(0))});
   addKeywords(call, op,
               {"batch_size", "input_height", "input_width", "kernel_size", "stride", "padding",
                "output_padding", "dilation", "groups"});
-  if (isa<ConvTranspose2dOp>(op))
+  constexpr bool isTransposed = std::is_same_v<Op, ConvTranspose2dOp>;
+  if (isTransposed)
     call.items.push_back("mirror_kernel=False");
-  call.items.append({typeOf(op), "compute_config=COMPUTE", inDram});
+  // The others leave their result in DRAM by themselves, and warn if they are told to.
+  if (isTransposed && op.getNumSlices() == 1)
+    call.items.push_back(inDram);
+  call.items.append({typeOf(op), "compute_config=precise(device)"});
+  if (productOf(op.getKernelSize()) == 1 && productOf(op.getStride()) == 1)
+    call.items.push_back("conv_config=conv2d_config()");
+  else
+    call.items.append({llvm::formatv("conv_config=conv2d_config(\"{0}\", {1})", op.getSharding(),
+                                     op.getActBlockH()),
+                       (isTransposed ? "dram_slice_config=" : "slice_config=") + slicesOf(op)});
   return call;
 }
 
@@ -76,12 +93,37 @@ Bracketed conv3dCall(Conv3dOp op, ArrayRef<std::string> operands) {
   return call;
 }
 
-Bracketed poolCall(Operation *op, const std::string &x) {
+template <typename Op>
+Bracketed poolCall(Op op, const std::string &x) {
   Bracketed call{op->getName().getStringRef().str() + "(", {x}};
   addKeywords(call, op, {"batch_size", "input_h", "input_w"});
   call.items.push_back(channels("channels", op->getResult(0)));
   addKeywords(call, op, {"kernel_size", "stride", "padding", "dilation", "divisor_override"});
-  call.items.push_back(inDram);
+  call.items.append({llvm::formatv("applied_shard_scheme=SHARDINGS[\"{0}\"]", op.getSharding()),
+                     "dram_slice_config=" + slicesOf(op), "config_tensor_in_dram=True", inDram});
+  if (std::is_same_v<Op, AvgPool2dOp>)
+    call.items.push_back(precisely);
+  return call;
+}
+
+std::string floatKeyword(StringRef name, const APFloat &value, Operation *op) {
+  return name.str() + "=" +
+         pythonNumber(value.convertToDouble(), Float32Type::get(op->getContext()));
+}
+
+template <typename Op>
+Bracketed normCall(Op op, ArrayRef<std::string> operands) {
+  Bracketed call{op->getName().getStringRef().str() + "(",
+                 {operands[0], floatKeyword("epsilon", op.getEpsilon(), op)}};
+  for (auto [keyword, factor] : llvm::zip(std::array{"weight=", "bias="}, operands.drop_front()))
+    call.items.push_back(keyword + factor);
+  if constexpr (std::is_same_v<Op, GroupNormOp>) {
+    addKeywords(call, op, {"num_groups", "num_out_blocks"});
+    call.items.append({llvm::formatv("core_grid=ttnn.CoreGrid(x={0}, y={1})", op.getCoreGrid()[0],
+                                     op.getCoreGrid()[1]),
+                       "inplace=False", "use_welford=True"});
+  }
+  call.items.push_back(precisely);
   return call;
 }
 
@@ -114,8 +156,9 @@ Bracketed ttnnCall(Operation *op, ArrayRef<std::string> operands) {
   };
   return llvm::TypeSwitch<Operation *, Bracketed>(op)
       .Case([&](FullOp op) {
-        return call({shape, numberFor(op, op.getFillValue()), typeOf(op), "layout=" + layoutOf(op),
-                     onDevice});
+        return call({shape,
+                     pythonFill(op.getFillValue().convertToDouble(), op.getType().getElementType()),
+                     typeOf(op), "layout=" + layoutOf(op), onDevice});
       })
       .Case([&](FromTorchOp op) {
         return storageOf(op) == Storage::Host
@@ -123,7 +166,8 @@ Bracketed ttnnCall(Operation *op, ArrayRef<std::string> operands) {
                    : call({typeOf(op), "layout=" + layoutOf(op), onDevice});
       })
       .Case([&](ToLayoutOp) { return call({layoutOf(op)}); })
-      .Case([&](TypecastOp op) { return call({ttnnType(op.getType().getElementType())}); })
+      .Case<TypecastOp, BitcastOp>(
+          [&](auto op) { return call({ttnnType(op.getType().getElementType())}); })
       .Case([&](ReshapeOp) { return call({shape}); })
       .Case([&](PermuteOp op) { return call({pythonList(op.getDims())}); })
       .Case([&](RepeatOp op) { return call({pythonList(op.getRepeatDims())}); })
@@ -150,14 +194,38 @@ Bracketed ttnnCall(Operation *op, ArrayRef<std::string> operands) {
         return {"ttnn.linear(",
                 {operands[0], operands[1], "bias=" + operands[2], typeOf(op), precisely}};
       })
-      .Case<Conv2dOp, ConvTranspose2dOp>([&](Operation *) { return conv2dCall(op, operands); })
+      .Case<Conv2dOp, ConvTranspose2dOp>([&](auto op) { return conv2dCall(op, operands); })
       .Case([&](PrepareConv3dWeightsOp op) -> Bracketed {
         return {"ttnn.experimental.prepare_conv3d_weights(",
                 {"weight_tensor=" + operands[0], "C_in_block=" + llvm::utostr(op.getCInBlock()),
                  onDevice}};
       })
       .Case([&](Conv3dOp op) { return conv3dCall(op, operands); })
-      .Case<MaxPool2dOp, AvgPool2dOp>([&](Operation *) { return poolCall(op, operands[0]); })
+      .Case<MaxPool2dOp, AvgPool2dOp>([&](auto op) { return poolCall(op, operands[0]); })
+      .Case<LayerNormOp, RmsNormOp, GroupNormOp>([&](auto op) { return normCall(op, operands); })
+      .Case([&](AttentionOp op) {
+        return call(
+            {op.getIsCausal() ? "is_causal=True" : "is_causal=False",
+             floatKeyword("scale", op.getScale(), op),
+             llvm::formatv("program_config=attention_config(device, {0})", op.getChunkSize()),
+             precisely},
+            "ttnn.transformer.scaled_dot_product_attention");
+      })
+      .Case([&](UpsampleOp op) { return call({pythonList(op.getScaleFactor())}); })
+      .Case([&](ArgmaxOp) { return call({"dim=3", "keepdim=True"}); })
+      .Case([&](ArgsortOp) -> Bracketed {
+        return {"ttnn.sort(", {operands[0], "dim=3", "stable=True"}, ")[1]"};
+      })
+      .Case([&](TakeAlongOp) -> Bracketed {
+        return {"ttnn.gather(", {operands[0], "3", operands[1]}};
+      })
+      .Case([&](PutAlongOp op) {
+        Bracketed result{"ttnn.scatter(", {operands[0], "3", operands[1], operands[2]}};
+        if (op.getReduce())
+          result.items.push_back("reduce=" + pythonString(*op.getReduce()));
+        return result;
+      })
+      .Case([&](GuardOp) { return call({}, "guard"); })
       .Default(call({}));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stablehlo/TensorBuilder.h"
+#include "targets/ttnn/ir/CoreMemory.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -23,6 +24,27 @@ inline mlir::LogicalResult expectResult(mlir::Operation *op, llvm::ArrayRef<int6
     if (getElementTypeOrSelf(operand) != getElementTypeOrSelf(op->getResult(0)))
       return op->emitOpError("operands and result must have one element type");
   return expectShape(op, "the result", op->getResult(0), shape);
+}
+
+/// Checks that the result has the shape and the elements of one operand.
+inline mlir::LogicalResult expectLike(mlir::Operation *op, mlir::Value operand) {
+  if (getElementTypeOrSelf(operand) != getElementTypeOrSelf(op->getResult(0)))
+    return op->emitOpError("the input and the result must have one element type");
+  return expectShape(op, "the result", op->getResult(0), shapeOf(operand));
+}
+
+/// Checks that an op can run on each chip, and that what it needs of a core's memory is there.
+inline mlir::LogicalResult expectFit(mlir::Operation *op,
+                                     llvm::function_ref<const char *(const Chip &)> findObstacle,
+                                     llvm::function_ref<int64_t(const Chip &)> coreBytes) {
+  for (const Chip &chip : chipsOf(op)) {
+    if (const char *obstacle = findObstacle ? findObstacle(chip) : nullptr)
+      return op->emitOpError() << "cannot run on " << chip.name << ": " << obstacle;
+    if (int64_t bytes = coreBytes(chip); bytes > chip.coreMemory)
+      return op->emitOpError() << "needs " << bytes << " bytes in a core, but one of " << chip.name
+                               << " has " << chip.coreMemory;
+  }
+  return mlir::success();
 }
 
 /// Checks that a list has `length` entries, none below `least`.

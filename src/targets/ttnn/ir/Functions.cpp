@@ -4,10 +4,17 @@ namespace faltung::ttnn {
 
 const Function *findFunction(llvm::StringRef name) {
   using enum Function::Property;
-  static constexpr Function functions[] = {{"abs", 1, Numbers},
-                                           {"neg", 1, Numbers},
-                                           {"sign", 1, Numbers},
-                                           {"square", 1, Numbers},
+  static constexpr Function functions[] = {{"abs", 1, Floats},
+                                           {"neg", 1, Floats},
+                                           {"sign", 1, Floats},
+                                           {"acos", 1, Floats},
+                                           {"acosh", 1, Floats},
+                                           {"asin", 1, Floats},
+                                           {"asinh", 1, Floats},
+                                           {"atan", 1, Floats},
+                                           {"atanh", 1, Floats},
+                                           {"cosh", 1, Floats},
+                                           {"sinh", 1, Floats},
                                            {"cbrt", 1, Floats},
                                            {"ceil", 1, Floats},
                                            {"cos", 1, Floats},
@@ -28,15 +35,16 @@ const Function *findFunction(llvm::StringRef name) {
                                            {"tanh", 1, Floats},
                                            {"isfinite", 1, Floats | Predicate},
                                            {"logical_not", 1, Floats | Predicate},
-                                           {"bitwise_not", 1, Integers},
+
                                            {"add", 2, Numbers | TakesScalar | Commutes},
                                            {"multiply", 2, Numbers | TakesScalar | Commutes},
                                            {"maximum", 2, Numbers | TakesScalar | Commutes},
                                            {"minimum", 2, Numbers | TakesScalar | Commutes},
                                            {"subtract", 2, Numbers | TakesScalar},
-                                           {"divide", 2, Numbers | TakesScalar},
+                                           {"divide", 2, Floats | Signed | TakesScalar},
                                            {"pow", 2, Floats | TakesScalar},
-                                           {"fmod", 2, Floats | TakesScalar},
+                                           {"fmod", 2, Floats | Signed | TakesScalar},
+                                           {"remainder", 2, Unsigned | TakesScalar},
                                            {"atan2", 2, Floats},
                                            {"eq", 2, Numbers | TakesScalar | Commutes | Predicate},
                                            {"ne", 2, Numbers | TakesScalar | Commutes | Predicate},
@@ -52,6 +60,7 @@ const Function *findFunction(llvm::StringRef name) {
                                            {"bitwise_xor", 2, Integers | TakesScalar | Commutes},
                                            {"bitwise_left_shift", 2, Integers | TakesScalar},
                                            {"bitwise_right_shift", 2, Integers | TakesScalar},
+                                           {"logical_right_shift", 2, Integers | TakesScalar},
                                            {"where", 3, Numbers}};
   for (const Function &function : functions)
     if (function.name == name)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/Types.h"
 
 namespace faltung::ttnn {
 
@@ -8,11 +8,13 @@ namespace faltung::ttnn {
 struct Function {
   enum Property : unsigned {
     Floats = 1,
-    Integers = 2,
+    Signed = 2,
+    Unsigned = 4,
+    Integers = Signed | Unsigned,
     Numbers = Floats | Integers,
-    TakesScalar = 4, ///< As its second operand.
-    Commutes = 8,
-    Predicate = 16, ///< Gives 0 or 1.
+    TakesScalar = 8, ///< As its second operand.
+    Commutes = 16,
+    Predicate = 32, ///< Gives 0 or 1.
   };
 
   llvm::StringLiteral name;
@@ -20,6 +22,9 @@ struct Function {
   unsigned properties;
 
   bool has(Property property) const { return (properties & property) != 0; }
+  bool takes(mlir::Type element) const {
+    return has(!element.isInteger() ? Floats : element.isUnsignedInteger() ? Unsigned : Signed);
+  }
 };
 
 /// Null if there is none of this name.

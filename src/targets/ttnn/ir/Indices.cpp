@@ -5,6 +5,7 @@
 #include "stablehlo/ops/ConstantOps.h"
 #include "stablehlo/ops/ConversionOps.h"
 #include "targets/ttnn/RowLookup.h"
+#include "targets/ttnn/ir/TtnnOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
@@ -69,6 +70,8 @@ Source sourceOf(Value index) {
       if (!isCounter(cast<BlockArgument>(x)))
         return Source::Data;
       source = Source::Counters;
+    } else if (isa<ToIndexOp>(op)) {
+      continue;
     } else if (auto constant = dyn_cast<stablehlo::ConstantOp>(op)) {
       if (!isa<DenseElementsAttr>(constant.getValue()))
         return Source::Data;

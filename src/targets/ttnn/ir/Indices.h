@@ -27,7 +27,7 @@ struct CountedLoop {
 llvm::SmallVector<unsigned> statePlaces(stablehlo::WhileOp loop);
 
 /// Whether `x` is a scalar or a vector of integers or booleans that Python can compute from
-/// counters and constants alone. A vector may have more axes, of size 1.
+/// counters, constants and what `to_index` has fetched. A vector may have more axes, of size 1.
 bool isIndex(mlir::Value x);
 
 /// Whether `x` is an index that depends on a counter.

@@ -3,6 +3,7 @@
 #include "targets/ttnn/ir/TtnnOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -32,10 +33,21 @@ LastUses LastUses::of(Operation *op) {
   return last;
 }
 
+bool areAlike(Operation *one, Operation *other) {
+  return one->getName() == other->getName() &&
+         one->getAttrDictionary() == other->getAttrDictionary() &&
+         one->getOperandTypes().front() == other->getOperandTypes().front() &&
+         getElementTypeOrSelf(one->getResult(0)) == getElementTypeOrSelf(other->getResult(0));
+}
+
 bool keepsItsWeights(Operation *op) {
   return isa<Conv2dOp, ConvTranspose2dOp>(op) &&
-         llvm::all_of(op->getOperands().drop_front(),
-                      [](Value x) { return isPrepared(x) && x.hasOneUse(); });
+         llvm::all_of(op->getOperands().drop_front(), [&](Value x) {
+           return isPrepared(x) && llvm::all_of(x.getUsers(), [&](Operation *user) {
+                    return areAlike(op, user) && llvm::equal(op->getOperands().drop_front(),
+                                                             user->getOperands().drop_front());
+                  });
+         });
 }
 
 } // namespace faltung::ttnn

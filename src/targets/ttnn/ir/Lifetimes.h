@@ -18,6 +18,10 @@ struct LastUses {
   static LastUses of(mlir::Operation *op);
 };
 
+/// Whether two convolutions differ only in the values of their operands. The library then prepares
+/// their weights in the same way.
+bool areAlike(mlir::Operation *one, mlir::Operation *other);
+
 /// Whether `op` is a 2D convolution that replaces its weights in `prepared` by the form that the
 /// library makes of them on the device, so that later calls reuse that.
 bool keepsItsWeights(mlir::Operation *op);

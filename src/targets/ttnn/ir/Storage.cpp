@@ -1,5 +1,6 @@
 #include "targets/ttnn/ir/Storage.h"
 
+#include "targets/ttnn/ir/Chip.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -39,14 +40,19 @@ MutableArrayRef<OpOperand> storedOperands(Operation *op) {
 SmallVector<Storage, 3> acceptedStorages(OpOperand &operand) {
   Operation *op = operand.getOwner();
   bool isFirst = operand.getOperandNumber() == 0;
-  if (isa<ElementwiseOp, ReduceOp, SoftmaxOp, LinearOp>(op) || (isa<Conv3dOp>(op) && !isFirst))
+  if (isa<ElementwiseOp, ReduceOp, SoftmaxOp, LinearOp, BitcastOp, TakeAlongOp, ArgsortOp,
+          LayerNormOp, RmsNormOp, AttentionOp>(op))
     return {Tile};
+  if (isa<GroupNormOp, Conv3dOp>(op))
+    return {isFirst == isa<GroupNormOp>(op) ? Tile : RowMajor};
+  if (isa<GuardOp>(op))
+    return {isFirst ? Tile : Torch};
   if (isa<PrepareConv3dWeightsOp>(op) || (isa<Conv2dOp, ConvTranspose2dOp>(op) && !isFirst))
     return {Host};
-  if (isa<Conv3dOp, EmbeddingOp, FromDeviceOp>(op))
+  if (isa<EmbeddingOp, FromDeviceOp, MaxPool2dOp, AvgPool2dOp, UpsampleOp, RepeatOp, PutAlongOp,
+          ArgmaxOp>(op))
     return {RowMajor};
-  if (isa<Conv2dOp, ConvTranspose2dOp, MaxPool2dOp, AvgPool2dOp, RepeatOp, ToLayoutOp, ToTorchOp>(
-          op))
+  if (isa<Conv2dOp, ConvTranspose2dOp, ToLayoutOp, ToTorchOp>(op))
     return {RowMajor, Tile};
   if (isa<PadOp>(op)) // Tiles cannot be padded at the front.
     return {RowMajor, Torch};
@@ -68,7 +74,7 @@ SmallVector<Storage, 4> resultStorages(Operation *op) {
     return {RowMajor, Tile};
   if (isa<FromDeviceOp>(op))
     return {Host};
-  if (isa<Conv2dOp, ConvTranspose2dOp>(op))
+  if (isa<Conv2dOp, ConvTranspose2dOp, GroupNormOp, GuardOp>(op))
     return {Tile};
   if (isa<Conv3dOp, PrepareConv3dWeightsOp, MaxPool2dOp, AvgPool2dOp>(op))
     return {RowMajor};
@@ -92,6 +98,8 @@ LogicalResult verifyStorage(Operation *op) {
                              << llvm::join(llvm::map_range(allowed, nameOf), " or ") << ", but is "
                              << tensor.getType();
   };
+  if (isa<ToIndexOp>(op))
+    return check(op->getOperand(0), Torch, "the operand");
   SmallVector<Storage, 4> results = resultStorages(op);
   for (OpOperand &operand : storedOperands(op)) {
     if (failed(check(operand.get(), acceptedStorages(operand),
@@ -100,7 +108,33 @@ LogicalResult verifyStorage(Operation *op) {
     if (results.empty() && failed(check(result, *storageOf(operand.get()), "the result")))
       return failure();
   }
-  return results.empty() ? success() : check(result, results, "the result");
+  if (!results.empty() && failed(check(result, results, "the result")))
+    return failure();
+  Chip chip = smallestOf(chipsOf(op));
+  if (int64_t bytes = longestHeldRow(op); bytes > chip.longestRow())
+    return op->emitOpError() << "has a row of " << bytes << " bytes, but a core of " << chip.name
+                             << " takes " << chip.longestRow();
+  return success();
+}
+
+int64_t longestHeldRow(Operation *op) {
+  auto rowBytes = [](Value x) {
+    auto type = cast<RankedTensorType>(x.getType());
+    return (type.getRank() == 0 ? 1 : type.getShape().back()) * widthOf(x);
+  };
+  Value result = op->getResult(0);
+  std::optional<Storage> storage = storageOf(result);
+  if (op->getNumOperands() == 0 || (storage != RowMajor && storage != Tile))
+    return 0;
+  int64_t longest = std::max(rowBytes(op->getOperand(0)), rowBytes(result));
+  // The library slices and joins tiles by way of rows.
+  if (isa<SliceOp, PadOp, ConcatOp, RepeatOp, UpsampleOp>(op) || takesIndex(op))
+    return longest;
+  auto permute = dyn_cast<PermuteOp>(op);
+  bool keepsRows = permute && !permute.getDims().empty() &&
+                   permute.getDims().back() + 1 == std::ssize(permute.getDims());
+  bool changesRows = isa<ReshapeOp>(op) && rowBytes(op->getOperand(0)) != rowBytes(result);
+  return storage == RowMajor && (keepsRows || changesRows) ? longest : 0;
 }
 
 int64_t tiledElements(ArrayRef<int64_t> shape) {
@@ -115,6 +149,10 @@ int64_t tiledElements(ArrayRef<int64_t> shape) {
 double inflationOf(ArrayRef<int64_t> shape) {
   return static_cast<double>(tiledElements(shape)) /
          static_cast<double>(std::max<int64_t>(ShapedType::getNumElements(shape), 1));
+}
+
+int64_t widthOf(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getElementTypeBitWidth() / 8;
 }
 
 } // namespace faltung::ttnn

@@ -31,7 +31,10 @@ llvm::SmallVector<Storage, 3> acceptedStorages(mlir::OpOperand &operand);
 /// The storages that an op's result can have. Empty if it is that of the operands.
 llvm::SmallVector<Storage, 4> resultStorages(mlir::Operation *op);
 
-/// Checks an op's storages, if it has any, against the two functions above.
+/// The bytes of the longest row that a placed op holds whole in a core's memory, or 0.
+int64_t longestHeldRow(mlir::Operation *op);
+
+/// Checks an op's storages, if it has any, against the functions above.
 mlir::LogicalResult verifyStorage(mlir::Operation *op);
 
 /// The elements that a tensor takes up in tiles.
@@ -39,5 +42,8 @@ int64_t tiledElements(llvm::ArrayRef<int64_t> shape);
 
 /// That, over the elements that it has.
 double inflationOf(llvm::ArrayRef<int64_t> shape);
+
+/// The bytes of an element.
+int64_t widthOf(mlir::Value tensor);
 
 } // namespace faltung::ttnn

@@ -8,8 +8,9 @@ def TtnnDialect : Dialect {
     The calls of Tenstorrent's TTNN library that Faltung emits. An op is one call, its attributes
     are that call's keywords, and its verifier states what the library demands. A tensor's encoding
     says where it is stored (Storage.h); before `ttnn-place-tensors` it has none. Loops and branches
-    stay StableHLO's (Indices.h).
+    stay StableHLO's (Indices.h). An op must fit the chips that its module names (Chip.h).
   }];
+  let hasOperationAttrVerify = 1;
 }
 
 def Tensor : StaticShapeTensorOf<[F32, BF16, I32, UI32]>;
@@ -31,7 +32,7 @@ class TtnnOp<string mnemonic, dag inputs, bit verified = 1, Type output = Tensor
 // Sources. A constant and a range are PyTorch tensors.
 def ConstantOp : TtnnOp<"constant", (ins ElementsAttr:$value)>;
 def ArangeOp : TtnnOp<"arange", (ins)>;
-def FullOp : TtnnOp<"full", (ins F64Attr:$fill_value), 0>;
+def FullOp : TtnnOp<"full", (ins F64Attr:$fill_value)>;
 
 // Changes of storage and of element type.
 class TransferOp<string mnemonic> : TtnnOp<mnemonic, (ins Tensor:$input)>;
@@ -39,8 +40,8 @@ def FromTorchOp : TransferOp<"from_torch">;
 def ToTorchOp : TransferOp<"to_torch">;
 def ToLayoutOp : TransferOp<"to_layout">;
 def FromDeviceOp : TransferOp<"from_device">;
-// `forced_by` names the op that takes no more precise type.
-def TypecastOp : TtnnOp<"typecast", (ins Tensor:$input, OptionalAttr<StrAttr>:$forced_by)>;
+def TypecastOp : TtnnOp<"typecast", (ins Tensor:$input)>;
+def BitcastOp : TtnnOp<"bitcast", (ins Tensor:$input)>;
 
 // Data movement. On a PyTorch tensor it is done by PyTorch, which alone has `flip`.
 def ReshapeOp : TtnnOp<"reshape", (ins Tensor:$input)>;
@@ -50,6 +51,9 @@ def SliceOp : TtnnOp<"slice",
 def PadOp : TtnnOp<"pad", (ins Tensor:$input, Sizes:$low, Sizes:$high, F64Attr:$value)>;
 def ConcatOp : TtnnOp<"concat", (ins Variadic<Tensor>:$inputs, I64Attr:$dim)>;
 def RepeatOp : TtnnOp<"repeat", (ins Tensor:$input, Sizes:$repeat_dims)>;
+def UpsampleOp : TtnnOp<"upsample", (ins FloatTensor:$input, Sizes:$scale_factor), 1, FloatTensor> {
+  let description = "Repeats the rows and the columns of [N, H, W, C].";
+}
 def FlipOp : TtnnOp<"flip", (ins Tensor:$input, Sizes:$dims)>;
 
 // Data movement by an index, which is the last operand and which Python computes (Indices.h). It is
@@ -68,8 +72,25 @@ def SelectRowsOp : TtnnOp<"select_rows", (ins Tensor:$input, Optional<Tensor>:$o
 }
 // An index as data, in a PyTorch vector.
 def FromIndexOp : TtnnOp<"from_index", (ins AnyTypeOf<[Positions, Mask]>:$index)>;
+// Data as an index. The host waits for the device.
+def ToIndexOp : TtnnOp<"to_index", (ins StaticShapeTensorOf<[I32]>:$input), 1, Positions>;
+
+// Data movement along the last axis, by positions that are on the device.
+def TakeAlongOp : TtnnOp<"gather", (ins Tensor:$input, RowNumbers:$index)>;
+def PutAlongOp : TtnnOp<"scatter",
+    (ins Tensor:$input, RowNumbers:$index, Tensor:$src, OptionalAttr<StrAttr>:$reduce)>;
+def ArgmaxOp : TtnnOp<"argmax", (ins Tensor:$input), 1, RowNumbers> {
+  let description = "The first of the largest elements, or the first NaN, with `keepdim`.";
+}
+def ArgsortOp : TtnnOp<"sort", (ins StaticShapeTensorOf<[F32]>:$input), 1, RowNumbers> {
+  let description = "Only the positions, in a stable order. The elements must be finite.";
+}
 
 // Arithmetic.
+def GuardOp : TtnnOp<"guard", (ins Tensor:$input, StaticShapeTensorOf<[F32]>:$has_wrapped,
+                                   StrAttr:$subject)> {
+  let description = "Gives `input`, or raises an error unless the one number in `has_wrapped` is 0.";
+}
 def ElementwiseOp : TtnnOp<"elementwise",
     (ins StrAttr:$function, Variadic<Tensor>:$inputs, OptionalAttr<F64Attr>:$scalar)> {
   let description = [{
@@ -85,6 +106,20 @@ def ReduceOp : TtnnOp<"reduce", (ins StrAttr:$function, Tensor:$input, Sizes:$di
 def SoftmaxOp : TtnnOp<"softmax", (ins FloatTensor:$input, I64Attr:$dim), 1, FloatTensor>;
 def EmbeddingOp : TtnnOp<"embedding", (ins RowNumbers:$input, Bf16Tensor:$weight), 1, Bf16Tensor>;
 
+// Norms. Their factors are a weight and a bias, or the weight alone, or none.
+class NormOp<string mnemonic, dag attributes = (ins)> : TtnnOp<mnemonic,
+    !con((ins FloatTensor:$input, Variadic<FloatTensor>:$factors, F32Attr:$epsilon), attributes),
+    1, FloatTensor>;
+def LayerNormOp : NormOp<"layer_norm">;
+def RmsNormOp : NormOp<"rms_norm">;
+def GroupNormOp : NormOp<"group_norm",
+    (ins I64Attr:$num_groups, Sizes:$core_grid, I64Attr:$num_out_blocks)> {
+  let description = "Takes [N, 1, H * W, C], and factors in rows of 32. The grid is (x, y).";
+}
+def AttentionOp : TtnnOp<"scaled_dot_product_attention",
+    (ins Bf16Tensor:$query, Bf16Tensor:$key, Bf16Tensor:$value, F32Attr:$scale, BoolAttr:$is_causal,
+         I64Attr:$chunk_size), 1, Bf16Tensor>;
+
 // Products, whose optional bias is their third operand. `linear` without one is `matmul`.
 class ProductOp<string mnemonic, dag attributes = (ins)> : TtnnOp<mnemonic,
     !con((ins FloatTensor:$input, FloatTensor:$weight, Optional<FloatTensor>:$bias), attributes),
@@ -92,12 +127,16 @@ class ProductOp<string mnemonic, dag attributes = (ins)> : TtnnOp<mnemonic,
 def LinearOp : ProductOp<"linear">;
 
 // 2D windows take and give [1, 1, N * H * W, C]. Padding is (top, bottom, left, right).
+// Their last attributes are a WindowPlan (CoreMemory.h).
+defvar Plan = (ins DefaultValuedStrAttr<StrAttr, "height">:$sharding,
+    DefaultValuedAttr<I64Attr, "0">:$slice_axis, DefaultValuedAttr<I64Attr, "1">:$num_slices,
+    DefaultValuedAttr<I64Attr, "32">:$act_block_h);
 defvar Conv2dWindow = (ins
     I64Attr:$batch_size, I64Attr:$input_height, I64Attr:$input_width, Sizes:$kernel_size,
     Sizes:$stride, Sizes:$padding, Sizes:$dilation, I64Attr:$groups);
-def Conv2dOp : ProductOp<"conv2d", Conv2dWindow>;
+def Conv2dOp : ProductOp<"conv2d", !con(Conv2dWindow, Plan)>;
 def ConvTranspose2dOp : ProductOp<"conv_transpose2d",
-    !con(Conv2dWindow, (ins Sizes:$output_padding))> {
+    !con(Conv2dWindow, (ins Sizes:$output_padding), Plan)> {
   let description = "The filter is [C, O / groups, H, W], and is not mirrored.";
 }
 
@@ -108,6 +147,7 @@ def Conv3dOp : ProductOp<"conv3d",
 
 class PoolOp<string mnemonic, dag attributes> : TtnnOp<mnemonic,
     !con((ins Bf16Tensor:$input, I64Attr:$batch_size, I64Attr:$input_h, I64Attr:$input_w,
-              Sizes:$kernel_size, Sizes:$stride, Sizes:$padding), attributes), 1, Bf16Tensor>;
+              Sizes:$kernel_size, Sizes:$stride, Sizes:$padding), attributes, Plan),
+    1, Bf16Tensor>;
 def MaxPool2dOp : PoolOp<"max_pool2d", (ins Sizes:$dilation)>;
 def AvgPool2dOp : PoolOp<"avg_pool2d", (ins I64Attr:$divisor_override)>;

@@ -15,8 +15,10 @@ LogicalResult ElementwiseOp::verify() {
   if (getInputs().size() + size_t(getScalar().has_value()) != function->arity)
     return emitOpError() << getFunction() << " takes " << function->arity << " operands";
   Type element = getType().getElementType();
-  if (!function->has(isa<FloatType>(element) ? Function::Floats : Function::Integers))
+  if (!function->takes(element))
     return emitOpError() << getFunction() << " does not take " << element;
+  if (getScalar() && !isExactScalar(getScalar()->convertToDouble(), element))
+    return emitOpError("an integer beyond 2^24 must be a tensor, and not a scalar");
   if (getType().getRank() > maxBroadcastRank)
     return emitOpError() << "takes at most " << maxBroadcastRank << " axes";
 
@@ -53,11 +55,10 @@ LogicalResult SoftmaxOp::verify() {
   return expectResult(*this, shapeOf(getInput()));
 }
 
-LogicalResult EmbeddingOp::verify() {
-  ArrayRef<int64_t> indices = shapeOf(getInput()), table = shapeOf(getWeight());
-  if (indices.size() != 2 || table.size() != 2)
-    return emitOpError("the indices and the table must have rank 2");
-  return expectShape(*this, "the result", getResult(), {indices[0], indices[1], table[1]});
+LogicalResult GuardOp::verify() {
+  if (productOf(shapeOf(getHasWrapped())) != 1)
+    return emitOpError("the second operand must be one number");
+  return expectLike(*this, getInput());
 }
 
 LogicalResult LinearOp::verify() {

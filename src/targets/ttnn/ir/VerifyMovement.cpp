@@ -27,6 +27,24 @@ LogicalResult ToTorchOp::verify() { return expectResult(*this, shapeOf(getInput(
 LogicalResult ToLayoutOp::verify() { return expectResult(*this, shapeOf(getInput())); }
 LogicalResult FromDeviceOp::verify() { return expectResult(*this, shapeOf(getInput())); }
 
+LogicalResult FullOp::verify() {
+  auto integer = dyn_cast<IntegerType>(getType().getElementType());
+  double value = getFillValue().convertToDouble();
+  auto [least, most] = integer && integer.isUnsigned()
+                           ? std::pair(0.0, double(UINT32_MAX))
+                           : std::pair(double(INT32_MIN), double(INT32_MAX));
+  if (integer && !(value >= least && value <= most))
+    return emitOpError() << "the fill does not fit " << integer;
+  return success();
+}
+
+LogicalResult BitcastOp::verify() {
+  Type from = getElementTypeOrSelf(getInput()), to = getType().getElementType();
+  if (from.isBF16() || to.isBF16() || from.isUnsignedInteger() == to.isUnsignedInteger())
+    return emitOpError("goes only between ui32 and i32 or f32");
+  return expectShape(*this, "the result", getResult(), shapeOf(getInput()));
+}
+
 LogicalResult TypecastOp::verify() {
   return expectShape(*this, "the result", getResult(), shapeOf(getInput()));
 }
@@ -67,6 +85,8 @@ LogicalResult PadOp::verify() {
       failed(expectList(*this, "low", getLow(), shape.size(), 0)) ||
       failed(expectList(*this, "high", getHigh(), shape.size(), 0)))
     return failure();
+  if (!isExactFill(getValue().convertToDouble(), getType().getElementType()))
+    return emitOpError("fills integers only with 0 to 2^24");
   for (auto [size, low, high] : llvm::zip_equal(shape, getLow(), getHigh()))
     size += low + high;
   return expectResult(*this, shape);
@@ -97,6 +117,17 @@ LogicalResult RepeatOp::verify() {
     return failure();
   for (auto [size, times] : llvm::zip_equal(shape, getRepeatDims()))
     size *= times;
+  return expectResult(*this, shape);
+}
+
+LogicalResult UpsampleOp::verify() {
+  Shape shape(shapeOf(getInput()));
+  if (shape.size() != 4)
+    return emitOpError("the input must be [N, H, W, C]");
+  if (failed(expectList(*this, "scale_factor", getScaleFactor(), 2, 1)))
+    return failure();
+  shape[1] *= getScaleFactor()[0];
+  shape[2] *= getScaleFactor()[1];
   return expectResult(*this, shape);
 }
 

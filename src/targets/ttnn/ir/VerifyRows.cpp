@@ -48,6 +48,12 @@ LogicalResult FromIndexOp::verify() {
              : expectIndex(*this, getType().getNumElements());
 }
 
+LogicalResult ToIndexOp::verify() {
+  if (productOf(shapeOf(getInput())) != 1 || getType().getEncoding())
+    return emitOpError("takes one number, and gives it without a storage");
+  return expectShape(*this, "the result", *this, {});
+}
+
 LogicalResult SliceRowsOp::verify() {
   return failed(expectRows(*this)) ? failure() : expectPart(*this, getResult(), getInput());
 }

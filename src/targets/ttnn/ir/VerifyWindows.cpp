@@ -29,17 +29,37 @@ FailureOr<Window> windowOf(Op op, ArrayRef<int64_t> dilation) {
 
 int64_t channelsOf(Value tensor) { return shapeOf(tensor).empty() ? 1 : shapeOf(tensor).back(); }
 
+template <typename Op>
+LogicalResult expectPlan(Op op, const Sliding &sliding) {
+  const auto *sharding = llvm::find(WindowPlan::shardingNames, op.getSharding());
+  if (sharding == std::end(WindowPlan::shardingNames) || op.getSliceAxis() > 1)
+    return op.emitOpError("the sharding must be height, block or width, and slice_axis 0 or 1");
+  if (sliding.isPointwise()) {
+    if (llvm::any_of(op.getPadding(), std::identity()) || sliding.groups == sliding.input.back())
+      return op.emitOpError("a pointwise convolution can be neither padded nor depthwise");
+    return success();
+  }
+  WindowPlan plan{WindowPlan::Sharding(sharding - WindowPlan::shardingNames),
+                  int64_t(op.getSliceAxis()), int64_t(op.getNumSlices()),
+                  int64_t(op.getActBlockH())};
+  return expectFit(
+      op, [&](const Chip &chip) { return findObstacle(sliding, plan, chip); },
+      [&](const Chip &chip) { return coreBytes(sliding, plan, chip); });
+}
+
 /// Checks that the input and the result are flattened images that the window relates.
-LogicalResult expectImages(Operation *op, const Window &window, int64_t batch, int64_t height,
-                           int64_t width, int64_t outputChannels) {
-  Value input = op->getOperand(0);
-  if (failed(
-          expectShape(op, "the input", input, {1, 1, batch * height * width, channelsOf(input)})))
+template <typename Op>
+LogicalResult expectImages(Op op, const Sliding &sliding) {
+  auto flat = [](ArrayRef<int64_t> shape) {
+    return Shape{1, 1, productOf(shape.drop_back()), shape.back()};
+  };
+  if (failed(expectList(op, "the input's sizes", sliding.input, 4, 1)) ||
+      failed(expectShape(op, "the input", op.getInput(), flat(sliding.input))))
     return failure();
-  int64_t pixels = window[0].outputSize(height) * window[1].outputSize(width);
-  if (pixels == 0)
-    return op->emitOpError("the window is larger than the padded input");
-  return expectShape(op, "the result", op->getResult(0), {1, 1, batch * pixels, outputChannels});
+  if (productOf(sliding.result()) == 0)
+    return op.emitOpError("the window is larger than the padded input");
+  return success(succeeded(expectShape(op, "the result", op, flat(sliding.result()))) &&
+                 succeeded(expectPlan(op, sliding)));
 }
 
 template <typename Op>
@@ -54,8 +74,10 @@ LogicalResult verifyConv2d(Op op, const Window &window, bool isTransposed) {
   if (failed(expectShape(op, "the weight", op.getWeight(), filter)) ||
       (op.getBias() && failed(expectShape(op, "the bias", op.getBias(), {1, 1, 1, outputs}))))
     return failure();
-  return expectImages(op, window, op.getBatchSize(), op.getInputHeight(), op.getInputWidth(),
-                      outputs);
+  Shape input{int64_t(op.getBatchSize()), int64_t(op.getInputHeight()), int64_t(op.getInputWidth()),
+              inputs};
+  return expectImages(op, {input, window, outputs, groups, widthOf(op.getInput()),
+                           widthOf(op.getWeight()), widthOf(op)});
 }
 
 template <typename Op>
@@ -67,8 +89,10 @@ LogicalResult verifyPool(Op op, ArrayRef<int64_t> dilation) {
     if (std::max(axis.padLow, axis.padHigh) > axis.size / 2)
       return op.emitOpError() << "padding [" << op.getPadding()
                               << "] is more than half the window [" << op.getKernelSize() << "]";
-  return expectImages(op, *window, op.getBatchSize(), op.getInputH(), op.getInputW(),
-                      channelsOf(op.getInput()));
+  int64_t channels = channelsOf(op.getInput());
+  Shape input{int64_t(op.getBatchSize()), int64_t(op.getInputH()), int64_t(op.getInputW()),
+              channels};
+  return expectImages(op, {input, *window, channels, channels, widthOf(op), 0, widthOf(op)});
 }
 
 LogicalResult expectChannelBlocks(Operation *op, int64_t channels, int64_t block) {
@@ -142,7 +166,14 @@ LogicalResult Conv3dOp::verify() {
             .outputSize(shape[axis + 1]);
   }
   shape.back() = outputs;
-  return expectResult(*this, shape);
+  auto block = static_cast<int64_t>(getCInBlock());
+  auto findObstacle = [&](const Chip &chip) {
+    return inputs / block > chip.cores() ? "each block of input channels needs a core" : nullptr;
+  };
+  auto coreBytes = [&](const Chip &) {
+    return conv3dCoreBytes(productOf(getKernelSize()), block, widthOf(getInput()));
+  };
+  return failed(expectResult(*this, shape)) ? failure() : expectFit(*this, findObstacle, coreBytes);
 }
 
 LogicalResult MaxPool2dOp::verify() { return verifyPool(*this, getDilation()); }

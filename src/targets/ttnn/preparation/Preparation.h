@@ -1,4 +1,4 @@
-// Rewrites from StableHLO to StableHLO that give the conversion to TTNN better shapes and simpler
+// Rewrites of StableHLO that give the conversion to TTNN better shapes and simpler
 // ops. They expect a simplified module (graph/Simplify.h), and may leave unused ops behind.
 #pragma once
 
@@ -6,8 +6,24 @@
 
 namespace faltung::ttnn {
 
-/// Removes the results that are checks, with a note for each: a program has no way to fail.
+/// Removes the results that are checks, with a note for each.
 mlir::LogicalResult dropChecks(mlir::ModuleOp module);
+
+/// Gives each loop whose number of steps is known the form of a CountedLoop (ir/Indices.h). Its
+/// counter may fall, have any integer type, and find its limit in the loop's state.
+mlir::LogicalResult countLoops(mlir::ModuleOp module);
+
+/// Replaces the norms, attention, nearest upsampling and argmax that the library has by its calls.
+/// They take their channels last, between transposes.
+mlir::LogicalResult callLayers(mlir::ModuleOp module);
+
+/// Spells out what the library lacks in ops that it has. Afterwards gathers and scatters take whole
+/// rows, no sort by one key is left, and the only windows are those that the library pools in bf16.
+mlir::LogicalResult expandOps(mlir::ModuleOp module);
+
+/// Adds a guard to each op on 64-bit integers whose result may not fit 32 bits, so that the program
+/// raises an error where it would give a wrong number. It expects expanded ops.
+mlir::LogicalResult guardIntegers(mlir::ModuleOp module);
 
 /// Replaces the pooling of a tensor whose elements are one constant by a constant, unless padding
 /// makes the windows differ.

@@ -1,11 +1,11 @@
-#include "onnx/export/Patterns.h"
+#include "graph/patterns/Patterns.h"
 
 #include "stablehlo/building/Arrays.h"
 
 using namespace mlir;
 using namespace faltung::stablehlo;
 
-namespace faltung::onnx::writing {
+namespace faltung::graph::patterns {
 
 static std::optional<std::vector<Number>> numbersIn(DenseElementsAttr elements) {
   std::vector<Number> numbers;
@@ -22,15 +22,24 @@ static std::optional<std::vector<Number>> numbersIn(DenseElementsAttr elements) 
   return numbers;
 }
 
+/// The operand of a reshape, or of a broadcast that only adds axes of size 1. Null for other ops.
+static Value beforeReshape(Value x) {
+  Operation *op = x ? x.getDefiningOp() : nullptr;
+  auto broadcast = dyn_cast_or_null<BroadcastInDimOp>(op);
+  bool addsAxes = broadcast && llvm::is_sorted(broadcast.getBroadcastDimensions()) &&
+                  productOf(shapeOf(broadcast.getOperand())) == productOf(shapeOf(x));
+  return addsAxes || isa_and_nonnull<ReshapeOp>(op) ? op->getOperand(0) : Value();
+}
+
 Value bare(Value x) {
-  while (auto reshape = x ? x.getDefiningOp<ReshapeOp>() : ReshapeOp())
-    x = reshape.getOperand();
+  while (Value earlier = beforeReshape(x))
+    x = earlier;
   return x;
 }
 
 bool isUsedOnce(Value x) {
-  auto reshape = x.getDefiningOp<ReshapeOp>();
-  return x.hasOneUse() && (!reshape || isUsedOnce(reshape.getOperand()));
+  Value earlier = beforeReshape(x);
+  return x.hasOneUse() && (!earlier || isUsedOnce(earlier));
 }
 
 std::optional<std::vector<Number>> numbersOf(Value x) {
@@ -103,4 +112,4 @@ std::optional<Reduction> Reduction::meanOf(Value x) {
   return isScalar(operandOf<DivOp>(x, 1), double(count)) ? sum : std::nullopt;
 }
 
-} // namespace faltung::onnx::writing
+} // namespace faltung::graph::patterns

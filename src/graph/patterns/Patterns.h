@@ -1,14 +1,14 @@
-// What recognising a layer needs. All of it sees through reshapes, which the limit on the rank puts
-// anywhere, and all of it takes null values.
+// What recognising a layer needs. All of it sees through reshapes, which front ends and the limit
+// on the rank put anywhere, and all of it takes null values.
 #pragma once
 
 #include "conv/Pooling.h"
 #include "graph/rank/Layout.h"
 #include "stablehlo/Ops.h"
 
-namespace faltung::onnx::writing {
+namespace faltung::graph::patterns {
 
-using graph::rank::Runs;
+using rank::Runs;
 
 /// The value before any reshapes.
 mlir::Value bare(mlir::Value x);
@@ -76,4 +76,4 @@ bool isIdentity(mlir::Value init, conv::Combiner combiner);
 /// The runs of `shape`, in which `axes` are marked.
 Runs runsOf(llvm::ArrayRef<int64_t> shape, llvm::ArrayRef<int64_t> axes);
 
-} // namespace faltung::onnx::writing
+} // namespace faltung::graph::patterns

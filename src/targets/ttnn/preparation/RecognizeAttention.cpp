@@ -1,0 +1,116 @@
+// Attention in bf16, the one type that the library takes for it. A mask other than the causal one
+// stays spelled out, since the library does not say what a query gives that sees no key.
+#include "graph/patterns/Norms.h"
+#include "targets/ttnn/preparation/Rules.h"
+
+using namespace mlir;
+using namespace faltung::graph::patterns;
+using namespace faltung::stablehlo;
+
+namespace faltung::ttnn {
+namespace {
+
+bool isBf16(Value x) { return tensorTypeOf(x).getElementType().isBF16(); }
+
+/// What `x` is converted from, as long as that is f32 or bf16.
+Value beforeConversions(Value x) {
+  Value source = operandOf<ConvertOp>(x);
+  return source && (isBf16(source) || tensorTypeOf(source).getElementType().isF32())
+             ? beforeConversions(source)
+             : bare(x);
+}
+
+/// An operand of a product as bf16 [1, batch, free, summed]. Null if it has more precision.
+Tensor matricesOf(TensorBuilder &b, DotGeneralOp dot, bool isLeft) {
+  auto axes = dot.getDotDimensionNumbers();
+  Value operand = dot->getOperand(isLeft ? 0 : 1),
+        x = isBf16(operand) ? operand : operandOf<ConvertOp>(operand);
+  if (!x || !isBf16(x))
+    return {};
+  Shape batch(isLeft ? axes.getLhsBatchingDimensions() : axes.getRhsBatchingDimensions());
+  Shape summed(isLeft ? axes.getLhsContractingDimensions() : axes.getRhsContractingDimensions());
+  Tensor whole = b.reshape(x, shapeOf(operand));
+  Shape order, shape{1};
+  for (const Shape &part : {batch, otherAxes(whole, batch, summed), summed}) {
+    llvm::append_range(order, part);
+    shape.push_back(countAlong(whole, part));
+  }
+  return b.reshape(b.transpose(whole, order), shape);
+}
+
+/// Whether `mask` is true for the keys up to each query's own position.
+bool isCausalMask(Value mask, int64_t positions) {
+  auto test = producerOf<CompareOp>(mask);
+  if (!test || test.getComparisonDirection() != ComparisonDirection::LE)
+    return false;
+  auto counts = [&](Value x, int64_t axisFromBack) {
+    auto iota = x.getDefiningOp<IotaOp>();
+    int64_t axis = std::ssize(shapeOf(x)) - axisFromBack;
+    return iota && int64_t(iota.getIotaDimension()) == axis && shapeOf(x)[axis] == positions &&
+           tensorTypeOf(x).getElementTypeBitWidth() >= 32;
+  };
+  return counts(test.getLhs(), 1) && counts(test.getRhs(), 2);
+}
+
+struct Scores {
+  DotGeneralOp product;
+  Number scale = 1;
+  bool isCausal = false;
+
+  Scores(Value x, int64_t keys) {
+    x = beforeConversions(x);
+    if (isScalar(operandOf<SelectOp>(x, 2), -INFINITY) &&
+        isCausalMask(operandOf<SelectOp>(x), keys)) {
+      isCausal = true;
+      x = beforeConversions(operandOf<SelectOp>(x, 1));
+    }
+    Value scaled = inEitherOrder<MulOp>(x, [&](Value term, Value factor) {
+      scale = scalarOf(factor).value_or(1);
+      return scalarOf(factor) ? term : Value();
+    });
+    if (std::optional<Number> divisor = scalarOf(operandOf<DivOp>(x, 1))) {
+      scale = 1 / *divisor;
+      scaled = operandOf<DivOp>(x);
+    }
+    product = producerOf<DotGeneralOp>(beforeConversions(scaled ? scaled : x));
+  }
+};
+
+/// Whether the model rounds `x` to bf16, as the library would.
+bool endsInBf16(Value x) {
+  return isBf16(x) || llvm::all_of(x.getUsers(), [](Operation *user) {
+           return isa<ConvertOp>(user) && isBf16(user->getResult(0));
+         });
+}
+
+} // namespace
+
+Results recognizeAttention(TensorBuilder &b, Operation *op) {
+  auto last = dyn_cast<DotGeneralOp>(op);
+  if (!last || !endsInBf16(last))
+    return {};
+  // The weights must be [batch..., queries..., keys].
+  ArrayRef<int64_t> weights = shapeOf(last.getLhs());
+  auto axes = last.getDotDimensionNumbers();
+  std::optional<Softmax> softmax = Softmax::of(beforeConversions(last.getLhs()));
+  if (!softmax || softmax->isLogarithm ||
+      softmax->runs != runsOf(weights, std::ssize(weights) - 1) ||
+      !axes.getLhsContractingDimensions().equals(std::ssize(weights) - 1) ||
+      !axes.getLhsBatchingDimensions().equals(
+          axesBetween(0, axes.getLhsBatchingDimensions().size())))
+    return {};
+  Scores scores(softmax->x, weights.back());
+  if (!scores.product || !(scores.scale > 0 && std::isfinite(float(scores.scale))))
+    return {};
+
+  Tensor query = matricesOf(b, scores.product, true), key = matricesOf(b, scores.product, false);
+  Tensor value = matricesOf(b, last, false);
+  if (!query || !key || !value || key.size(1) != value.size(1) || key.size(2) != weights.back() ||
+      (scores.isCausal && query.size(2) != key.size(2)))
+    return {};
+  Tensor y =
+      callAttention(query, key, b.moveAxis(value, 2, 3), float(scores.scale), scores.isCausal);
+  return only(y ? convert(b.reshape(y, shapeOf(last)), tensorTypeOf(last).getElementType()) : y);
+}
+
+} // namespace faltung::ttnn
