@@ -38,6 +38,34 @@ void moveToTiles(Operation *op) {
           storeAs(Storage::RowMajor));
 }
 
+/// A matrix that `x` can be reshaped to in rows, and that wastes little in tiles.
+Shape matrixFor(Value x, int64_t longestRow) {
+  constexpr int64_t mostColumns = 4096;
+  int64_t elements = productOf(shapeOf(x)), own = shapeOf(x).empty() ? 1 : shapeOf(x).back();
+  Shape best{elements / own, own};
+  if (own * widthOf(x) > longestRow)
+    return best;
+  for (int64_t columns : llvm::seq_inclusive<int64_t>(1, mostColumns))
+    if (Shape other{elements / columns, columns};
+        elements % columns == 0 && tiledElements(other) < tiledElements(best))
+      best = other;
+  return best;
+}
+
+/// Leaves `op` only the step between two such matrices.
+void reshapeBetweenMatrices(ReshapeOp op, int64_t longestRow) {
+  RankedTensorType type = op.getType();
+  auto reshape = [&](OpBuilder &builder, Value x, RankedTensorType to) -> Value {
+    return ReshapeOp::create(builder, op.getLoc(), to, x);
+  };
+  enclose(
+      op, type.clone(matrixFor(op, longestRow)),
+      [&](OpBuilder &builder, Value x) {
+        return reshape(builder, x, type.clone(matrixFor(x, longestRow)));
+      },
+      [&](OpBuilder &builder, Value x) { return reshape(builder, x, type); });
+}
+
 /// The longest axis that makes short enough rows in the operands and the result.
 std::optional<int64_t> chooseLastAxis(Operation *op, int64_t longestRow) {
   Value result = op->getResult(0);
@@ -73,6 +101,8 @@ void swapWithLast(Operation *op, int64_t axis) {
 
 /// Neighbours that were rewritten alike need no way there and back between them.
 void cancelDetour(Operation *op) {
+  if (isa<ReshapeOp>(op) && op->getOperand(0).getType() == op->getResult(0).getType())
+    return op->replaceAllUsesWith(op->getOperands());
   Operation *earlier = isa<ToLayoutOp, PermuteOp>(op) ? op->getOperand(0).getDefiningOp() : nullptr;
   if (!earlier || earlier->getName() != op->getName() ||
       earlier->getOperand(0).getType() != op->getResult(0).getType())
@@ -93,6 +123,8 @@ LogicalResult narrowRows(ModuleOp module) {
       wide.push_back(op);
   });
   for (Operation *op : wide) {
+    if (auto reshape = dyn_cast<ReshapeOp>(op))
+      reshapeBetweenMatrices(reshape, chip.longestRow());
     if (isa<ReshapeOp, PermuteOp>(op))
       moveToTiles(op);
     else if (std::optional<int64_t> axis = chooseLastAxis(op, chip.longestRow()))

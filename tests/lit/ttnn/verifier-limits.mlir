@@ -100,11 +100,22 @@ func.func @pointwise(%x: tensor<1x1x16x8xf32>, %w: tensor<8x8x1x1xf32>) {
 
 // -----
 
+func.func @trimmed_slices(%x: tensor<1x1x64x8xf32>, %w: tensor<8x8x5x5xf32>) {
+  // expected-error @+1 {{a transposed convolution may not trim more than a slice}}
+  %0 = ttnn.conv_transpose2d %x, %w {batch_size = 1, input_height = 8, input_width = 8, groups = 1,
+      kernel_size = array<i64: 5, 5>, stride = array<i64: 2, 2>, dilation = array<i64: 1, 1>,
+      padding = array<i64: 4, 4, 4, 4>, output_padding = array<i64: 0, 0>, num_slices = 4}
+      : (tensor<1x1x64x8xf32>, tensor<8x8x5x5xf32>) -> tensor<1x1x121x8xf32>
+  return
+}
+
+// -----
+
 func.func @pool_slice(%x: tensor<1x1x16x64xbf16>) {
   // expected-error @+1 {{must hold a whole window}}
   %0 = ttnn.max_pool2d %x {batch_size = 1, input_h = 4, input_w = 4, kernel_size = array<i64: 3, 3>,
       stride = array<i64: 1, 1>, padding = array<i64: 1, 1, 1, 1>, dilation = array<i64: 1, 1>, num_slices = 4}
-      : (tensor<1x1x16x64xbf16>) -> tensor<1x1x16x64xbf16>
+      : (tensor<1x1x16x64xbf16>) -> tensor<1x4x4x64xbf16>
   return
 }
 

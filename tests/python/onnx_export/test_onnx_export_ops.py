@@ -242,3 +242,18 @@ def test_all_refusals_come_at_once():
     assert f"ops.py:{first + 1}:" in lines[0] and "fft" in lines[0]
     assert f"ops.py:{first + 2}:" in lines[1] and "choose opset 18" in lines[1]
     assert "popcnt" in lines[2] and "erf_inv" in lines[3]
+
+
+def test_an_index_of_no_entries_addresses_the_origin(check):
+    into, out_of = lax.ScatterDimensionNumbers((0, 1), (), ()), lax.GatherDimensionNumbers((0, 1), (), ())
+    x, nothing = normal(5, 3), np.int32([])
+    check(
+        {
+            "scatter": (
+                lambda x, y: lax.scatter(x, nothing, y, into, mode="promise_in_bounds"),
+                x,
+                normal(2, 3),
+            ),
+            "gather": (lambda x: lax.gather(x, nothing, out_of, (2, 2), mode="promise_in_bounds"), x),
+        }
+    )

@@ -192,7 +192,7 @@ def test_reductions_with_any_body(check):
 
 def test_gathers_and_scatters(check):
     x, rows, columns = normal(6, 5, 4), np.int32([[5, 0, 9], [-2, 3, 3]]), np.uint32([1, 2**31 + 1, 4])
-    along = rng.integers(0, 5, (6, 2, 4))
+    along, origin = rng.integers(0, 5, (6, 2, 4)), lax.ScatterDimensionNumbers((0, 1, 2), (), ())
     check(
         {
             "along": (partial(jnp.take_along_axis, axis=1), x, along),
@@ -205,6 +205,7 @@ def test_gathers_and_scatters(check):
             "in a batch": (jax.vmap(lambda x, i: x.at[i].add(1)), x, along[:, 0]),
             "flags": (lambda x, i: (x > 0).at[i].set(True), x, rows),
             "count": (lambda i: jnp.bincount(i.ravel(), length=5), along),
+            "origin": (lambda x, y: lax.scatter(x, np.int32([]), y, origin), x, normal(2, 5, 3)),
             "nothing": (lambda x, i: x.at[i].set(1), x, np.int32([])),
         },
         1e-6,

@@ -278,7 +278,8 @@ def pooling(pool, identity):
     ):  # fmt: skip
         assert all(2 * amount <= kernel_size[i // 2] for i, amount in enumerate(padding))
         x = padded(images(x, batch_size, input_h, input_w, channels), padding, identity)
-        return flattened(pool(x, kernel_size, **window))
+        y = pool(x, kernel_size, **window)
+        return y.permute(0, 2, 3, 1) if dram_slice_config.num_slices > 1 else flattened(y)
 
     return Operation(evaluate, (ROW_MAJOR,), types=("bfloat16",))
 

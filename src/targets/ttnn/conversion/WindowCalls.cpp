@@ -19,10 +19,6 @@ Shape paddingOf(const Window &window) {
 
 Shape flat(ArrayRef<int64_t> shape) { return {1, 1, productOf(shape.drop_back()), shape.back()}; }
 
-bool isTransposed(const Window &window) {
-  return llvm::any_of(window, [](const WindowAxis &axis) { return axis.inputDilation > 1; });
-}
-
 /// An op on flattened images. `arguments` stand between its input and its plan.
 template <typename Op, typename... Arguments>
 Value createPlanned(Builder &b, const WindowCall &call, const Chips &chips,
@@ -30,7 +26,7 @@ Value createPlanned(Builder &b, const WindowCall &call, const Chips &chips,
   Sliding sliding = call.sliding();
   WindowPlan plan = *planWindow(sliding, chips);
   Value y = b.create<Op>(
-      flat(sliding.result()), call.element, b.reshape(call.x, flat(sliding.input)), arguments...,
+      sliding.givenShape(plan), call.element, b.reshape(call.x, flat(sliding.input)), arguments...,
       WindowPlan::shardingNames[plan.sharding], plan.axis, plan.slices, plan.blockPixels);
   return b.reshape(y, sliding.result());
 }
@@ -126,7 +122,7 @@ Value emitOneCall(Builder &b, const WindowCall &call, const Chips &chips) {
     return callConv3d(b, call, chips);
   if (call.sliding().isPointwise() && call.groups == shapeOf(call.x).back())
     return scaleChannels(b, call);
-  return (isTransposed(call.window) ? callConvTranspose2d : callConv2d)(b, call, chips);
+  return (call.sliding().isTransposed() ? callConvTranspose2d : callConv2d)(b, call, chips);
 }
 
 } // namespace faltung::ttnn

@@ -93,6 +93,11 @@ void FunctionWriter::writeCall(Operation *op) {
     targets += ", (" + operands[1] + ", " + (operands.size() == 3 ? operands[2] : "_") + ")";
   }
   text += call.asStatement(targets + " = ", depth);
+  if (storage == Storage::RowMajor || storage == Storage::Tile) {
+    auto type = cast<RankedTensorType>(op->getResult(0).getType());
+    text.insert(text.size() - 1,
+                "  # " + stablehlo::describe(type.dropEncoding()) + " " + nameOf(*storage).str());
+  }
   writeDeletion(namesOf(LastUses::of(op).operands));
 }
 

@@ -88,10 +88,12 @@ int64_t productBytes(const Sliding &sliding, const WindowPlan &plan, int64_t pix
                      int64_t inputTiles, int64_t outputTiles) {
   int64_t rows = sliding.window[0].size, depth = inputTiles * sliding.window[1].size;
   int64_t block = std::min(pixelTiles, plan.blockPixels / tileSize), filterDepth = depth;
-  if (isDepthwiseInRows(sliding) && sliding.input[1] == 1)
+  if (isDepthwiseInRows(sliding) && sliding.input[1] == 1 && sliding.outputs == sliding.groups)
     filterDepth = sliding.window[1].size;
-  else if (plan.sharding == WindowPlan::Height)
+  else if (plan.sharding != WindowPlan::Block)
     filterDepth *= rows;
+  if (plan.sharding == WindowPlan::Width)
+    depth *= rows;
   // The input is gathered, tiled, and passed on to the cores that have other channels.
   int64_t widths = sliding.inputWidth + sliding.resultWidth +
                    (plan.sharding == WindowPlan::Height ? 0 : sliding.resultWidth);
@@ -122,6 +124,9 @@ int64_t sliceBytes(const Sliding &sliding, const WindowPlan &plan, const Chip &c
   int64_t buffers = sliding.isPooling()
                         ? poolingBuffers
                         : productBytes(sliding, plan, pixelTiles, inputTiles, outputTiles);
+  // This alone keeps its part of the input to the end.
+  if (sliding.isTransposed() && plan.slices == 1)
+    buffers += loaded * pixelBytes;
   return smallBuffers + halo * pixelBytes +
          std::max(loaded * pixelBytes + untiling, result + buffers);
 }
@@ -132,6 +137,17 @@ bool Sliding::isPointwise() const {
   return !isPooling() && llvm::all_of(window, [](const WindowAxis &axis) {
     return axis.size == 1 && axis.stride == 1 && axis.inputDilation == 1;
   });
+}
+
+bool Sliding::isTransposed() const {
+  return llvm::any_of(window, [](const WindowAxis &axis) { return axis.inputDilation > 1; });
+}
+
+Shape Sliding::givenShape(const WindowPlan &plan) const {
+  Shape shape = result();
+  if (isPooling() && plan.slices > 1)
+    return shape;
+  return {1, 1, productOf(ArrayRef(shape).drop_back()), outputs};
 }
 
 bool Sliding::isTooNarrow() const {
@@ -172,6 +188,9 @@ const char *findObstacle(const Sliding &sliding, const WindowPlan &plan, const C
   if (plan.slices > 1 && sliding.isPooling() &&
       shortest - std::max(axis.padLow, axis.padHigh) < axis.span())
     return "each slice of a pooling's input must hold a whole window";
+  if (plan.slices > 1 && sliding.isTransposed() &&
+      axis.span() - 1 - axis.padLow > sliceLengths(sliding, plan).back())
+    return "a transposed convolution may not trim more than a slice";
 
   // The library sees none of these mistakes, and gives wrong numbers.
   if (plan.slices > 1 && std::max({axis.padLow, axis.padHigh, axis.inputDilation - 1}) >= shortest)

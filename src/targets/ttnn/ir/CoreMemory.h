@@ -7,26 +7,6 @@
 
 namespace faltung::ttnn {
 
-/// A convolution or a pooling, channels last.
-struct Sliding {
-  /// [N, spatial..., C]
-  stablehlo::Shape input;
-  /// For the spatial axes. A transposed convolution dilates its input.
-  stablehlo::Window window;
-  int64_t outputs = 0, groups = 1;
-  /// The bytes of an element. A pooling has no filter.
-  int64_t inputWidth = 0, filterWidth = 0, resultWidth = 0;
-
-  bool isPooling() const { return filterWidth == 0; }
-  /// The library does such a 2D convolution as a matrix product, and needs no plan for it.
-  bool isPointwise() const;
-  /// A 2D convolution's table has room for two bytes a pixel, and takes four for each row.
-  bool isTooNarrow() const;
-  static constexpr int64_t leastResultColumns = 4;
-
-  stablehlo::Shape result() const;
-};
-
 /// The library brings a slice of a 2D window's image at a time from DRAM into its cores.
 struct WindowPlan {
   /// Whether the cores divide a slice's pixels, its pixels and channels, or its channels.
@@ -39,6 +19,29 @@ struct WindowPlan {
   int64_t slices = 1;
   /// How many of its pixels a core of a convolution multiplies at once.
   int64_t blockPixels = 32;
+};
+
+/// A convolution or a pooling, channels last.
+struct Sliding {
+  /// [N, spatial..., C]
+  stablehlo::Shape input;
+  /// For the spatial axes. A transposed convolution dilates its input.
+  stablehlo::Window window;
+  int64_t outputs = 0, groups = 1;
+  /// The bytes of an element. A pooling has no filter.
+  int64_t inputWidth = 0, filterWidth = 0, resultWidth = 0;
+
+  bool isPooling() const { return filterWidth == 0; }
+  bool isTransposed() const;
+  /// The library does such a 2D convolution as a matrix product, and needs no plan for it.
+  bool isPointwise() const;
+  /// A 2D convolution's table has room for two bytes a pixel, and takes four for each row.
+  bool isTooNarrow() const;
+  static constexpr int64_t leastResultColumns = 4;
+
+  stablehlo::Shape result() const;
+  /// The library flattens a 2D result to [1, 1, pixels, C], unless it has pooled it in slices.
+  stablehlo::Shape givenShape(const WindowPlan &plan) const;
 };
 
 int64_t mostSlices(const Sliding &sliding, int64_t axis);

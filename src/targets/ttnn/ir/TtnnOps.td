@@ -126,7 +126,7 @@ class ProductOp<string mnemonic, dag attributes = (ins)> : TtnnOp<mnemonic,
     1, FloatTensor>;
 def LinearOp : ProductOp<"linear">;
 
-// 2D windows take and give [1, 1, N * H * W, C]. Padding is (top, bottom, left, right).
+// 2D windows take [1, 1, N * H * W, C]. Padding is (top, bottom, left, right).
 // Their last attributes are a WindowPlan (CoreMemory.h).
 defvar Plan = (ins DefaultValuedStrAttr<StrAttr, "height">:$sharding,
     DefaultValuedAttr<I64Attr, "0">:$slice_axis, DefaultValuedAttr<I64Attr, "1">:$num_slices,

@@ -34,32 +34,31 @@ LogicalResult expectPlan(Op op, const Sliding &sliding) {
   const auto *sharding = llvm::find(WindowPlan::shardingNames, op.getSharding());
   if (sharding == std::end(WindowPlan::shardingNames) || op.getSliceAxis() > 1)
     return op.emitOpError("the sharding must be height, block or width, and slice_axis 0 or 1");
+  WindowPlan plan{WindowPlan::Sharding(sharding - WindowPlan::shardingNames),
+                  int64_t(op.getSliceAxis()), int64_t(op.getNumSlices()),
+                  int64_t(op.getActBlockH())};
+  if (failed(expectShape(op, "the result", op, sliding.givenShape(plan))))
+    return failure();
   if (sliding.isPointwise()) {
     if (llvm::any_of(op.getPadding(), std::identity()) || sliding.groups == sliding.input.back())
       return op.emitOpError("a pointwise convolution can be neither padded nor depthwise");
     return success();
   }
-  WindowPlan plan{WindowPlan::Sharding(sharding - WindowPlan::shardingNames),
-                  int64_t(op.getSliceAxis()), int64_t(op.getNumSlices()),
-                  int64_t(op.getActBlockH())};
   return expectFit(
       op, [&](const Chip &chip) { return findObstacle(sliding, plan, chip); },
       [&](const Chip &chip) { return coreBytes(sliding, plan, chip); });
 }
 
-/// Checks that the input and the result are flattened images that the window relates.
+/// Checks that the input is flattened images, and the result what the window and the plan give.
 template <typename Op>
 LogicalResult expectImages(Op op, const Sliding &sliding) {
-  auto flat = [](ArrayRef<int64_t> shape) {
-    return Shape{1, 1, productOf(shape.drop_back()), shape.back()};
-  };
+  Shape flat{1, 1, productOf(ArrayRef(sliding.input).drop_back()), sliding.input.back()};
   if (failed(expectList(op, "the input's sizes", sliding.input, 4, 1)) ||
-      failed(expectShape(op, "the input", op.getInput(), flat(sliding.input))))
+      failed(expectShape(op, "the input", op.getInput(), flat)))
     return failure();
   if (productOf(sliding.result()) == 0)
     return op.emitOpError("the window is larger than the padded input");
-  return success(succeeded(expectShape(op, "the result", op, flat(sliding.result()))) &&
-                 succeeded(expectPlan(op, sliding)));
+  return expectPlan(op, sliding);
 }
 
 template <typename Op>

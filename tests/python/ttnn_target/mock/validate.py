@@ -1,9 +1,9 @@
 """Runs every program in a folder on the mock device of one chip, with zeros for its weights and inputs."""
 
 import argparse
+import ast
 import json
 import re
-import runpy
 import sys
 import tempfile
 import traceback
@@ -29,9 +29,6 @@ class Watch:
 
         def call(*arguments, **keywords):
             result = found(*arguments, **keywords)
-            first = result[0] if isinstance(result, (tuple, list)) else result
-            if isinstance(first, self.library.Tensor):
-                assert first.memory_config().buffer_type == self.library.BufferType.DRAM, "left in the cores"
             dram = self.library.get_memory_view(self.device, self.library.BufferType.DRAM)
             self.peak = max(self.peak, dram.num_banks * dram.total_bytes_allocated_per_bank)
             return result
@@ -47,10 +44,33 @@ def check_description(ttnn, device, chip):
     assert found == [described[key] for key in ("core_columns", "core_rows", "core_memory", "dram")], found
 
 
+def check_tensor(x, expected):
+    element = {"FLOAT32": "f32", "BFLOAT16": "bf16", "INT32": "i32", "UINT32": "ui32"}.get(x.dtype.name)
+    found = f"{element}[{','.join(map(str, x.shape))}] {x.layout.name.lower()}"
+    assert found == expected, f"the result is {found}"
+    assert x.memory_config().buffer_type.name == "DRAM", "the result is left in the cores"
+
+
+class CheckComments(ast.NodeTransformer):
+    """A comment after each call says what the compiler takes its result to be."""
+
+    def __init__(self, text):
+        self.lines = text.split("\n")
+
+    def visit_Assign(self, node):
+        comment = re.search(r"  # (\w+\[[\d,]*\] \w+)$", self.lines[node.end_lineno - 1])
+        if not comment:
+            return node
+        name = ast.unparse(node.targets[0]).lstrip("(").partition(",")[0]
+        check = ast.parse(f"check_tensor({name}, {comment[1]!r})").body[0]
+        return [node, ast.increment_lineno(check, node.lineno - 1)]
+
+
 def run(path, ttnn, device):
     """Gives the peak of DRAM. The second call uses the filters that the first has left."""
     text = path.read_text()
-    program = runpy.run_path(str(path))["forward"].__globals__
+    program = {"check_tensor": check_tensor}
+    exec(compile(CheckComments(text).visit(ast.parse(text)), path, "exec"), program)
     watch = program["ttnn"] = Watch(ttnn, device)
     program["checked"] = lambda tensor, name, shape, dtype: torch.zeros(shape, dtype=dtype)
     program["guard"] = lambda x, has_wrapped, subject: x  # What the mock device gives back is arbitrary.
