@@ -59,7 +59,7 @@ lint: build
 	$(PYTHON) -m mypy
 	$(PYTHON) scripts/check_layers.py
 	@echo "scripts/check_definitions.py ..."; $(PYTHON) scripts/check_definitions.py $(SOURCES)
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh tests/python/ttnn_target/mock/toolchain/*.sh
 	$(PYTHON) scripts/tidy.py $(TIDY_FLAGS)
 
 format:

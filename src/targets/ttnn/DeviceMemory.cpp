@@ -3,6 +3,7 @@
 
 #include "stablehlo/TensorBuilder.h"
 #include "stablehlo/Window.h"
+#include "targets/ttnn/ir/Chip.h"
 #include "targets/ttnn/ir/Indices.h"
 #include "targets/ttnn/ir/Lifetimes.h"
 #include "targets/ttnn/ir/TtnnOps.h"
@@ -51,8 +52,17 @@ bool isViewable(Value x, ArrayRef<int64_t> shape) {
 int64_t convolutionWeightBytes(Operation *op) {
   int64_t inputs = shapeOf(op->getOperand(0)).back(), outputs = shapeOf(op->getResult(0)).back();
   Value filter = op->getOperand(1);
-  int64_t bytes =
-      tiledElements({productOf(shapeOf(filter).take_back(2)), inputs, outputs}) * widthOf(filter);
+  int64_t rows = shapeOf(filter)[2], columns = shapeOf(filter)[3];
+  int64_t depth = columns * roundUp(inputs, tileSize);
+  // Each column of cores gets whole tiles for its channels' part of a row of taps.
+  if (op->getAttrOfType<StringAttr>("sharding") == "block") {
+    constexpr int64_t channelUnit = 8;
+    for (const Chip &chip : chipsOf(op)) {
+      int64_t share = roundUp(divideUp(inputs, chip.columns), channelUnit);
+      depth = std::max(depth, divideUp(inputs, share) * roundUp(columns * share, tileSize));
+    }
+  }
+  int64_t bytes = tiledElements({rows, depth, outputs}) * widthOf(filter);
   if (op->getNumOperands() == 3)
     bytes += tiledElements({1, outputs}) * widthOf(op->getOperand(2));
   return bytes;

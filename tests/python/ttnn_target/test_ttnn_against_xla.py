@@ -134,10 +134,8 @@ def test_integers(check, dtype, are_weights):
 
 
 def test_floats(check):
-    x = edges(np.float32)
-    check(
-        {name: (getattr(lax, name), x) for name in "asin acos atan sinh cosh asinh acosh atanh".split()}, 1e-5
-    )
+    x, names = edges(np.float32), "asin acos atan sinh cosh asinh acosh atanh"
+    check({name: (getattr(lax, name), x) for name in names.split()}, 1e-5)
     check(
         {
             "round": (lax.round, x),
@@ -298,6 +296,10 @@ def test_a_constant_beyond_32_bits_is_refused(lower, constant):
     with jax.enable_x64():
         module = jax.jit(lambda x: jnp.maximum(x, constant)).lower(constant).as_text()
     assert "stablehlo.constant cannot be lowered to TTNN: it holds " in lower(module, status=1).stderr
+
+
+def test_an_infinity_may_be_converted_and_discarded(check):
+    check({"buckets": (lambda x: jnp.where(x > 0, jnp.log(x).astype(np.int64), 0), np.float32([0, 30]))})
 
 
 def test_positions_that_cannot_overflow_need_no_guard(lower):

@@ -100,11 +100,21 @@ def test_attention_in_bf16_is_one_call(check, options, shapes):
     assert (calls["transformer.scaled_dot_product_attention"], calls["matmul"]) == (1, 0)
 
 
+@pytest.mark.parametrize("shape", [(9, 70), (2, 1, 1, 70), (2, 3, 9, 70)])
+def test_attention_with_a_mask_that_hides_whole_rows(check, shape):
+    def attend(query, key, value, numbers):
+        mask = (numbers > 0.5) & (numbers[..., :1] > 0.5)
+        return functional.scaled_dot_product_attention(query, key, value, mask)
+
+    calls = check(Call(attend), (2, 3, 9, 32), *[(2, 3, 70, 32)] * 2, shape, dtype=torch.bfloat16)
+    assert (calls["transformer.scaled_dot_product_attention"], calls["matmul"]) == (1, 0)
+
+
 @pytest.mark.parametrize(
     ("attend", "dtype"),
     [
         (functional.scaled_dot_product_attention, torch.float32),
-        (lambda q, k, v: functional.scaled_dot_product_attention(q, k, v, k[..., :9].mT > 1), torch.bfloat16),
+        (lambda q, k, v: functional.scaled_dot_product_attention(q, k, v, k[..., :9].mT), torch.bfloat16),
         (lambda q, k, v: functional.scaled_dot_product_attention(q, k, v, is_causal=True), torch.bfloat16),
         (lambda q, k, v: (q @ k.mT).softmax(-2) @ v, torch.bfloat16),
     ],
@@ -127,6 +137,16 @@ def test_a_decoder_block_stays_channels_last(check):
     layers = [nn.Conv2d(4, 64, 3, padding=1), nn.GroupNorm(32, 64), nn.SiLU(), nn.Upsample(scale_factor=2)]
     calls = check(nn.Sequential(*layers, nn.Conv2d(64, 3, 3, padding=1)), (2, 4, 8, 8))
     assert (calls["group_norm"], calls["upsample"], calls["permute"]) == (1, 1, 2)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_norms_of_each_frame_stay_channels_last(check, dtype):
+    from diffusers.models.autoencoders.autoencoder_kl_mochi import MochiDecoder3D
+
+    decoder = Call(lambda model, x: model(x)[0], MochiDecoder3D(12, 3, (64, 64, 64, 64), (1, 1, 1, 1, 1)))
+    calls = check(decoder, (1, 12, 2, 4, 8), dtype=dtype, flags=["--conv3d", "native"])
+    # The input, the result and the three depth-to-space ops.
+    assert (calls["group_norm"], calls["permute"]) == (10, 5)
 
 
 @pytest.mark.parametrize(("dtype", "count"), [(torch.float32, 0), (torch.bfloat16, 1)])

@@ -170,9 +170,10 @@ def group_norm(
 
 
 @operation("transformer.scaled_dot_product_attention", first=(TILE,), types=("bfloat16",))
-def attention(query, key, value, *, is_causal, scale, program_config, compute_kernel_config):
+def attention(query, key, value, *, is_causal, scale, program_config, compute_kernel_config, attn_mask=None):
     assert query.shape[3] % 32 == 0
-    return functional.scaled_dot_product_attention(query, key, value, is_causal=is_causal, scale=scale)
+    assert attn_mask is None or attn_mask.isfinite().all()
+    return functional.scaled_dot_product_attention(query, key, value, attn_mask, 0, is_causal, scale=scale)
 
 
 @operation("softmax", first=(TILE,), types=FLOATS)
@@ -273,8 +274,8 @@ def conv3d(
 
 def pooling(pool, identity):
     def evaluate(
-        x, *, batch_size, input_h, input_w, channels, kernel_size, padding, memory_config, applied_shard_scheme,
-        dram_slice_config, config_tensor_in_dram, **window,
+        x, *, batch_size, input_h, input_w, channels, kernel_size, padding, memory_config,
+        applied_shard_scheme, dram_slice_config, config_tensor_in_dram, **window,
     ):  # fmt: skip
         assert all(2 * amount <= kernel_size[i // 2] for i, amount in enumerate(padding))
         x = padded(images(x, batch_size, input_h, input_w, channels), padding, identity)

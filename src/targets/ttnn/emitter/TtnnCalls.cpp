@@ -127,6 +127,19 @@ Bracketed normCall(Op op, ArrayRef<std::string> operands) {
   return call;
 }
 
+Bracketed attentionCall(AttentionOp op, ArrayRef<std::string> operands) {
+  Bracketed call{"ttnn.transformer.scaled_dot_product_attention(",
+                 SmallVector<std::string>(operands)};
+  if (op.getAttnMask())
+    call.items.back().insert(0, "attn_mask=");
+  call.items.append(
+      {op.getIsCausal() ? "is_causal=True" : "is_causal=False",
+       floatKeyword("scale", op.getScale(), op),
+       llvm::formatv("program_config=attention_config(device, {0})", op.getChunkSize()),
+       precisely});
+  return call;
+}
+
 Bracketed elementwiseCall(ElementwiseOp op, ArrayRef<std::string> operands) {
   Bracketed call{"ttnn." + op.getFunction().str() + "(", SmallVector<std::string>(operands)};
   if (std::optional<APFloat> scalar = op.getScalar())
@@ -203,14 +216,7 @@ Bracketed ttnnCall(Operation *op, ArrayRef<std::string> operands) {
       .Case([&](Conv3dOp op) { return conv3dCall(op, operands); })
       .Case<MaxPool2dOp, AvgPool2dOp>([&](auto op) { return poolCall(op, operands[0]); })
       .Case<LayerNormOp, RmsNormOp, GroupNormOp>([&](auto op) { return normCall(op, operands); })
-      .Case([&](AttentionOp op) {
-        return call(
-            {op.getIsCausal() ? "is_causal=True" : "is_causal=False",
-             floatKeyword("scale", op.getScale(), op),
-             llvm::formatv("program_config=attention_config(device, {0})", op.getChunkSize()),
-             precisely},
-            "ttnn.transformer.scaled_dot_product_attention");
-      })
+      .Case([&](AttentionOp op) { return attentionCall(op, operands); })
       .Case([&](UpsampleOp op) { return call({pythonList(op.getScaleFactor())}); })
       .Case([&](ArgmaxOp) { return call({"dim=3", "keepdim=True"}); })
       .Case([&](ArgsortOp) -> Bracketed {

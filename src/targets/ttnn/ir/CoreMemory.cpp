@@ -257,8 +257,9 @@ int64_t coreBytes(ArrayRef<int64_t> shape, int64_t groups, int64_t elementWidth,
 }
 
 int64_t attentionCoreBytes(int64_t features, int64_t chunk) {
-  // Queries, keys, values and sums are there twice, in bf16, and the scores once in f32.
-  return 2 * smallBuffers + chunk * (features * 20 + chunk * 8 + tileSize * 24);
+  // Queries, keys, values and sums are there twice, in bf16, and so is the mask. The scores are
+  // f32.
+  return 2 * smallBuffers + chunk * (features * 20 + chunk * 10 + tileSize * 24);
 }
 
 } // namespace faltung::ttnn

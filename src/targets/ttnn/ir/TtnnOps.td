@@ -117,8 +117,8 @@ def GroupNormOp : NormOp<"group_norm",
   let description = "Takes [N, 1, H * W, C], and factors in rows of 32. The grid is (x, y).";
 }
 def AttentionOp : TtnnOp<"scaled_dot_product_attention",
-    (ins Bf16Tensor:$query, Bf16Tensor:$key, Bf16Tensor:$value, F32Attr:$scale, BoolAttr:$is_causal,
-         I64Attr:$chunk_size), 1, Bf16Tensor>;
+    (ins Bf16Tensor:$query, Bf16Tensor:$key, Bf16Tensor:$value, Optional<Bf16Tensor>:$attn_mask,
+         F32Attr:$scale, BoolAttr:$is_causal, I64Attr:$chunk_size), 1, Bf16Tensor>;
 
 // Products, whose optional bias is their third operand. `linear` without one is `matmul`.
 class ProductOp<string mnemonic, dag attributes = (ins)> : TtnnOp<mnemonic,

@@ -47,6 +47,13 @@ LogicalResult AttentionOp::verify() {
   auto chunk = static_cast<int64_t>(getChunkSize());
   if (shape[3] % tileSize != 0 || chunk < 1 || chunk % tileSize != 0)
     return emitOpError("the features and the chunk must fill whole tiles");
+  if (Value mask = getAttnMask()) {
+    if (getIsCausal())
+      return emitOpError("is either causal or has a mask");
+    int64_t heads = shapeOf(mask).size() == 4 && shapeOf(mask)[1] == 1 ? 1 : shape[1];
+    if (failed(expectShape(*this, "the mask", mask, {1, heads, shape[2], shapeOf(getKey())[2]})))
+      return failure();
+  }
   if (!getIsCausal())
     shape[2] = shapeOf(getKey())[2];
   return success(succeeded(expectShape(*this, "the key", getKey(), shape)) &&

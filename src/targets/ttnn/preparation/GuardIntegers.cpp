@@ -119,7 +119,9 @@ Tensor findWrapped(TensorBuilder &b, Operation *op) {
   if (isa<ConvertOp>(op)) {
     Tensor x(b, op->getOperand(0));
     if (isa<FloatType>(x.elementType())) {
+      // The conversion of an infinity has no value to lose, and models do discard it.
       x = convert(x, f32);
+      x = select(elementwise("is_finite", {x}), x, 0);
       return (x >= highestOf(stored) + 1) |
              (stored.isUnsignedInteger() ? x <= -1 : x < lowestOf(stored));
     }

@@ -68,7 +68,8 @@ Tensor callGroupNorm(Tensor x, int64_t images, int64_t groups, float epsilon) {
 }
 
 /// Zeros fill the features to whole tiles, and change no score.
-Tensor callAttention(Tensor query, Tensor key, Tensor value, float scale, bool isCausal) {
+Tensor callAttention(Tensor query, Tensor key, Tensor value, Tensor isVisible, float scale,
+                     bool isCausal) {
   TensorBuilder &b = query.builder();
   int64_t features = roundUp(std::max(key.size(3), value.size(3)), tileSize);
   std::optional<int64_t> chunk =
@@ -78,9 +79,15 @@ Tensor callAttention(Tensor query, Tensor key, Tensor value, float scale, bool i
   auto filled = [&](Tensor x) { return b.padAxis(x, 3, 0, features - x.size(3)); };
   query = filled(query);
   key = filled(key);
-  Tensor y = call<AttentionOp>(query, query.shape(), query.elementType(), key, filled(value),
+  // A chunk of scores that are all -inf would give NaNs.
+  constexpr double hidden = -1e30;
+  Value mask = isVisible ? select(isVisible, 0, b.full(hidden, {}, query.elementType())) : Tensor();
+  Tensor y = call<AttentionOp>(query, query.shape(), query.elementType(), key, filled(value), mask,
                                APFloat(scale), isCausal, *chunk);
-  return b.sliceAxis(y, 3, 0, value.size(3));
+  y = b.sliceAxis(y, 3, 0, value.size(3));
+  if (!isVisible)
+    return y;
+  return select(b.reshapeAxes(reduce(isVisible, "maximum", 3), 3, 0, {1}), y, 0);
 }
 
 /// Each call takes two neighbouring axes, from the back. The axes behind them count as columns.

@@ -23,8 +23,10 @@ Tensor callLayerNorm(Tensor x, float epsilon, bool isCentred);
 /// Channels last, without a weight. Null if the library takes no such norm.
 Tensor callGroupNorm(Tensor x, int64_t images, int64_t groups, float epsilon);
 
-/// On bf16 [N, heads, positions, features]. Null if that does not fit the cores.
-Tensor callAttention(Tensor query, Tensor key, Tensor value, float scale, bool isCausal);
+/// On bf16 [N, heads, positions, features]. Null if that does not fit the cores. `isVisible` is
+/// null or booleans [1, heads or 1, queries, keys], and a query that sees no key gives zeros.
+Tensor callAttention(Tensor query, Tensor key, Tensor value, Tensor isVisible, float scale,
+                     bool isCausal);
 
 /// Repeats along any axes but the last. Null if that is too long for a core.
 Tensor callUpsample(Tensor x, llvm::ArrayRef<int64_t> factors);

@@ -1,5 +1,5 @@
-// Attention in bf16, the one type that the library takes for it. A mask other than the causal one
-// stays spelled out, since the library does not say what a query gives that sees no key.
+// Attention in bf16, the one type that the library takes for it. A mask of numbers stays spelled
+// out, since the library would round it.
 #include "graph/patterns/Norms.h"
 #include "targets/ttnn/preparation/Rules.h"
 
@@ -55,14 +55,15 @@ bool isCausalMask(Value mask, int64_t positions) {
 struct Scores {
   DotGeneralOp product;
   Number scale = 1;
-  bool isCausal = false;
+  /// False where a score is replaced by -inf. It may be null.
+  Value mask;
 
-  Scores(Value x, int64_t keys) {
+  explicit Scores(Value x) {
     x = beforeConversions(x);
-    if (isScalar(operandOf<SelectOp>(x, 2), -INFINITY) &&
-        isCausalMask(operandOf<SelectOp>(x), keys)) {
-      isCausal = true;
-      x = beforeConversions(operandOf<SelectOp>(x, 1));
+    if (auto choice = producerOf<SelectOp>(x);
+        choice && isScalar(choice.getOnFalse(), -INFINITY) && !shapeOf(choice.getPred()).empty()) {
+      mask = choice.getPred();
+      x = beforeConversions(choice.getOnTrue());
     }
     Value scaled = inEitherOrder<MulOp>(x, [&](Value term, Value factor) {
       scale = scalarOf(factor).value_or(1);
@@ -75,6 +76,34 @@ struct Scores {
     product = producerOf<DotGeneralOp>(beforeConversions(scaled ? scaled : x));
   }
 };
+
+/// A softmax, which may give zeros where its largest score is -inf.
+struct Weights {
+  std::optional<Softmax> softmax;
+  bool zeroesMaskedRows = false;
+
+  explicit Weights(Value x) : softmax(Softmax::of(x)) {
+    auto test = producerOf<CompareOp>(operandOf<SelectOp>(x));
+    if (!test || test.getComparisonDirection() != ComparisonDirection::EQ ||
+        !isScalar(test.getRhs(), -INFINITY) || !isScalar(operandOf<SelectOp>(x, 1), 0))
+      return;
+    Spread spread = Spread::of(test.getLhs());
+    std::optional<Reduction> largest = Reduction::of(spread.source, conv::Combiner::Max);
+    std::optional<Softmax> inner = Softmax::of(operandOf<SelectOp>(x, 2));
+    zeroesMaskedRows = inner && largest && largest->input == inner->x &&
+                       largest->runs == inner->runs && spread.runs == inner->runs;
+    if (zeroesMaskedRows)
+      softmax = inner;
+  }
+};
+
+/// A mask as [1, heads, queries, keys], or with one head if all have the same.
+Tensor maskOfHeads(TensorBuilder &b, Value mask, int64_t heads, int64_t queries, int64_t keys) {
+  Spread spread = Spread::of(mask);
+  if (spread.runs == runsOf({heads, queries, keys}, 0))
+    return b.reshape(spread.source, {1, 1, queries, keys});
+  return b.reshape(mask, {1, heads, queries, keys});
+}
 
 /// Whether the model rounds `x` to bf16, as the library would.
 bool endsInBf16(Value x) {
@@ -92,24 +121,30 @@ Results recognizeAttention(TensorBuilder &b, Operation *op) {
   // The weights must be [batch..., queries..., keys].
   ArrayRef<int64_t> weights = shapeOf(last.getLhs());
   auto axes = last.getDotDimensionNumbers();
-  std::optional<Softmax> softmax = Softmax::of(beforeConversions(last.getLhs()));
+  auto [softmax, zeroesMaskedRows] = Weights(beforeConversions(last.getLhs()));
   if (!softmax || softmax->isLogarithm ||
       softmax->runs != runsOf(weights, std::ssize(weights) - 1) ||
       !axes.getLhsContractingDimensions().equals(std::ssize(weights) - 1) ||
       !axes.getLhsBatchingDimensions().equals(
           axesBetween(0, axes.getLhsBatchingDimensions().size())))
     return {};
-  Scores scores(softmax->x, weights.back());
+  Scores scores(softmax->x);
   if (!scores.product || !(scores.scale > 0 && std::isfinite(float(scores.scale))))
     return {};
 
   Tensor query = matricesOf(b, scores.product, true), key = matricesOf(b, scores.product, false);
   Tensor value = matricesOf(b, last, false);
-  if (!query || !key || !value || key.size(1) != value.size(1) || key.size(2) != weights.back() ||
-      (scores.isCausal && query.size(2) != key.size(2)))
+  if (!query || !key || !value || key.size(1) != value.size(1) || key.size(2) != weights.back())
     return {};
+  bool isCausal = query.size(2) == key.size(2) && isCausalMask(scores.mask, key.size(2));
+  Tensor isVisible;
+  if (scores.mask && !isCausal) {
+    if (!zeroesMaskedRows)
+      return {};
+    isVisible = maskOfHeads(b, scores.mask, key.size(1), query.size(2), key.size(2));
+  }
   Tensor y =
-      callAttention(query, key, b.moveAxis(value, 2, 3), float(scores.scale), scores.isCausal);
+      callAttention(query, key, b.moveAxis(value, 2, 3), isVisible, float(scores.scale), isCausal);
   return only(y ? convert(b.reshape(y, shapeOf(last)), tensorTypeOf(last).getElementType()) : y);
 }
 

@@ -15,6 +15,14 @@ Tensor withAxisLast(Tensor x, int64_t axis, function_ref<Tensor(Tensor)> call) {
   return y ? b.moveAxis(y, x.rank() - 1, axis) : y;
 }
 
+/// The shape that `x` had before any reshapes and conversions. Only in that can the transposes
+/// around a call meet the model's own.
+ArrayRef<int64_t> earliestShapeOf(Value x) {
+  while (Value earlier = operandOf<ConvertOp>(x))
+    x = earlier;
+  return shapeOf(x);
+}
+
 /// For statistics over the last elements of each of `sets`.
 Tensor callTrailingNorm(Tensor x, int64_t sets, const Standardized &norm) {
   // The first axis that has elements of one set: that of the channels, in a group norm.
@@ -59,7 +67,7 @@ Results recognizeNorm(TensorBuilder &b, Operation *op) {
   std::optional<Standardized> norm = Standardized::of(y);
   if (!norm || !(y.elementType().isF32() || y.elementType().isBF16()))
     return {};
-  Tensor result = callNorm({b, norm->x}, *norm);
+  Tensor result = callNorm(b.reshape(norm->x, earliestShapeOf(norm->x)), *norm);
   if (!result)
     return {};
   result = b.reshape(result, y.shape());

@@ -31,7 +31,7 @@ def draw_large_convolution(rng):
         sizes = [math.prod(shape) for shape in case.shapes]
         if (
             min(sizes) > 0
-            and MOST_ELEMENTS / 256 < max(sizes)
+            and max(sizes) > MOST_ELEMENTS / 256
             and max(sizes[1] * case.feature_groups, *sizes) < MOST_ELEMENTS
         ):
             return case
@@ -73,6 +73,10 @@ def draw_large_function(rng):
         "layer-norm": (lambda x: functional.layer_norm(x, shape[-1:], x.flatten()[: shape[-1]]), shape),
         "rms-norm": (lambda x: functional.rms_norm(x, shape[-1:]), shape),
         "attention": (lambda x: functional.scaled_dot_product_attention(*[x.bfloat16()] * 3), heads),
+        "masked-attention": (
+            lambda x: functional.scaled_dot_product_attention(*[x.bfloat16()] * 3, x[0, 0, :, 0] > 0),
+            heads,
+        ),
         "upsample": (lambda x: functional.interpolate(x, scale_factor=factor), volume),
         "softmax": (lambda x: x.softmax(axis), shape),
         "argmax": (lambda x: x.argmax(axis), shape),

@@ -81,11 +81,11 @@ def run(path, ttnn, device):
     return watch.peak
 
 
-def check_peak(peak, summary):
+def check_peak(name, peak, summary):
     """The figure leaves out the padding of buffers to all banks, and the windows' tables of positions."""
     number, unit = re.search(r"device memory: ([\d.]+) (\w+) at most", summary).groups()
     predicted = float(number) * 1024 ** "BKMG".index(unit[0].upper())
-    print(f"  {peak / 2**20:.0f} MiB, of {predicted / 2**20:.0f} predicted")
+    print(f"{name}: {peak / 2**20:.0f} MiB, of {predicted / 2**20:.0f} predicted", flush=True)
     assert peak <= 1.05 * predicted + 2**23
 
 
@@ -95,13 +95,12 @@ def main(chip, programs, folder):
     check_description(ttnn, device, chip)
     paths, refused = sorted(programs.glob("*.py")), []
     for path in paths:
-        print(f"{chip}: {path.stem}", flush=True)
         try:
             peak = run(path, ttnn, device)
             if (summary := path.with_suffix(".txt")).exists():
-                check_peak(peak, summary.read_text())
+                check_peak(f"{path.stem} on {chip}", peak, summary.read_text())
         except Exception:
-            traceback.print_exc()
+            print(f"{chip}: {path.stem}", traceback.format_exc(), sep="\n", flush=True)
             refused.append(path.stem)
         device.clear_program_cache()
     ttnn.close_device(device)
