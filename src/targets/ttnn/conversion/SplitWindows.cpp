@@ -26,6 +26,16 @@ struct Cut {
     return (kind == Outputs || kind == Inputs) && sliding.groups > 1 ? 1 : lengths[kind];
   }
 
+  /// A core holds whole tiles of channels, and of a convolution's columns.
+  bool canHelp(const Sliding &sliding) const {
+    int64_t length = lengthIn(sliding);
+    if (kind == Groups)
+      return length > 1 && std::max(sliding.input.back(), sliding.outputs) > tileSize;
+    bool isTiled = kind == Outputs || kind == Inputs ||
+                   (kind == Positions && axis == 1 && !sliding.isPooling());
+    return length > (isTiled ? tileSize : 1);
+  }
+
   /// About half, in whole tiles where the length allows it.
   int64_t firstPartOf(const Sliding &sliding) const {
     int64_t length = lengthIn(sliding), half = divideUp(length, 2);
@@ -94,7 +104,10 @@ public:
     };
     if (llvm::any_of(call.window, isPadded))
       return emit(withPaddedInput(call));
-    return halve(call, chooseCut(oneImage));
+    if (hasLongStride(call))
+      return foldStride(call);
+    Cut cut = chooseCut(oneImage);
+    return divide(call, cut, cut.firstPartOf(oneImage));
   }
 
 private:
@@ -102,7 +115,10 @@ private:
   Value widen(const WindowCall &call) {
     int64_t columns = call.sliding().result()[2];
     WindowCall wider = withPaddedInput(call);
-    int64_t more = (Sliding::leastResultColumns - columns) * call.window[1].stride;
+    WindowAxis &axis = wider.window[1];
+    axis.stride = columns == 1 ? 1 : axis.stride;
+    int64_t more =
+        (Sliding::leastResultColumns - 1) * axis.stride + axis.span() - shapeOf(wider.x)[2];
     wider.x = b.pad(wider.x, Shape(4, 0), {0, 0, more, 0}, 0);
     return b.sliceAxis(emit(wider), 2, 0, columns);
   }
@@ -134,6 +150,34 @@ private:
     return call;
   }
 
+  /// A core takes at least a tile of results, and holds all the input between their windows.
+  static bool hasLongStride(const WindowCall &call) {
+    constexpr int64_t longStride = 4;
+    if (!call.filter || call.window.size() != 2 || call.window[1].stride == 1)
+      return false;
+    return call.window[1].size == 1 || call.window[1].stride >= longStride;
+  }
+
+  /// The columns of one stride become channels. No tap is filled in with zeros, which would turn an
+  /// infinity beside a window into a NaN.
+  Value foldStride(WindowCall call) {
+    WindowAxis &axis = call.window[1];
+    int64_t stride = axis.stride, run = std::min(axis.size, stride);
+    if (axis.size > 1 && (axis.windowDilation > 1 || call.groups > 1))
+      return divide(call, {Cut::Taps, 1}, axis.size / 2);
+    if (axis.size % run != 0)
+      return divide(call, {Cut::Taps, 1}, axis.size / run * run);
+    Shape x(shapeOf(call.x)), w(shapeOf(call.filter));
+    int64_t taps = axis.size / run, columns = call.sliding().result()[2] + taps - 1;
+    call.x = b.pad(call.x, Shape(4, 0), {0, 0, columns * stride - x[2], 0}, 0);
+    call.x = b.reshape(call.x, {x[0], x[1], columns, stride * x[3]});
+    call.x = b.sliceAxis(call.x, 3, 0, run * x[3]);
+    call.filter = b.permute(b.reshape(call.filter, {w[0], w[1], w[2], taps, run}), {0, 4, 1, 2, 3});
+    call.filter = b.reshape(call.filter, {w[0], run * w[1], w[2], taps});
+    axis = {.size = taps};
+    return emit(call);
+  }
+
   /// The cut that leaves the least in a core. Among equals, one that needs no sum.
   Cut chooseCut(const Sliding &sliding) const {
     bool is3d = sliding.window.size() == 3;
@@ -141,11 +185,8 @@ private:
                           {Cut::Inputs}, {Cut::Taps, 0}, {Cut::Taps, 1}};
     if (is3d)
       cuts = {{Cut::Inputs}, {Cut::Taps, 0}, {Cut::Taps, 1}, {Cut::Taps, 2}};
-    llvm::erase_if(cuts, [&](const Cut &cut) {
-      bool isOfColumns = cut.kind == Cut::Positions && cut.axis == 1 && !sliding.isPooling();
-      return cut.lengthIn(sliding) <= (isOfColumns ? tileSize : 1);
-    });
-    invariant(!cuts.empty(), "one tap of one channel fits any chip");
+    llvm::erase_if(cuts, [&](const Cut &cut) { return !cut.canHelp(sliding); });
+    invariant(!cuts.empty(), "one tap of one tile of channels fits any chip");
     if (is3d && chooseChannelBlock(roundUp(sliding.input.back(), tileSize), chips) > tileSize)
       return cuts.front();
     return *std::ranges::min_element(cuts, {}, [&](const Cut &cut) {
@@ -155,12 +196,12 @@ private:
     });
   }
 
-  Value halve(WindowCall call, const Cut &cut) {
+  Value divide(WindowCall call, const Cut &cut, int64_t first) {
     Type element = call.element, f32 = b.builder.getF32Type();
     bool isCombined = cut.kind == Cut::Inputs || cut.kind == Cut::Taps;
-    if (isCombined && call.kind == WindowCall::Convolution)
+    if (isCombined && call.kind != WindowCall::Maximum)
       call.element = f32;
-    int64_t length = cut.lengthIn(call.sliding()), first = cut.firstPartOf(call.sliding());
+    int64_t length = cut.lengthIn(call.sliding());
     Value one = emit(cut.partOf(b, call, 0, first));
     Value other = emit(cut.partOf(b, call, first, length - first));
     if (!isCombined)
@@ -168,7 +209,7 @@ private:
                       cut.kind == Cut::Positions ? cut.axis + 1 : std::ssize(call.window) + 1);
     if (call.kind == WindowCall::Maximum)
       return b.apply("maximum", {one, other});
-    return b.typecast(b.apply("add", {b.typecast(one, f32), b.typecast(other, f32)}), element);
+    return b.typecast(b.apply("add", {one, other}), element);
   }
 
   Builder &b;

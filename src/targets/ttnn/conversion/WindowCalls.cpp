@@ -22,13 +22,14 @@ Shape flat(ArrayRef<int64_t> shape) { return {1, 1, productOf(shape.drop_back())
 /// An op on flattened images. `arguments` stand between its input and its plan.
 template <typename Op, typename... Arguments>
 Value createPlanned(Builder &b, const WindowCall &call, const Chips &chips,
-                    Arguments... arguments) {
+                    const Arguments &...arguments) {
   Sliding sliding = call.sliding();
   WindowPlan plan = *planWindow(sliding, chips);
-  Value y = b.create<Op>(
-      sliding.givenShape(plan), call.element, b.reshape(call.x, flat(sliding.input)), arguments...,
-      WindowPlan::shardingNames[plan.sharding], plan.axis, plan.slices, plan.blockPixels);
-  return b.reshape(y, sliding.result());
+  Type element = call.filter ? call.element : getElementTypeOrSelf(call.x);
+  Value y = b.create<Op>(sliding.givenShape(plan), element, b.reshape(call.x, flat(sliding.input)),
+                         arguments..., WindowPlan::shardingNames[plan.sharding], plan.axis,
+                         plan.slices, plan.blockPixels);
+  return b.reshape(b.typecast(y, call.element), sliding.result());
 }
 
 /// The library fails on some such layers, which need no sum.
@@ -81,8 +82,9 @@ Value callConv3d(Builder &b, const WindowCall &call, const Chips &chips) {
   return b.sliceAxis(y, 4, 0, outputs);
 }
 
+/// `last` is a maximum's dilation, or a sum's divisor.
 template <typename Op, typename Last>
-Value callPool(Builder &b, const WindowCall &call, const Chips &chips, Last last) {
+Value callPool(Builder &b, const WindowCall &call, const Chips &chips, const Last &last) {
   ArrayRef<int64_t> shape = shapeOf(call.x);
   return createPlanned<Op>(b, call, chips, shape[0], shape[1], shape[2],
                            listOf(call.window, &WindowAxis::size),
@@ -99,7 +101,7 @@ Sliding WindowCall::sliding() const {
           .groups = filter ? groups : channels,
           .inputWidth = widthOf(x),
           .filterWidth = filter ? widthOf(filter) : 0,
-          .resultWidth = element.getIntOrFloatBitWidth() / 8};
+          .resultWidth = filter ? element.getIntOrFloatBitWidth() / 8 : widthOf(x)};
 }
 
 bool fitsOneCall(const Sliding &sliding, const Chips &chips) {
@@ -117,7 +119,7 @@ Value emitOneCall(Builder &b, const WindowCall &call, const Chips &chips) {
   if (call.kind == WindowCall::Maximum)
     return callPool<MaxPool2dOp>(b, call, chips, listOf(call.window, &WindowAxis::windowDilation));
   if (call.kind == WindowCall::Sum)
-    return callPool<AvgPool2dOp>(b, call, chips, /*divisor=*/1);
+    return callPool<AvgPool2dOp>(b, call, chips, /*last=*/1);
   if (call.window.size() == 3)
     return callConv3d(b, call, chips);
   if (call.sliding().isPointwise() && call.groups == shapeOf(call.x).back())

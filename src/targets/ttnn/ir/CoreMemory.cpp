@@ -72,9 +72,11 @@ struct Slice {
     int64_t steps = std::min(count, pixels()) - 1;
     int64_t newRows = std::min(divideUp(steps, result[2]), result[0] * result[1] - 1);
     int64_t newImages = std::min(divideUp(steps, result[1] * result[2]), result[0] - 1);
-    return steps * across.stride +
-           newRows * std::max<int64_t>(down.stride * padded[1] - result[2] * across.stride, 0) +
-           newImages * std::max<int64_t>(padded[0] - result[1] * down.stride, 0) * padded[1] +
+    int64_t rowStep = std::min(down.stride, padded[0]),
+            columnStep = std::min(across.stride, padded[1]);
+    return steps * columnStep +
+           newRows * std::max<int64_t>(rowStep * padded[1] - result[2] * columnStep, 0) +
+           newImages * std::max<int64_t>(padded[0] - result[1] * rowStep, 0) * padded[1] +
            (down.span() - 1) * padded[1] + across.span();
   }
 

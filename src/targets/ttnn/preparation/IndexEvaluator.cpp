@@ -32,6 +32,8 @@ static Numbers compute(Operation *op, ArrayRef<Numbers> operands) {
   };
   return llvm::TypeSwitch<Operation *, Numbers>(op)
       .Case([&](stablehlo::ConstantOp constant) {
+        if (!isa<DenseElementsAttr>(constant.getValue()))
+          return Numbers();
         auto values = cast<DenseElementsAttr>(constant.getValue()).getValues<IntegerAttr>();
         bool isSigned = !getElementTypeOrSelf(constant.getType()).isInteger(1);
         return each([&](int64_t i) {

@@ -14,7 +14,7 @@ using stablehlo::Shape;
 using stablehlo::TensorBuilder;
 
 template <typename Op, typename... Arguments>
-Tensor call(Tensor x, ArrayRef<int64_t> shape, Type element, Arguments... arguments) {
+Tensor call(Tensor x, ArrayRef<int64_t> shape, Type element, const Arguments &...arguments) {
   TensorBuilder &b = x.builder();
   return {b, Op::create(b.builder, b.loc, b.tensorType(shape, element), x, arguments...)};
 }

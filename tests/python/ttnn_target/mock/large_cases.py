@@ -21,6 +21,7 @@ def draw_large_convolution(rng):
         for axis in case.axes:
             axis.size = 2 + spread(rng, [200_000, 1500, 150][rank - 1])
             axis.taps = rng.choice([axis.taps, 3, 3, spread(rng, [130, 16, 7][rank - 1])])
+            axis.stride = rng.choice([axis.stride] * 5 + [spread(rng, 600)])
             axis.filter_dilation = rng.choice([axis.filter_dilation] * 5 + [spread(rng, 40)])
         case.batch, case.inputs, case.outputs = spread(rng, 32), spread(rng, 2500), spread(rng, 2500)
         if case.feature_groups > 1:
@@ -74,7 +75,7 @@ def draw_large_function(rng):
         "rms-norm": (lambda x: functional.rms_norm(x, shape[-1:]), shape),
         "attention": (lambda x: functional.scaled_dot_product_attention(*[x.bfloat16()] * 3), heads),
         "masked-attention": (
-            lambda x: functional.scaled_dot_product_attention(*[x.bfloat16()] * 3, x[0, 0, :, 0] > 0),
+            lambda x: functional.scaled_dot_product_attention(*[x.bfloat16()] * 3, x[0, :1, :, 0] > 0),
             heads,
         ),
         "upsample": (lambda x: functional.interpolate(x, scale_factor=factor), volume),
