@@ -3,6 +3,7 @@
 #include "graph/InlineCalls.h"
 #include "stablehlo/TensorBuilder.h"
 #include "targets/ttnn/ir/Chip.h"
+#include "targets/ttnn/ir/Rows.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -41,7 +42,7 @@ void moveToTiles(Operation *op) {
 /// A matrix that `x` can be reshaped to in rows, and that wastes little in tiles.
 Shape matrixFor(Value x, int64_t longestRow) {
   constexpr int64_t mostColumns = 4096;
-  int64_t elements = productOf(shapeOf(x)), own = shapeOf(x).empty() ? 1 : shapeOf(x).back();
+  int64_t elements = productOf(shapeOf(x)), own = rowLengthOf(x);
   Shape best{elements / own, own};
   if (own * widthOf(x) > longestRow)
     return best;

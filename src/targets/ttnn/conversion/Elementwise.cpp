@@ -20,7 +20,6 @@ constexpr Counterpart counterparts[] = {{"chlo.acos", "acos"},
                                         {"chlo.atanh", "atanh"},
                                         {"chlo.cosh", "cosh"},
                                         {"chlo.erf", "erf"},
-
                                         {"chlo.erfc", "erfc"},
                                         {"chlo.sinh", "sinh"},
                                         {"chlo.tan", "tan"},

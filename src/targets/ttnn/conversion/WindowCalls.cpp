@@ -1,5 +1,6 @@
 #include "targets/ttnn/Plans.h"
 #include "targets/ttnn/conversion/Windows.h"
+#include "targets/ttnn/ir/Rows.h"
 
 using namespace mlir;
 
@@ -17,8 +18,6 @@ Shape paddingOf(const Window &window) {
   return {window[0].padLow, window[0].padHigh, window[1].padLow, window[1].padHigh};
 }
 
-Shape flat(ArrayRef<int64_t> shape) { return {1, 1, productOf(shape.drop_back()), shape.back()}; }
-
 /// An op on flattened images. `arguments` stand between its input and its plan.
 template <typename Op, typename... Arguments>
 Value createPlanned(Builder &b, const WindowCall &call, const Chips &chips,
@@ -26,9 +25,9 @@ Value createPlanned(Builder &b, const WindowCall &call, const Chips &chips,
   Sliding sliding = call.sliding();
   WindowPlan plan = *planWindow(sliding, chips);
   Type element = call.filter ? call.element : getElementTypeOrSelf(call.x);
-  Value y = b.create<Op>(sliding.givenShape(plan), element, b.reshape(call.x, flat(sliding.input)),
-                         arguments..., WindowPlan::shardingNames[plan.sharding], plan.axis,
-                         plan.slices, plan.blockPixels);
+  Value y = b.create<Op>(
+      sliding.givenShape(plan), element, b.reshape(call.x, flattened(sliding.input)), arguments...,
+      WindowPlan::shardingNames[plan.sharding], plan.axis, plan.slices, plan.blockPixels);
   return b.reshape(b.typecast(y, call.element), sliding.result());
 }
 

@@ -1,6 +1,7 @@
 #include "targets/ttnn/ir/CoreMemory.h"
 
 #include "support/Integers.h"
+#include "targets/ttnn/ir/Rows.h"
 #include "targets/ttnn/ir/Storage.h"
 
 using namespace mlir;
@@ -146,10 +147,7 @@ bool Sliding::isTransposed() const {
 }
 
 Shape Sliding::givenShape(const WindowPlan &plan) const {
-  Shape shape = result();
-  if (isPooling() && plan.slices > 1)
-    return shape;
-  return {1, 1, productOf(ArrayRef(shape).drop_back()), outputs};
+  return isPooling() && plan.slices > 1 ? result() : flattened(result());
 }
 
 bool Sliding::isTooNarrow() const {

@@ -1,6 +1,7 @@
 #include "targets/ttnn/ir/Storage.h"
 
 #include "targets/ttnn/ir/Chip.h"
+#include "targets/ttnn/ir/Rows.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -118,10 +119,7 @@ LogicalResult verifyStorage(Operation *op) {
 }
 
 int64_t longestHeldRow(Operation *op) {
-  auto rowBytes = [](Value x) {
-    auto type = cast<RankedTensorType>(x.getType());
-    return (type.getRank() == 0 ? 1 : type.getShape().back()) * widthOf(x);
-  };
+  auto rowBytes = [](Value x) { return rowLengthOf(x) * widthOf(x); };
   Value result = op->getResult(0);
   std::optional<Storage> storage = storageOf(result);
   if (op->getNumOperands() == 0 || (storage != RowMajor && storage != Tile))

@@ -1,4 +1,5 @@
 #include "targets/ttnn/ir/Expect.h"
+#include "targets/ttnn/ir/Rows.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 using namespace mlir;
@@ -13,8 +14,6 @@ static LogicalResult expectRowsOf(Operation *op, StringRef role, Value x, int64_
   shape.back() = length;
   return expectShape(op, role, x, shape);
 }
-
-static int64_t rowLengthOf(Value x) { return shapeOf(x).empty() ? 1 : shapeOf(x).back(); }
 
 LogicalResult EmbeddingOp::verify() {
   ArrayRef<int64_t> indices = shapeOf(getInput()), table = shapeOf(getWeight());

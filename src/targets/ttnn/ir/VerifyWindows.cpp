@@ -1,5 +1,6 @@
 #include "stablehlo/Window.h"
 #include "targets/ttnn/ir/Expect.h"
+#include "targets/ttnn/ir/Rows.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 using namespace mlir;
@@ -27,8 +28,6 @@ FailureOr<Window> windowOf(Op op, ArrayRef<int64_t> dilation) {
   return window;
 }
 
-int64_t channelsOf(Value tensor) { return shapeOf(tensor).empty() ? 1 : shapeOf(tensor).back(); }
-
 template <typename Op>
 LogicalResult expectPlan(Op op, const Sliding &sliding) {
   const auto *sharding = llvm::find(WindowPlan::shardingNames, op.getSharding());
@@ -52,9 +51,8 @@ LogicalResult expectPlan(Op op, const Sliding &sliding) {
 /// Checks that the input is flattened images, and the result what the window and the plan give.
 template <typename Op>
 LogicalResult expectImages(Op op, const Sliding &sliding) {
-  Shape flat{1, 1, productOf(ArrayRef(sliding.input).drop_back()), sliding.input.back()};
   if (failed(expectList(op, "the input's sizes", sliding.input, 4, 1)) ||
-      failed(expectShape(op, "the input", op.getInput(), flat)))
+      failed(expectShape(op, "the input", op.getInput(), flattened(sliding.input))))
     return failure();
   if (productOf(sliding.result()) == 0)
     return op.emitOpError("the window is larger than the padded input");
@@ -63,7 +61,7 @@ LogicalResult expectImages(Op op, const Sliding &sliding) {
 
 template <typename Op>
 LogicalResult verifyConv2d(Op op, const Window &window, bool isTransposed) {
-  int64_t inputs = channelsOf(op.getInput()), outputs = channelsOf(op.getResult());
+  int64_t inputs = rowLengthOf(op.getInput()), outputs = rowLengthOf(op.getResult());
   auto groups = static_cast<int64_t>(op.getGroups());
   if (groups < 1 || inputs % groups != 0 || outputs % groups != 0)
     return op.emitOpError() << groups << " groups do not divide " << inputs << " and " << outputs
@@ -88,7 +86,7 @@ LogicalResult verifyPool(Op op, ArrayRef<int64_t> dilation) {
     if (std::max(axis.padLow, axis.padHigh) > axis.size / 2)
       return op.emitOpError() << "padding [" << op.getPadding()
                               << "] is more than half the window [" << op.getKernelSize() << "]";
-  int64_t channels = channelsOf(op.getInput());
+  int64_t channels = rowLengthOf(op.getInput());
   Shape input{int64_t(op.getBatchSize()), int64_t(op.getInputH()), int64_t(op.getInputW()),
               channels};
   return expectImages(op, {input, *window, channels, channels, widthOf(op), 0, widthOf(op)});
@@ -137,7 +135,7 @@ LogicalResult Conv3dOp::verify() {
   Shape shape(shapeOf(getInput()));
   if (shape.size() != 5)
     return emitOpError("the input must be [N, D, H, W, C]");
-  int64_t inputs = shape.back(), outputs = channelsOf(getResult());
+  int64_t inputs = shape.back(), outputs = rowLengthOf(getResult());
   if (failed(expectList(*this, "kernel_size", getKernelSize(), 3, 1)) ||
       failed(expectList(*this, "stride", getStride(), 3, 1)) ||
       failed(expectList(*this, "padding", getPadding(), 3, 0)) ||

@@ -3,6 +3,7 @@
 #include "stablehlo/building/Arrays.h"
 #include "targets/ttnn/Plans.h"
 #include "targets/ttnn/StoredTypes.h"
+#include "targets/ttnn/ir/Rows.h"
 #include "targets/ttnn/ir/TtnnOps.h"
 
 using namespace mlir;
@@ -19,9 +20,7 @@ Tensor call(Tensor x, ArrayRef<int64_t> shape, Type element, const Arguments &..
   return {b, Op::create(b.builder, b.loc, b.tensorType(shape, element), x, arguments...)};
 }
 
-Tensor asRows(Tensor x) {
-  return x.builder().reshape(x, {1, 1, productOf(x.shape().drop_back()), x.shape().back()});
-}
+Tensor asRows(Tensor x) { return x.builder().reshape(x, flattened(x.shape())); }
 
 Type positionType(Tensor x) { return x.builder().builder.getIntegerType(32, /*isSigned=*/false); }
 
