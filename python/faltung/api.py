@@ -47,14 +47,15 @@ def compile(
     `model` is a PyTorch module, function or exported program, a JAX function, StableHLO as text, bytes or a
     path, or ONNX as bytes or a path.
     `examples` and `kwargs` are the arguments of one call. `parameters` is as for `jit`. `weights`, `entry`
-    and `argument_types` are for StableHLO. With `target="ttnn"` the result is `Exported` Python, and with
-    `target="onnx"` it is `ExportedOnnx`.
+    and `argument_types` are for StableHLO. With `target="triton"` or `"ttnn"` the result is `Exported`
+    Python, and with `target="onnx"` it is `ExportedOnnx`. Without a target, a PyTorch model runs where its
+    tensors are: on the CPU, or as Triton kernels on a GPU.
 
     `options` are those of the command:
 
         threads=4               by default the CPUs that the process may use
         math="strict"           forbids Winograd, which "fast", the default, may use
-        memory_limit="8G"       or in bytes; a model that needs more runs in slabs; by default the machine's
+        memory_limit="8G"       or in bytes; a model that needs more runs in slabs; by default the device's
         cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"
         chip="blackhole"        for TTNN: the chips to fit, as names or files; by default all built in

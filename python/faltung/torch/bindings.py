@@ -1,15 +1,16 @@
 """The prepared weights of compiled steps.
 
-The runtime shares them between all steps by the weights' names, so a new size prepares only what it alone
-needs. A weight that has changed has a new name.
+On the CPU the runtime shares them between all steps by the weights' names, so a new size prepares only what
+it alone needs. A weight that has changed has a new name.
 """
 
 from __future__ import annotations
 
 import weakref
-from collections.abc import Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from torch import Tensor
 
@@ -18,16 +19,18 @@ from ..executable import Executable
 from ..forking import delaying_forks
 from .guards.weights import MARKING, Watch
 from .layouts import Order, is_viewable, view_weight
-from .recording.forms import require_dense_cpu
+from .recording.forms import require_dense
 
 # Handing over a weight in each call takes some microseconds, so a smaller one is copied once instead.
 _SMALLEST_LENT = 4 << 20
 
+_Instance = TypeVar("_Instance")
+
 
 @dataclass(eq=False)
-class _Binding:
+class _Binding(Generic[_Instance]):
     # None once any step has found one of its weights changed.
-    instance: _runtime.Instance | None
+    instance: _Instance | None
     watch: Watch
     # Weak references that drop the binding when a parameter's memory goes.
     anchors: list[Any]
@@ -36,22 +39,18 @@ class _Binding:
 
 
 # Guarded by MARKING.
-_all_bindings: weakref.WeakSet[_Binding] = weakref.WeakSet()
+_all_bindings: weakref.WeakSet[_Binding[Any]] = weakref.WeakSet()
 
 
-class BoundExecutable:
-    """An executable whose last arguments are weights, and its instance for each set of them."""
+class Bindings(ABC, Generic[_Instance]):
+    """What a step has prepared from each set of weights that it is called with."""
 
-    def __init__(
-        self, executable: Executable, weights: Sequence[tuple[int, Order]], parameters: Collection[int]
-    ) -> None:
+    def __init__(self, weights: Sequence[tuple[int, Order]], parameters: Collection[int]) -> None:
         """`weights` has the slot and the order of each."""
-        self.executable = executable
-        self._first_position = len(executable.arguments) - len(weights)
         self._slots, self._orders = [slot for slot, _ in weights], [order for _, order in weights]
         self._parameter_slots = [slot for slot in self._slots if slot in parameters]
         # By the identities of the parameters, since one graph of `torch.compile` serves every instance.
-        self._by_owners: dict[tuple[int, ...], _Binding] = {}
+        self._by_owners: dict[tuple[int, ...], _Binding[_Instance]] = {}
         # Weights that changed for two calls in a row while no parameter did. They are really state.
         self.unsteady_slots: set[int] = set()
 
@@ -61,14 +60,7 @@ class BoundExecutable:
     def forget_weights(self) -> None:
         self._by_owners.clear()
 
-    def export_weights(self, slots: Sequence[Any], positions: Sequence[int] | None = None) -> dict[int, Any]:
-        first = self._first_position
-        return {
-            position: view_weight(slots[self._slots[position - first]], self._orders[position - first])
-            for position in (range(first, first + len(self._slots)) if positions is None else positions)
-        }
-
-    def instance_for(self, slots: Sequence[Any]) -> _runtime.Instance:
+    def instance_for(self, slots: Sequence[Any]) -> _Instance:
         """Prepares the weights, unless that has been done since they last changed."""
         weights = list(map(slots.__getitem__, self._slots))
         owners = tuple(map(id, map(slots.__getitem__, self._parameter_slots)))
@@ -79,7 +71,7 @@ class BoundExecutable:
             return instance
 
         for weight in weights:
-            require_dense_cpu(weight)
+            require_dense(weight)
         watch = Watch(weights)
         places = watch.differences_from(old.watch) if old is not None else []
         changed = frozenset(self._slots[place] for place in places)
@@ -87,17 +79,53 @@ class BoundExecutable:
             self.unsteady_slots |= changed & old.changed
         if instance is None or changed:
             del instance
-            names = [b""] * self._first_position + watch.names(weights, self._orders)
-            pieces = self.executable.find_pieces(names, lendable=self._list_lendable(weights))
+            make = self._reserve(slots, watch)
             # What is still good is held by now. The rest goes first, so that there are never two sets.
             if old is not None:
                 old.instance = None
             _let_go_of_others(watch, [old.watch.holders[place] for place in places] if old else [])
-            instance = self.executable.bind(self.export_weights(slots, pieces.needed_weights), pieces)
+            instance = make()
         binding = self._by_owners[owners] = _Binding(instance, watch, self._anchor(slots, owners), changed)
         with delaying_forks(), MARKING:
             _all_bindings.add(binding)
         return instance
+
+    @abstractmethod
+    def _reserve(self, slots: Sequence[Any], watch: Watch) -> Callable[[], _Instance]:
+        """Holds on to what older instances have that is still good. The result makes the instance."""
+
+    def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:
+        reference = weakref.ref(self)
+
+        def drop(_: object) -> None:
+            if (owner := reference()) is not None:
+                owner._by_owners.pop(owners, None)
+
+        return [weakref.ref(slots[slot].untyped_storage(), drop) for slot in self._parameter_slots]
+
+
+class BoundExecutable(Bindings[_runtime.Instance]):
+    """An executable whose last arguments are weights."""
+
+    def __init__(
+        self, executable: Executable, weights: Sequence[tuple[int, Order]], parameters: Collection[int]
+    ) -> None:
+        super().__init__(weights, parameters)
+        self.executable = executable
+        self._first_position = len(executable.arguments) - len(weights)
+
+    def export_weights(self, slots: Sequence[Any], positions: Sequence[int] | None = None) -> dict[int, Any]:
+        first = self._first_position
+        return {
+            position: view_weight(slots[self._slots[position - first]], self._orders[position - first])
+            for position in (range(first, first + len(self._slots)) if positions is None else positions)
+        }
+
+    def _reserve(self, slots: Sequence[Any], watch: Watch) -> Callable[[], _runtime.Instance]:
+        weights = [slots[slot] for slot in self._slots]
+        names = [b""] * self._first_position + watch.names(weights, self._orders)
+        pieces = self.executable.find_pieces(names, lendable=self._list_lendable(weights))
+        return lambda: self.executable.bind(self.export_weights(slots, pieces.needed_weights), pieces)
 
     def _list_lendable(self, weights: Sequence[Tensor]) -> list[int]:
         """The positions of those that calls can read where they are. A stream outlives a call."""
@@ -110,15 +138,6 @@ class BoundExecutable:
             and self.executable.stream is None
             and is_viewable(weight, order)
         ]
-
-    def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:
-        reference = weakref.ref(self)
-
-        def drop(_: object) -> None:
-            if (owner := reference()) is not None:
-                owner._by_owners.pop(owners, None)
-
-        return [weakref.ref(slots[slot].untyped_storage(), drop) for slot in self._parameter_slots]
 
 
 def _let_go_of_others(watch: Watch, replaced: list[int]) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,14 +12,19 @@ from torch import Tensor, nn
 
 from .structure import Contents, Structure, flatten
 
+# The type for each kind of device on which it is enabled.
+Autocast = tuple[tuple[str, torch.dtype], ...]
+
 
 class Settings(NamedTuple):
     """PyTorch's state that changes which operators a model runs."""
 
     has_gradients: bool
     is_inference: bool
-    autocast: torch.dtype | None
+    autocast: Autocast
     default_dtype: torch.dtype
+    # The GPU that "cuda" stands for.
+    current_gpu: int
     mode_count: int
     # By `torch.func`, or for derivatives in forward mode.
     is_transformed: bool
@@ -28,11 +34,25 @@ class Settings(NamedTuple):
         return cls(
             torch.is_grad_enabled(),
             torch.is_inference_mode_enabled(),
-            torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else None,
+            _find_autocast() if torch._C._is_any_autocast_enabled() else (),
             torch.get_default_dtype(),
+            torch.cuda.current_device() if torch.cuda.is_initialized() else 0,
             torch._C._len_torch_function_stack(),
             torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0,
         )
+
+
+def _find_autocast() -> Autocast:
+    kinds = filter(torch.is_autocast_enabled, ("cpu", "cuda"))
+    return tuple([(kind, torch.get_autocast_dtype(kind)) for kind in kinds])
+
+
+@contextmanager
+def using_autocast(autocast: Autocast) -> Iterator[None]:
+    with torch._C._DisableAutocast(), ExitStack() as blocks:
+        for kind, dtype in autocast:
+            blocks.enter_context(torch.autocast(kind, dtype))
+        yield
 
 
 class Call(NamedTuple):
@@ -83,4 +103,5 @@ def describe_tensors(tensors: Sequence[Tensor]) -> Hashable:
 
 
 def describe_tensor(x: Tensor) -> Hashable:
-    return type(x), x.shape, x.stride(), x.dtype, x.is_cpu, x.requires_grad, x.is_conj(), x.is_neg()
+    place = x.is_cpu or x.device  # The first is quicker.
+    return type(x), x.shape, x.stride(), x.dtype, place, x.requires_grad, x.is_conj(), x.is_neg()

@@ -14,7 +14,7 @@ from ..compiler import Source
 from ..errors import UnsupportedError
 from ..forking import delaying_forks
 from .attempt import Attempt, roll_back
-from .call import Call
+from .call import Autocast, Call, using_autocast
 from .dynamic.inputs import has_dynamic_inputs
 from .layouts import Order, channels_last, is_dense, order_of
 from .names import name_results
@@ -31,7 +31,7 @@ class CallType(NamedTuple):
 
     structure: Structure
     inputs: list[Geometry]
-    autocast: torch.dtype | None
+    autocast: Autocast
 
     @classmethod
     def of(cls, call: Call) -> CallType:
@@ -63,6 +63,12 @@ class Frozen(NamedTuple):
     changes_buffers: bool
     # Equal for two that compile to the same.
     key: Any
+
+    def require_cpu(self, action: str, advice: str) -> None:
+        if gpu := next((x.device for x in self.tensors if x.is_cuda), None):
+            raise UnsupportedError(
+                f"a model on {gpu} cannot be {action}; {advice}, or move the model and its inputs to the CPU"
+            )
 
 
 def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Source:
@@ -112,9 +118,8 @@ def freeze(
     with delaying_forks():
         from torch._export.utils import _compiling_state_context  # It takes a second.
 
-    autocast = torch.autocast("cpu", kind.autocast, enabled=kind.autocast is not None)
     # Libraries leave out their looks at the data while they take themselves to be exported.
-    with delaying_forks(), torch.no_grad(), autocast, _compiling_state_context():
+    with delaying_forks(), torch.no_grad(), using_autocast(kind.autocast), _compiling_state_context():
         runs: list[_Run] = []
 
         def run_again() -> _Run:
@@ -150,9 +155,7 @@ class _Run:
 
     def __init__(self, function: Callable[..., Any], kind: CallType, is_trial: bool) -> None:
         self._kind = kind
-        self.inputs = [
-            geometry.on("cpu") if is_trial else geometry.on("cpu").zero_() for geometry in kind.inputs
-        ]
+        self.inputs = [x.allocate() if is_trial else x.allocate().zero_() for x in kind.inputs]
         self.attempt = Attempt(Call.of(function, *unflatten(kind.structure, iter(self.inputs))), self)
         self.results: list[int] = []
         self._structure = flatten(None, Contents())
@@ -245,4 +248,4 @@ def _require_no_memory(first: _Run, second: _Run, third: _Run) -> None:
 
 
 def _row_major(geometry: Geometry) -> Geometry:
-    return Geometry.of(torch.empty(geometry.shape, dtype=geometry.dtype, device="meta"))
+    return geometry._replace(strides=torch.empty(geometry.shape, device="meta").stride())

@@ -79,10 +79,15 @@ def _is_aligned(tensor: Tensor) -> bool:
     return tensor.const_data_ptr() % tensor.element_size() == 0
 
 
-def _dense_in(order: Order, tensor: Tensor) -> Tensor:
+def plain_in(order: Order, tensor: Tensor) -> Tensor:
+    """With its axes in `order`, and with neither a gradient nor a pending conjugation or negation."""
     if order is not None:
         tensor = tensor.permute(order)
     if tensor.requires_grad:
         tensor = tensor.detach()
-    tensor = tensor.resolve_conj().resolve_neg().contiguous()
+    return tensor.resolve_conj().resolve_neg()
+
+
+def _dense_in(order: Order, tensor: Tensor) -> Tensor:
+    tensor = plain_in(order, tensor).contiguous()
     return tensor if _is_aligned(tensor) else tensor.clone()

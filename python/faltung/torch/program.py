@@ -5,16 +5,18 @@ from __future__ import annotations
 import enum
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, fx
 
 from ..builder import Location
 from ..compiler import Source
 from ..errors import UnsupportedError
 from ..options import Options
+from .bindings import Bindings
 from .blueprint import Blueprint
 from .layouts import Order, is_dense, order_of
 from .lowering import Lowering, describe_failures, fault_of, operations_of, picks_of, readers_of
@@ -45,9 +47,9 @@ class Output(NamedTuple):
     needs_copy: bool
 
     @classmethod
-    def of_compiled(cls, slot: int, geometry: Geometry) -> Output:
-        """A compiled step gives dense tensors."""
-        return cls(slot, geometry, not is_dense(geometry.on("meta")))
+    def of_compiled(cls, slot: int, geometry: Geometry, device: torch.device) -> Output:
+        """A compiled step gives dense tensors, on its own device."""
+        return cls(slot, geometry, geometry.device != device or not is_dense(geometry.on("meta")))
 
 
 @dataclass
@@ -60,8 +62,9 @@ class Program:
     outputs: list[Output]
 
     @property
-    def compiled_steps(self) -> list[CompiledStep]:
-        return [step for step in self.steps if isinstance(step, CompiledStep)]
+    def compiled_steps(self) -> list[Bindings[Any]]:
+        steps: Sequence[object] = self.steps
+        return [step for step in steps if isinstance(step, Bindings)]
 
     @property
     def unsteady_slots(self) -> set[int]:
@@ -77,7 +80,7 @@ class Program:
 
 def _conform(value: Tensor, geometry: Geometry, needs_copy: bool) -> Tensor:
     if needs_copy:
-        return geometry.on("cpu").copy_(value)
+        return geometry.allocate().copy_(value)
     # The strides of an axis with one element may differ. A permuted tensor is a view, which eager's is not.
     is_exact = value._base is None and value.stride() == geometry.strides
     return value if is_exact else geometry.over(value.untyped_storage())
@@ -91,6 +94,8 @@ class Piece:
     inputs: list[Port]
     weights: list[Port]
     outputs: list[tuple[fx.Node, Order]]
+    names: list[str] = field(default_factory=list)
+    input_bytes: int = 0
 
     def source(self, result_names: Sequence[str | None] | None = None) -> Source:
         return Source(self.lowering.finish(self.outputs, result_names).encode())
@@ -131,17 +136,19 @@ class ProgramBuilder:
         if self.failures:
             raise refusal(describe_failures(self.failures))
 
-    def compile(self, options: Options, result_names: Sequence[str | None] | None = None) -> Program:
+    def compile(
+        self, device: torch.device, options: Options, result_names: Sequence[str | None] | None = None
+    ) -> Program:
         """Unsupported nodes run in PyTorch, between compiled runs of the others."""
         if self.failures:
-            steps = self._split(options)
+            steps = self._split(device, options)
         else:
-            steps = [self.compile_whole(options, result_names)] if self._nodes else []
+            steps = [self._compile(self.whole, device, options, result_names)] if self._nodes else []
         from_pytorch = {made for node in self.failures for made in (node, *picks_of(node))}
         outputs = [
             Output(self._slot_of[node], geometry, True)
             if node in from_pytorch
-            else Output.of_compiled(self._slot_of[node], geometry)
+            else Output.of_compiled(self._slot_of[node], geometry, device)
             for node, geometry in self._geometries.items()
         ]
         return Program(steps, len(self._slot_of), self._trace.constants, outputs)
@@ -152,7 +159,8 @@ class ProgramBuilder:
         return self._blueprint_of(self.whole, None) if is_one_step else None
 
     def compile_whole(self, options: Options, result_names: Sequence[str | None] | None) -> CompiledStep:
-        return self._compile(self.whole, options, result_names)
+        """For the CPU."""
+        return self._blueprint_of(self.whole, result_names).compile(options, parameters_among(self.arguments))
 
     def first_reader_of(self, slot: int) -> Location:
         return location_of(readers_of(self._trace.arguments[slot])[0])
@@ -167,6 +175,8 @@ class ProgramBuilder:
             is_weight = role is not Role.INPUT
             piece.lowering.add_argument(node, name, order, is_weight, is_weight and is_constant)
             (piece.weights if is_weight else piece.inputs).append(Port(self._slot_of[node], order))
+            piece.names.append(name)
+            piece.input_bytes += 0 if is_weight else node.meta["val"].nbytes
         piece.lowering.lower(nodes)
         for node in outputs:
             example = self._geometries[node].on("meta") if node in self._geometries else node.meta["val"]
@@ -174,15 +184,16 @@ class ProgramBuilder:
         return piece
 
     def _compile(
-        self, piece: Piece, options: Options, names: Sequence[str | None] | None = None
-    ) -> CompiledStep:
-        return self._blueprint_of(piece, names).compile(options, parameters_among(self.arguments))
+        self, piece: Piece, device: torch.device, options: Options, names: Sequence[str | None] | None = None
+    ) -> Step:
+        return self._blueprint_of(piece, names).compile_on(device, options, parameters_among(self.arguments))
 
     def _blueprint_of(self, piece: Piece, names: Sequence[str | None] | None) -> Blueprint:
         results = [Port(self._slot_of[node], order) for node, order in piece.outputs]
-        return Blueprint(piece.lowering.finish(piece.outputs, names), piece.inputs, piece.weights, results)
+        text = piece.lowering.finish(piece.outputs, names)
+        return Blueprint(text, piece.inputs, piece.weights, results, piece.names, piece.input_bytes)
 
-    def _split(self, options: Options) -> list[Step]:
+    def _split(self, device: torch.device, options: Options) -> list[Step]:
         steps: list[Step] = []
         done: set[fx.Node] = set()
         for is_unsupported, group in groupby(self._nodes, self.failures.__contains__):
@@ -191,12 +202,12 @@ class ProgramBuilder:
             done.update(made)
             read = list(dict.fromkeys(operand for node in nodes for operand in node.all_input_nodes))
             if is_unsupported:
-                steps += [PyTorchStep(node, self._slot_of) for node in made]
+                steps += [PyTorchStep(node, self._slot_of, device) for node in made]
             else:
                 inside = set(made)
                 outputs = [node for node in made if not inside.issuperset(readers_of(node))]
                 piece = self._lower(nodes, [node for node in read if node not in inside], outputs)
-                steps.append(self._compile(piece, options))
+                steps.append(self._compile(piece, device, options))
             unused = [
                 node for node in read + made if node.op != "placeholder" and done.issuperset(readers_of(node))
             ]

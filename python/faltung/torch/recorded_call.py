@@ -21,6 +21,7 @@ from .lowering import describe_failures
 from .program import Program, ProgramBuilder, Role
 from .recording.constants import find_kept_constants
 from .recording.dispatch import record
+from .recording.forms import is_on_known_device
 from .recording.placeholders import fill_placeholder
 from .recording.provenance import Place
 from .recording.recorder import Recorder
@@ -173,7 +174,9 @@ def _roots_of(recorder: Recorder, result: Any) -> list[int]:
     """A real tensor that is only passed on becomes a source."""
     contents = Contents()
     flatten(result, contents)
-    dense = [x for x in contents.tensors if x.is_cpu and x.layout is torch.strided and not x.is_nested]
+    dense = [
+        x for x in contents.tensors if is_on_known_device(x) and x.layout is torch.strided and not x.is_nested
+    ]
     recorder.is_repeatable &= len(dense) == len(contents.tensors)
     return [recorder.tape.entries[recorder.number_of(tensor)].root for tensor in dense]
 

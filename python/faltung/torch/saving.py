@@ -11,11 +11,12 @@ from ..errors import Error, UnsupportedError
 from ..executable import Path, Shapes
 from ..forking import delaying_forks
 from ..sizes import History, Part, Sizes
-from .call import Call
+from .call import Autocast, Call
 from .engine import Engine
 from .exporting import CallType, freeze
 from .layouts import Order, order_of
-from .recording.placeholders import Geometry
+from .recording.placeholders import CPU, Geometry
+from .steps import CompiledStep
 from .structure import Structure
 
 
@@ -23,19 +24,20 @@ class _Input(NamedTuple):
     dtype: torch.dtype
     rank: int
     order: Order
+    device: torch.device
 
     def with_shape(self, shape: tuple[int, ...]) -> Geometry:
         order = self.order or tuple(range(self.rank))
         example = torch.empty_permuted(shape, order, dtype=self.dtype, device="meta")
         if order_of(example) != self.order:
             raise Error(f"a tensor of the shape {shape} cannot have the latest call's order of axes, {order}")
-        return Geometry.of(example)
+        return Geometry.of(example)._replace(device=self.device)
 
 
 class _Kind(NamedTuple):
     structure: Structure
     inputs: tuple[_Input, ...]
-    autocast: torch.dtype | None
+    autocast: Autocast
 
 
 class Calls:
@@ -54,7 +56,7 @@ class Calls:
             return
         try:
             call.contents.require_known()
-            inputs = tuple(_Input(x.dtype, x.ndim, order_of(x)) for x in tensors)
+            inputs = tuple(_Input(x.dtype, x.ndim, order_of(x), x.device) for x in tensors)
             kind: _Kind | str = _Kind(call.structure, inputs, call.settings.autocast)
         except UnsupportedError as error:
             kind = str(error)
@@ -89,15 +91,20 @@ class _Sizes:
         call = CallType(kind.structure, inputs, kind.autocast)
         with delaying_forks(), engine.locked():
             frozen = freeze(self._function, call, allows_state=self._allows_state, result_orders=self._orders)
+            frozen.require_cpu(
+                "saved or reported on",
+                'write its program with faltung.compile(model, x, target="triton").save(path)',
+            )
             if frozen.changes_buffers and not self._allows_state:
                 raise UnsupportedError("the model cannot be saved, since it changes its buffers")
             program = engine.program_for(
-                frozen.key, lambda: frozen.builder.compile(engine.options, frozen.result_names)
+                frozen.key, lambda: frozen.builder.compile(CPU, engine.options, frozen.result_names)
             )
         if not program.compiled_steps:
             raise UnsupportedError("the model cannot be saved, since it returns no tensor")
         self._orders = self._orders or frozen.result_orders
         step, results = program.compiled_steps[0], frozen.result_structure
+        assert isinstance(step, CompiledStep)
         # What is no tensor, such as a number that depends on the size, is not in the file.
         structure = results.spec, [leaf is None for leaf in results.leaves]
         return Part(step.executable, step.export_weights(frozen.tensors), structure)

@@ -54,10 +54,17 @@ class PyTorchStep:
 
     node: fx.Node
     slot_of: dict[fx.Node, int]
+    # The program's. Its steps leave their results there, wherever eager PyTorch would have them.
+    device: torch.device
 
     def __call__(self, slots: list[Any]) -> None:
-        node = self.node
-        args, kwargs = fx.node.map_arg((node.args, node.kwargs), lambda read: slots[self.slot_of[read]])
+        node, devices = self.node, iter(self.node.meta.get("devices", ()))
+
+        def value_of(operand: fx.Node) -> Any:
+            value = slots[self.slot_of[operand]]
+            return value.to(next(devices, self.device)) if isinstance(value, torch.Tensor) else value
+
+        args, kwargs = fx.node.map_arg((node.args, node.kwargs), value_of)
         assert callable(node.target)
         # The graph has autocast's conversions already.
         with torch.no_grad(), torch._C._DisableAutocast():

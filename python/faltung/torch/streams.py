@@ -23,7 +23,7 @@ from .exporting import CallType, Frozen, as_function, freeze
 from .guards.reach import Transparent
 from .guards.weights import doubt_marks
 from .layouts import export_tensor
-from .recording.forms import require_dense_cpu
+from .recording.forms import require_dense
 from .structure import unflatten
 
 
@@ -36,6 +36,7 @@ def stream_model(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], opt
         raise Error("a stream needs an example of its input, of a usual length")
     kind = CallType.of(call).row_major()
     frozen = freeze(function, kind)
+    frozen.require_cpu("a stream", 'give memory_limit to faltung.compile, which also takes target="triton"')
     if frozen.changes_buffers:
         raise UnsupportedError("the model cannot be streamed, since it changes its buffers")
     if not frozen.result_names:
@@ -107,7 +108,9 @@ class TorchStream(Stream):
     def _to_array(self, value: Any) -> NDArray[Any]:
         if not isinstance(value, Tensor):
             return np.asarray(value)
-        require_dense_cpu(value)
+        require_dense(value)
+        if value.is_cuda:
+            raise UnsupportedError(f"a stream runs on the CPU, but this tensor is on {value.device}")
         dense = torch.from_dlpack(export_tensor(value, None))
         if dense.dtype is torch.bfloat16:
             return dense.view(torch.uint16).numpy().view(numpy_dtype("bf16"))

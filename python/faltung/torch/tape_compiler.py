@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 
@@ -21,7 +22,7 @@ class TapeCompiler:
     ) -> None:
         """`roles` is for the tape's sources. PyTorch computes the `constants`, which count as weights."""
         self._tape, self._locate = attempt.recorder.tape, attempt.locator().locate
-        self._outputs, self._constants = outputs, constants
+        self._outputs, self._constants, self._device = outputs, constants, self._tape.device()
         self._computed = [number for number in outputs if number not in constants]
         self._geometries = [self._tape.entries[number].geometry for number in self._computed]
         with torch.no_grad():
@@ -46,10 +47,10 @@ class TapeCompiler:
 
     def compile(self, lowered: Blueprint | ProgramBuilder, options: Options) -> Program:
         if isinstance(lowered, ProgramBuilder):
-            return self._add_constants(lowered.compile(options))
-        step = lowered.compile(options, parameters_among(self._arguments))
+            return self._add_constants(lowered.compile(self._device, options))
+        step = lowered.compile_on(self._device, options, parameters_among(self._arguments))
         slots = [port.slot for port in lowered.results]
-        outputs = list(map(Output.of_compiled, slots, self._geometries))
+        outputs = list(map(partial(Output.of_compiled, device=self._device), slots, self._geometries))
         return self._add_constants(Program([step], len(self._arguments) + len(slots), [], outputs))
 
     def _key(self) -> bytes | None:

@@ -143,7 +143,7 @@ def test_every_unsupported_op_is_listed():
 def test_what_is_not_inference_is_refused(compiled):
     with torch.enable_grad(), pytest.raises(faltung.UnsupportedError, match="requires gradients"):
         compiled[1](torch.randn(SHAPE, requires_grad=True))
-    with pytest.raises(faltung.UnsupportedError, match="only dense CPU tensors"):
+    with pytest.raises(faltung.UnsupportedError, match="only dense CPU and CUDA tensors"):
         compiled[1](torch.randn(SHAPE, device="meta"))
     with pytest.raises(faltung.UnsupportedError, match=r"not torch\.sparse_csr"):
         faltung.compile(torch.neg)(torch.eye(2).to_sparse_csr())

@@ -13,7 +13,7 @@ from ...recent import Recent
 from ..call import Call, Settings, are_plain, describe_tensor
 from ..engine import Engine
 from ..recording.dispatch import is_recording
-from ..recording.forms import require_dense_cpu
+from ..recording.forms import require_dense
 from ..structure import Contents, flatten
 from .wrappers import note_calls
 
@@ -49,7 +49,7 @@ def _obstacle_in(graph: fx.Graph, examples: Sequence[Any]) -> str | None:
     try:
         for example in examples:
             if isinstance(example, Tensor):
-                require_dense_cpu(example)
+                require_dense(example)
     except UnsupportedError as error:
         return f"a part of the model runs in PyTorch: {error}"
     return None

@@ -18,7 +18,7 @@ _Action = Callable[[], object]
 
 _ABSENT = object()
 _EMPTY: dict[Any, Any] = {}
-_type_of = attrgetter("shape", "dtype", "requires_grad")
+_type_of = attrgetter("shape", "dtype", "device", "requires_grad")
 
 
 class Assignment(NamedTuple):

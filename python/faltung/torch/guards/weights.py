@@ -125,13 +125,16 @@ def _place_of(weight: Tensor) -> tuple[Hashable, ...]:
 
 
 def digest_of(tensor: Tensor) -> bytes:
-    dense = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    dense = tensor.detach().resolve_conj().resolve_neg().contiguous().cpu()
     return _runtime.digest(dense.const_data_ptr(), dense.nbytes)
 
 
 def _digest(storage: UntypedStorage) -> bytes:
     """Clears the mark."""
-    return _runtime.digest(storage.data_ptr(), storage.nbytes())
+    address = storage.data_ptr()
+    if storage.device.type == "cpu":
+        return _runtime.digest(address, storage.nbytes())
+    return _digest(storage.cpu())
 
 
 def _update_record(weight: Tensor, mappings: _PrivateMappings) -> _Record:
@@ -146,9 +149,9 @@ def _update_record(weight: Tensor, mappings: _PrivateMappings) -> _Record:
     elif record.digest != digest:
         record.digest, record.version = digest, _runtime.new_weight_name()
         _changes_found += 1
-    if record.is_markable and not storage.is_shared() and not _may_have_array(storage, mappings):
+    if record.is_markable and (weight.is_cuda or not _may_be_written_unseen(storage, mappings)):
         record.is_markable = _mark(weight)
-        if not record.is_markable and storage.data_ptr() in mappings:
+        if not record.is_markable and weight.is_cpu and storage.data_ptr() in mappings:
             # PyTorch marks only its own memory. No one else sees a private mapping, so a copy can replace it.
             record.mapping = storage.clone()
             storage._swap_data_ptr_(record.mapping)  # type: ignore[attr-defined]
@@ -165,10 +168,12 @@ def _mark(weight: Tensor) -> bool:
     return True
 
 
-def _may_have_array(storage: UntypedStorage, mappings: _PrivateMappings) -> bool:
-    """A NumPy view writes without clearing the mark. It pins the storage's size, and counts as a user."""
+def _may_be_written_unseen(storage: UntypedStorage, mappings: _PrivateMappings) -> bool:
+    """By another process, or through a NumPy view, which pins the storage's size and counts as a user."""
     users = torch._C._storage_Use_Count(storage._cdata)
-    return not storage.resizable() and users > 2 and storage.data_ptr() not in mappings
+    return storage.is_shared() or (
+        not storage.resizable() and users > 2 and storage.data_ptr() not in mappings
+    )
 
 
 class _PrivateMappings:

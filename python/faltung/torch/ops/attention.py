@@ -48,3 +48,38 @@ def flash_attention(
 ) -> tuple[Value, None]:
     """PyTorch's decomposition gives the weights as the second result, where its kernel gives their totals."""
     return attention(site, query, key, value, attn_mask, dropout_p, is_causal, scale), None
+
+
+# What is left of attention in a CUDA model that was exported and decomposed. Their other results are for
+# the backward pass.
+@lowers(aten._scaled_dot_product_efficient_attention.default)
+@lowers(aten._scaled_dot_product_cudnn_attention.default)
+def attention_with_bias(
+    site: Site,
+    query: Value,
+    key: Value,
+    value: Value,
+    attn_bias: Value | None,
+    compute_log_sumexp: bool,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    return_debug_mask: bool = False,
+    scale: float | None = None,
+) -> tuple[Value | None, ...]:
+    return attention(site, query, key, value, attn_bias, dropout_p, is_causal, scale), *[None] * 8
+
+
+@lowers(aten._scaled_dot_product_flash_attention.default)
+def flash_attention_on_gpu(
+    site: Site,
+    query: Value,
+    key: Value,
+    value: Value,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    return_debug_mask: bool = False,
+    scale: float | None = None,
+) -> tuple[Value | None, ...]:
+    if is_causal and query.shape[2] != key.shape[2]:
+        raise UnsupportedError("its causal mask ends at the last key; give the mask as a tensor")
+    return attention_with_bias(site, query, key, value, None, False, dropout_p, is_causal, scale=scale)

@@ -11,7 +11,7 @@ from ...builder import Operand, Value
 from ...element_types import FLOATS
 from ...errors import UnsupportedError
 from .arrays import apply, cast, compare, expand, extreme, reshape, select, widen
-from .table import DTYPES, Site, aten, lowers
+from .table import DTYPES, STAND_INS, Site, aten, lowers
 
 TORCH_DTYPES = {name: dtype for dtype, name in DTYPES.items()}
 
@@ -59,11 +59,14 @@ def stored(site: Site, operand: Operand, shape: tuple[int, ...]) -> Value:
 
 
 @lowers(aten.clone.default, aten.alias.default, aten.detach.default, aten._to_copy.default)
-@lowers(aten.lift_fresh_copy.default)
+@lowers(aten.lift_fresh_copy.default, aten._pin_memory.default)
 def same_values(site: Site, x: Value, device: torch.device | None = None, **placement: Any) -> Value:
-    if device is not None and device.type != "cpu":
+    if device is not None and device.type not in ("cpu", "cuda"):
         raise UnsupportedError(f"it moves a tensor to {device}")
     return convert(x, site.dtype)
+
+
+STAND_INS[aten._pin_memory.default] = lambda x, device=None: x.clone()
 
 
 @lowers(torch.ops.prims.convert_element_type.default)

@@ -39,9 +39,10 @@ def _resize(x: Value, axes: Sequence[_Axis], filter: str, **modes: Any) -> Value
     return x.builder.resize(x, [axis.size for axis in axes], filter, axes=places, scales=scales, **modes)
 
 
-def _changing(axes: Sequence[_Axis]) -> list[_Axis]:
-    """Most kernels copy an axis that keeps its length, whatever its scale."""
-    return [axis for axis in axes if axis.size != axis.length]
+def _changing(site: Site, axes: Sequence[_Axis]) -> list[_Axis]:
+    """Most kernels copy an axis that keeps its length, whatever its scale. A GPU's do only if all axes do."""
+    changing = [axis for axis in axes if axis.size != axis.length]
+    return list(axes) if changing and site.is_on_gpu else changing
 
 
 def _has_channels_last_kernel(site: Site) -> bool:
@@ -55,23 +56,26 @@ def _has_channels_last_kernel(site: Site) -> bool:
 
 def _nearest(site: Site, x: Value, output_size: Any, *scales: Any) -> Value:
     axes, is_channels_last = _axes_of(site, x, scales), _has_channels_last_kernel(site)
-    if is_channels_last:
+    if site.is_on_gpu:
+        axes = _changing(site, axes) if x.rank == 4 else axes
+    elif is_channels_last:
         # It computes no positions along an axis that doubles. Those in f32 are as good while they are exact.
-        axes = [axis._replace(scale=0) if axis.size == 2 * axis.length else axis for axis in _changing(axes)]
+        axes = [
+            axis._replace(scale=0) if axis.size == 2 * axis.length else axis for axis in _changing(site, axes)
+        ]
         for axis in [axis for axis in axes if axis.size == 2 * axis.length > 2**24]:
             pairs = x.builder.resize(
                 reshape(x, replaced(x.shape, axis.place, axis.length, 1)), [2], axes=[axis.place + 1]
             )
             x = reshape(pairs, replaced(x.shape, axis.place, axis.size))
             axes.remove(axis)
-    return _resize(
-        x, axes, "nearest", coordinates="asymmetric", rounding="floor", f32_positions=is_channels_last
-    )
+    in_f32 = is_channels_last or site.is_on_gpu
+    return _resize(x, axes, "nearest", coordinates="asymmetric", rounding="floor", f32_positions=in_f32)
 
 
 def _nearest_exact(site: Site, x: Value, output_size: Any, *scales: Any) -> Value:
     axes = _axes_of(site, x, scales)
-    if not _has_channels_last_kernel(site):
+    if not _has_channels_last_kernel(site) and not site.is_on_gpu:
         return _resize(x, axes, "nearest")
     return _resize(
         x, axes, "nearest", coordinates="half_pixel_for_nearest", rounding="floor", f32_positions=True
@@ -94,7 +98,7 @@ def _filtered(
 ) -> Value:
     axes = _axes_of(site, x, scales)
     if filter != "cubic" or antialias or x.dtype not in FLOATS:
-        axes = _changing(axes)
+        axes = _changing(site, axes)
     aligned = "half_pixel_corner_step" if antialias else "align_corners"
     centred = "half_pixel_fused" if _has_channels_last_kernel(site) else "half_pixel"
     coordinates = aligned if align_corners else centred

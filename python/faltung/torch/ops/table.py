@@ -68,6 +68,11 @@ class Site:
         """Of the first result."""
         return DTYPES[self._first_result.dtype]
 
+    @property
+    def is_on_gpu(self) -> bool:
+        """Whether it is a CUDA kernel that eager PyTorch would run."""
+        return any(device.type == "cuda" for device in self.node.meta.get("devices", ()))
+
     def require(self, condition: Value, message: str, kind: str = "value") -> None:
         """Makes a call fail unless every element of `condition` is true. `kind` is as for `Builder.check`."""
         if self.checks and 0 not in condition.shape:

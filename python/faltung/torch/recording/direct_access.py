@@ -78,6 +78,7 @@ def _methods(names: str) -> list[Any]:
 
 
 _DATA: Any = Tensor.data
+_CUDA_ARRAY: Any = Tensor.__cuda_array_interface__
 _HANDLERS: dict[Any, Callable[..., Any]] = {
     **dict.fromkeys(_methods("item tolist __bool__ __int__ __index__ __float__ __complex__"), _read),
     **dict.fromkeys(_methods("__repr__ __format__"), _read),
@@ -89,6 +90,7 @@ _HANDLERS: dict[Any, Callable[..., Any]] = {
         [torch.tensor, torch.as_tensor, torch.asarray, Tensor.new_tensor, Tensor.new], _construct
     ),
     **dict.fromkeys([Tensor.backward, torch.autograd.backward, torch.autograd.grad], _differentiate),
+    _CUDA_ARRAY.__get__: _lend,
     _DATA.__get__: _get_data,
     _DATA.__set__: _set_data,
 }

@@ -18,8 +18,9 @@ from torch.utils._python_dispatch import TorchDispatchMode, any_torch_dispatch_m
 from ...errors import UnsupportedError
 from ..layouts import is_dense
 from ..untraced import untraced
+from .cuda_operators import restatement_of
 from .direct_access import DirectAccess
-from .forms import Form, map_arguments, require_dense_cpu, tensors_in
+from .forms import Form, is_on_known_device, map_arguments, require_dense, tensors_in
 from .inference import infer_results
 from .operators import DIRECT_READS, FILLS, Kind, assigns_data, aten, describe, is_autocast, passes_gradients
 from .placeholders import Geometry
@@ -103,7 +104,7 @@ class _Dispatch(TorchDispatchMode):
                     except _ObstacleError as obstacle:
                         reason = str(obstacle)
                     recorder.give_up(getattr(func, "__name__", str(func)), reason)
-                with _autocast_for_parts(func):
+                with _autocast_for_parts(func, args):
                     return func(*args, **(kwargs or {}))
         finally:
             _keep_dynamo_out(True)  # Any mode that has come and gone meanwhile has reset it.
@@ -112,6 +113,9 @@ class _Dispatch(TorchDispatchMode):
     def _record(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if special := _SPECIAL.get(op):
             return special(self, *args, **kwargs)
+        if restatement := restatement_of(op, args):
+            with _autocast_for_parts(op, args), self.on_stack():
+                return restatement(*args, **kwargs)
         match describe(op).kind:
             case Kind.PURE:
                 return self._compute(op, args, kwargs)
@@ -138,8 +142,8 @@ class _Dispatch(TorchDispatchMode):
             raise _ObstacleError(str(error)) from None
         if (fill := FILLS.get(op)) is not None:
             value = fill if isinstance(fill, int) else _by_name(op, args, kwargs)[fill]
-            dtype, shape, _ = inferred
-            form, tensors = Form.of(aten.full.default, [shape, value], {"dtype": dtype}, []), []
+            placement = {"dtype": inferred.dtype, "device": inferred.device}
+            form, tensors = Form.of(aten.full.default, [inferred.shape, value], placement, []), []
         operands = recorder.operands_for(tensors)
         has_gradient = recorder.has_gradient(tensors, operands) and passes_gradients(op)
         numbers: list[int] = []
@@ -161,7 +165,7 @@ class _Dispatch(TorchDispatchMode):
     def _view(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         recorder, base = self._recorder, args[0]
         try:
-            require_dense_cpu(base)
+            require_dense(base)
         except UnsupportedError as error:
             raise _ObstacleError(str(error)) from None
         number = recorder.number_of(base)
@@ -192,7 +196,7 @@ class _Dispatch(TorchDispatchMode):
     def _decompose(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         if positions := DIRECT_READS.get(op):
             args = [self._recorder.read(value) if i in positions else value for i, value in enumerate(args)]
-        with _autocast_for_parts(op), self.on_stack():
+        with _autocast_for_parts(op, args), self.on_stack():
             return op._op_dk(DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
 
     def _compute_into(self, op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -235,14 +239,14 @@ class _Dispatch(TorchDispatchMode):
             options = {"dtype": tensor.dtype, "device": tensor.device}
             resized = self._compute(aten.empty.memory_format, [list(shape)], options)
         elif geometry.span <= tensor.numel() and is_dense(tensor):
-            resized = self._view(aten.as_strided.default, [tensor, *geometry[1:]], {})
+            resized = self._view(aten.as_strided.default, [tensor, geometry.shape, geometry.strides], {})
         else:
             raise _ObstacleError("it enlarges a tensor that has elements")
         self._recorder.become(tensor, resized)
 
     def _lift(self, constant: Tensor) -> Any:
         """What `torch.tensor` and `torch.from_numpy` have made arrives here."""
-        if not constant.is_cpu:
+        if not is_on_known_device(constant):
             return constant
         if constant.untyped_storage().resizable():
             # A copy, so that a call that is repeated finds the constant as it was.
@@ -279,12 +283,11 @@ def _by_name(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, 
     return dict(zip((argument.name for argument in op._schema.arguments), args, strict=False)) | kwargs
 
 
-def _autocast_for_parts(op: Any) -> AbstractContextManager[Any]:
+def _autocast_for_parts(op: Any, args: Sequence[Any]) -> AbstractContextManager[Any]:
     """Autocast is off down here. In PyTorch it applies to an operator's parts, unless it did to the whole."""
-    is_composite = describe(op).kind is Kind.COMPOSITE
-    return (
-        torch.overrides.enable_reentrant_dispatch() if is_composite and not is_autocast(op) else nullcontext()
-    )
+    if describe(op).kind is not Kind.COMPOSITE or is_autocast(op, any(x.is_cuda for x in tensors_in(args))):
+        return nullcontext()
+    return torch.overrides.enable_reentrant_dispatch()
 
 
 def _check_write(destination: Tensor, value: Tensor) -> None:

@@ -14,6 +14,8 @@ from torch import Tensor
 from ...errors import UnsupportedError
 from .placeholders import Geometry
 
+_CURRENT_GPU = torch.device("cuda")
+
 
 class Operand(Geometry):
     """Stands for a tensor among an operator's arguments."""
@@ -46,12 +48,14 @@ class Form:
         operands = []
 
         def stand_in(tensor: Tensor) -> Operand:
-            require_dense_cpu(tensor)
+            require_dense(tensor)
             tensors.append(tensor)
-            operands.append(Operand(tensor.dtype, tuple(tensor.shape), tensor.stride()))
+            operands.append(Operand(tensor.dtype, tuple(tensor.shape), tensor.stride(), tensor.device))
             return operands[-1]
 
         args, kwargs = map_arguments(Tensor, stand_in, args, kwargs)
+        if kwargs.get("device") == _CURRENT_GPU:
+            kwargs["device"] = torch.device("cuda", torch.cuda.current_device())
         default_dtype = torch.get_default_dtype()
         text = f"{op}{args}{kwargs}{default_dtype}"
         if "nan" in text:  # It is printed without its sign.
@@ -115,8 +119,15 @@ def tensors_in(result: Any) -> list[Tensor]:
     )
 
 
-def require_dense_cpu(tensor: Tensor) -> None:
-    if not tensor.is_cpu or tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
+def is_on_known_device(tensor: Tensor) -> bool:
+    return tensor.is_cpu or tensor.is_cuda
+
+
+def require_dense(tensor: Tensor) -> None:
+    is_dense = tensor.layout == torch.strided and not tensor.is_quantized and not tensor.is_nested
+    if not is_dense or not is_on_known_device(tensor):
         # `type()` raises for the compressed layouts.
         kind = tensor.type() if tensor.layout is torch.strided else tensor.layout
-        raise UnsupportedError(f"only dense CPU tensors are supported, not {kind} on {tensor.device}")
+        raise UnsupportedError(
+            f"only dense CPU and CUDA tensors are supported, not {kind} on {tensor.device}"
+        )

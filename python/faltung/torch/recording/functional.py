@@ -114,7 +114,7 @@ class _Replay:
         return self._views[number, writes]
 
     def _convert(self, value: fx.Node, destination: int, step: Step) -> fx.Node:
-        dtype, shape, _ = self._tape.entries[destination].geometry
+        dtype, shape, *_ = self._tape.entries[destination].geometry
         if value.meta["val"].dtype == dtype:
             return value
         old = self._read(destination, step.place)
@@ -156,7 +156,7 @@ class _Replay:
         emit, returns = Emitter(self._trace.graph, location), form.op._schema.returns
         is_single = len(returns) == 1 and isinstance(returns[0].type, torch.TensorType)
         node = emit.node(form.op, *form.arguments(operands), examples[0] if is_single else tuple(examples))
-        node.meta["default_dtype"] = form.default_dtype
+        node.meta.update(default_dtype=form.default_dtype, devices=[x.device for x in form.operands])
         if is_single:
             return {step.results[0]: node}
         positions = _positions_of_tensors(form, len(examples))

@@ -15,8 +15,8 @@ from ...errors import UnsupportedError
 from ...forking import wait_also_for
 from .. import disk_cache
 from ..ops.table import STAND_INS
-from .forms import Form, Operand, map_arguments, require_dense_cpu, using_default
-from .placeholders import Geometry
+from .forms import Form, Operand, map_arguments, require_dense, using_default
+from .placeholders import CPU, Geometry
 from .shape_rules import infer_by_rule
 
 # Fake tensors keep global state, which TorchDynamo protects with this lock.
@@ -54,7 +54,7 @@ def infer_by_fake_tensors(form: Form) -> Any:
         log = logging.getLogger(fake_tensor.__name__)
         was_silent, log.disabled = log.disabled, True  # It logs each error before it raises it.
         try:
-            args, kwargs = map_arguments(Operand, lambda operand: operand.on("cpu"), form.args, form.kwargs)
+            args, kwargs = map_arguments(Operand, Operand.allocate, form.args, form.kwargs)
             results = STAND_INS.get(form.op, form.op)(*args, **kwargs)
         except (fake_tensor.DynamicOutputShapeException, fake_tensor.DataDependentOutputException):
             raise UnsupportedError("a shape depends on the data") from None
@@ -66,9 +66,7 @@ def infer_by_fake_tensors(form: Form) -> Any:
 
 
 def _find_or_infer(form: Form) -> Any:
-    # These choose among kernels, which lay out their results differently.
-    settings = torch.get_num_threads(), torch.backends.mkldnn.enabled, torch._C._get_flash_sdp_enabled()
-    key = disk_cache.key_of(form.text, settings, torch.backends.cpu.get_cpu_capability())
+    key = disk_cache.key_of(form.text, *map(_kernel_settings, [CPU, *(x.device for x in form.operands)]))
     if found := disk_cache.find(key):
         return _from_json(*found)
     results = infer_by_fake_tensors(form)
@@ -76,21 +74,32 @@ def _find_or_infer(form: Form) -> Any:
     return results
 
 
+def _kernel_settings(device: torch.device) -> tuple[object, ...]:
+    """These choose among kernels, which lay out their results differently."""
+    backends, has_flash = torch.backends, torch._C._get_flash_sdp_enabled()
+    if device == CPU:
+        return torch.get_num_threads(), backends.mkldnn.enabled, has_flash, backends.cpu.get_cpu_capability()
+    attention = has_flash, backends.cuda.mem_efficient_sdp_enabled(), backends.cuda.cudnn_sdp_enabled()
+    return torch.cuda.get_device_capability(device), backends.cudnn.enabled, attention
+
+
 def _to_json(results: Any) -> Any:
     if isinstance(results, Geometry):
-        return results._asdict() | {"dtype": str(results.dtype).removeprefix("torch.")}
+        names = {"dtype": str(results.dtype).removeprefix("torch."), "device": str(results.device)}
+        return results._asdict() | names
     return list(map(_to_json, results)) if isinstance(results, tuple) else results
 
 
 def _from_json(data: Any) -> Any:
     if isinstance(data, dict):
-        return Geometry(getattr(torch, data["dtype"]), tuple(data["shape"]), tuple(data["strides"]))
+        dtype, device = getattr(torch, data["dtype"]), torch.device(data["device"])
+        return Geometry(dtype, tuple(data["shape"]), tuple(data["strides"]), device)
     return tuple(map(_from_json, data)) if isinstance(data, list) else data
 
 
 def _describe(result: Any) -> Any:
     if isinstance(result, Tensor):
-        require_dense_cpu(result)
+        require_dense(result)
         return Geometry.of(result)
     return tuple(map(_describe, result)) if isinstance(result, (list, tuple)) else result
 

@@ -96,8 +96,8 @@ def passes_gradients(op: Any) -> bool:
 
 
 @cache
-def is_autocast(op: Any) -> bool:
-    return _has_kernel(op, DispatchKey.AutocastCPU)
+def is_autocast(op: Any, is_on_gpu: bool) -> bool:
+    return _has_kernel(op, DispatchKey.AutocastCUDA if is_on_gpu else DispatchKey.AutocastCPU)
 
 
 def _has_kernel(op: Any, key: DispatchKey) -> bool:

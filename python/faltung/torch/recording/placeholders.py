@@ -1,7 +1,7 @@
 """Tensors that have no data yet.
 
-A placeholder is a plain CPU tensor over a storage with a size and no memory. PyTorch makes views of it as of
-any other, and raises if something reads it. Filling the storage makes it and all its views real, wherever the
+A placeholder is a plain tensor over a storage with a size and no memory. PyTorch makes views of it as of any
+other, and raises if something reads it. Filling the storage makes it and all its views real, wherever the
 model has put them.
 """
 
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-_CPU = torch.device("cpu")
+CPU = torch.device("cpu")
 _UNREADABLE = (
     "faltung: this tensor has no data yet, since it comes from a compiled call that has not ended. "
     "Code that runs outside PyTorch's operators, or on another thread, cannot read it."
@@ -25,10 +25,11 @@ class Geometry(NamedTuple):
     dtype: torch.dtype
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    device: torch.device = CPU
 
     @classmethod
     def of(cls, tensor: Tensor) -> Geometry:
-        return cls(tensor.dtype, tuple(tensor.shape), tensor.stride())
+        return cls(tensor.dtype, tuple(tensor.shape), tensor.stride(), tensor.device)
 
     @property
     def span(self) -> int:
@@ -37,17 +38,21 @@ class Geometry(NamedTuple):
             return 0
         return 1 + sum((size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True))
 
-    def on(self, device: str) -> Tensor:
+    def on(self, device: str | torch.device) -> Tensor:
         return torch.empty_strided(self.shape, self.strides, dtype=self.dtype, device=device)
+
+    def allocate(self) -> Tensor:
+        return self.on(self.device)
 
     def over(self, storage: torch.UntypedStorage, offset: int = 0) -> Tensor:
         """`offset` counts elements."""
-        return torch.empty(0, dtype=self.dtype, device=_CPU).set_(storage, offset, self.shape, self.strides)
+        empty = torch.empty(0, dtype=self.dtype, device=self.device)
+        return empty.set_(storage, offset, self.shape, self.strides)
 
 
 def make_placeholder(geometry: Geometry) -> Tensor:
     storage: Any = torch._C._construct_storage_from_data_pointer(
-        0, _CPU, geometry.span * geometry.dtype.itemsize
+        0, geometry.device, geometry.span * geometry.dtype.itemsize
     )
     tensor = geometry.over(storage)
     torch._C._set_storage_data_ptr_access_error_msg(storage._cdata, _UNREADABLE)

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import UnsupportedError
-from .forms import Form, require_dense_cpu
+from .forms import Form, is_on_known_device, require_dense
 from .operators import is_random
 from .placeholders import Geometry, byte_range, make_placeholder, overlap
 from .provenance import Place, find_place
@@ -70,7 +70,7 @@ class Recorder:
         known = self._known.get(id(tensor))
         if known is not None and known[0]() is tensor:
             return known[1]
-        require_dense_cpu(tensor)
+        require_dense(tensor)
         if (root := self._root_of_placeholder(tensor)) is None:
             number = self.tape.add_root(Geometry.of(tensor))
             self.tape.sources[number] = tensor
@@ -163,7 +163,7 @@ class Recorder:
 
     def read(self, tensor: Tensor) -> Tensor:
         """A real tensor with the same values, which is only to be read."""
-        if not tensor.is_cpu:
+        if not is_on_known_device(tensor):
             return tensor
         (number,) = self.numbers_in_use([tensor])
         tape = self.tape
@@ -187,7 +187,7 @@ class Recorder:
     def lend(self, tensor: Tensor) -> None:
         """Makes a tensor real, for code that will use its memory directly."""
         self.flush()
-        if tensor.is_cpu:
+        if is_on_known_device(tensor):
             self._lent.append(byte_range(tensor))
 
     def flush(self) -> None:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ...errors import UnsupportedError
 from .forms import Form, tensors_in
 from .operators import ASSERTIONS, is_random
-from .placeholders import Geometry
+from .placeholders import CPU, Geometry
 from .provenance import Place
 
 
@@ -68,6 +69,17 @@ class Tape:
 
     def written_sources(self) -> list[int]:
         return sorted(self.written & self.sources.keys())
+
+    def device(self) -> torch.device:
+        """Where it runs. If any step involves a GPU, all run there."""
+        numbers = (number for step in self.steps for number in step.operands + step.results)
+        gpus = {self.entries[number].geometry.device for number in numbers} - {CPU}
+        if len(gpus) > 1:
+            raise UnsupportedError(
+                f"the call has tensors on {' and '.join(sorted(map(str, gpus)))}, but a compiled call runs "
+                "on one GPU; compile the part on each by itself"
+            )
+        return gpus.pop() if gpus else CPU
 
     def steps_for(self, numbers: Iterable[int], with_effects: bool = False) -> list[Step]:
         """The steps that these tensors depend on. Effects are assertions, and all draws if one counts."""
@@ -123,7 +135,7 @@ class Tape:
             for number, value in zip(results, tensors_in(form.apply(given)), strict=True):
                 geometry, root, _ = self.entries[number]
                 if root == number:
-                    roots[number] = geometry.on("cpu").copy_(value)
+                    roots[number] = geometry.allocate().copy_(value)
                 elif value.is_conj() or value.is_neg():
                     views[number] = value
         return [views[number] if number in views else value_of(number) for number in numbers]

@@ -64,7 +64,7 @@ def write_into_parent(
     emit: Emitter, op: Any, parent: Entry, whole: fx.Node, view: Entry, value: fx.Node
 ) -> fx.Node | None:
     """The parent's value once `view`, which `op` made of it, holds `value`. None for an intricate `op`."""
-    dtype, shape, _ = parent.geometry
+    dtype, shape, *_ = parent.geometry
     if op in _INVERSES:
         return emit.call(_INVERSES[op], shape, value, dtype=dtype)
     if op is aten.view.dtype:
@@ -88,7 +88,7 @@ class _Box(NamedTuple):
 
 def _box_of(view: Entry, parent: Entry) -> _Box | None:
     """Slices, selections and permutations all give a box."""
-    dtype, sizes, strides = parent.geometry
+    dtype, sizes, strides, _ = parent.geometry
     by_stride = sorted((axis for axis, size in enumerate(sizes) if size > 1), key=lambda axis: -strides[axis])
     reach = 0
     for axis in reversed(by_stride):
@@ -101,7 +101,7 @@ def _box_of(view: Entry, parent: Entry) -> _Box | None:
         start, rest = divmod(rest, strides[axis])
         ranges[axis] = range(start, start + 1)
     axes: list[int] = []
-    for count, stride in zip(*view.geometry[1:], strict=True):
+    for count, stride in zip(view.geometry.shape, view.geometry.strides, strict=True):
         if count > 1:
             axis = next((axis for axis in by_stride if strides[axis] <= stride), -1)
             if axis < 0 or axis in axes or stride % strides[axis]:
@@ -168,7 +168,7 @@ def _put(emit: Emitter, memory: fx.Node, view: Entry, value: fx.Node) -> fx.Node
 
 
 def _places_of(emit: Emitter, view: Entry) -> fx.Node:
-    dtype, shape, strides = view.geometry
+    dtype, shape, strides, _ = view.geometry
     places = emit.call(
         aten.full.default, shape, list(shape), view.offset // dtype.itemsize, dtype=torch.int64
     )

@@ -56,8 +56,10 @@ def _repeat(x: Geometry, counts: Sequence[int]) -> Geometry | None:
 
 
 @infers("empty.memory_format")
-def _empty(shape: Sequence[int], dtype: torch.dtype | None = None, **placement: Any) -> Geometry | None:
+def _empty(
+    shape: Sequence[int], dtype: torch.dtype | None = None, device: Any = None, **placement: Any
+) -> Geometry | None:
     """A batch norm asks for one with no elements."""
-    usual = {"layout": torch.strided, "device": torch.device("cpu"), "pin_memory": False}
+    usual = {"layout": torch.strided, "pin_memory": False}
     is_usual = dtype is torch.uint8 and list(shape) == [0] and placement.items() <= usual.items()
     return Geometry(torch.uint8, (0,), (1,)) if is_usual else None

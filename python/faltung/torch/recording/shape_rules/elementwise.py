@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from ..placeholders import Geometry
-from .strides import dense, is_row_major, plain_order_of
+from .strides import dense, has_strides_of, is_row_major, plain_order_of
 from .table import LARGEST_NUMBER, infers
 
 
@@ -63,4 +63,4 @@ def _clone(x: Geometry, memory_format: torch.memory_format | None = None) -> Geo
         return dense(x.dtype, x.shape)
     result = elementwise(x) if memory_format in (None, torch.preserve_format) else None
     # A dense tensor keeps whatever strides its axes of one element have.
-    return result if result == x or 1 not in x.shape else None
+    return result if has_strides_of(x, result) or 1 not in x.shape else None

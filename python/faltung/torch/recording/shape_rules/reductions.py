@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
+
 from ...layouts import channels_last
 from ..placeholders import Geometry
 from .elementwise import elementwise
@@ -35,18 +37,23 @@ def _normalized(x: Geometry) -> Geometry | None:
     return dense(x.dtype, x.shape, order) if is_plain else None
 
 
+def _statistics(x: Geometry, count: int) -> list[Geometry]:
+    dtype = x.dtype if x.device.type == "cpu" else torch.promote_types(x.dtype, torch.float32)
+    return [Geometry(dtype, (count,), (1,))] * 2
+
+
 @infers("_native_batch_norm_legit_no_training")
 def _batch_norm(x: Geometry, *arguments: Any) -> Any:
     *vectors, _momentum, _eps = arguments
     result = _normalized(x) if len(x.shape) > 1 and are_vectors(x.shape[1], *vectors) else None
-    return result and (result, *[Geometry(x.dtype, (0,), (1,))] * 2)
+    return result and (result, *_statistics(x, 0 if x.device.type == "cpu" else x.shape[1]))
 
 
 @infers("_native_batch_norm_legit.no_stats")
 def _instance_norm(x: Geometry, weight: Any, bias: Any, is_training: bool, *_: Any) -> Any:
     is_usual = is_training and len(x.shape) > 1 and are_vectors(x.shape[1], weight, bias)
     result = _normalized(x) if is_usual else None
-    return result and (result, *[dense(x.dtype, x.shape[1:2])] * 2)
+    return result and (result, *_statistics(x, x.shape[1]))
 
 
 @infers("group_norm")

@@ -24,9 +24,13 @@ def dense(dtype: torch.dtype, shape: Sequence[int], order: Sequence[int] | None 
     return Geometry(dtype, tuple(shape), tuple(strides)) if step <= _MOST_ELEMENTS else None
 
 
+def has_strides_of(x: Geometry, other: Geometry | None) -> bool:
+    return other is not None and x.strides == other.strides
+
+
 def is_row_major(x: Geometry) -> bool:
     """Also along axes of one element, whose strides PyTorch consults when it lays out a result."""
-    return x == dense(x.dtype, x.shape)
+    return has_strides_of(x, dense(x.dtype, x.shape))
 
 
 def copies_to_row_major(x: Geometry) -> bool:
@@ -50,7 +54,7 @@ def resized(x: Geometry, shape: Sequence[int]) -> Geometry | None:
     if order == tuple(range(len(shape))):
         return dense(x.dtype, shape)
     is_channels_last = (
-        order == channels_last(4) and 1 not in shape[1:] and x == dense(x.dtype, x.shape, order)
+        order == channels_last(4) and 1 not in shape[1:] and has_strides_of(x, dense(x.dtype, x.shape, order))
     )
     return dense(x.dtype, shape, order) if is_channels_last else None
 

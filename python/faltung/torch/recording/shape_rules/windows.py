@@ -49,7 +49,7 @@ def _order_of_convolution(x: Geometry, weight: Geometry, bias: Any, options: Any
     # It would copy the input of one dimension into this order.
     if (given := dense(x.dtype, x.shape) if is_1d else x) is None:
         return None
-    operands = make_placeholder(given), make_placeholder(weight)
+    operands = make_placeholder(given._replace(device=x.device)), make_placeholder(weight)
     try:
         backend = native._select_conv_backend(*operands, bias and make_placeholder(bias), *options)
     except RuntimeError:

@@ -1,0 +1,1 @@
+"""Runs a compiled step on a GPU, as a Triton program."""
