@@ -109,7 +109,8 @@ LogicalResult AttentionOp::verify() {
     return emitOpError("has queries, keys, values and a result that do not fit together");
   if (llvm::is_contained(result, 0) || llvm::is_contained(keys, 0))
     return emitOpError("has an empty tensor");
-  return verifyRegion(getScore(), getType().getElementType(), getType().getElementType());
+  Type score = Float32Type::get(getContext());
+  return verifyRegion(getScore(), score, score);
 }
 
 void UpdateOp::build(OpBuilder &builder, OperationState &state, ValueRange inits,

@@ -143,6 +143,8 @@ def Kernel_ConvOp : Kernel_Op<"conv", [Pure, AttrSizedOperandSegments]> {
     **Types.** Products and sums are those of `sum_type`: f32, f64, i32 or i64. The input and the filter
     keep their own types, and the target converts them where it likes. Each is a float no wider than the
     sum, or an integer, which is signed unless `unsigned_input` or `unsigned_filter` is set.
+    Frameworks allow a GPU shorter f32 factors by one setting for convolutions and another for what
+    `is_product`. A model that asks for more than the default precision `keeps_digits`.
 
     **A destination.** With one, the result is the destination with a slice replaced, and `result_map`
     gives the place in that slice. The `start` region takes nothing and yields the slice's corner, which
@@ -187,7 +189,7 @@ def Kernel_ConvOp : Kernel_Op<"conv", [Pure, AttrSizedOperandSegments]> {
     Optional<AnyStaticShapeTensor>:$destination, Optional<AnyStaticShapeTensor>:$packed,
     Kernel_GeometryAttr:$geometry, TypeAttrOf<AnyTypeOf<[F32, F64, I32, I64]>>:$sum_type,
     AffineMapAttr:$result_map, UnitAttr:$unsigned_input, UnitAttr:$unsigned_filter,
-    OptionalAttr<StrArrayAttr>:$kinds, OptionalAttr<DenseI64ArrayAttr>:$box,
+    UnitAttr:$is_product, UnitAttr:$keeps_digits, OptionalAttr<StrArrayAttr>:$kinds, OptionalAttr<DenseI64ArrayAttr>:$box,
     OptionalAttr<Kernel_PlanAttrInterface>:$plan);
   let results = (outs AnyStaticShapeTensor:$result, Variadic<AnyStaticShapeTensor>:$totals);
   let regions = (region SizedRegion<1>:$input, MaxSizedRegion<1>:$filter, SizedRegion<1>:$output,
@@ -228,7 +230,8 @@ def Kernel_PackFilterOp : Kernel_Op<"pack_filter", [Pure]> {
   let assemblyFormat = "qualified($geometry) attr-dict `->` type($result) $filter";
 }
 
-def Kernel_Matrices : RankedTensorOf<[F32], [HasAnyRankOfPred<[3]>, HasStaticShapePred], "static 3-D tensor">;
+def Kernel_Matrices
+    : RankedTensorOf<[F16, BF16, F32], [HasAnyRankOfPred<[3]>, HasStaticShapePred], "static 3-D tensor">;
 
 def Kernel_AttentionOp : Kernel_Op<"attention", [Pure]> {
   let summary = "Averages values by the softmax of their keys' scores, which are never stored";
@@ -236,6 +239,9 @@ def Kernel_AttentionOp : Kernel_Op<"attention", [Pure]> {
     All tensors are (group, query or key, feature). `score(group, query, key, product)` gives a score
     from the inner product of a query and a key. A query whose scores are all minus infinity gives NaN,
     or with `zeroes_masked_rows` has weights of zero.
+
+    Scores and sums are f32. So are the tensors, unless a target has narrowed all four, and with them the
+    weights.
   }];
   let arguments = (ins Kernel_Matrices:$queries, Kernel_Matrices:$keys, Kernel_Matrices:$values,
                        UnitAttr:$zeroes_masked_rows);

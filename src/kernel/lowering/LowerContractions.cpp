@@ -34,6 +34,15 @@ bool isUnsigned(Value tensor) {
   return type.isUnsignedInteger() || type.isInteger(1);
 }
 
+bool asksForPrecision(Operation *op) {
+  auto precisions = op->getAttrOfType<ArrayAttr>("precision_config");
+  auto isRaised = [](stablehlo::PrecisionAttr precision) {
+    return precision.getValue() != stablehlo::Precision::DEFAULT;
+  };
+  return op->hasAttr("algorithm") ||
+         (precisions && llvm::any_of(precisions.getAsRange<stablehlo::PrecisionAttr>(), isRaised));
+}
+
 Value createConv(Lowering &lowering, Operation *op, const Contraction &contraction) {
   ScalarBuilder &b = lowering.builder;
   Type sumType = sumTypeOf(op);
@@ -58,6 +67,8 @@ Value createConv(Lowering &lowering, Operation *op, const Contraction &contracti
                              lowering.inRegion(output));
   conv.setUnsignedInput(isUnsigned(op->getOperand(0)));
   conv.setUnsignedFilter(isUnsigned(op->getOperand(1)));
+  conv.setIsProduct(!isa<stablehlo::ConvolutionOp>(op));
+  conv.setKeepsDigits(asksForPrecision(op));
   return conv.getResult();
 }
 

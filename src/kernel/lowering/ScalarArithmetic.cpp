@@ -122,7 +122,25 @@ Value shift(ScalarBuilder &b, const Elements &x) {
   return b.select(fits, shifted, b.integerLike(x[0], 0));
 }
 
+/// By halves, since no target has vectors of 128-bit integers.
+Value multiplyHighOf64Bits(ScalarBuilder &b, const Elements &x) {
+  Value half = b.integerLike(x[0], 32), lowBits = b.integerLike(x[0], UINT32_MAX);
+  auto low = [&](Value v) { return b.make<arith::AndIOp>(v, lowBits); };
+  auto high = [&](Value v) {
+    return x.isUnsigned() ? b.make<arith::ShRUIOp>(v, half) : b.make<arith::ShRSIOp>(v, half);
+  };
+  auto multiplyAdd = [&](Value p, Value q, Value r) {
+    return b.make<arith::AddIOp>(b.make<arith::MulIOp>(p, q), r);
+  };
+  Value carry = b.make<arith::ShRUIOp>(b.make<arith::MulIOp>(low(x[0]), low(x[1])), half);
+  Value first = multiplyAdd(high(x[0]), low(x[1]), carry);
+  Value second = multiplyAdd(low(x[0]), high(x[1]), low(first));
+  return multiplyAdd(high(x[0]), high(x[1]), b.make<arith::AddIOp>(high(first), high(second)));
+}
+
 Value multiplyHigh(ScalarBuilder &b, const Elements &x) {
+  if (widthOf(x[0]) == 64)
+    return multiplyHighOf64Bits(b, x);
   Type wide = b.getIntegerType(2 * widthOf(x[0]));
   Value left = convertScalar(b, x[0], x.sourceType(), wide);
   Value product = b.make<arith::MulIOp>(left, convertScalar(b, x[1], x.sourceType(), wide));

@@ -2,5 +2,5 @@ faltung_tablegen(generated ir/TtnnOps.td ir/TtnnDialect.h.inc -gen-dialect-decls
 faltung_tablegen(generated ir/TtnnOps.td ir/TtnnDialect.cpp.inc -gen-dialect-defs)
 faltung_tablegen(generated ir/TtnnOps.td ir/TtnnOps.h.inc -gen-op-decls)
 faltung_tablegen(generated ir/TtnnOps.td ir/TtnnOps.cpp.inc -gen-op-defs)
-faltung_build_in_json(chips targets/ttnn/BuiltInChips.inc)
-faltung_compiler_library(faltung_ttnn GENERATED ${generated} LINKS faltung_conv faltung_graph)
+faltung_build_in_texts(chips/*.json targets/ttnn/BuiltInChips.inc)
+faltung_compiler_library(faltung_ttnn GENERATED ${generated} LINKS faltung_conv faltung_graph faltung_python_text)

@@ -1,8 +1,7 @@
 #include "targets/ttnn/Target.h"
 
-#include "support/AbsolutePaths.h"
-#include "support/Locations.h"
 #include "support/TransformPass.h"
+#include "targets/PythonText.h"
 #include "targets/ttnn/DeviceMemory.h"
 #include "targets/ttnn/Pipeline.h"
 #include "targets/ttnn/Survey.h"
@@ -47,26 +46,6 @@ LogicalResult checkSupport(ModuleOp module, const runtime::Signature &signature)
   return success();
 }
 
-/// The program looks a weight up under the key that its file has for it, or else under the
-/// argument's recorded name, or else as `arg0`, `arg1`, ...
-std::vector<std::string> argumentNames(const Job &job) {
-  const std::vector<std::string> &keys = job.weights.keys;
-  std::vector<std::string> names;
-  llvm::StringMap<int> uses;
-  for (auto [index, argument] : llvm::enumerate(job.signature.arguments)) {
-    bool hasKey = index < keys.size() && !keys[index].empty();
-    ++uses[names.emplace_back(hasKey ? keys[index] : argument.name)];
-  }
-  for (auto [index, name] : llvm::enumerate(names))
-    if (name.empty() || uses[name] > 1)
-      name = "arg" + std::to_string(index);
-  return names;
-}
-
-std::string describeSavedLocation(Location location) {
-  return withoutAbsolutePath(describeLocation(location));
-}
-
 void buildPipelineFor(OpPassManager &passes, const Job &job) {
   std::vector<std::string> chips;
   if (job.options.isGiven(chipOption))
@@ -98,11 +77,6 @@ FailureOr<Code> emit(ModuleOp module, const Job &job) {
   return code;
 }
 
-std::vector<File> package(std::vector<Code> codes, const Job &job) {
-  return {{job.outputName,
-           [text = std::move(codes.front().bytes)](const File::Sink &write) { write(text); }}};
-}
-
 } // namespace
 
 constexpr Target target = {
@@ -116,6 +90,6 @@ constexpr Target target = {
     // The host's memory is to the device what a file is to the CPU (HostState.h).
     .backEnd = {.fuses = false, .hasFiles = true, .recomputes = false, .copiesEnds = true},
     .emit = emit,
-    .package = package};
+    .package = packageProgram};
 
 } // namespace faltung::ttnn

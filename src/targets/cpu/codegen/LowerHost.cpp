@@ -1,6 +1,6 @@
 #include "targets/cpu/codegen/LowerHost.h"
 
-#include "targets/cpu/codegen/ConstantData.h"
+#include "kernel/ir/ConstantData.h"
 #include "targets/cpu/codegen/HostSupport.h"
 #include "targets/cpu/codegen/KernelCode.h"
 #include "targets/cpu/codegen/KernelEntries.h"
@@ -134,7 +134,7 @@ private:
     std::string block;
     for (host::ConstantOp constant : llvm::to_vector(module.getOps<host::ConstantOp>())) {
       block.resize(constant.getOffset());
-      if (failed(appendConstant(constant.getValue(), constant.getLoc(), block)))
+      if (failed(kernel::appendConstant(constant.getValue(), constant.getLoc(), block)))
         return failure();
       constant.erase();
     }

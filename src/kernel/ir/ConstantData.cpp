@@ -1,4 +1,4 @@
-#include "targets/cpu/codegen/ConstantData.h"
+#include "kernel/ir/ConstantData.h"
 
 #include "kernel/ir/KernelOps.h"
 
@@ -6,13 +6,13 @@
 
 using namespace mlir;
 
-namespace faltung::cpu {
+namespace faltung::kernel {
 
 LogicalResult appendConstant(ElementsAttr value, Location loc, std::string &block) {
   auto append = [&](ArrayRef<char> bytes) { block.append(bytes.data(), bytes.size()); };
 
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
-    int64_t size = value.getNumElements() * kernel::getStorageBytes(value.getElementType());
+    int64_t size = value.getNumElements() * getStorageBytes(value.getElementType());
     ArrayRef<char> bytes = resource.getData();
     if (std::ssize(bytes) != size)
       return emitError(loc) << "resource '" << resource.getRawHandle().getKey() << "' holds "
@@ -33,4 +33,4 @@ LogicalResult appendConstant(ElementsAttr value, Location loc, std::string &bloc
   return success();
 }
 
-} // namespace faltung::cpu
+} // namespace faltung::kernel
