@@ -26,7 +26,7 @@ class TritonProgram:
     """It is loaded at its first use, so it can be unpickled on any machine."""
 
     def __init__(self, text: str) -> None:
-        self._text, self._filename = text, f"<Faltung's Triton program {next(_serial_numbers)}>"
+        self._text, self._filename = text, f"<faltung-triton-{next(_serial_numbers)}>"
 
     @classmethod
     def compile(cls, stablehlo: str, options: Options) -> TritonProgram:
