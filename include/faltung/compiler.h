@@ -206,6 +206,12 @@ faltung_builder_dot_general(faltung_builder *builder, faltung_value left, faltun
                             faltung_ints left_batching, faltung_ints right_batching,
                             int32_t element_type, faltung_value *result);
 
+/* The same with the precision HIGHEST, so that no accelerator shortens its f32 factors. */
+FALTUNG_API faltung_error *faltung_builder_precise_dot_general(
+    faltung_builder *builder, faltung_value left, faltung_value right,
+    faltung_ints left_contracting, faltung_ints right_contracting, faltung_ints left_batching,
+    faltung_ints right_batching, int32_t element_type, faltung_value *result);
+
 /* A convolution with any number of spatial axes. An empty list stands for its default. */
 typedef struct faltung_convolution {
   /* The size of this struct, so that later releases can add fields. */

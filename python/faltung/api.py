@@ -73,7 +73,7 @@ def compile(
         shapes = model.shapes_of(examples, kwargs or {}) if examples or kwargs else model.fixed_shapes
         return OnnxModel(model, checked, shapes)
     if target != "cpu" or _is_stablehlo(model):
-        source = _source_of(model, examples, kwargs or {}, parameters)
+        source = _source_of(model, examples, kwargs or {}, parameters, checks=target == "triton")
         if _is_stablehlo(model):
             source = replace(source, entry=entry, argument_types=argument_types, weights=weights or {})
         if target == "onnx":
@@ -209,11 +209,13 @@ def _check_stablehlo_keywords(model: Any, *given: object) -> None:
         raise Error("weights, entry and argument_types are only for a model that is given as StableHLO")
 
 
-def _source_of(model: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], parameters: Positions) -> Source:
+def _source_of(
+    model: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], parameters: Positions, checks: bool = False
+) -> Source:
     if isinstance(model, OnnxFile):
         return model.source(model.shapes_of(args, kwargs))
     if not isinstance(model, Source):
-        return source_of_callable(model, args, kwargs, parameters)
+        return source_of_callable(model, args, kwargs, parameters, checks)
     if args or kwargs:
         raise Error("StableHLO has its own shapes, and takes no examples")
     return model

@@ -264,10 +264,14 @@ class Builder(Recipes):
         contracting: tuple[Axes, Axes],
         batching: tuple[Axes, Axes] = ((), ()),
         dtype: DTypeLike | None = None,
+        precise: bool = False,
     ) -> Value:
+        """No accelerator shortens the f32 factors of a `precise` product."""
         (left_summed, right_summed), (left_batch, right_batch) = contracting, batching
         axes = left_summed, right_summed, left_batch, right_batch
-        return self._add("dot_general", [left, right], *axes, _result_code(dtype))
+        return self._add(
+            "precise_dot_general" if precise else "dot_general", [left, right], *axes, _result_code(dtype)
+        )
 
     def convolution(self, x: Value, filter: Value, **attributes: Any) -> Value:
         """Takes the fields of `Convolution` as keywords."""

@@ -48,13 +48,14 @@ def _compile_as(
 
 
 def source_of_callable(
-    model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], parameters: Positions
+    model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], parameters: Positions, checks: bool = False
 ) -> Source:
+    """`checks` keeps PyTorch's checks of indices, for a program that can raise."""
     if _framework_of(model, args, kwargs, parameters) == "torch":
         with delaying_forks():
             from .torch.exporting import source_of
 
-        return source_of(model, args, kwargs)
+        return source_of(model, args, kwargs, checks)
     from .jax.tracing import Traceable
 
     return Traceable.of(model, parameters).trace(args, kwargs).source

@@ -8,6 +8,7 @@
 #include "kernel/fusion/OrientProducts.h"
 #include "kernel/fusion/PlaceState.h"
 #include "kernel/fusion/SeparateUpdates.h"
+#include "kernel/fusion/SpreadGatheredReads.h"
 #include "kernel/fusion/ViewReshapes.h"
 #include "kernel/lowering/CheckSupport.h"
 #include "kernel/lowering/ConvertStableHlo.h"
@@ -47,6 +48,9 @@ public:
   static constexpr Step fuseTotals = {"kernel-fuse-totals",
                                       "Let a convolution sum its result as it writes it",
                                       withPolicy<kernel::fuseTotals>};
+  static constexpr Step spreadGatheredReads = {"kernel-spread-gathered-reads",
+                                               "Copy small tensors so that they need no gathers",
+                                               kernel::spreadGatheredReads};
   static constexpr Step viewReshapes = {"kernel-view-reshapes", "Turn copies in order into views",
                                         kernel::viewReshapes};
   static constexpr Step placeState = {"kernel-place-state",

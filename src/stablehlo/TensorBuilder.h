@@ -157,6 +157,8 @@ public:
 
   Tensor dotGeneral(mlir::Value left, mlir::Value right, const ProductAxes &axes,
                     mlir::Type element = {}, mlir::ArrayAttr precision = {});
+  /// For a product that only stands in for an op which no accelerator would compute in TF32.
+  mlir::ArrayAttr highestPrecision();
   /// `Convolution::create` calls this for a window that is not yet spelled as attributes.
   Tensor convolution(mlir::Value x, mlir::Value filter, ConvDimensionNumbersAttr layouts,
                      const WindowAttributes &window, int64_t featureGroups, int64_t batchGroups,

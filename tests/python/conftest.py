@@ -12,6 +12,9 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FALTUNG_BUILD_DIR", ROOT / "build")).resolve()
 
+# Triton reads this when it is first imported. With 0, the Triton target's tests run on a GPU.
+os.environ.setdefault("TRITON_INTERPRET", "1")
+
 # The largest max|got - want| / max|want| of one layer. Other element types must be equal.
 TOLERANCES = {
     "float64": 1e-10,
@@ -124,6 +127,19 @@ def command(tmp_path):
 def run_module(command):
     """run_module(module, inputs, *flags) gives the list of results."""
     return command.run
+
+
+@pytest.fixture
+def run_triton(command):
+    """The same through a Triton program. See `triton_programs.Runner`."""
+    from triton_programs import Runner
+
+    return Runner(command)
+
+
+@pytest.fixture(params=["cpu", "triton"])
+def run_on_each_target(request):
+    return request.getfixturevalue({"cpu": "run_module", "triton": "run_triton"}[request.param])
 
 
 @pytest.fixture(scope="session")

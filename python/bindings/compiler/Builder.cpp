@@ -136,6 +136,7 @@ nb::class_<Builder> defineBuilder(nb::module_ &module) {
   defineOp(builder, "reduce", faltung_builder_reduce);
   defineOp(builder, "reduce_window", faltung_builder_reduce_window);
   defineOp(builder, "dot_general", faltung_builder_dot_general);
+  defineOp(builder, "precise_dot_general", faltung_builder_precise_dot_general);
   defineOp(builder, "convolution", faltung_builder_convolution);
   return builder;
 }

@@ -71,7 +71,7 @@ class Frozen(NamedTuple):
             )
 
 
-def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Source:
+def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], checks: bool = False) -> Source:
     """StableHLO of one size, whose arguments are the inputs and then the weights, all row-major."""
     if not args and not kwargs and has_dynamic_inputs(model):
         warnings.warn(
@@ -81,7 +81,7 @@ def source_of(model: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Sou
         )
     function, args, kwargs = as_function(model, args, kwargs)
     kind = CallType.of(Call.of(function, args, kwargs)).row_major()
-    return source_from(freeze(function, kind, checks=False), kind)
+    return source_from(freeze(function, kind, checks), kind)
 
 
 def source_from(frozen: Frozen, kind: CallType) -> Source:

@@ -57,6 +57,11 @@ Tensor TensorBuilder::dotGeneral(Value left, Value right, const ProductAxes &axe
        .element = element});
 }
 
+ArrayAttr TensorBuilder::highestPrecision() {
+  auto highest = PrecisionAttr::get(builder.getContext(), Precision::HIGHEST);
+  return builder.getArrayAttr({highest, highest});
+}
+
 Tensor TensorBuilder::convolution(Value x, Value filter, ConvDimensionNumbersAttr layouts,
                                   const WindowAttributes &window, int64_t featureGroups,
                                   int64_t batchGroups, Type element, ArrayAttr precision) {

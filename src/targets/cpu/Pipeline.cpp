@@ -23,7 +23,6 @@
 #include "targets/cpu/planning/ChainConvolutions.h"
 #include "targets/cpu/planning/PlanConvolutions.h"
 #include "targets/cpu/planning/SplitReductions.h"
-#include "targets/cpu/planning/SpreadGatheredReads.h"
 #include "targets/cpu/planning/SumNarrowProducts.h"
 #include "targets/cpu/schedule/GenerateKernels.h"
 #include "targets/cpu/schedule/HoistConstants.h"
@@ -79,8 +78,7 @@ constexpr Step fusionSteps[] = {
      sumNarrowProducts},
     Kernel::fuseTotals,
     {"cpu-split-reductions", "Split long reductions into pieces", splitReductions},
-    {"cpu-spread-gathered-reads", "Copy small tensors so that they need no gathers",
-     spreadGatheredReads},
+    Kernel::spreadGatheredReads,
     // The passes above see through maps, but not through views.
     Kernel::viewReshapes,
     // These two go by which tensors share their memory. The first puts each update next to its

@@ -56,12 +56,14 @@ constexpr Step fusionSteps[] = {
     Kernel::fuse,
     Kernel::fuseMoments,
     Kernel::fuse,
-    // Fusion has brought the conversions next to it.
-    {"triton-narrow-attention", "Keep an attention's tensors in 16 bits", narrowAttention},
+    // Only fusion shows which tensors are stored.
+    {"triton-narrow-tensors", "Store no float wider than it was computed", narrowTensors},
     Kernel::separateUpdates,
     Kernel::orientProducts,
     Kernel::assignLayouts,
     Kernel::fuseTotals,
+    // A gather has its own layout of threads, which Triton converts through shared memory.
+    Kernel::spreadGatheredReads,
     // A filter that is in that order already then becomes a view.
     {"triton-pack-operands", "Give each convolution a filter with its channels last", packOperands},
     Kernel::viewReshapes,

@@ -15,7 +15,7 @@ PASSES = [
     "--kernel-fuse",
     "--kernel-orient-products",
     "--kernel-assign-layouts",
-    "--cpu-spread-gathered-reads",
+    "--kernel-spread-gathered-reads",
     "--kernel-fuse-updates",
     "--cpu-plan-convolutions",
 ]

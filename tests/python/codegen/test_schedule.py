@@ -5,16 +5,16 @@ import pytest
 from schedule_programs import Program, draw_arguments, module_of
 
 
-def test_random_control_flow(run_module):
+def test_random_control_flow(run_on_each_target):
     programs, arguments = [Program(seed) for seed in range(150)], draw_arguments()
-    results = iter(run_module(module_of(programs), arguments))
+    results = iter(run_on_each_target(module_of(programs), arguments))
     for program in programs:
         for want in program.interpret(*arguments[:3]):
             np.testing.assert_array_equal(next(results), want, err_msg="\n".join(program.lines))
 
 
 @pytest.mark.parametrize("count", [0, 1, 65_536, 200_001])
-def test_results_that_are_copies(run_module, count):
+def test_results_that_are_copies(run_on_each_target, count):
     """The largest takes several tasks, the last of them short."""
     tensor = f"tensor<{count}xi32>"
     module = f"""func.func @main(%x: {tensor}) -> ({tensor}, {tensor}, {tensor}, {tensor}) {{
@@ -23,10 +23,10 @@ def test_results_that_are_copies(run_module, count):
       return %x, %y, %y, %c : {tensor}, {tensor}, {tensor}, {tensor}
     }}"""
     x = np.arange(count, dtype=np.int32)
-    np.testing.assert_array_equal(run_module(module, [x]), [x, -x, -x, np.full_like(x, 5)])
+    np.testing.assert_array_equal(run_on_each_target(module, [x]), [x, -x, -x, np.full_like(x, 5)])
 
 
-def test_constants_keep_their_bytes(run_module):
+def test_constants_keep_their_bytes(run_on_each_target):
     types = "tensor<9xi1>, tensor<3xi1>, tensor<2xf16>, tensor<2x2xi64>, tensor<2xi16>"
     module = f"""func.func @main() -> ({types}) {{
       %a = stablehlo.constant dense<[true, false, false, true, true, false, true, false, true]> : tensor<9xi1>
@@ -38,4 +38,4 @@ def test_constants_keep_their_bytes(run_module):
     }}
     {{-# dialect_resources: {{builtin: {{blob: "0x020000000100FEFF"}}}} #-}}"""
     want = [[1, 0, 0, 1, 1, 0, 1, 0, 1], [1, 1, 1], [1.5, -2], [[1, -2], [3, 2**40]], [1, -2]]
-    assert [result.tolist() for result in run_module(module)] == want
+    assert [result.tolist() for result in run_on_each_target(module)] == want

@@ -32,7 +32,7 @@ def wide_types():
 
 
 @pytest.fixture
-def check_text(run_module):
+def check_text(run_on_each_target):
     """Runs StableHLO text. `wanted` is what XLA gives, unless it is passed."""
 
     def check(text, inputs, names=None, slack=1, wanted=None, flags=()):
@@ -40,7 +40,8 @@ def check_text(run_module):
             backend = get_backend("cpu")
             program = backend.compile_and_load(text, backend.devices()[:1], get_compile_options(1, 1))
             wanted = program.execute([jax.device_put(x) for x in inputs])
-        results = zip(names or range(len(wanted)), run_module(text, inputs, *flags), wanted, strict=True)
+        got = run_on_each_target(text, inputs, *flags)
+        results = zip(names or range(len(wanted)), got, wanted, strict=True)
         mismatches = [(name, find_mismatch(got, np.asarray(want), slack)) for name, got, want in results]
         report = "\n".join(f"{name}: {mismatch}" for name, mismatch in mismatches if mismatch)
         assert not report, report

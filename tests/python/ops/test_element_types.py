@@ -145,6 +145,7 @@ def test_each_family_matches_xla(check, dtype):
     check(cases_in(dtype))
 
 
+@pytest.mark.parametrize("run_on_each_target", ["cpu"], indirect=True)
 @pytest.mark.parametrize("cpu", OLDER_CPUS)
 @pytest.mark.parametrize("dtype", HALVES, ids=name_of)
 def test_half_floats_on_older_cpus(check, dtype, cpu):

@@ -89,7 +89,9 @@ def _is_marked(marks: Value, images: Value, reads: list[Value]) -> Value:
         length = read.shape[2]
         summed, limit = (builder.iota("i32", (length, length + 1), axis) for axis in (0, 1))
         triangle = cast(compare(summed, "LT", limit), counts.dtype)
-        counts = builder.move_axes(builder.dot_general(triangle, counts, ([0], [1 + i])), 0, 1 + i)
+        counts = builder.move_axes(
+            builder.dot_general(triangle, counts, ([0], [1 + i]), precise=True), 0, 1 + i
+        )
         positions = builder.iota("i32", read.shape, 2)
         end = extreme_of(select(read, positions + 1, 0), [2])
         first = apply("minimum", extreme_of(select(read, positions, length), [2], "minimum"), end)
@@ -110,8 +112,10 @@ def _align_adaptively(x: Value, images: Value, bins: list[_Bins]) -> Value:
     # The products would carry a NaN or an infinity to every bin, so those are put back afterwards.
     x = transpose(x, [0, 2, 3, 1])
     finite = select(apply("is_finite", x), x, 0)
-    by_rows = builder.dot_general(rows, finite, ([2, 3], [0, 1]))
-    result = transpose(builder.dot_general(columns, by_rows, ([2], [2]), ([0], [0])), [0, 2, 1, 3])
+    by_rows = builder.dot_general(rows, finite, ([2, 3], [0, 1]), precise=True)
+    result = transpose(
+        builder.dot_general(columns, by_rows, ([2], [2]), ([0], [0]), precise=True), [0, 2, 1, 3]
+    )
     for infinity in (math.inf, -math.inf):
         marks = apply("or", compare(x, "EQ", infinity), compare(x, "NE", x))
         result = select(_is_marked(marks, images, [reads_rows, reads_columns]), result + infinity, result)

@@ -87,7 +87,7 @@ def _by_table(x: Value, order: int, sign: int, count: int, parts: int) -> Value:
     real, imaginary = (reshape(cast(part, x.dtype), (1, x.shape[2], 1, count)) for part in parts_of(roots))
     rows = [[real, imaginary], [-imaginary, real]][: x.shape[1]]
     table = concatenate([concatenate(row[:parts], 2) for row in rows], 0)
-    return x.builder.dot_general(x, table, ([1, 2], [0, 1]))
+    return x.builder.dot_general(x, table, ([1, 2], [0, 1]), precise=True)
 
 
 def _by_factors(x: Value, first: int, second: int, sign: int, count: int, parts: int) -> Value:

@@ -51,7 +51,7 @@ Tensor transform(Tensor signal, const Fourier &fourier) {
            Twine(longestPrime));
   if (rows == 1 || fourier.length <= longestUnsplit)
     return b.dotGeneral(signal, basisOf(signal, samples, fourier),
-                        {{axis, axis + 1}, {2, 3}, {}, {}});
+                        {{axis, axis + 1}, {2, 3}, {}, {}}, {}, b.highestPrecision());
 
   // Cooley and Tukey's step: with the samples as a matrix, transform its columns and then its rows.
   int64_t columns = fourier.length / rows;

@@ -84,7 +84,8 @@ Tensor shortTimeTransform(Node &node) {
   Convolution conv{.input = ActivationLayout::channelsLast(1),
                    .filter = {.inputFeature = 2, .outputFeature = 0, .spatial = {1}},
                    .output = ActivationLayout::channelsLast(1),
-                   .window = {{.stride = step}}};
+                   .window = {{.stride = step}},
+                   .precision = b.highestPrecision()};
   Value frames = conv.create(b, x, b.reshapeAxes(basis, 0, 2, 2 * bins));
   return convert(b.reshapeAxes(frames, 2, 1, {bins, 2}), given.elementType());
 }

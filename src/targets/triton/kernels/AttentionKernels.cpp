@@ -65,6 +65,9 @@ OnePassAttention writeOnePass(AttentionOp attention) {
     Combiner largest{arith::AtomicRMWKind::maximumf, Float32Type::get(attention.getContext())};
     Term seen{largest.admit(score, key.mask), score.axes | key.mask.axes()};
     text.line(spell("weights, fading, top = weigh_keys({}, top)", writer.expand(seen)));
+    // So that no sum overflows. One of f16 cannot, and its weights have no range to spare.
+    if (!type.isF16())
+      text.line(spell("weights *= 0.5**{}", llvm::Log2_64_Ceil(keys)));
     text.line("total = total * fading + tl.sum(weights, 1, keep_dims=True)");
     Lanes value = indices.addLanes("value", rowAxis, keyBlock, "key_block", keys);
     std::string v =

@@ -260,6 +260,8 @@ Term writeElementOp(KernelText &text, Operation *op, ArrayRef<Term> operands) {
       llvm::formatv(/*Validate=*/false, formula.text.c_str(), texts.front(), texts.back());
   if (formula.operands == Formula::Unsigned && type == from)
     result.text = spell("({}).to({})", result.text, tritonType(type));
+  if (type.isInteger(1) && (from != type || isa<arith::CmpIOp>(op)))
+    result.text = truthOf(result.text, result.axes);
   return name(text, result, type, isWide);
 }
 

@@ -157,12 +157,13 @@ Mask Indices::within(AffineExpr index, int64_t extent) {
   if (isWithin(index, extent))
     return {};
   Term term = materialize(index);
-  std::string test = term.isLiteral          ? "tl.full((), 0, tl.int1)"
-                     : term.range.least >= 0 ? spell("{} < {}", term.text, extent)
+  if (term.isLiteral)
+    return {text.let("inside", "tl.full((), 0, tl.int1)"), noAxes};
+  std::string test = term.range.least >= 0 ? spell("{} < {}", term.text, extent)
                      : term.range.most < extent
                          ? spell("{} >= 0", term.text)
                          : spell("({0} >= 0) & ({0} < {1})", term.text, extent);
-  return term.valid & Mask(text.let("inside", test), term.axes);
+  return term.valid & Mask(text.let("inside", truthOf(test, term.axes)), term.axes);
 }
 
 } // namespace faltung::triton

@@ -77,6 +77,11 @@ struct Term {
   }
 };
 
+/// Triton's interpreter makes numbers of a single comparison's truth when it broadcasts that.
+inline std::string truthOf(const std::string &comparison, Axes axes) {
+  return axes == noAxes ? spell("tl.where({}, True, False)", comparison) : comparison;
+}
+
 /// Leaves room for the lanes that overhang a tensor.
 inline bool isNarrow(kernel::Interval range) {
   constexpr int64_t limit = INT32_MAX - (1 << 16);

@@ -5,6 +5,7 @@
 #include "targets/triton/planning/Lifetimes.h"
 #include "targets/triton/planning/LoopPlans.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 #include <numeric>
@@ -22,6 +23,16 @@ constexpr int64_t processors = 128;
 
 int64_t countTaps(GeometryAttr geometry) {
   return productOf(llvm::map_to_vector(geometry.getAxes(), std::mem_fn(&AxisAttr::getWindow)));
+}
+
+/// As padding and concatenations do.
+bool onlyPicks(Region &input) {
+  auto visit = [](Operation *op) {
+    bool picks = isa<tensor::ExtractOp, arith::ConstantOp, arith::SelectOp, scf::IfOp>(op) ||
+                 llvm::none_of(op->getResultTypes(), llvm::IsaPred<FloatType>);
+    return picks ? WalkResult::advance() : WalkResult::interrupt();
+  };
+  return !input.walk(visit).wasInterrupted();
 }
 
 /// A step stays within one tap if the channels allow, so that its loads are of neighbours.
@@ -105,7 +116,7 @@ ConvPlan ConvPlan::of(ConvOp conv) {
   // The product's kernel evaluates the region for each tap and each block of columns. And only a
   // plain load can go straight to shared memory.
   bool isReadOnce = countTaps(geometry) == 1 && geometry.getOutputChannels() <= largestTile;
-  plan.readsDirectly = !input.hasLoop && (input.arithmetic == 0 || isReadOnce);
+  plan.readsDirectly = !input.hasLoop && (onlyPicks(conv.getInput()) || isReadOnce);
   plan.isStaged = !input.isFree() || !plan.readsDirectly;
   if (auto axis = conv->getAttrOfType<IntegerAttr>(winogradAttributeName))
     plan.winogradAxis = axis.getInt();

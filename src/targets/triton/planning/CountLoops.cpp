@@ -102,6 +102,30 @@ std::optional<int64_t> runAhead(scf::WhileOp loop, MutableArrayRef<Run> runs) {
   return std::nullopt;
 }
 
+/// Hoisting has let everything read directly what a loop only handed on.
+scf::WhileOp dropInvariantState(scf::WhileOp loop) {
+  BitVector isDropped(loop.getNumResults());
+  SmallVector<Value> inits, results;
+  for (auto [index, passed] : llvm::enumerate(loop.getConditionOp().getArgs())) {
+    isDropped[index] = passed != loop.getBeforeArguments()[index];
+    if (!isDropped[index]) {
+      inits.push_back(loop.getInits()[index]);
+      results.push_back(loop.getResult(index));
+    }
+  }
+  loop.getYieldOp()->eraseOperands(isDropped);
+  for (Block *block : {loop.getBeforeBody(), loop.getAfterBody()})
+    block->eraseArguments(isDropped);
+  loop.getConditionOp().getArgsMutable().assign(loop.getBeforeArguments());
+  IRRewriter b(loop);
+  auto slim = scf::WhileOp::create(b, loop.getLoc(), ValueRange(inits).getTypes(), inits);
+  slim.getBefore().takeBody(loop.getBefore());
+  slim.getAfter().takeBody(loop.getAfter());
+  b.replaceAllUsesWith(results, slim.getResults());
+  loop.erase();
+  return slim;
+}
+
 void count(scf::WhileOp loop) {
   SmallVector<Run> runs;
   loop.getAfter().walk([&](scf::IfOp branch) {
@@ -115,6 +139,7 @@ void count(scf::WhileOp loop) {
   auto index = [&](int64_t value) { return arith::ConstantIndexOp::create(b, value).getResult(); };
   Value zero = index(0), end = index(*steps);
   auto counted = scf::ForOp::create(b, zero, end, index(1), loop.getInits());
+  counted.getBody()->clear();
   IRRewriter(b).mergeBlocks(loop.getAfterBody(), counted.getBody(), counted.getRegionIterArgs());
   for (Run &run : llvm::make_filter_range(runs, std::mem_fn(&Run::isKnown))) {
     b.setInsertionPoint(run.branch);
@@ -133,8 +158,8 @@ void count(scf::WhileOp loop) {
 
 LogicalResult countLoops(ModuleOp module) {
   for (scf::WhileOp loop : collectOps<scf::WhileOp>(module))
-    if (!getScalarRegion(loop))
-      count(loop);
+    if (scf::WhileOp slim = dropInvariantState(loop); !getScalarRegion(slim))
+      count(slim);
   simplifyKernels(module, [](Operation *) {});
   return success();
 }

@@ -8,7 +8,7 @@ from .layers import Choice, Method, Staged, Tensors, Tile, Tiled
 
 
 @inline
-def weigh_keys(scores: tl.tensor, top: tl.tensor) -> tuple:
+def weigh_keys(scores: tl.tensor, top: tl.tensor) -> tl.tuple:
     """Their weights, the factor for all earlier weights, and the largest score so far."""
     new_top = tl.maximum(top, tl.max(scores, 1, keep_dims=True))
     base = tl.where(new_top == float("-inf"), 0.0, new_top)

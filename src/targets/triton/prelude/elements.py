@@ -109,9 +109,9 @@ def holds_anywhere(x: tl.tensor, axis: tl.constexpr) -> tl.tensor:
 @inline
 def fold(x: tl.tensor, axis: tl.constexpr, kind: tl.constexpr) -> tl.tensor:
     """Reduces a tile along an axis, which stays."""
-    if kind == "addf" or kind == "addi":  # noqa: SIM109 (Triton has no `in`)
+    if kind == "addf" or kind == "addi":
         total = tl.sum(x, axis, keep_dims=True)
-    elif kind == "maximumf" or kind == "minimumf":  # noqa: SIM109
+    elif kind == "maximumf" or kind == "minimumf":
         numbers = tl.where(x == x, x, 0.0)
         total = (
             tl.max(numbers, axis, keep_dims=True)
@@ -119,9 +119,9 @@ def fold(x: tl.tensor, axis: tl.constexpr, kind: tl.constexpr) -> tl.tensor:
             else tl.min(numbers, axis, keep_dims=True)
         )
         total = tl.where(holds_anywhere(x != x, axis), float("nan"), total)
-    elif kind == "maxs" or kind == "maxu":  # noqa: SIM109
+    elif kind == "maxs" or kind == "maxu":
         total = tl.max(x, axis, keep_dims=True)
-    elif kind == "mins" or kind == "minu":  # noqa: SIM109
+    elif kind == "mins" or kind == "minu":
         total = tl.min(x, axis, keep_dims=True)
     elif kind == "xori":
         total = tl.xor_sum(x, axis, keep_dims=True)

@@ -9,6 +9,8 @@ Shaped = tuple[list[int], torch.dtype]
 Tensors = tuple[torch.Tensor, ...]
 # Rows, columns, warps and the stages of the pipeline.
 Tile = tuple[int, int, int, int]
+# The interpreter's times would say nothing.
+TIMES_LAYERS = not triton.knobs.runtime.interpret
 
 
 def allows_tf32(setting: str | None, device: torch.device) -> bool:
@@ -109,7 +111,7 @@ class Layer:
         self, weights: torch.Tensor | None, room: int | None, wanted: str | None, device: torch.device
     ) -> Choice:
         """`weights` is the filter if all calls have the same. `room` is what the memory limit leaves."""
-        if wanted is None and triton.knobs.runtime.interpret:
+        if wanted is None and not TIMES_LAYERS:
             return self.untimed()
         methods = [
             x for x in self.methods if wanted in (None, x.name) and (room is None or x.unplanned <= room)
@@ -165,6 +167,9 @@ class Layer:
                 pass
             except torch.OutOfMemoryError:
                 is_complete = False
+            except RuntimeError:  # PyTorch refuses some sizes.
+                if choice.method.name != "library":
+                    raise
         return [(index, size) for _, index, size in sorted(trials)], is_complete
 
 

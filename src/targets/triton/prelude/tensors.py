@@ -24,12 +24,14 @@ def take(
     tensor: torch.Tensor, name: str, shape: list[int], dtype: torch.dtype, device: torch.device
 ) -> torch.Tensor:
     """An argument, dense and on the device. It is a copy only if it has to be."""
+    if not isinstance(tensor, torch.Tensor):  # NumPy's bfloat16 is unknown to PyTorch.
+        is_bf16 = str(tensor.dtype) == "bfloat16"
+        tensor = torch.tensor(tensor.view("int16")).view(torch.bfloat16) if is_bf16 else torch.tensor(tensor)
     if list(tensor.shape) != shape or tensor.dtype != dtype:
         raise TypeError(
             f"{name} must be {dtype} of shape {shape}, but is {tensor.dtype} of {list(tensor.shape)}"
         )
-    dense = tensor.detach().to(device).resolve_conj().resolve_neg().contiguous()
-    return dense.clone() if dense.const_data_ptr() % dense.itemsize else dense
+    return tensor.detach().to(device).resolve_conj().resolve_neg().contiguous()
 
 
 def find_device(name: torch.device | str) -> torch.device:

@@ -17,16 +17,16 @@ LEAST_PEAK, GREATEST_PEAK = tl.constexpr(2.0**-9), tl.constexpr(2.0**13)
 @inline
 def transform_inputs(
     x0: tl.tensor, x1: tl.tensor, x2: tl.tensor, x3: tl.tensor, x4: tl.tensor, x5: tl.tensor
-) -> tuple:
-    near_even, near_odd = x4 - FAR * FAR * x2, NEAR * (x3 - FAR * FAR * x1)
-    far_even, far_odd = x4 - NEAR * NEAR * x2, FAR * (x3 - NEAR * NEAR * x1)
-    first = NEAR * NEAR * FAR * FAR * x0 - (NEAR * NEAR + FAR * FAR) * x2 + x4
-    last = NEAR * NEAR * FAR * FAR * x1 - (NEAR * NEAR + FAR * FAR) * x3 + x5
+) -> tl.tuple:
+    near_even, near_odd = x4 - x2 * FAR**2, (x3 - x1 * FAR**2) * NEAR
+    far_even, far_odd = x4 - x2 * NEAR**2, (x3 - x1 * NEAR**2) * FAR
+    first = x4 - x2 * (NEAR**2 + FAR**2) + x0 * (NEAR * FAR) ** 2
+    last = x5 - x3 * (NEAR**2 + FAR**2) + x1 * (NEAR * FAR) ** 2
     return first, near_even + near_odd, near_even - near_odd, far_even + far_odd, far_even - far_odd, last
 
 
 @inline
-def shares_of(point: tl.tensor) -> tuple:
+def shares_of(point: tl.tensor) -> tl.tuple:
     """How much of a point's sums goes to each of the four outputs."""
     place = tl.where(point <= 2, NEAR, FAR) * tl.where(point % 2 == 1, 1.0, -1.0)
     place = tl.where((point == 0) | (point == 5), 0.0, place)
@@ -44,7 +44,7 @@ def raise_peak(peak: tl.tensor, x: tl.tensor) -> tl.tensor:
 
 
 @inline
-def is_unfit(peaks: tuple, outputs: tl.tensor, ratio: tl.tensor) -> tl.tensor:
+def is_unfit(peaks: tl.tuple, outputs: tl.tensor, ratio: tl.tensor) -> tl.tensor:
     """`peaks` are over the channels of each input. Only the first `outputs` windows count."""
     peak = tl.maximum(tl.maximum(peaks[0], peaks[1]), peaks[2])
     dimmest = peak

@@ -189,8 +189,10 @@ void HostWriter::writeLoop(Operation *op, ValueRange inits) {
   for (auto [index, init, result] : llvm::enumerate(inits, op->getResults())) {
     std::string name = define(result);
     line(name + " = " + nameOf(init));
-    line("del " + names.at(findViewed(init)));
-    llvm::erase(dying, findViewed(init));
+    Value given = findViewed(init);
+    // The name of one from outside a branch is deleted after that.
+    line(spell(given.getParentBlock() == op->getBlock() ? "del {}" : "{} = None", names.at(given)));
+    llvm::erase(dying, given);
     for (Region &region : op->getRegions())
       names[region.getArguments().take_back(inits.size())[index]] = name;
   }

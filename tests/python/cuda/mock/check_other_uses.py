@@ -1,6 +1,7 @@
 """What takes a CUDA model without running it, and what refuses one."""
 
 import ctypes
+import runpy
 import sys
 
 import faltung
@@ -23,6 +24,23 @@ def test_the_program_and_onnx_are_written_from_a_cuda_model(tmp_path):
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     (got,) = session.run(None, {session.get_inputs()[0].name: x.cpu().numpy()})
     assert_near(torch.from_numpy(got), want)
+
+
+def test_a_program_times_its_layers_once_and_keeps_to_its_gpu(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    model, x = small_network(), image()
+    exported = faltung.compile(model, x, target="triton")
+    exported.save(tmp_path / "model.py")
+    program = runpy.run_path(tmp_path / "model.py")
+    program["prepare"].__globals__["TIMES_LAYERS"] = True
+    prepared = program["prepare"](exported.weights, "cuda")
+    assert_near(program["forward"](prepared, [x], "cuda"), on_cpu(model)(x.cpu()))
+
+    (ranking,) = (path for path in tmp_path.glob("*/*library"))
+    unplanned = dict(map(int, line.split()) for line in ranking.read_text().splitlines())
+    assert unplanned[0] == 0 and unplanned[max(unplanned)] >= x.nbytes
+    with pytest.raises(ValueError, match="prepared for cuda:0, not for cuda:1"):
+        program["forward"](prepared, [x], "cuda:1")
 
 
 def test_saving_and_streams_point_to_the_program(tmp_path):

@@ -1,4 +1,4 @@
-#include "targets/cpu/planning/SpreadGatheredReads.h"
+#include "kernel/fusion/SpreadGatheredReads.h"
 
 #include "kernel/fusion/ScalarRegion.h"
 #include "kernel/fusion/SimplifyRegions.h"
@@ -6,9 +6,8 @@
 #include "kernel/ir/KernelOps.h"
 
 using namespace mlir;
-using namespace faltung::kernel;
 
-namespace faltung::cpu {
+namespace faltung::kernel {
 namespace {
 
 /// The copy pays only if each of its elements is then read this often.
@@ -101,4 +100,4 @@ LogicalResult spreadGatheredReads(ModuleOp module) {
   return success();
 }
 
-} // namespace faltung::cpu
+} // namespace faltung::kernel

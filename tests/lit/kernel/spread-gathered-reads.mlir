@@ -1,4 +1,4 @@
-// RUN: faltung-opt %s --kernel-convert-stablehlo --kernel-fuse --cpu-spread-gathered-reads | FileCheck %s
+// RUN: faltung-opt %s --kernel-convert-stablehlo --kernel-fuse --kernel-spread-gathered-reads | FileCheck %s
 
 // CHECK: %[[SPREAD:.*]] = kernel.map : tensor<32xf32>
 // CHECK: tensor.extract %arg1

@@ -2,7 +2,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
-namespace faltung::cpu {
+namespace faltung::kernel {
 
 /// Where a kernel would gather from a small tensor along its innermost index, copies that tensor
 /// first into one that it can read with plain vector loads. A group norm's `mean[n, c floordiv 4]`
@@ -11,4 +11,4 @@ namespace faltung::cpu {
 /// Run it after layouts are assigned.
 mlir::LogicalResult spreadGatheredReads(mlir::ModuleOp module);
 
-} // namespace faltung::cpu
+} // namespace faltung::kernel
