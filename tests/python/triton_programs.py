@@ -110,7 +110,8 @@ class Runner:
         tensors = {f"arg{i}": to_torch(x) for i, x in enumerate(inputs)}
         program = self.load(module, *flags).prepare(tensors, method)
         names = re.findall(r'take\(inputs\[\d+\], "(\w+)"', program.path.read_text())
-        results = list(map(to_numpy, program(*map(tensors.get, names))))
-        for tensor, given in zip(tensors.values(), inputs, strict=True):
-            assert to_numpy(tensor).tobytes() == np.asarray(given).tobytes(), "an argument was overwritten"
+        given = tensors.values() if len(names) == len(tensors) else map(tensors.get, names)
+        results = list(map(to_numpy, program(*given)))
+        for tensor, array in zip(tensors.values(), inputs, strict=True):
+            assert to_numpy(tensor).tobytes() == np.asarray(array).tobytes(), "an argument was overwritten"
         return results

@@ -23,7 +23,7 @@ func.func @channels_first(%x: tensor<1x16x12xf32>, %w: tensor<16x16x3xf32>) -> t
 
 // The product's columns are reordered so that it writes [position, phase, channel] contiguously.
 // CHECK-LABEL: @depth_to_space
-// CHECK: kernel.conv {{.*}} to affine_map<(d0, d1, d2) -> (d0, d2 floordiv 16, d2 mod 16)> : tensor<5x2x16xf32>
+// CHECK: kernel.conv {{.*}} to affine_map<(d0, d1, d2) -> (d0, d2 floordiv 16, d2 mod 16)> {is_product} : tensor<5x2x16xf32>
 // CHECK: filter
 // CHECK: affine.apply affine_map<(d0) -> (d0 floordiv 16 + (d0 mod 16) * 2)>
 // CHECK-NOT: kernel.map

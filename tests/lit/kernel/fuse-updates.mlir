@@ -3,7 +3,7 @@
 
 // CHECK-LABEL: @new_rows
 // CHECK: kernel.conv {{.*}} into %arg2 : tensor<2x9x8xf32>
-// CHECK-SAME: to affine_map<(d0, d1, d2) -> (d0 floordiv 3, d0 mod 3, d2)> : tensor<2x9x8xf32>
+// CHECK-SAME: to affine_map<(d0, d1, d2) -> (d0 floordiv 3, d0 mod 3, d2)> {is_product} : tensor<2x9x8xf32>
 // CHECK: } output {
 // CHECK: math.tanh
 // CHECK: } start {

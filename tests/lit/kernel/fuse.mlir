@@ -19,7 +19,7 @@ func.func @chain_with_diamond(%x: tensor<8x16xf32>) -> tensor<8x16xf32> {
 
 // CHECK-LABEL: @bias_residual_and_transpose
 // CHECK-NOT: kernel.map
-// CHECK: kernel.conv {{.*}} to affine_map<(d0, d1, d2) -> (d2, d0)> : tensor<32x8xf32>
+// CHECK: kernel.conv {{.*}} to affine_map<(d0, d1, d2) -> (d2, d0)> {is_product} : tensor<32x8xf32>
 // CHECK: output
 // CHECK-COUNT-2: arith.addf
 // CHECK: math.tanh

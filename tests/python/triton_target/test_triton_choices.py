@@ -9,11 +9,17 @@ from triton_programs import Program
 
 
 @pytest.fixture
-def choose(tmp_path, monkeypatch):
-    """choose(times, **options) gives the method that a new process would take, and those that it has timed."""
+def tiles():
+    """The method of each tile that has been timed."""
+    return []
+
+
+@pytest.fixture
+def choose(tmp_path, monkeypatch, tiles):
+    """choose(times, **options) gives the method that a new process takes, and those that it has timed."""
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
-    model = nn.Sequential(nn.SiLU(), nn.Conv2d(64, 64, 3, padding=1)).bfloat16()
-    x = torch.randn(1, 64, 8, 8).bfloat16()
+    model = nn.Sequential(nn.SiLU(), nn.Conv2d(64, 128, 3, padding=1)).bfloat16()
+    x = torch.randn(1, 64, 12, 12).bfloat16()
 
     def choose(times, machine="a GPU", workspace=0, **options):
         exported = faltung.compile(model, x, target="triton", **options)
@@ -22,6 +28,7 @@ def choose(tmp_path, monkeypatch):
 
         def time_choice(choice, arguments, device):
             timed.add(name := choice.method.name)
+            tiles.append(name)
             if isinstance(times[name], Exception):
                 raise times[name]
             choice(*arguments)
@@ -51,8 +58,13 @@ def test_the_fastest_is_taken_and_remembered_for_its_machine(choose, name):
     assert choose(favouring("staged"), machine="another GPU") == ("staged", ALL)
 
 
+def test_only_a_promising_method_tries_its_second_tile(choose, tiles):
+    choose(favouring("winograd"))
+    assert tiles == ["staged", "winograd", "library", "winograd"]
+
+
 def test_strict_math_has_neither_winograd_nor_cudnn(choose):
-    assert choose(favouring("library"), math="strict") == ("staged", set())
+    assert choose(favouring("library"), math="strict") == ("staged", {"staged"})
 
 
 def test_a_library_must_fit_the_memory_limit_with_its_workspace(choose):

@@ -36,6 +36,7 @@ def compile_and_check(program, *inputs):
     kernels = program.compile_offline(*SHARED_BYTES)
     for kernel in kernels:
         is_first = (kernel["name"], *map(kernel["settings"].get, ("ROWS", "COLUMNS"))) in firsts
+        is_first |= kernel["kind"] == "repair"
         assert kernel["shared"] <= (LEAST_SHARED_BYTES if is_first else SHARED_BYTES[kernel["capability"]]), (
             kernel
         )
@@ -70,6 +71,15 @@ def test_a_transposed_layer(tmp_path, dtype, element):
     assert products
     for kernel in products:
         assert_on_tensor_cores(kernel, element)
+
+
+def test_a_norm_inside_a_pointwise_layer(tmp_path):
+    """Triton keeps the norm's own loads in shared memory too."""
+    model = nn.Sequential(nn.GroupNorm(32, 128), nn.SiLU(), nn.Conv2d(128, 128, 1)).bfloat16()
+    x = torch.empty(8, 128, 32, 40, dtype=torch.bfloat16)
+    program = export(tmp_path, model, x, method="direct", math="strict")
+    assert program.methods == ["direct"]
+    compile_and_check(program, x)
 
 
 def test_f32_without_tf32_uses_no_tensor_cores(tmp_path):

@@ -20,6 +20,16 @@ namespace {
 constexpr int64_t leastSide = 16;
 /// About the processors of a large GPU.
 constexpr int64_t processors = 128;
+/// What a program may have on sm_86 and sm_89, and on sm_80.
+constexpr int64_t leastSharedBytes = int64_t{99} << 10, largeSharedBytes = int64_t{163} << 10;
+
+/// For one element. Unless that is a plain load, it needs a place of its own too.
+int64_t countLoadedBytes(Region &input) {
+  Type element = input.front().getTerminator()->getOperand(0).getType();
+  int64_t bytes = costOf(input).isFree() ? 0 : getStorageBytes(element);
+  input.walk([&](tensor::ExtractOp read) { bytes += getStorageBytes(read.getType()); });
+  return bytes;
+}
 
 int64_t countTaps(GeometryAttr geometry) {
   return productOf(llvm::map_to_vector(geometry.getAxes(), std::mem_fn(&AxisAttr::getWindow)));
@@ -123,7 +133,7 @@ ConvPlan ConvPlan::of(ConvOp conv) {
   return plan;
 }
 
-SmallVector<Tile> listTiles(ConvOp conv, const Tiling &tiling) {
+SmallVector<Tile> listTiles(ConvOp conv, const Tiling &tiling, bool evaluatesInput) {
   ConvPlan plan = ConvPlan::of(conv);
   if (!plan.usesTensorCores())
     return {chooseFinishingTile(tiling)};
@@ -140,9 +150,15 @@ SmallVector<Tile> listTiles(ConvOp conv, const Tiling &tiling) {
   else
     wanted = {{128, 128, 8, 3}, tiling.columns > 128 ? Tile{128, 256, 8, 3} : Tile{256, 128, 8, 3}};
 
+  int64_t operandBytes = getStorageBytes(plan.operandType);
+  int64_t inputBytes = evaluatesInput ? countLoadedBytes(conv.getInput()) : operandBytes;
   SmallVector<Tile> tiles;
   for (Tile tile : wanted) {
     tile = fitTo(tiling, tile, leastSide);
+    // Each stage holds a step's worth of every load.
+    int64_t stageBytes = plan.depth * (tile.rows * inputBytes + tile.columns * operandBytes);
+    int64_t room = tiles.empty() ? leastSharedBytes : largeSharedBytes;
+    tile.stages = std::clamp<int64_t>(room / stageBytes, 1, tile.stages);
     auto isAlike = [&](const Tile &x) { return x.rows == tile.rows && x.columns == tile.columns; };
     if (llvm::none_of(tiles, isAlike))
       tiles.push_back(tile);

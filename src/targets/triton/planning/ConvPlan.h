@@ -61,8 +61,10 @@ struct ConvPlan {
   bool usesTensorCores() const { return depth > 1; }
 };
 
-/// The first fits the 99 KiB of shared memory that every GPU since sm_80 has.
-llvm::SmallVector<Tile> listTiles(kernel::ConvOp conv, const Tiling &tiling);
+/// The first fits the shared memory of every GPU since sm_80. `evaluatesInput` is for a kernel that
+/// has the input region inside its loop.
+llvm::SmallVector<Tile> listTiles(kernel::ConvOp conv, const Tiling &tiling,
+                                  bool evaluatesInput = false);
 
 /// For a kernel that only applies the output region.
 Tile chooseFinishingTile(const Tiling &tiling);

@@ -11,6 +11,7 @@ Tensors = tuple[torch.Tensor, ...]
 Tile = tuple[int, int, int, int]
 # The interpreter's times would say nothing.
 TIMES_LAYERS = not triton.knobs.runtime.interpret
+BRIEF_MILLISECONDS, PROMISING_RATIO = 0.1, 1.4
 
 
 def allows_tf32(setting: str | None, device: torch.device) -> bool:
@@ -159,10 +160,14 @@ class Layer:
         operands = (*known, *(example(*operand) for operand in self.operands[len(known) :]))
         arguments = empty(*self.result, device), operands, tuple(example(*extra) for extra in self.extras)
         trials, is_complete = [], True
-        for index, choice in enumerate(choices):
+        # Each tile takes a second to compile, so a method's further ones wait until it has shown promise.
+        for index, choice in sorted(enumerate(choices), key=lambda x: x[1].tile != x[1].method.tiles[0]):
+            own = [time for time, other, _ in trials if choices[other].method is choice.method]
+            if own and not BRIEF_MILLISECONDS < min(own) < PROMISING_RATIO * min(trials)[0]:
+                continue
             try:
-                seconds, allocated = time_choice(choice, arguments, device)
-                trials.append((seconds, index, allocated if choice.method.unplanned else 0))
+                time, allocated = time_choice(choice, arguments, device)
+                trials.append((time, index, allocated if choice.method.unplanned else 0))
             except triton.OutOfResources:  # This GPU has too little shared memory for the tile.
                 pass
             except torch.OutOfMemoryError:
@@ -183,14 +188,17 @@ def describe_machine(device: torch.device) -> tuple[object, ...]:
 
 
 def time_choice(choice: Choice, arguments: tuple, device: torch.device) -> tuple[float, int]:
-    """The best time of a few calls, and the bytes that one allocates."""
+    """The best of a few calls in milliseconds, and the bytes that one allocates."""
+
+    def count_bytes() -> int:
+        return torch.cuda.memory_stats(device).get("allocated_bytes.all.allocated", 0)
+
     choice(*arguments)  # This one compiles.
-    marks = [torch.cuda.Event(enable_timing=True) for _ in range(4)]
-    before = torch.cuda.memory_stats(device).get("allocated_bytes.all.allocated", 0)
+    calls, before = 3, count_bytes()
+    marks = [torch.cuda.Event(enable_timing=True) for _ in range(calls + 1)]
     marks[0].record()
     for mark in marks[1:]:
         choice(*arguments)
         mark.record()
     marks[-1].synchronize()
-    allocated = torch.cuda.memory_stats(device).get("allocated_bytes.all.allocated", 0) - before
-    return min(a.elapsed_time(b) for a, b in zip(marks, marks[1:], strict=False)), allocated // len(marks[1:])  # noqa: RUF007
+    return min(marks[i].elapsed_time(marks[i + 1]) for i in range(calls)), (count_bytes() - before) // calls

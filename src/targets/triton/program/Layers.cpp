@@ -30,11 +30,13 @@ public:
   Layer define(ConvOp conv, bool isStrict) {
     ConvPlan plan = ConvPlan::of(conv);
     Tiling tiling = Tiling::of(conv, Tiling::Phases::OfTaps);
-    std::string tiles = listOf(listTiles(conv, tiling), tileText);
+    auto tiles = [&](bool evaluatesInput) {
+      return listOf(listTiles(conv, tiling, evaluatesInput), tileText);
+    };
     if (plan.readsDirectly)
-      addMethod("Direct", {tiled(writeDirectSums(conv, /*isStaged=*/false), tiling), tiles});
+      addMethod("Direct", {tiled(writeDirectSums(conv, /*isStaged=*/false), tiling), tiles(true)});
     if (plan.isStaged)
-      addMethod("Direct", {tiled(writeDirectSums(conv, /*isStaged=*/true), tiling), tiles,
+      addMethod("Direct", {tiled(writeDirectSums(conv, /*isStaged=*/true), tiling), tiles(false),
                            stage(conv, PaddedInput::unpadded(conv)),
                            llvm::itostr(plan.readsDirectly ? stagedBytesOf(conv) : 0)});
     if (plan.winogradAxis)
@@ -98,7 +100,7 @@ private:
                       Float16Type::get(conv.getContext())),
                tiled(writeWinogradSums(conv), tiles), listOf(listTiles(conv, tiles), tileText),
                tiled(writeWinogradRepair(conv), positions),
-               tileText(listTiles(conv, positions).front())});
+               tileText(listTiles(conv, positions, /*evaluatesInput=*/true).front())});
   }
 
   void addLibrary(ConvOp conv, const LibraryConv &call) {

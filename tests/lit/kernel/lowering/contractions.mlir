@@ -25,8 +25,8 @@ func.func @batched_product(%x: tensor<2x3x5x7xbf16>, %y: tensor<2x3x7x8xbf16>) -
 }
 
 // CHECK-LABEL: func @signedness
-// CHECK: kernel.conv {{.*}} in i32 {{.*}} {unsigned_input} :
-// CHECK: kernel.conv {{.*}} in i32 {{.*}} {unsigned_filter, unsigned_input} :
+// CHECK: kernel.conv {{.*}} in i32 {{.*}} {is_product, unsigned_input} :
+// CHECK: kernel.conv {{.*}} in i32 {{.*}} {is_product, unsigned_filter, unsigned_input} :
 func.func @signedness(%u: tensor<4xui8>, %s: tensor<4xi8>, %b: tensor<4xi1>) -> (tensor<i32>, tensor<i1>) {
   %0 = stablehlo.dot %u, %s : (tensor<4xui8>, tensor<4xi8>) -> tensor<i32>
   %1 = stablehlo.dot %b, %b : (tensor<4xi1>, tensor<4xi1>) -> tensor<i1>

@@ -74,6 +74,7 @@ def _run_on_host(op, *args, **kwargs):
     # An `out` may have to grow, which only the device's own tensor can.
     outs = {x.name: given[x.name] for x in arguments if x.is_out}
     kwargs |= {name: kwargs[name].clone() for name in outs} | ({"device": CPU} if "device" in kwargs else {})
+    kwargs.pop("generator", None)
     result = op(*args, **kwargs)
     for name, out in outs.items():
         _copy(out.resize_(kwargs[name].shape), kwargs[name])
