@@ -1,5 +1,10 @@
 """Each kind of kernel compiles for real GPUs, which need not be there."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 from torch import nn
@@ -20,14 +25,7 @@ def launch_everything(program, *inputs):
         if type(choice).__name__ == "Choice":
             layer = choice.layer
             firsts.add((layer.methods[0].kernel.kernel.fn.__name__, *layer.methods[0].tiles[0][:2]))
-            tensors = [
-                tuple(torch.empty(shape, dtype=dtype, device="meta") for shape, dtype in group)
-                for group in ([layer.result], layer.operands, layer.extras)
-            ]
-            for method in layer.methods:
-                kept = torch.empty(1, dtype=torch.float16), torch.empty(1), 8.0
-                for tile in method.tiles:
-                    program.module.Choice(layer, method, tile, kept)(*tensors[0], *tensors[1:])
+            layer.rehearse()
     return firsts
 
 
@@ -113,3 +111,13 @@ def test_updates_gathers_loops_and_functions(tmp_path):
     program = export(tmp_path, model, *inputs, method="direct")
     program.module.empty = lambda shape, dtype, device: torch.ones(shape, dtype=dtype, device=device)
     assert {"update", "map", "reduce", "convolve"} <= {x["kind"] for x in compile_and_check(program, *inputs)}
+
+
+def test_threads_compile_each_method_once_for_a_machine(tmp_path):
+    model, x = nn.Conv1d(16, 16, 3), torch.empty(1, 16, 16)
+    program = export(tmp_path, model, x, method="direct")
+    environment = {**os.environ, "TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path / "cache")}
+    command = [sys.executable, Path(__file__).with_name("compile_ahead.py"), program.path]
+    first, second = subprocess.check_output(command, env=environment, text=True).splitlines()
+    assert sorted(name.split("_")[0] for name in first.split()) == ["convolve", "finish"]
+    assert not second

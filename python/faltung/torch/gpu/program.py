@@ -5,9 +5,11 @@ from __future__ import annotations
 import importlib
 import itertools
 import linecache
+import os
 import traceback
 import weakref
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -35,7 +37,8 @@ class TritonProgram:
         return cls(compile_source(Source(stablehlo.encode()), for_triton).decode())
 
     def prepare(self, weights: Mapping[str, Tensor], device: torch.device) -> object:
-        return self._globals["prepare"](weights, device)
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as executor:
+            return self._globals["prepare"](weights, device, executor=executor)
 
     def forward(self, prepared: object, inputs: Sequence[Tensor], device: torch.device) -> list[Tensor]:
         try:

@@ -16,7 +16,7 @@ BRIEF_MILLISECONDS, PROMISING_RATIO = 0.1, 1.4
 
 def allows_tf32(setting: str | None, device: torch.device) -> bool:
     """By PyTorch's setting for "convolutions" or for "products"."""
-    if setting is None or device.type != "cuda":
+    if setting is None or device.type == "cpu":
         return False
     backend = torch.backends.cuda.matmul if setting == "products" else torch.backends.cudnn.conv
     return backend.fp32_precision == "tf32"
@@ -67,6 +67,8 @@ class Method:
     # The bytes that it takes beside operands and results, if the plan of memory has left them out. A
     # library may take more.
     unplanned = 0
+    # Has the types of what `adapt` gives.
+    stand_in: object = ()
 
     def adapt(self, weights: torch.Tensor | None) -> object:
         """What it keeps of a filter, or None if it cannot take that."""
@@ -108,6 +110,25 @@ class Layer:
     def untimed(self) -> Choice:
         return Choice(self, self.methods[0], self.methods[0].tiles[0], ())
 
+    def rehearse(self) -> None:
+        """Compiles every kernel that a choice could launch."""
+        groups = [self.result], self.operands, self.extras
+        (out,), *reads = (tuple(empty(*shaped, "meta") for shaped in group) for group in groups)
+        for method in self.methods:
+            for tile in method.tiles:
+                Choice(self, method, tile, method.stand_in)(out, *reads)
+
+    def find_cached(self, device: torch.device, *subject: str) -> tuple[object, str]:
+        """Triton's cache for this layer, and the name of a file there that holds for this GPU and its settings."""
+        facts = (
+            *describe_machine(device),
+            allows_tf32(self.tf32, device),
+            torch.backends.cudnn.benchmark,
+            *subject,
+        )
+        name = "".join(c if c.isalnum() else "-" for c in " ".join(map(str, facts)))
+        return triton.runtime.cache.get_cache_manager(self.key), name
+
     def choose(
         self, weights: torch.Tensor | None, room: int | None, wanted: str | None, device: torch.device
     ) -> Choice:
@@ -128,15 +149,7 @@ class Layer:
         self, choices: list[Choice], weights: torch.Tensor | None, device: torch.device
     ) -> list[tuple[int, int]]:
         """It is kept in Triton's cache, so that the next process computes the same numbers."""
-        cache = triton.runtime.cache.get_cache_manager(self.key)
-        names = dict.fromkeys(choice.method.name for choice in choices)
-        facts = (
-            *describe_machine(device),
-            allows_tf32(self.tf32, device),
-            torch.backends.cudnn.benchmark,
-            *names,
-        )
-        name = "".join(c if c.isalnum() else "-" for c in " ".join(map(str, facts)))
+        cache, name = self.find_cached(device, *dict.fromkeys(choice.method.name for choice in choices))
         if path := cache.get_file(name):
             with open(path) as file:
                 return [(int(index), int(size)) for index, size in map(str.split, file)]
@@ -176,6 +189,20 @@ class Layer:
                 if choice.method.name != "library":
                     raise
         return [(index, size) for _, index, size in sorted(trials)], is_complete
+
+
+def compile_ahead(layers: list[Layer], executor: object, device: torch.device) -> None:
+    """On the executor's threads, for the layers that are new to this machine."""
+    if executor is None or not TIMES_LAYERS:
+        return
+    marks = {layer: layer.find_cached(device, "compiled") for layer in layers}
+    marks = {layer: (cache, name) for layer, (cache, name) in marks.items() if not cache.get_file(name)}
+    # A kernel that fails here fails again, with its error, when it is timed.
+    with triton.AsyncCompileMode(executor, ignore_errors=True):
+        for layer in marks:
+            layer.rehearse()
+    for cache, name in marks.values():
+        cache.put("", name, binary=False)
 
 
 def describe_machine(device: torch.device) -> tuple[object, ...]:

@@ -53,8 +53,9 @@ def made_current(device: torch.device) -> torch.cuda.device:
 
 
 def launch(kernel: triton.JITFunction, programs: int, *arguments: object, **settings: object) -> None:
+    """The first argument is a result. If that has no memory, the kernel is only compiled."""
     # A fused multiply-add would round otherwise than the model does.
-    kernel[(programs,)](*arguments, enable_fp_fusion=False, **settings)
+    kernel.run(*arguments, grid=(programs,), warmup=arguments[0].is_meta, enable_fp_fusion=False, **settings)
 
 
 def combine(parts: torch.Tensor, kind: str) -> torch.Tensor:

@@ -57,6 +57,7 @@ def is_unfit(peaks: tl.tuple, outputs: tl.tensor, ratio: tl.tensor) -> tl.tensor
 
 class Winograd(Method):
     name = "winograd"
+    stand_in = empty([1], torch.float16, "meta"), empty([1], torch.float32, "meta"), 2.0
 
     def __init__(
         self, axis: int, transform: Staged, kernel: Tiled, tiles: list[Tile], repair: Tiled, repair_tile: Tile

@@ -33,16 +33,17 @@ from triton.language.extra import libdevice
 
 constexpr StringLiteral entryPoints = R"py(
 
-def prepare(weights, device, method=None):
+def prepare(weights, device, method=None, executor=None):
     """Copies the weights into the forms that calls read, and times each layer's methods, once for each GPU.
 
     `method` is taken untimed by every layer that has it: "direct", "staged", "winograd" or "library".
+    With a `concurrent.futures.ThreadPoolExecutor`, the methods are compiled side by side.
     """
     if method not in (None, "direct", "staged", "winograd", "library"):
         raise ValueError(f"there is no method {method!r}")
     device = find_device(device)
     with made_current(device), torch.no_grad(), torch.autocast(device.type, enabled=False):
-        return {"device": device, **prepare_steps(weights, method, device)}
+        return {"device": device, **prepare_steps(weights, method, executor, device)}
 
 
 def forward(prepared, inputs, device):
@@ -61,11 +62,13 @@ public:
         isStrict(job.options.text(mathOption) == "strict"), memory(Memory::of(entry)) {}
 
   FailureOr<std::string> write() {
-    std::string steps = "\n\ndef prepare_steps(weights, method, device):\n    prepared = {}\n";
-    if (call)
-      steps += writePreparation();
-    std::string forward = writeForward();
-    steps += lateSteps + "    return prepared\n\n\ndef forward_steps(prepared, inputs, device):\n";
+    std::string preparation = call ? writePreparation() : "", forward = writeForward();
+    std::string steps = "\n\ndef prepare_steps(weights, method, executor, device):\n";
+    if (!layers.empty())
+      steps += Bracketed{"[", layers, "]"}.asStatement("layers = ", 1) +
+               "    compile_ahead(layers, None if method else executor, device)\n";
+    steps += "    prepared = {}\n" + preparation + lateSteps +
+             "    return prepared\n\n\ndef forward_steps(prepared, inputs, device):\n";
     if (hasFailed)
       return failure();
     return opening.str() + preludeFor(definitions.getText()) + entryPoints.str() +
@@ -138,6 +141,8 @@ private:
 
   std::string writeForward() {
     HostWriter writer(entry, definitions, isStrict, [&](Operation *op, const Layer &layer) {
+      if (!llvm::is_contained(layers, layer.name))
+        layers.push_back(layer.name);
       return addLateStep(spell("{}.choose({}, {}, method, device)", layer.name,
                                layer.weights ? writer.nameOf(layer.weights) : "None", roomAt(op)));
     });
@@ -184,6 +189,7 @@ private:
   Definitions definitions;
   /// What `prepare` does for the entry's own ops.
   std::string lateSteps;
+  SmallVector<std::string> layers;
   int64_t slots = 0;
   bool hasFailed = false;
 };
