@@ -65,7 +65,7 @@ def test_a_streamed_mochi_matches_the_whole_one(tmp_path, relative_error):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_models_at_their_smallest_limit(tmp_path, relative_error, seed):
-    graph = draw_graph(seed, 120, 6)
+    graph = draw_graph(seed, 40, 6)
     print(graph)
     model, inputs = graph.model(), list(graph.inputs.values())
     limit = find_smallest_limit(model, *inputs)

@@ -61,7 +61,7 @@ int64_t chooseDepth(GeometryAttr geometry, Type operandType) {
 Tile fitTo(const Tiling &tiling, Tile tile, int64_t least) {
   tile.rows = fitTile(tiling.countRows(), least, tile.rows);
   tile.columns = fitTile(tiling.columns, least, tile.columns);
-  if (tile.rows * tile.columns < 128 * 64)
+  if (tile.rows * tile.columns < int64_t{128} * 64)
     tile.warps = 4;
   return tile;
 }

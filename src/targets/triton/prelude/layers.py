@@ -119,7 +119,7 @@ class Layer:
                 Choice(self, method, tile, method.stand_in)(out, *reads)
 
     def find_cached(self, device: torch.device, *subject: str) -> tuple[object, str]:
-        """Triton's cache for this layer, and the name of a file there that holds for this GPU and its settings."""
+        """Triton's cache for this layer, and a file's name that stands for this GPU and its settings."""
         facts = (
             *describe_machine(device),
             allows_tf32(self.tf32, device),
