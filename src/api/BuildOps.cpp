@@ -145,27 +145,33 @@ faltung_error *faltung_builder_reduce(faltung_builder *builder, faltung_value op
   });
 }
 
+static faltung_error *addProduct(bool isPrecise, faltung_builder *builder, faltung_value left,
+                                 faltung_value right, faltung_ints left_contracting,
+                                 faltung_ints right_contracting, faltung_ints left_batching,
+                                 faltung_ints right_batching, int32_t element_type,
+                                 faltung_value *result) {
+  return build(builder, result, [&](Graph &graph) {
+    stablehlo::ProductAxes axes{listOf(left_contracting), listOf(right_contracting),
+                                listOf(left_batching), listOf(right_batching)};
+    return graph.b.dotGeneral(graph.valueOf(left), graph.valueOf(right), axes,
+                              graph.optionalElementType(element_type),
+                              isPrecise ? graph.b.highestPrecision() : nullptr);
+  });
+}
+
 faltung_error *faltung_builder_dot_general(faltung_builder *builder, faltung_value left,
                                            faltung_value right, faltung_ints left_contracting,
                                            faltung_ints right_contracting,
                                            faltung_ints left_batching, faltung_ints right_batching,
                                            int32_t element_type, faltung_value *result) {
-  return build(builder, result, [&](Graph &graph) {
-    stablehlo::ProductAxes axes{listOf(left_contracting), listOf(right_contracting),
-                                listOf(left_batching), listOf(right_batching)};
-    return graph.b.dotGeneral(graph.valueOf(left), graph.valueOf(right), axes,
-                              graph.optionalElementType(element_type));
-  });
+  return addProduct(/*isPrecise=*/false, builder, left, right, left_contracting, right_contracting,
+                    left_batching, right_batching, element_type, result);
 }
 
 faltung_error *faltung_builder_precise_dot_general(
     faltung_builder *builder, faltung_value left, faltung_value right,
     faltung_ints left_contracting, faltung_ints right_contracting, faltung_ints left_batching,
     faltung_ints right_batching, int32_t element_type, faltung_value *result) {
-  return build(builder, result, [&](Graph &graph) {
-    stablehlo::ProductAxes axes{listOf(left_contracting), listOf(right_contracting),
-                                listOf(left_batching), listOf(right_batching)};
-    return graph.b.dotGeneral(graph.valueOf(left), graph.valueOf(right), axes,
-                              graph.optionalElementType(element_type), graph.b.highestPrecision());
-  });
+  return addProduct(/*isPrecise=*/true, builder, left, right, left_contracting, right_contracting,
+                    left_batching, right_batching, element_type, result);
 }

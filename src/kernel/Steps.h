@@ -12,6 +12,7 @@
 #include "kernel/fusion/ViewReshapes.h"
 #include "kernel/lowering/CheckSupport.h"
 #include "kernel/lowering/ConvertStableHlo.h"
+#include "kernel/lowering/MatchAttention.h"
 #include "support/TransformPass.h"
 
 namespace faltung::kernel {
@@ -28,6 +29,9 @@ public:
   static constexpr Step checkSupport = {"kernel-check-support",
                                         "Report every op and type that has no lowering",
                                         withPolicy<kernel::checkSupport>};
+  static constexpr Step slabAttention = {
+      "kernel-slab-attention", "Compute in slabs each attention that takes more than one pass",
+      withPolicy<slabOtherAttention>};
   static constexpr Step convertStableHlo = {"kernel-convert-stablehlo",
                                             "Turn each StableHLO op into kernel ops",
                                             withPolicy<kernel::convertStableHlo>};

@@ -2,6 +2,7 @@
 // expressions. So it depends on no order of axes.
 #include "kernel/lowering/MatchAttention.h"
 
+#include "graph/SlabAttention.h"
 #include "kernel/indexing/IndexSpace.h"
 #include "kernel/lowering/Lowering.h"
 #include "stablehlo/ops/BinaryOps.h"
@@ -276,6 +277,12 @@ std::optional<Attention> matchAttention(stablehlo::DotGeneralOp last,
     if (std::optional<Attention> found = Matcher(last, areWeightsLeft).match(policy))
       return found;
   return std::nullopt;
+}
+
+LogicalResult slabOtherAttention(ModuleOp module, const Policy &policy) {
+  return graph::slabAttentionExcept(module, [&](Operation *last) {
+    return matchAttention(cast<stablehlo::DotGeneralOp>(last), policy.lowering).has_value();
+  });
 }
 
 } // namespace faltung::kernel

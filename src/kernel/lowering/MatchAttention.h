@@ -45,4 +45,7 @@ struct Attention {
 std::optional<Attention> matchAttention(stablehlo::DotGeneralOp last,
                                         const Policy::Lowering &policy);
 
+/// Computes every other attention in slabs of queries (graph/SlabAttention.h).
+mlir::LogicalResult slabOtherAttention(mlir::ModuleOp module, const Policy &policy);
+
 } // namespace faltung::kernel

@@ -1,10 +1,8 @@
 // The CPU target's passes, in the order in which they run.
 #include "targets/cpu/Pipeline.h"
 
-#include "graph/SlabAttention.h"
 #include "kernel/Steps.h"
 #include "kernel/lowering/ListOps.h"
-#include "kernel/lowering/MatchAttention.h"
 #include "support/RunPipeline.h"
 #include "targets/cpu/KernelPolicy.h"
 #include "targets/cpu/codegen/ApproximateActivations.h"
@@ -48,20 +46,12 @@ LogicalResult onEachFunction(ModuleOp module) {
   return success();
 }
 
-LogicalResult slabAttention(ModuleOp module) {
-  return graph::slabAttentionExcept(module, [](Operation *last) {
-    return kernel::matchAttention(cast<stablehlo::DotGeneralOp>(last), kernelPolicy.lowering)
-        .has_value();
-  });
-}
-
 // First, and apart from the rest, since it serves every CPU.
 constexpr Step supportStep = Kernel::checkSupport;
 
 constexpr Step fusionSteps[] = {
     // Attention is recognised by its StableHLO ops.
-    {"cpu-slab-attention", "Compute in slabs each attention that takes more than one pass",
-     slabAttention},
+    Kernel::slabAttention,
     Kernel::convertStableHlo,
     Kernel::fuse,
     // Only fused reductions show that they read the same elements. They leave small maps to fuse.

@@ -2,9 +2,7 @@
 #include "targets/triton/Pipeline.h"
 
 #include "graph/HoistConstants.h"
-#include "graph/SlabAttention.h"
 #include "kernel/Steps.h"
-#include "kernel/lowering/MatchAttention.h"
 #include "targets/triton/planning/Lifetimes.h"
 #include "targets/triton/planning/Passes.h"
 
@@ -36,12 +34,6 @@ constexpr Policy policy = {
 
 using Kernel = Steps<policy>;
 
-LogicalResult slabAttention(ModuleOp module) {
-  return graph::slabAttentionExcept(module, [](Operation *last) {
-    return matchAttention(cast<stablehlo::DotGeneralOp>(last), policy.lowering).has_value();
-  });
-}
-
 LogicalResult hoistConstants(ModuleOp module) {
   return graph::hoistConstants(module, [](Operation *op) {
     return isa<ViewOp>(op) ? graph::Hoisting::Never : graph::Hoisting::UnlessInflating;
@@ -50,8 +42,7 @@ LogicalResult hoistConstants(ModuleOp module) {
 
 // The kernel layer's order has the reasons that the CPU's pipeline gives.
 constexpr Step fusionSteps[] = {
-    {"triton-slab-attention", "Compute in slabs each attention that takes more than one pass",
-     slabAttention},
+    Kernel::slabAttention,
     Kernel::convertStableHlo,
     Kernel::fuse,
     Kernel::fuseMoments,

@@ -59,7 +59,7 @@ def test_sizes(run, assert_close, flags):
         assert_close(got, define(*case), 2e-6)
 
 
-def test_extreme_values(run):
+def draw_extremes():
     q, k, v, bias = normal(2, 40, 8), normal(2, 500, 8), normal(2, 500, 4), np.zeros((40, 500), np.float32)
     bias[0] = -np.inf
     bias[1, :-1] = bias[2, 1:] = -np.inf
@@ -67,9 +67,14 @@ def test_extreme_values(run):
     bias[6], bias[7] = np.arange(500), -np.arange(500)
     v[0, :, 0] = 3e38
     v[1, 450, 1] = np.nan
-    (got,), attentions = run(attend, [q, k, v, bias])
+    return q, k, v, bias
+
+
+def test_extreme_values(run):
+    inputs = draw_extremes()
+    (got,), attentions = run(attend, inputs)
     assert attentions == 1
-    np.testing.assert_allclose(got, define(q, k, v, bias), rtol=1e-4, atol=5e-5)
+    np.testing.assert_allclose(got, define(*inputs), rtol=1e-4, atol=5e-5)
 
 
 def heads_last(q, k, v):

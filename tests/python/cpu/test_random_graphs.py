@@ -89,8 +89,7 @@ def random_graph(xp, seed):
     return shape, graph
 
 
-@pytest.mark.parametrize(("seeds", "cpu"), [(range(30), "native"), (range(30, 50), "x86-64-v2")])
-def test_results_match_numpy(run_module, seeds, cpu):
+def check_graphs(run_module, seeds, *flags):
     values = np.random.default_rng(0)
     weights, inputs, wanted = [], [], []
 
@@ -110,7 +109,12 @@ def test_results_match_numpy(run_module, seeds, cpu):
 
     module = jax.jit(model, keep_unused=True).lower(weights, inputs).as_text()
     types = f"main=parameter*{len(weights)},input*{len(inputs)}"
-    results = run_module(module, weights + inputs, "--argument-types", types, "--cpu", cpu)
+    results = run_module(module, weights + inputs, "--argument-types", types, *flags)
     for seed, got, want in zip(seeds, results, wanted, strict=True):
         # Some graphs cancel to almost nothing, so the error is judged against their inputs too.
         np.testing.assert_allclose(got, want, 0, 1e-4 * max(np.abs(want).max(), 1), err_msg=f"seed {seed}")
+
+
+@pytest.mark.parametrize(("seeds", "cpu"), [(range(30), "native"), (range(30, 50), "x86-64-v2")])
+def test_results_match_numpy(run_module, seeds, cpu):
+    check_graphs(run_module, seeds, "--cpu", cpu)

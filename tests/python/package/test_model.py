@@ -72,7 +72,7 @@ def test_mistakes_are_exceptions(model, tmp_path):
         ),
         "math must be 'fast' or 'strict'": lambda: faltung.compile(AFFINE, math="quick"),
         "threads must be a positive integer": lambda: faltung.compile(AFFINE, threads=0),
-        "target must be 'cpu', 'ttnn' or 'onnx'": lambda: faltung.compile(AFFINE, target="gpu"),
+        "target must be 'cpu', 'ttnn', 'onnx' or 'triton'": lambda: faltung.compile(AFFINE, target="gpu"),
         "a int is not a model": lambda: faltung.compile(3),
         r"model:2:\d+: error": lambda: faltung.compile("\nfunc.func @main( {"),
         "junk": lambda: faltung.load(tmp_path / "junk"),

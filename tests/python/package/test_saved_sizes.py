@@ -253,5 +253,7 @@ def test_a_model_for_another_cpu_is_saved_but_not_called(path, command, front_en
 
 @pytest.mark.parametrize("target", [None, 1, "gpu"])
 def test_a_target_that_does_not_exist(target):
-    with pytest.raises(faltung.Error, match=f"target must be 'cpu', 'ttnn' or 'onnx', not '{target}'"):
+    with pytest.raises(
+        faltung.Error, match=f"target must be 'cpu', 'ttnn', 'onnx' or 'triton', not '{target}'"
+    ):
         faltung.compile(nn.ReLU(), torch.ones(1), target=target)

@@ -4,7 +4,16 @@ import jax
 import numpy as np
 import pytest
 import torch
-from cpu.test_attention import attend, capped, define, heads_last, normal, over_queries, with_weights
+from cpu.test_attention import (
+    attend,
+    capped,
+    define,
+    draw_extremes,
+    heads_last,
+    normal,
+    over_queries,
+    with_weights,
+)
 from torch.nn.functional import scaled_dot_product_attention
 from triton_programs import export
 
@@ -30,14 +39,10 @@ def test_sizes(run, assert_close, sizes):
 
 
 def test_extreme_values(run):
-    q, k, v, bias = normal(2, 40, 8), normal(2, 500, 8), normal(2, 500, 4), np.zeros((40, 500), np.float32)
-    bias[0] = -np.inf
-    bias[1, :-1] = bias[2, 1:] = -np.inf
-    bias[3, 7], bias[4, 499], bias[5, 300] = np.nan, np.inf, 1e30
-    bias[6], bias[7] = np.arange(500), -np.arange(500)
-    v[0, :, 0] = 3e38
-    v[1, 450, 1] = np.nan
-    np.testing.assert_allclose(run(attend, q, k, v, bias)[0][0], define(q, k, v, bias), rtol=1e-4, atol=5e-5)
+    inputs = draw_extremes()
+    (got,), attentions = run(attend, *inputs)
+    assert attentions == 1
+    np.testing.assert_allclose(got, define(*inputs), rtol=1e-4, atol=5e-5)
 
 
 @pytest.mark.parametrize(

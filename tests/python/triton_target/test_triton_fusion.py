@@ -1,6 +1,6 @@
 """The CPU target's fused layers, loops and random graphs, in each method."""
 
-import math
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +9,7 @@ import pytest
 import torch
 from cpu import test_fused_layers as fused
 from cpu import test_loop_state as loops
-from cpu.test_random_graphs import random_graph
+from cpu.test_random_graphs import check_graphs
 from torch import nn
 from triton_programs import export
 
@@ -87,27 +87,7 @@ def test_loops_over_slabs(run_triton, assert_close, loop, method):
 
 @pytest.mark.parametrize(("seeds", "method"), [(range(12), "direct"), (range(12, 24), "library")])
 def test_random_graphs(run_triton, seeds, method):
-    values = np.random.default_rng(0)
-    weights, inputs, wanted = [], [], []
-
-    def draw_weight(*shape):
-        weights.append((values.standard_normal(shape) / math.sqrt(max(shape))).astype(np.float32))
-        return weights[-1].astype(np.float64)
-
-    for seed in seeds:
-        shape, graph = random_graph(np, seed)
-        inputs.append(values.standard_normal(shape, np.float32))
-        wanted.append(graph(inputs[-1].astype(np.float64), draw_weight))
-
-    def model(weights, inputs):
-        given = iter(weights)
-        graphs = (random_graph(jnp, seed)[1] for seed in seeds)
-        return [graph(x, lambda *_: next(given)) for graph, x in zip(graphs, inputs, strict=True)]
-
-    module = jax.jit(model, keep_unused=True).lower(weights, inputs).as_text()
-    results = run_triton(module, weights + inputs, *typed(len(weights), len(inputs)), method=method)
-    for seed, got, want in zip(seeds, results, wanted, strict=True):
-        np.testing.assert_allclose(got, want, 0, 1e-4 * max(np.abs(want).max(), 1), err_msg=f"seed {seed}")
+    check_graphs(partial(run_triton, method=method), seeds)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int32, np.uint8, np.bool_], ids=lambda t: t.__name__)

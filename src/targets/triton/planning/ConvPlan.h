@@ -13,7 +13,6 @@ inline constexpr int64_t winogradOutputs = 4, winogradPoints = 6;
 
 struct Tile {
   int64_t rows = 0, columns = 0, warps = 0, stages = 0;
-  bool operator==(const Tile &) const = default;
 };
 
 /// No tile is larger along either axis.

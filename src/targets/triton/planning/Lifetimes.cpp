@@ -26,6 +26,17 @@ SmallVector<OpOperand *> findUses(Value tensor) {
   return uses;
 }
 
+/// The op of the tensor's own block after which nothing needs it.
+Operation *findLastUse(Value tensor) {
+  Block *block = tensor.getParentBlock();
+  Operation *last = tensor.getDefiningOp() ? tensor.getDefiningOp() : &block->front();
+  for (OpOperand *use : findUses(tensor))
+    if (Operation *user = block->findAncestorOpInBlock(*use->getOwner());
+        last->isBeforeInBlock(user))
+      last = user;
+  return last;
+}
+
 /// Visits the ops that the host runs, in order.
 void walkHost(Operation *root, function_ref<void(Operation *)> visit) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -78,16 +89,6 @@ bool isOwned(Value tensor) {
 bool isPrepared(Value tensor) {
   auto argument = dyn_cast<BlockArgument>(findViewed(tensor));
   return !isOwned(tensor) && (!argument || graph::isWeightArgument(argument));
-}
-
-Operation *findLastUse(Value tensor) {
-  Block *block = tensor.getParentBlock();
-  Operation *last = tensor.getDefiningOp() ? tensor.getDefiningOp() : &block->front();
-  for (OpOperand *use : findUses(tensor))
-    if (Operation *user = block->findAncestorOpInBlock(*use->getOwner());
-        last->isBeforeInBlock(user))
-      last = user;
-  return last;
 }
 
 DenseMap<Operation *, SmallVector<Value>> findDeaths(func::FuncOp function) {

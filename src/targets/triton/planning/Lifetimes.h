@@ -14,9 +14,6 @@ bool isOwned(mlir::Value tensor);
 /// Whether the tensor is the same in all calls, and there before the first.
 bool isPrepared(mlir::Value tensor);
 
-/// The op of the tensor's own block after which nothing needs it.
-mlir::Operation *findLastUse(mlir::Value tensor);
-
 /// For each op of a function, the tensors whose last use it is. None of them is a view.
 llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::Value>>
 findDeaths(mlir::func::FuncOp function);
