@@ -23,7 +23,8 @@ public:
   Evaluator(scf::WhileOp loop, ArrayRef<Attribute> state) {
     for (auto [tested, used, value] :
          llvm::zip_equal(loop.getBeforeArguments(), loop.getAfterArguments(), state))
-      known[tested] = known[used] = value;
+      for (Value argument : {tested, used})
+        known[argument] = value;
   }
 
   /// Null if it depends on data.
