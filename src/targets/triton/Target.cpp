@@ -25,10 +25,12 @@ Footprint measure(ModuleOp module, const Job &job) {
 }
 
 FailureOr<Code> emit(ModuleOp module, const Job &job) {
-  FailureOr<std::string> program = writeProgram(entryOf(module, job), job);
+  func::FuncOp entry = entryOf(module, job);
+  Memory memory = Memory::of(entry);
+  FailureOr<std::string> program = writeProgram(entry, memory, job);
   if (failed(program))
     return failure();
-  Footprint footprint = measure(module, job);
+  const Footprint &footprint = memory.footprint;
   return Code{std::move(*program),
               {"GPU memory: " + runtime::describeBytes(footprint.peak) + ", of which " +
                runtime::describeBytes(footprint.weights) + " are prepared weights"}};

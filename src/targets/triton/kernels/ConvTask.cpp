@@ -197,9 +197,7 @@ void ConvTask::writeResults(const Term &sums, const Mask &wanted) {
   Mask exists = withinOutputs(point), rows = rowMask & exists & wanted;
   AffineExpr address = resultAddress(point);
   ValueRange yielded = writer.run(conv.getOutput(), point, exists, sums);
-  Term result = writer.termOf(yielded.front());
-  result.text = typedText(result, yielded.front().getType());
-  writer.store("out", address, result, rows & columnMask);
+  writer.store("out", address, writer.tensorOf(yielded.front()), rows & columnMask);
   for (auto [index, kind, value] : llvm::enumerate(conv.getCombiners(), yielded.drop_front())) {
     Combiner combiner{kind, value.getType()};
     Term term = writer.termOf(value);

@@ -68,6 +68,13 @@ Term KernelWriter::termOf(Value value) {
   return value.getType().isIndex() ? indices.materialize(exprOf(value)) : terms.at(value);
 }
 
+Term KernelWriter::tensorOf(Value value) {
+  Term term = termOf(value);
+  term.text = typedText(term, value.getType());
+  term.isLiteral = false;
+  return term;
+}
+
 void KernelWriter::define(Value value, Term term) {
   if (value.getType().isIndex())
     exprs[value] = indices.addVariable(std::move(term));
@@ -89,11 +96,7 @@ ValueRange KernelWriter::run(Region &region, ArrayRef<AffineExpr> point, const M
 
 Term KernelWriter::evaluate(Region &region, ArrayRef<AffineExpr> point, const Mask &active,
                             ArrayRef<Term> others) {
-  Value element = run(region, point, active, others).front();
-  Term term = termOf(element);
-  term.text = typedText(term, element.getType());
-  term.isLiteral = false;
-  return term;
+  return tensorOf(run(region, point, active, others).front());
 }
 
 ValueRange KernelWriter::writeBlock(Block &block, const Mask &active) {
@@ -122,8 +125,7 @@ void KernelWriter::writeOp(Operation *op, const Mask &active) {
       })
       .Case<tensor::ExtractOp, memref::LoadOp>([&](Operation *) { writeRead(op, active); })
       .Case([&](memref::StoreOp write) {
-        Term value = termOf(write.getValue());
-        value.text = typedText(value, write.getValue().getType());
+        Term value = tensorOf(write.getValue());
         store(terms.at(write.getMemref()).text, addressOf(write.getMemref(), write.getIndices()),
               value, active);
       })
@@ -171,17 +173,14 @@ void KernelWriter::writeBranch(scf::IfOp op, const Mask &active) {
 
 SmallVector<Term> KernelWriter::startState(ValueRange initial) {
   return llvm::map_to_vector(initial, [&](Value value) {
-    Term term = termOf(value);
-    term.text = typedText(term, value.getType());
-    return Term{text.assign("state", expand(term)), bothAxes, regionLanes};
+    return Term{text.assign("state", expand(tensorOf(value))), bothAxes, regionLanes};
   });
 }
 
 void KernelWriter::advanceState(ArrayRef<Term> state, ValueRange next, const Mask &moving) {
   SmallVector<std::string> names, values;
   for (auto [old, value] : llvm::zip_equal(state, next)) {
-    Term term = termOf(value);
-    term.text = typedText(term, value.getType());
+    Term term = tensorOf(value);
     names.push_back(old.text);
     values.push_back(moving.isFull()
                          ? expand(term)

@@ -41,6 +41,8 @@ public:
                 const Mask &active = {}, llvm::ArrayRef<Term> others = {});
 
   Term termOf(mlir::Value value);
+  /// The same as a tensor of the value's own type, even for a literal or a narrow index.
+  Term tensorOf(mlir::Value value);
   mlir::AffineExpr exprOf(mlir::Value index) const { return exprs.at(index); }
 
 private:

@@ -4,7 +4,6 @@
 #include "kernel/ir/ConstantData.h"
 #include "runtime/LoadOptions.h"
 #include "stablehlo/RuntimeTypes.h"
-#include "targets/triton/planning/Memory.h"
 #include "targets/triton/program/HostWriter.h"
 
 using namespace mlir;
@@ -57,9 +56,9 @@ def forward(prepared, inputs, device):
 
 class ProgramWriter {
 public:
-  ProgramWriter(func::FuncOp entry, const Job &job)
+  ProgramWriter(func::FuncOp entry, const Memory &memory, const Job &job)
       : entry(entry), job(job), names(argumentNames(job)), call(findPrepareCall(entry)),
-        isStrict(job.options.text(mathOption) == "strict"), memory(Memory::of(entry)) {}
+        isStrict(job.options.text(mathOption) == "strict"), memory(memory) {}
 
   FailureOr<std::string> write() {
     std::string preparation = call ? writePreparation() : "", forward = writeForward();
@@ -185,7 +184,7 @@ private:
   std::vector<std::string> names;
   func::CallOp call;
   bool isStrict;
-  Memory memory;
+  const Memory &memory;
   Definitions definitions;
   /// What `prepare` does for the entry's own ops.
   std::string lateSteps;
@@ -196,8 +195,8 @@ private:
 
 } // namespace
 
-FailureOr<std::string> writeProgram(func::FuncOp entry, const Job &job) {
-  return ProgramWriter(entry, job).write();
+FailureOr<std::string> writeProgram(func::FuncOp entry, const Memory &memory, const Job &job) {
+  return ProgramWriter(entry, memory, job).write();
 }
 
 } // namespace faltung::triton
