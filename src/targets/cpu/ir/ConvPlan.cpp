@@ -15,6 +15,7 @@ std::string describeShortCuts(const ConvPlan &plan) {
   return std::string(plan.readsInPlace ? ", reads in place" : "") +
          (plan.hasPlanarPatch ? ", planar patch" : "") +
          (plan.writesFromRegisters ? ", writes from registers" : "") +
+         (plan.skipsZeros() ? ", skips zeros" : "") +
          (plan.transformsFilterLate ? ", transforms filter late" : "");
 }
 
@@ -57,7 +58,9 @@ ConvPlan ConvPlan::forPacking() const {
           .inputBlock = inputBlock,
           .outputBlock = outputBlock,
           .columns = columns,
-          .lanes = lanes};
+          .lanes = lanes,
+          .sparseColumns = skipsZeros() ? columns : 1,
+          .sparseDepth = skipsZeros() ? lanes : 1};
 }
 
 std::string ConvPlan::describe() const {
@@ -66,8 +69,10 @@ std::string ConvPlan::describe() const {
     auto spatial = ArrayRef(tile).drop_while([](int64_t size) { return size == 1; });
     text += llvm::formatv(" {0:$[x]}", llvm::make_range(spatial.begin(), spatial.end()));
   }
-  return text + llvm::formatv(", {0}x{1}", rows, columns).str() + describeShortCuts(*this) +
-         (readsFilterInPlace ? " and in place" : "");
+  text += llvm::formatv(", {0}x{1}", rows, columns);
+  if (skipsZeros())
+    text += llvm::formatv(" or 1x{0}", sparseColumns);
+  return text + describeShortCuts(*this) + (readsFilterInPlace ? " and in place" : "");
 }
 
 std::string ConvPlan::describeMethod() const {

@@ -30,6 +30,9 @@ enum InputPattern : uint8_t {
   PaddedPair
 };
 
+/// The bits of a word, each of which says whether an input is zero.
+inline constexpr int64_t maxSparseDepth = 64;
+
 llvm::StringRef stringifyAlgorithm(Algorithm algorithm);
 std::optional<Algorithm> symbolizeAlgorithm(llvm::StringRef name);
 
@@ -60,6 +63,10 @@ struct ConvPlan {
   int64_t lanes = 1;
   /// Steps of the innermost loop that are written out.
   int64_t unroll = 1;
+  /// If these are more than 1, a direct plan skips the inputs that are zero. It then sums one row
+  /// of so many columns at a time, over so many channels. See `SparseProducts.h`.
+  int64_t sparseColumns = 1;
+  int64_t sparseDepth = 1;
   /// Whether each task transforms the part of the filter that it uses. The packed filter is then no
   /// larger than the original.
   bool transformsFilterLate = false;
@@ -78,6 +85,8 @@ struct ConvPlan {
   bool streamsScratch = false;
 
   bool operator==(const ConvPlan &) const = default;
+
+  bool skipsZeros() const { return sparseColumns > 1; }
 
   /// The plan as its kernel has it, for the usual block.
   ConvPlan forUsualBlock() const;

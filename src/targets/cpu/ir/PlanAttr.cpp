@@ -27,6 +27,8 @@ constexpr Field<int64_t> sizes[] = {
     {"direct_rows", &ConvPlan::directRows},
     {"lanes", &ConvPlan::lanes},
     {"unroll", &ConvPlan::unroll},
+    {"sparse_columns", &ConvPlan::sparseColumns},
+    {"sparse_depth", &ConvPlan::sparseDepth},
 };
 
 constexpr Field<bool> flags[] = {

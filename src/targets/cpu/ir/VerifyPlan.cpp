@@ -14,9 +14,9 @@ namespace {
 constexpr int64_t maxWrittenOut = 32;
 constexpr int64_t maxLanes = 16;
 
-/// Reports the first rule that is broken.
 bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 
+/// Reports the first rule that is broken.
 class PlanVerifier {
 public:
   PlanVerifier(Operation *op, GeometryAttr geometry, const ConvPlan &plan)
@@ -28,6 +28,7 @@ public:
     checkRegisters();
     checkChannelBlocks();
     checkFlags();
+    checkSparseTile();
     // Only now is it safe to derive sizes.
     if (isBroken)
       return failure();
@@ -115,8 +116,8 @@ private:
     require(plan.inputBlock <= most, "input_block is more than ", most);
     require(plan.inputBlock % plan.lanes == 0 || (plan.inputBlock == inputs && !needsWholeVectors),
             "input_block must be a multiple of lanes");
-    require(plan.outputBlock <= roundUp(outputs, plan.columns), "output_block is more than ",
-            roundUp(outputs, plan.columns));
+    most = roundUp(outputs, std::max(plan.columns, plan.sparseColumns));
+    require(plan.outputBlock <= most || isa<PackFilterOp>(op), "output_block is more than ", most);
     require(plan.outputBlock % plan.columns == 0, "output_block must be a multiple of columns");
     require(!is(Algorithm::InnerProduct) || plan.outputBlock == outputs,
             "an inner product has one block of output channels");
@@ -142,6 +143,23 @@ private:
                 "planar_patch needs windows that leave no gaps, unlike ", axis);
   }
 
+  void checkSparseTile() {
+    require(plan.skipsZeros() == (plan.sparseDepth > 1),
+            "sparse_columns and sparse_depth go together");
+    if (!plan.skipsZeros() || isBroken)
+      return;
+    require(is(Algorithm::Direct) && !plan.hasPlanarPatch && !plan.writesFromRegisters,
+            "sparse_columns is for direct, without planar_patch and writes_from_registers");
+    require(plan.sparseColumns % plan.columns == 0 && plan.outputBlock % plan.sparseColumns == 0 &&
+                plan.sparseColumns <= maxWrittenOut * plan.lanes,
+            "sparse_columns must be up to ", maxWrittenOut,
+            " vectors in whole panels, and divide output_block");
+    require(plan.sparseDepth <= maxSparseDepth && plan.inputBlock % plan.sparseDepth == 0 &&
+                geometry.getInputChannels() % plan.sparseDepth == 0,
+            "sparse_depth must be at most ", maxSparseDepth,
+            ", and divide input_block and the input channels");
+  }
+
   void checkBlocks() {
     for (auto [position, axis, tile, block] :
          llvm::enumerate(geometry.getAxes(), plan.tile, plan.block)) {
@@ -155,6 +173,7 @@ private:
   void checkPacked(const ConvLayout &layout, ShapedType packed) {
     Type type = packed.getElementType();
     require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
+    require(type.isF32() || !plan.skipsZeros(), "sparse_columns is for f32, not for ", type);
     require(type.isF32() || type.isF64() || isHalf(type) || type.isSignlessInteger(32) ||
                 type.isSignlessInteger(64),
             "a filter is not packed as ", type);

@@ -9,12 +9,13 @@
 //     [transform the sums back and mend them], apply the output region and write
 //
 // A direct plan may skip the patch and read the input in place, or skip the sums and write from
-// registers.
+// registers. Or it may skip the inputs that are zero, see SparseProducts.h.
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
 #include "targets/cpu/kernels/InPlaceFilter.h"
 #include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/kernels/RowPlaces.h"
+#include "targets/cpu/kernels/SparseProducts.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
 
 using namespace mlir;
@@ -63,10 +64,19 @@ private:
     kernel.loop(layout.inputBlocks, [&](Index block) {
       Index number = kernel.space.linearize(phase.numbers, layout.collect(&AxisLayout::phases));
       kernel.when(isZero(number, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
-      addProducts(block);
+      plan.skipsZeros() ? addSparseProducts(block) : addProducts(block);
     });
     if (!plan.writesFromRegisters)
       writeBlock();
+  }
+
+  void addSparseProducts(Index block) {
+    Products products = describeProducts(block);
+    products.filterOffset = slabOf(block) * layout.slabElements;
+    SparseProducts sparse(task, products);
+    Value isTaken = kernel.create<arith::AndIOp>(
+        sparse.pays(), emitFiniteCheck(kernel, layout, packed, slabOf(block)));
+    kernel.when(isTaken, [&] { sparse.emit(); }, [&] { addProducts(block); });
   }
 
   void generateWinograd() {
@@ -146,14 +156,22 @@ private:
       emitPatch(task, phase, patch, block * plan.inputBlock, countChannels(block));
   }
 
+  /// Those of the first point and panel.
+  Products describeProducts(Index block) {
+    return {.grid = source.movedBy(block * (plan.readsInPlace ? plan.inputBlock : 0)),
+            .rows = &*rows,
+            .filter = transformedPanel ? transformedPanel : packed,
+            .sums = sums,
+            .sumsOffset = kernel.constant(0),
+            .channels = countChannels(block),
+            .phases = phase.numbers,
+            .continues = isZero(block, arith::CmpIPredicate::ne)};
+  }
+
   void addProducts(Index block) {
-    Index channels = countChannels(block);
-    Products products{.rows = &*rows,
-                      .filter = transformedPanel ? transformedPanel : packed,
-                      .sums = sums,
-                      .channels = channels,
-                      .phases = phase.numbers,
-                      .continues = isZero(block, arith::CmpIPredicate::ne)};
+    Products products = describeProducts(block);
+    Index channels = products.channels;
+    StridedView first = products.grid;
     int64_t filterShare = plan.transformsFilterLate
                               ? divideUp(plan.inputBlock * layout.plainRow, layout.points)
                               : layout.panelElements;
@@ -165,9 +183,8 @@ private:
           {packed, offset, filterStride, divideUp(filterShare, fewRowTiles)}};
     };
     auto multiply = [&](Index point, Index panel, ArrayRef<PrefetchSpan> nextFilter) {
-      products.grid = source.movedBy(point * room.gridPlane +
-                                     block * (plan.readsInPlace ? plan.inputBlock : 0) +
-                                     panel * (layout.isDepthwise() ? plan.columns : 0));
+      products.grid =
+          first.movedBy(point * room.gridPlane + panel * (layout.isDepthwise() ? plan.columns : 0));
       products.panel = panel;
       products.sumsOffset = point * room.sumPlane + panel * room.panelSums;
       products.upcoming.clear();
@@ -177,9 +194,9 @@ private:
         // The panels of a point share the fetching of the next one's grid.
         int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);
         int64_t share = divideUp(perTile, plan.transformsFilterLate ? 1 : layout.panels);
-        Index first =
+        Index next =
             (point + 1) * room.gridPlane + panel * (plan.transformsFilterLate ? 0 : share);
-        products.upcoming.push_back({grid, gridStart + first, kernel.constant(perTile), share});
+        products.upcoming.push_back({grid, gridStart + next, kernel.constant(perTile), share});
         int64_t tileSums = plan.rows * plan.columns;
         if (!layout.sumsReplaceGrid())
           products.upcoming.push_back(

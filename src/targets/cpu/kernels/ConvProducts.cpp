@@ -1,63 +1,23 @@
 // The register-blocked inner loops of a convolution.
 #include "targets/cpu/kernels/Generators.h"
 #include "targets/cpu/kernels/RowPlaces.h"
+#include "targets/cpu/kernels/Taps.h"
 #include "targets/cpu/tile/TileOps.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
-
-#include <numeric>
 
 using namespace mlir;
 
 namespace faltung::cpu {
 namespace {
 
-/// The taps of one axis that meet elements of the input: `count` of them, `tapStep` apart.
-struct TapRange {
-  Index count;
-  Index firstTap;
-  int64_t tapStep;
-  /// Where the first of them reads, from the position of the row in the grid.
-  Index firstInGrid;
-};
-
-int64_t modularInverse(int64_t value, int64_t modulus) {
-  int64_t inverse = 1;
-  for (int64_t other = 0, rest = modulus; rest != 0;) {
-    int64_t quotient = value / rest;
-    value = std::exchange(rest, value - quotient * rest);
-    inverse = std::exchange(other, inverse - quotient * other);
-  }
-  return llvm::mod(inverse, modulus);
-}
-
-/// Solves `phase * stride + tap * dilation - padding = 0 (mod gap)` for the tap.
-TapRange findTaps(KernelBuilder &kernel, const AxisLayout &layout, Index phase) {
-  kernel::AxisAttr axis = layout.axis;
-  int64_t gap = axis.getInputDilation();
-  if (gap == 1 || layout.isTransformed())
-    return {kernel.constant(layout.taps), kernel.constant(0), 1, kernel.constant(0)};
-  int64_t shared = std::gcd(axis.getWindowDilation(), gap);
-  int64_t step = gap / shared;
-  Index position = phase * axis.getStride() - axis.getPadding();
-  Index needed = kernel.name(-position % gap);
-  Index first = kernel.name(needed.floorDiv(shared) *
-                            modularInverse(axis.getWindowDilation() / shared, step) % step);
-  // Without a solution, the count is below one.
-  Index count = (axis.getWindow() - first).ceilDiv(step) - needed % shared * axis.getWindow();
-  Index input = (position + first * axis.getWindowDilation()).floorDiv(gap);
-  return {kernel.name(count), first, step, kernel.name(input - layout.firstInput)};
-}
-
 class ProductEmitter {
 public:
   ProductEmitter(const ConvTask &task, const Products &products)
       : task(task), kernel(task.kernel), layout(task.layout), room(task.room), plan(layout.plan),
-        products(products), type(task.conv.getSumType()), grid(products.grid) {
-    for (auto [axis, phase] : llvm::zip(layout.axes, products.phases))
-      taps.push_back(findTaps(kernel, axis, phase));
-  }
+        products(products), type(task.conv.getSumType()), grid(products.grid),
+ taps(task, products.phases) {}
 
   void emit() {
     Index tallTiles = kernel.assume(task.rowTiles - task.shortTiles, room.rows + 1);
@@ -107,19 +67,12 @@ private:
   /// in the grid and the number of the filter's row.
   Values sumOverTaps(int64_t stride, ValueRange initial,
                      function_ref<Values(Index, Index, ValueRange)> body) {
-    auto counts = llvm::map_to_vector(taps, [](const TapRange &range) { return range.count; });
+    SmallVector<Index> counts = taps.getCounts();
     counts.push_back(kernel.name(products.channels.ceilDiv(stride)));
     return kernel.fold(counts, initial, [&](ArrayRef<Index> point, ValueRange sums) {
-      SmallVector<Index> inGrid;
-      SmallVector<Index> inFilter;
-      for (auto [range, axis, step] : llvm::zip(taps, task.axes, point)) {
-        inGrid.push_back(range.firstInGrid + kernel.multiply(step, axis.gridPerTap));
-        inFilter.push_back(range.firstTap + step * range.tapStep);
-      }
       Index channel = point.back() * stride;
-      Index tap = kernel.space.linearize(inFilter, layout.collect(&AxisLayout::taps));
-      return body(grid.at(inGrid) - grid.offset + channel * room.channelPitch,
-                  tap * plan.inputBlock + channel, sums);
+      return body(taps.distanceOf(point, grid) + channel * room.channelPitch,
+                  taps.numberOf(point) * plan.inputBlock + channel, sums);
     });
   }
 
@@ -208,7 +161,7 @@ private:
   const Products &products;
   Type type;
   StridedView grid;
-  SmallVector<TapRange> taps;
+  Taps taps;
 
   // Of the register tile that is being emitted.
   Index rowTile;

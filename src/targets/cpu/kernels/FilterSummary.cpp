@@ -94,4 +94,30 @@ Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value pac
       splat(kernel, 0, 1));
 }
 
+void emitPanelSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index panel) {
+  Lanes all = kernel.allLanes(layout.plan.lanes);
+  auto include = [&](ArrayRef<Index> vector, ValueRange largest) -> Values {
+    Index at = panel * layout.panelElements + vector.front() * all.count + all.index;
+    return {kernel.create<arith::MaxSIOp>(largest.front(),
+                                          magnitudeBits(kernel, kernel.load(packed, at, all)))};
+  };
+  Values largest = kernel.fold(kernel.constant(layout.panelElements / all.count),
+                               splat(kernel, 0, all.count), include);
+  Value bits = combineLanes(kernel, arith::AtomicRMWKind::maxs, largest.front());
+  kernel.store(kernel.create<arith::BitcastOp>(kernel.builder.getF32Type(), bits), packed,
+               panel + layout.packedElements, kernel.allLanes(1));
+}
+
+Value emitFiniteCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab) {
+  auto include = [&](ArrayRef<Index> panel, ValueRange largest) -> Values {
+    Value weight = kernel.load(packed, slab * layout.panels + panel.front() + layout.packedElements,
+                               kernel.allLanes(1));
+    return {kernel.create<arith::MaxSIOp>(
+        largest.front(), kernel.create<arith::BitcastOp>(largest.front().getType(), weight))};
+  };
+  Values largest = kernel.fold(kernel.constant(layout.panels), splat(kernel, 0, 1), include);
+  return kernel.create<arith::CmpIOp>(arith::CmpIPredicate::slt, largest.front(),
+                                      splat(kernel, std::bit_cast<int32_t>(INFINITY), 1));
+}
+
 } // namespace faltung::cpu

@@ -19,4 +19,13 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Va
 mlir::Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
                             Index filter, Index firstPanel, Index panels);
 
+/// For a plan that skips zeros: notes the largest weight of a panel, which is numbered in the order
+/// of the packed filter.
+void emitPanelSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
+                      Index panel);
+
+/// Whether all weights of a slab are finite, so that their products with zero are zero.
+mlir::Value emitFiniteCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
+                            Index slab);
+
 } // namespace faltung::cpu

@@ -22,8 +22,12 @@ public:
   void generate() {
     std::array grid = {layout.filters, layout.outputBlocks, layout.inputBlocks, layout.panels};
     SmallVector<Index> task = kernel.splitTask(kernel.constants(grid));
-    if (!layout.isWinograd())
-      return packPanel(task, kernel.constant(plan.inputBlock));
+    if (!layout.isWinograd()) {
+      packPanel(task, kernel.constant(plan.inputBlock));
+      if (plan.skipsZeros())
+        emitPanelSummary(kernel, layout, packed, kernel.space.linearize(task, grid));
+      return;
+    }
     // Nothing reads what is past the last channel of a Winograd filter.
     Index panel = task[1] * layout.panels + task[3];
     kernel.when(kernel.isWithin(panel, layout.allPanels), [&] {

@@ -38,6 +38,8 @@ struct CoreCosts {
   double partLineShare = 0;
   /// The instruction slots that each load of the products adds.
   double loadSlots = 0.1;
+  /// Those for each load where zeros are skipped.
+  double sparseSlots = 1.3;
   /// The share of the transfers from the second cache that the products wait for: those of a panel,
   /// and those of the rows.
   double panelWaitShare = 0.05;

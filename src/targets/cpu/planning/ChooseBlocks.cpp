@@ -49,7 +49,7 @@ int64_t findUpTo(const Sizes &sizes, int64_t size) {
 
 SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
   plan.block.assign(plan.tile.size(), 1);
-  plan.outputBlock = plan.columns;
+  plan.outputBlock = std::max(plan.columns, plan.sparseColumns);
   ConvLayout layout(geometry, plan);
   SmallVector<Sizes> sides = listAxisSides(layout);
 
@@ -60,10 +60,11 @@ SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
   bool takesAllInputs = (layout.phases > 1 && !layout.isWinograd()) || plan.writesFromRegisters ||
                         inputs <= plan.lanes;
   int64_t unit = layout.isWinograd() && inputs % lineElements == 0 ? lineElements : plan.lanes;
+  unit = std::max(unit, plan.sparseDepth);
   sides.push_back(takesAllInputs ? Sizes{inputs} : listEvenPieces(inputs, unit, maxChannelBlock));
   sides.push_back(isInnerProduct
                       ? Sizes{layout.outputChannels}
-                      : listEvenPieces(layout.outputChannels, plan.columns, maxChannelBlock));
+                      : listEvenPieces(layout.outputChannels, plan.outputBlock, maxChannelBlock));
   return sides;
 }
 
@@ -160,6 +161,11 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
   ConvLayout layout(problem.geometry, blocked);
   ConvPlan plan = blocked;
   plan.unroll = 1;
+  // Its estimate counts no register tiles, so those must suit any block.
+  if (plan.skipsZeros()) {
+    plan.rows = findMostRows(layout, cpu);
+    plan.shortRows = std::max<int64_t>(plan.rows - 1, 1);
+  }
   plan.streamsFilter = layout.packedElements * problem.getWeightBytes(plan) > cpu.l2Bytes / 4;
   if (layout.isWinograd()) {
     int64_t scratchElements = layout.points * (layout.gridPlane + layout.sumPlane);
@@ -208,7 +214,7 @@ RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
 SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem, const CpuDescription &cpu,
                                           const ConvPlan &plan) {
   SmallVector<ConvPlan, 0> plans;
-  if (plan.algorithm == Algorithm::Sliding)
+  if (plan.algorithm == Algorithm::Sliding || plan.skipsZeros())
     return plans;
   ConvPlan other = plan;
   other.rows = findMostRows(ConvLayout(problem.geometry, plan), cpu);

@@ -11,6 +11,8 @@ namespace {
 constexpr double multiplyAddLatency = 4;
 /// With fewer sums side by side, each waits for its last product.
 constexpr double leastAccumulators = 10;
+/// The share of a ReLU's results that are not zero. In trained networks it is mostly a little less.
+constexpr double rectifiedDensity = 0.5;
 /// Each thread has scratch memory of its own, so more than this must gain a lot.
 constexpr double scratchBudget = 6 << 20;
 /// What a byte of a transformed filter must save in each call: its preparation then pays within
@@ -19,6 +21,13 @@ constexpr double scratchBudget = 6 << 20;
 constexpr double keptByteCycles = 0.02, ampleFilterBytes = 8 << 20;
 /// Twice the speed on many cores is worth this share of the speed on those that are planned for.
 constexpr double idleCorePrice = 0.0015;
+
+/// Roughly the share of an axis's products that meet padding.
+double sharePadded(kernel::AxisAttr axis) {
+  double taps = std::max<double>(axis.getPadding(), 0) / axis.getWindowDilation();
+  double outputs = std::max<double>(axis.getPadding(), 0) / axis.getStride();
+  return std::min((taps + 1) * outputs / (axis.getWindow() * axis.getOutput()), 0.5);
+}
 
 class Estimate {
 public:
@@ -124,7 +133,24 @@ private:
            (steps * stepCycles(rows) + loops + phases * layout.inputBlocks * setUp);
   }
 
+  double sparseProducts() const {
+    double vectors = plan.sparseColumns / lanes, depth = plan.sparseDepth;
+    double strips = static_cast<double>(divideUp(layout.outputChannels, plan.sparseColumns)) /
+                    layout.outputBlocks;
+    double pieces = layout.taps * inputs / depth;
+    double density = rectifiedDensity;
+    for (const AxisLayout &along : layout.axes)
+      density *= 1 - sharePadded(along.axis);
+    double perRow = density * depth * slot * (vectors + 1) * costs.sparseSlots +
+                    costs.tileCycles + 2 * costs.accumulatorCycles * vectors;
+    double perPiece = depth * plan.sparseColumns * weightBytes / costs.secondLevelRate;
+    double perWord = costs.positionCycles + depth / lanes;
+    return pieces * (layout.rows * perWord + strips * (layout.rows * perRow + perPiece));
+  }
+
   double products() const {
+    if (plan.skipsZeros())
+      return sparseProducts();
     double shortOnes = layout.shortTiles > 0 ? layout.shortTiles * registerTile(plan.shortRows) : 0;
     return (layout.rowTiles - layout.shortTiles) * registerTile(plan.rows) + shortOnes +
            costs.panelCycles * phases * panels * layout.points * layout.inputBlocks;

@@ -20,6 +20,8 @@ struct ConvProblem {
   MemoryOrder inputOrder = MemoryOrder::ChannelsLast;
   MemoryOrder resultOrder = MemoryOrder::ChannelsLast;
   bool isInputPlain = false;
+  /// As `hasRectifiedInput` gives it, where the sums and the weights are f32.
+  bool expectsZeros = false;
   /// As `findPatterns` gives them.
   llvm::SmallVector<int64_t, 4> patterns;
   /// Whether the filter is packed once, rather than in every call.

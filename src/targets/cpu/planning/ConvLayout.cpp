@@ -156,6 +156,8 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
       plan.readsFilterInPlace ? 0 : plainOffset + filters * allPanels * inputChannels * plainRow;
   int64_t summaries = filters * allPanels * summaryBlocks;
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
+  if (plan.skipsZeros())
+    storedElements += packedElements / panelElements;
 }
 
 bool ConvLayout::sharesFilter() const {

@@ -89,7 +89,7 @@ enum class ResultWalk : uint8_t {
 /// the *plain* filter, for the sums that it takes directly, which is
 /// `[filter][panel][channel][tap][column]` whatever the blocks. It follows the transformed filter,
 /// or stands in its place if that is made late, unless it is read in place. Last comes a summary
-/// (`FilterSummary.h`).
+/// (`FilterSummary.h`), which plans that skip zeros have too.
 struct ConvLayout {
   ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan);
 

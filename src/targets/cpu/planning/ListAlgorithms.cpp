@@ -16,6 +16,7 @@ constexpr int64_t maxTransformedFilterBytes = int64_t{48} << 20;
 /// A larger region is not written out once for each register.
 constexpr int64_t maxCopiedInstructions = 24;
 constexpr int64_t rowVectors = 6;
+constexpr int64_t leastSparseVectors = 8, leastSparseDepth = 32;
 
 using Plans = SmallVector<ConvPlan, 0>;
 
@@ -70,6 +71,31 @@ Plans listDirect(const ConvProblem &problem, const CpuDescription &cpu, const Co
     for (ConvPlan plan : Plans(plans)) {
       plan.*shortCut = true;
       plans.push_back(plan);
+    }
+  }
+  return plans;
+}
+
+/// Direct plans that skip zeros, at each width of a row whose sums hide each other's latency.
+Plans listSparse(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  if (!problem.expectsZeros || problem.geometry.isDepthwise())
+    return {};
+  ConvPlan plan = blank;
+  plan.columns = cpu.vectorRegisters / 8 * plan.lanes;
+  plan.readsInPlace = problem.isInputPlain;
+  int64_t most = std::min((cpu.vectorRegisters - 2) * plan.lanes,
+                          roundUp(problem.geometry.getOutputChannels(), plan.columns));
+  Plans plans;
+  for (plan.sparseColumns = leastSparseVectors * plan.lanes; plan.sparseColumns <= most;
+       plan.sparseColumns += plan.columns) {
+    // The deepest piece that leaves a quarter of the first cache to the rows.
+    int64_t depth = std::min(cpu.l1Bytes * 3 / 4 / (plan.sparseColumns * problem.elementBytes),
+                             maxSparseDepth);
+    for (depth -= depth % plan.lanes; depth >= leastSparseDepth; depth -= plan.lanes) {
+      if (problem.geometry.getInputChannels() % depth == 0) {
+        plans.emplace_back(plan).sparseDepth = depth;
+        break;
+      }
     }
   }
   return plans;
@@ -148,7 +174,7 @@ Plans listAlgorithms(const ConvProblem &problem, const CpuDescription &cpu) {
   blank.tile.assign(problem.geometry.getAxes().size(), 1);
   blank.lanes = cpu.vectorBytes / problem.elementBytes;
   Plans plans;
-  for (auto list : {listDirect, listInnerProduct, listWinograd, listDepthwise, listSliding})
+  for (auto list : {listDirect, listSparse, listInnerProduct, listWinograd, listDepthwise, listSliding})
     plans.append(list(problem, cpu, blank));
   return plans;
 }

@@ -11,6 +11,7 @@
 #include "targets/cpu/planning/ChoosePlan.h"
 #include "targets/cpu/planning/Explain.h"
 #include "targets/cpu/planning/FilterGeometry.h"
+#include "targets/cpu/planning/FindZeros.h"
 #include "targets/cpu/planning/ListAlgorithms.h"
 #include "targets/cpu/planning/Planner.h"
 #include "targets/cpu/planning/SizeClass.h"
@@ -116,6 +117,7 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
           .inputOrder = findInputOrder(conv),
           .resultOrder = findResultOrder(conv),
           .isInputPlain = hasPlainInput(conv),
+          .expectsZeros = type.isF32() && !findHalfType(conv) && hasRectifiedInput(conv),
           .patterns = findPatterns(conv),
           .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
                               findInvariantScope(conv.getFilter()) != conv,

@@ -1,0 +1,158 @@
+#include "targets/cpu/kernels/SparseProducts.h"
+
+#include "targets/cpu/kernels/RowPlaces.h"
+#include "targets/cpu/tile/TileOps.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace faltung::cpu {
+namespace {
+
+/// With more inputs than this that are not zero, register tiles are quicker: they load less.
+constexpr double mostDensity = 0.78;
+
+} // namespace
+
+SparseProducts::SparseProducts(const ConvTask &task, const Products &products)
+    : task(task), kernel(task.kernel), layout(task.layout), plan(layout.plan), products(products),
+      taps(task, products.phases), pieces(taps.getCounts()) {
+  pieces.push_back(kernel.name(products.channels.floorDiv(plan.sparseDepth)));
+  Type i64 = kernel.builder.getI64Type();
+  words = kernel.allocate(i64, layout.taps * plan.inputBlock / plan.sparseDepth * task.room.rows);
+  Value allowed =
+      kernel.create<arith::ConstantIntOp>(i64, std::lround(mostDensity * plan.sparseDepth));
+  // Row by row, since the input may be read in place.
+  SmallVector<Index> counts = {task.rows};
+  counts.append(pieces);
+  auto include = [&](ArrayRef<Index> point, ValueRange known) -> Values {
+    Index row = point.consume_front();
+    Value word = findWord(inputsOf(point) + offsetOf(row));
+    kernel.store(word, words, wordsOf(point) + row, kernel.allLanes(1));
+    Value over = kernel.create<arith::SubIOp>(kernel.create<math::CtPopOp>(word), allowed);
+    return {kernel.create<arith::AddIOp>(known.front(), over)};
+  };
+  kernel.keepLoopsRolled([&] { excess = kernel.fold(counts, kernel.zero(i64), include).front(); });
+}
+
+Value SparseProducts::pays() const {
+  return kernel.create<arith::CmpIOp>(arith::CmpIPredicate::slt, excess,
+                                      kernel.zero(excess.getType()));
+}
+
+void SparseProducts::emit() const {
+  kernel.keepLoopsRolled([&] {
+    kernel.loop(task.outputs.ceilDiv(plan.sparseColumns), [&](Index strip) {
+      kernel.nest(pieces, [&](ArrayRef<Index> piece) { addPiece(piece, strip); });
+    });
+  });
+}
+
+Index SparseProducts::wordsOf(ArrayRef<Index> piece) const {
+  return (taps.numberOf(piece) * (plan.inputBlock / plan.sparseDepth) + piece.back()) *
+         task.room.rows;
+}
+
+Index SparseProducts::inputsOf(ArrayRef<Index> piece) const {
+  return products.grid.offset + taps.distanceOf(piece, products.grid) +
+         piece.back() * plan.sparseDepth;
+}
+
+Index SparseProducts::weightsOf(ArrayRef<Index> piece) const {
+  return (taps.numberOf(piece) * plan.inputBlock + piece.back() * plan.sparseDepth) * plan.columns;
+}
+
+Index SparseProducts::offsetOf(Index row) const {
+  return task.room.rowStride ? row * *task.room.rowStride : products.rows->offsetOf(row);
+}
+
+Value SparseProducts::findWord(Index inputs) const {
+  Lanes all = kernel.allLanes(plan.sparseDepth);
+  Value values = kernel.load(products.grid.buffer, inputs + all.index, all);
+  Value bits = kernel.create<vector::BitCastOp>(
+      VectorType::get({1}, kernel.builder.getIntegerType(plan.sparseDepth)),
+      kernel.create<arith::CmpFOp>(arith::CmpFPredicate::UNE, values,
+                                   kernel.zero(values.getType())));
+  bits = kernel.create<vector::ExtractOp>(bits, 0);
+  return plan.sparseDepth == maxSparseDepth
+             ? bits
+             : kernel.create<arith::ExtUIOp>(kernel.builder.getI64Type(), bits);
+}
+
+void SparseProducts::addPiece(ArrayRef<Index> piece, Index strip) const {
+  int64_t panels = plan.sparseColumns / plan.columns;
+  Index inPanel = kernel.name(weightsOf(piece));
+  Index weights = kernel.seal(products.filterOffset + strip * panels * layout.panelElements + inPanel);
+  Index inputs = kernel.seal(inputsOf(piece)), firstWord = kernel.seal(wordsOf(piece));
+  Index earlier = kernel.constant(0);
+  for (Index step : piece)
+    earlier = earlier + step;
+  Value continues = kernel.compare(arith::CmpIPredicate::ne, earlier, 0);
+  if (products.continues)
+    continues = kernel.create<arith::OrIOp>(continues, products.continues);
+
+  // The rows share the fetching of the next piece, which after a panel's last is the next strip's.
+  int64_t length = plan.sparseDepth * plan.columns;
+  Index next = kernel.seal(weights + length + (inPanel + length).floorDiv(layout.panelElements) *
+                                                  (panels - 1) * layout.panelElements);
+  Index share = kernel.seal(kernel.divide(kernel.constant(length), task.rows));
+  int64_t mostShare = divideUp(length, divideUp(2 * layout.rows, 3));
+
+  kernel.loop(task.rows, [&](Index row) {
+    auto tileOf = [&](int64_t panel) {
+      return kernel.tileAt(products.sums,
+                           products.sumsOffset + row * task.room.sumPitch +
+                               (strip * panels + panel) * task.room.panelSums,
+                           1, plan.columns);
+    };
+    auto load = [&] {
+      return llvm::map_to_vector<6>(llvm::seq(panels), [&](int64_t panel) -> Value {
+        return kernel.create<tile::LoadOp>(tileOf(panel));
+      });
+    };
+    auto zero = [&] {
+      return Values(panels, kernel.zero(VectorType::get({1, plan.columns}, task.conv.getSumType())));
+    };
+    for (int64_t panel = 0; plan.streamsFilter && panel < panels; ++panel)
+      kernel.create<tile::PrefetchOp>(
+          kernel.create<tile::CreateOp>(
+              products.filter,
+              kernel.valueOf(next + kernel.multiply(row, share) + panel * layout.panelElements), 1,
+              mostShare, 0, 1, /*decompose=*/false),
+          /*locality=*/2);
+    Values sums = addRow(kernel.load(words, firstWord + row, kernel.allLanes(1)),
+                         inputs + offsetOf(row), weights, kernel.branch(continues, load, zero));
+    for (int64_t panel : llvm::seq(panels))
+      kernel.create<tile::StoreOp>(sums[panel], tileOf(panel));
+  });
+}
+
+Values SparseProducts::addRow(Value word, Index inputs, Index weights, ValueRange sums) const {
+  Values initial(sums);
+  initial.push_back(word);
+  auto step = [&](ArrayRef<Index>, ValueRange carried) {
+    Values next(carried);
+    Value rest = next.back();
+    Index channel =
+        kernel.bindNumber(kernel.create<math::CountTrailingZerosOp>(rest), plan.sparseDepth);
+    Value input =
+        kernel.create<tile::LoadOp>(kernel.tileAt(products.grid.buffer, inputs + channel, 1, 1));
+    for (auto [panel, sum] : llvm::enumerate(MutableArrayRef(next).drop_back())) {
+      Index at =
+          weights + channel * plan.columns + static_cast<int64_t>(panel) * layout.panelElements;
+      Value row = kernel.create<tile::LoadOp>(kernel.tileAt(products.filter, at, 1, plan.columns));
+      sum = kernel.create<tile::MacOp>(sum.getType(), input, row, sum);
+    }
+    Value one = kernel.create<arith::ConstantIntOp>(rest.getType(), 1);
+    next.back() = kernel.create<arith::AndIOp>(rest, kernel.create<arith::SubIOp>(rest, one));
+    return next;
+  };
+  Values result = kernel.fold(
+      kernel.bindNumber(kernel.create<math::CtPopOp>(word), plan.sparseDepth + 1), initial, step);
+  result.pop_back();
+  return result;
+}
+
+} // namespace faltung::cpu
