@@ -81,8 +81,11 @@ struct ConvPlan {
   bool writesFromRegisters = false;
   /// Whether the filter is too large to stay in the cache, so that it is prefetched.
   bool streamsFilter = false;
-  /// The same for the transformed input and the sums.
+  /// The same for the transformed input and the sums: by the products, and by the transforms.
   bool streamsScratch = false;
+  bool streamsTiles = false;
+  /// The same for a channels-last input that is copied into the patch.
+  bool streamsInput = false;
 
   bool operator==(const ConvPlan &) const = default;
 

@@ -39,6 +39,8 @@ constexpr Field<bool> flags[] = {
     {"reads_filter_in_place", &ConvPlan::readsFilterInPlace},
     {"streams_filter", &ConvPlan::streamsFilter},
     {"streams_scratch", &ConvPlan::streamsScratch},
+    {"streams_tiles", &ConvPlan::streamsTiles},
+    {"streams_input", &ConvPlan::streamsInput},
 };
 
 template <typename T, size_t count>

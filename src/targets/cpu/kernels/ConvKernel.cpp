@@ -4,7 +4,7 @@
 //   for each phase
 //     for each block of input channels
 //       evaluate the input region into the patch, [measure it, transform its tiles]
-//       for each [point and] panel of the filter: add products to the sums
+//       for each [sum of points and] panel of the filter: add products to the sums
 //     [take the sums that Winograd cannot answer for directly, see WinogradGuard.h]
 //     [transform the sums back and mend them], apply the output region and write
 //
@@ -16,6 +16,7 @@
 #include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/kernels/RowPlaces.h"
 #include "targets/cpu/kernels/SparseProducts.h"
+#include "targets/cpu/kernels/SumTerms.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
 
 using namespace mlir;
@@ -36,7 +37,7 @@ public:
     if (layout.sumsReplaceGrid())
       sums = grid;
     else if (!plan.writesFromRegisters)
-      sums = kernel.allocate(type, layout.points * room.sumPlane);
+      sums = kernel.allocate(type, layout.sums * room.sumPlane);
     patch = grid;
     if (layout.isWinograd()) {
       // The guard measures a vector's worth of positions at a time.
@@ -72,11 +73,10 @@ private:
 
   void addSparseProducts(Index block) {
     Products products = describeProducts(block);
-    products.filterOffset = slabOf(block) * layout.slabElements;
     SparseProducts sparse(task, products);
     Value isTaken = kernel.create<arith::AndIOp>(
         sparse.pays(), emitFiniteCheck(kernel, layout, packed, slabOf(block)));
-    kernel.when(isTaken, [&] { sparse.emit(); }, [&] { addProducts(block); });
+    kernel.when(isTaken, [&] { sparse.emit(slabOf(block) * layout.slabElements); }, [&] { addProducts(block); });
   }
 
   void generateWinograd() {
@@ -168,10 +168,44 @@ private:
             .continues = isZero(block, arith::CmpIPredicate::ne)};
   }
 
-  void addProducts(Index block) {
+  /// The products of one sum and panel. `findFilter` gives a term its filter, and the part of the
+  /// filter that it fetches. It is told the term's point, and how far on the next sum's are.
+  void multiply(Index block, Index sum, Index panel,
+                function_ref<Term(Index point, Index step)> findFilter) {
     Products products = describeProducts(block);
-    Index channels = products.channels;
-    StridedView first = products.grid;
+    SumTerms terms(kernel, layout, sum);
+    Index first = terms.first, step = terms.step;
+    products.grid = products.grid.movedBy(first * room.gridPlane +
+                                          panel * (layout.isDepthwise() ? plan.columns : 0));
+    products.panel = panel;
+    products.sumsOffset =
+        (layout.sumsReplaceGrid() ? first : sum) * room.sumPlane + panel * room.panelSums;
+    products.terms = terms.count;
+    products.termAt = [&](Index number) {
+      Index distance = terms.distanceOf(number);
+      Term term = findFilter(first + distance, step);
+      term.gridDistance = distance * room.gridPlane;
+      if (!plan.streamsFilter)
+        term.upcoming.clear();
+      if (!plan.streamsScratch)
+        return term;
+      // The panels of a point share the fetching of the next one's grid.
+      int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);
+      int64_t share = divideUp(perTile, plan.transformsFilterLate ? 1 : layout.panels);
+      Index next = (first + distance + step) * room.gridPlane +
+                   panel * (plan.transformsFilterLate ? 0 : share);
+      term.upcoming.push_back({grid, gridStart + next, kernel.constant(perTile), share});
+      int64_t tileSums = plan.rows * plan.columns;
+      if (!layout.sumsReplaceGrid())
+        term.upcoming.push_back(
+            {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums});
+      return term;
+    };
+    emitProducts(task, products);
+  }
+
+  void addProducts(Index block) {
+    Index channels = countChannels(block);
     int64_t filterShare = plan.transformsFilterLate
                               ? divideUp(plan.inputBlock * layout.plainRow, layout.points)
                               : layout.panelElements;
@@ -182,37 +216,21 @@ private:
       return SmallVector<PrefetchSpan>{
           {packed, offset, filterStride, divideUp(filterShare, fewRowTiles)}};
     };
-    auto multiply = [&](Index point, Index panel, ArrayRef<PrefetchSpan> nextFilter) {
-      products.grid =
-          first.movedBy(point * room.gridPlane + panel * (layout.isDepthwise() ? plan.columns : 0));
-      products.panel = panel;
-      products.sumsOffset = point * room.sumPlane + panel * room.panelSums;
-      products.upcoming.clear();
-      if (plan.streamsFilter)
-        llvm::append_range(products.upcoming, nextFilter);
-      if (plan.streamsScratch) {
-        // The panels of a point share the fetching of the next one's grid.
-        int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);
-        int64_t share = divideUp(perTile, plan.transformsFilterLate ? 1 : layout.panels);
-        Index next =
-            (point + 1) * room.gridPlane + panel * (plan.transformsFilterLate ? 0 : share);
-        products.upcoming.push_back({grid, gridStart + next, kernel.constant(perTile), share});
-        int64_t tileSums = plan.rows * plan.columns;
-        if (!layout.sumsReplaceGrid())
-          products.upcoming.push_back(
-              {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums});
-      }
-      emitProducts(task, products);
-    };
     Index slab = slabOf(block) * layout.slabElements;
     Index panels = plan.algorithm == Algorithm::InnerProduct
                        ? kernel.constant(1)
                        : kernel.name(task.outputs.ceilDiv(plan.columns));
 
     if (!plan.transformsFilterLate) {
-      kernel.nest({kernel.constant(layout.points), panels}, [&](ArrayRef<Index> at) {
-        products.filterOffset = slab + (at[0] * layout.panels + at[1]) * layout.panelElements;
-        multiply(at[0], at[1], spanPacked(products.filterOffset + layout.panelElements));
+      kernel.nest({kernel.constant(layout.sums), panels}, [&](ArrayRef<Index> at) {
+        multiply(block, at[0], at[1], [&](Index point, Index step) {
+          Index offset = slab + (point * layout.panels + at[1]) * layout.panelElements;
+          // After its last panel, a term goes on with its like in the next sum.
+          Index skipped = kernel.multiply(step - 1, (at[1] + 1).floorDiv(layout.panels));
+          return Term{.filterOffset = offset,
+                      .upcoming =
+                          spanPacked(offset + (skipped * layout.panels + 1) * layout.panelElements)};
+        });
       });
       return;
     }
@@ -232,13 +250,16 @@ private:
       Index nextBlock = block + (panel + 1).floorDiv(layout.panels);
       Index nextPanel = (panel + 1) % layout.panels;
       Index next = kernel.seal(plainOf(nextBlock, nextPanel).offset);
-      kernel.loop(layout.points, [&](Index point) {
-        products.filterOffset = point * layout.filterPlane;
-        multiply(point, panel,
-                 inPlace ? inPlace->spanPart(
-                               phase.filter, task.firstOutput + nextPanel * plan.columns,
-                               nextBlock * plan.inputBlock, point, task.rowTiles, fewRowTiles)
-                         : spanPacked(next + point * filterShare));
+      kernel.loop(layout.sums, [&](Index sum) {
+        multiply(block, sum, panel, [&](Index point, Index) {
+          return Term{
+              .filterOffset = point * layout.filterPlane,
+              .upcoming = inPlace
+                              ? inPlace->spanPart(
+                                    phase.filter, task.firstOutput + nextPanel * plan.columns,
+                                    nextBlock * plan.inputBlock, point, task.rowTiles, fewRowTiles)
+                              : spanPacked(next + point * filterShare)};
+        });
       });
     });
   }
@@ -250,7 +271,7 @@ private:
     StridedView to = StridedView::dense(kernel, grid, points, room.gridPlane)
                          .movedBy(kernel.constant(gridStart));
     int64_t width = layout.inputWidth;
-    to.prefetchDistance = plan.streamsScratch ? 2 * width : 0;
+    to.prefetchDistance = plan.streamsTiles ? 2 * width : 0;
     kernel.nest(extents, [&](ArrayRef<Index> place) {
       SmallVector<Index> corner;
       for (auto [step, axis] : llvm::zip(place, layout.axes))
@@ -302,8 +323,11 @@ private:
   }
 
   void writeTiles(WinogradGuard &guard, Value usesWinograd) {
-    StridedView from = StridedView::dense(kernel, sums, points, room.sumPlane);
-    from.prefetchDistance = plan.streamsScratch ? room.sumPitch : 0;
+    StridedView from = StridedView::dense(
+        kernel, sums, layout.sumsReplaceGrid() ? points : layout.collect(&AxisLayout::sums), room.sumPlane);
+    for (auto [stride, along] : llvm::zip_equal(from.strides, layout.axes))
+      stride = stride * (layout.sumsReplaceGrid() ? along.terms : 1);
+    from.prefetchDistance = plan.streamsTiles ? room.sumPitch : 0;
     StridedView to = StridedView::dense(kernel, tileSums, plan.tile, plan.outputBlock);
     kernel.nest(task.collect(&TaskAxis::steps), [&](ArrayRef<Index> place) {
       Index row = task.rowOf(place) * room.sumPitch;
@@ -327,7 +351,7 @@ private:
   const ConvPlan &plan;
   TileTransformer transformer;
   Value packed;
-  SmallVector<int64_t> points;
+  SmallVector<int64_t, 4> points;
   /// Sums that replace the grid start a plane before it.
   int64_t gridStart;
   /// Scratch memory. Without Winograd, the patch is the grid.

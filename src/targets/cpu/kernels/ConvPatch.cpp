@@ -6,6 +6,9 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
+/// So much is copied while a line is on its way from main memory.
+constexpr int64_t prefetchedElements = 1024;
+
 /// Where the patch starts in the input, along each axis.
 SmallVector<Index> findStarts(const ConvTask &task, const Phase &phase) {
   SmallVector<Index> starts;
@@ -51,6 +54,8 @@ public:
           kernel.store(zero, view.buffer, place.offset + vector * lanes + all.index, all);
         });
       };
+      if (layout.plan.streamsInput)
+        prefetchAhead(place.positions);
       kernel.when(place.isInside, read, pad);
     });
   }
@@ -124,6 +129,34 @@ private:
       });
     };
     enter(enter, {.offset = view.offset});
+  }
+
+  /// The rows of a patch are too short for the processor to see them coming. So each place fetches
+  /// its neighbour in the next row, or one further on if there is only one row.
+  void prefetchAhead(SmallVector<Index> positions) {
+    auto hasRows = [&](size_t back) {
+      return back <= positions.size() && layout.axes.end()[-back].patch > 1;
+    };
+    auto stepOf = [](const AxisLayout &along) {
+      return along.isPatchPerTap ? along.inputPerStep : along.spacing;
+    };
+    if (!hasRows(2)) {
+      positions.back() = positions.back() + stepOf(layout.axes.back()) *
+                                                divideUp(prefetchedElements, layout.pitch);
+    } else {
+      size_t row = positions.size() - 2;
+      int64_t step = stepOf(layout.axes[row]);
+      positions[row] = positions[row] + step;
+      if (hasRows(3) && !layout.axes[row].isPatchPerTap) {
+        // This is 1 after a plane's last row, and otherwise 0.
+        Index wraps = -kernel.minimum(starts[row] + extents[row] * step - positions[row] - 1, 0);
+        positions[row] = positions[row] - kernel.multiply(wraps, extents[row]) * step;
+        positions[row - 1] = positions[row - 1] + wraps * stepOf(layout.axes[row - 1]);
+      }
+    }
+    kernel.loop(channels.ceilDiv(lineElements), [&](Index line) {
+      task.prefetchInput(positions, firstChannel + line * lineElements, 1);
+    });
   }
 
   /// Reads the part of one channel's row that is inside the input. `store` is given whole vectors,

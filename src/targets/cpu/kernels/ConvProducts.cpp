@@ -59,20 +59,23 @@ private:
   /// One row of the filter, repeated `rows` times.
   Value loadFilter(Index offset, int64_t rows, int64_t columns) {
     Value weights = kernel.create<tile::LoadOp>(
-        kernel.tileAt(products.filter, products.filterOffset + offset, rows, columns));
+        kernel.tileAt(products.filter, term.filterOffset + offset, rows, columns));
     return kernel.convertFactor(weights, type, /*isUnsigned=*/false);
   }
 
-  /// Runs over the taps and over the channels, `stride` at a time. The body is given the distance
+  /// Runs over the terms, the taps and the channels, `stride` at a time. The body is given the distance
   /// in the grid and the number of the filter's row.
   Values sumOverTaps(int64_t stride, ValueRange initial,
                      function_ref<Values(Index, Index, ValueRange)> body) {
     SmallVector<Index> counts = taps.getCounts();
     counts.push_back(kernel.name(products.channels.ceilDiv(stride)));
-    return kernel.fold(counts, initial, [&](ArrayRef<Index> point, ValueRange sums) {
-      Index channel = point.back() * stride;
-      return body(taps.distanceOf(point, grid) + channel * room.channelPitch,
-                  taps.numberOf(point) * plan.inputBlock + channel, sums);
+    return kernel.fold(products.terms, initial, [&](ArrayRef<Index> place, ValueRange earlier) {
+      term = products.termAt(place.front());
+      return kernel.fold(counts, earlier, [&](ArrayRef<Index> point, ValueRange sums) {
+        Index channel = point.back() * stride;
+        return body(term.gridDistance + taps.distanceOf(point, grid) + channel * room.channelPitch,
+                    taps.numberOf(point) * plan.inputBlock + channel, sums);
+      });
     });
   }
 
@@ -87,7 +90,7 @@ private:
   /// Spreads the prefetches evenly over the steps of a register tile.
   void prefetch(Index filterRow) {
     int64_t steps = layout.taps * plan.inputBlock;
-    for (const PrefetchSpan &span : products.upcoming) {
+    for (const PrefetchSpan &span : term.upcoming) {
       int64_t perStep = divideUp(span.elements, steps);
       Index offset = span.offset + kernel.multiply(rowTile, span.stride) + filterRow * perStep;
       kernel.create<tile::PrefetchOp>(
@@ -167,6 +170,7 @@ private:
   Index rowTile;
   Index firstRow;
   int64_t height = 0;
+  Term term;
 };
 
 } // namespace

@@ -115,6 +115,11 @@ Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes 
                               conv.getSumType(), conv.getUnsignedInput());
 }
 
+void ConvTask::prefetchInput(ArrayRef<Index> positions, Index channel, int64_t channels) const {
+  emitPrefetches(kernel, conv.getInput(), regionIndices(*this, positions, &TaskAxis::input, channel),
+                 positions.size(), {}, channels);
+}
+
 Values ConvTask::storeResult(ArrayRef<Index> positions, Index inBlock, Value sum,
                              const Lanes &lanes) const {
   SmallVector<Index> indices =

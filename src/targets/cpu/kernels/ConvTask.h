@@ -56,6 +56,8 @@ struct ConvTask {
 
   /// The input region's value, in the sum's type. `positions` must be inside the input.
   mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
+  /// Fetches what that would read, for a run of channels. The positions may be anywhere.
+  void prefetchInput(llvm::ArrayRef<Index> positions, Index channel, int64_t channels) const;
   /// Applies the output region to the sum for one of the task's channels, stores the result, and
   /// gives the terms of the totals. This must happen once for each output.
   Values storeResult(llvm::ArrayRef<Index> positions, Index inBlock, mlir::Value sum,
@@ -117,14 +119,21 @@ struct PrefetchSpan {
   int64_t elements;
 };
 
+/// One term of a matrix product: the rows of one point, and a panel of the filter.
+struct Term {
+  /// From the product's place in the grid.
+  Index gridDistance;
+  Index filterOffset;
+  /// What later products will need. It is fetched bit by bit during this one.
+  llvm::SmallVector<PrefetchSpan> upcoming;
+};
+
 /// One matrix product of a task: all its rows with one panel of the filter.
 struct Products {
   /// The patch, the transformed input or the input itself.
   StridedView grid;
   const RowPlaces *rows;
-  /// The panel and the sums, each with an offset.
   mlir::Value filter;
-  Index filterOffset;
   mlir::Value sums;
   Index sumsOffset;
 
@@ -133,8 +142,9 @@ struct Products {
   llvm::ArrayRef<Index> phases;
   /// Whether the sums hold earlier products. Null if they never do.
   mlir::Value continues;
-  /// What later products will need. It is fetched bit by bit during this one.
-  llvm::SmallVector<PrefetchSpan> upcoming;
+  /// Only Winograd with a stride has more than one term.
+  Index terms;
+  std::function<Term(Index)> termAt;
 };
 
 void emitProducts(const ConvTask &task, const Products &products);

@@ -58,10 +58,10 @@ public:
     return indexOf(load.getIndices().front());
   }
 
-  void emitPrefetches(Region &region, size_t positions, int64_t elements) {
-    DenseSet<Value> moving(llvm::from_range, region.getArguments().take_front(positions));
+  /// `moving` are the values that depend on the position.
+  void emitPrefetches(Region &region, Region &whole, DenseSet<Value> &moving, int64_t elements) {
     auto isKnown = [&](Value value) {
-      return value.getParentRegion() != &region || values.contains(value) ||
+      return !whole.isAncestor(value.getParentRegion()) || values.contains(value) ||
              indices.contains(value);
     };
     auto prefetch = [&](Value buffer, Value address, bool isWrite) {
@@ -69,11 +69,16 @@ public:
         kernel.create<tile::PrefetchOp>(kernel.tileAt(buffer, indexOf(address), 1, elements),
                                         /*locality=*/2, isWrite);
     };
-    for (Operation &op : region.front().without_terminator()) {
+    for (Operation &op : region.getOps()) {
       if (auto load = dyn_cast<memref::LoadOp>(op)) {
         prefetch(load.getMemRef(), load.getIndices().front(), /*isWrite=*/false);
       } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
         prefetch(store.getMemRef(), store.getIndices().front(), /*isWrite=*/true);
+      } else if (auto branch = dyn_cast<scf::IfOp>(op); branch && isKnown(branch.getCondition())) {
+        auto enter = [&](Region &side) { RegionEmitter(*this).emitPrefetches(side, whole, moving, elements); };
+        kernel.when(
+            valueOf(branch.getCondition()), [&] { enter(branch.getThenRegion()); },
+            [&] { enter(branch.getElseRegion()); });
       } else if (kernel::isIntegerArithmetic(&op) && llvm::all_of(op.getOperands(), isKnown)) {
         emitOp(&op);
         if (llvm::any_of(op.getOperands(), [&](Value operand) { return moving.contains(operand); }))
@@ -262,7 +267,8 @@ void emitPrefetches(KernelBuilder &kernel, Region &region, ArrayRef<Index> indic
                     size_t positions, ValueRange others, int64_t elements) {
   RegionEmitter emitter(kernel, kernel.allLanes(1));
   emitter.enter(region, indices, others);
-  emitter.emitPrefetches(region, positions, elements);
+  DenseSet<Value> moving(llvm::from_range, region.getArguments().take_front(positions));
+  emitter.emitPrefetches(region, region, moving, elements);
 }
 
 bool isLongChain(Region &region) {

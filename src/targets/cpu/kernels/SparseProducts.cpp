@@ -42,10 +42,10 @@ Value SparseProducts::pays() const {
                                       kernel.zero(excess.getType()));
 }
 
-void SparseProducts::emit() const {
+void SparseProducts::emit(Index slab) const {
   kernel.keepLoopsRolled([&] {
     kernel.loop(task.outputs.ceilDiv(plan.sparseColumns), [&](Index strip) {
-      kernel.nest(pieces, [&](ArrayRef<Index> piece) { addPiece(piece, strip); });
+      kernel.nest(pieces, [&](ArrayRef<Index> piece) { addPiece(piece, slab, strip); });
     });
   });
 }
@@ -81,10 +81,10 @@ Value SparseProducts::findWord(Index inputs) const {
              : kernel.create<arith::ExtUIOp>(kernel.builder.getI64Type(), bits);
 }
 
-void SparseProducts::addPiece(ArrayRef<Index> piece, Index strip) const {
+void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) const {
   int64_t panels = plan.sparseColumns / plan.columns;
   Index inPanel = kernel.name(weightsOf(piece));
-  Index weights = kernel.seal(products.filterOffset + strip * panels * layout.panelElements + inPanel);
+  Index weights = kernel.seal(slab + strip * panels * layout.panelElements + inPanel);
   Index inputs = kernel.seal(inputsOf(piece)), firstWord = kernel.seal(wordsOf(piece));
   Index earlier = kernel.constant(0);
   for (Index step : piece)

@@ -20,8 +20,8 @@ public:
 
   /// Whether enough are zero for this to be quicker than register tiles.
   mlir::Value pays() const;
-  /// Only for finite weights.
-  void emit() const;
+  /// Only for finite weights. `slab` is their offset in the packed filter.
+  void emit(Index slab) const;
 
 private:
   /// `piece` has a tap along each axis, and then a run of channels.
@@ -30,7 +30,7 @@ private:
   Index weightsOf(llvm::ArrayRef<Index> piece) const;
   Index offsetOf(Index row) const;
   mlir::Value findWord(Index inputs) const;
-  void addPiece(llvm::ArrayRef<Index> piece, Index strip) const;
+  void addPiece(llvm::ArrayRef<Index> piece, Index slab, Index strip) const;
   Values addRow(mlir::Value word, Index inputs, Index weights, mlir::ValueRange sums) const;
 
   const ConvTask &task;

@@ -32,25 +32,30 @@ public:
   Values emit(Matrix matrix, Values inputs) {
     if (matrix.size() < inputs.size())
       pairColumns(matrix, inputs);
-    Values outputs;
+    Values outputs(matrix.size());
     for (size_t row = 0; row < matrix.size(); ++row) {
-      if (row + 1 == matrix.size() || !areMirrored(matrix[row], matrix[row + 1])) {
-        outputs.push_back(dot(matrix[row], inputs));
+      if (outputs[row])
+        continue;
+      size_t mirror = row + 1;
+      while (mirror < matrix.size() &&
+             (outputs[mirror] || !areMirrored(matrix[row], matrix[mirror])))
+        ++mirror;
+      if (mirror == matrix.size()) {
+        outputs[row] = dot(matrix[row], inputs);
         continue;
       }
       Row same = matrix[row];
       Row opposite = matrix[row];
       for (size_t column = 0; column < inputs.size(); ++column)
-        (same[column] * matrix[row + 1][column] > 0 ? opposite : same)[column] = 0;
+        (same[column] * matrix[mirror][column] > 0 ? opposite : same)[column] = 0;
       // The second part is scaled as it is added, which saves a multiplication.
       double scale = *llvm::find_if(llvm::reverse(opposite), [](double x) { return x != 0; });
       for (double &coefficient : opposite)
         coefficient /= scale;
       Value first = dot(same, inputs);
       Value second = dot(opposite, inputs);
-      outputs.push_back(addScaled(first, second, scale));
-      outputs.push_back(addScaled(first, second, -scale));
-      ++row;
+      outputs[row] = addScaled(first, second, scale);
+      outputs[mirror] = addScaled(first, second, -scale);
     }
     return outputs;
   }

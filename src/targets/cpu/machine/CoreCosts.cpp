@@ -74,7 +74,7 @@ constexpr CoreCosts zen3 = {
     .revisitShare = 0.285,
     .partLineShare = 0.318,
     .loadSlots = 0.265,
-    .sparseSlots = 1.15,
+    .sparseSlots = 1.3,
     .panelWaitShare = 0.0861,
     .rowWaitShare = 0.267,
     .taskCycles = 381,
@@ -99,6 +99,8 @@ constexpr CoreCosts zen3 = {
 } // namespace
 
 llvm::ArrayRef<CostField> getCostFields() { return fields; }
+
+bool doTransformsWait(llvm::StringRef tuning) { return tuning != "znver3"; }
 
 CoreCosts findCosts(llvm::StringRef tuning) {
   if (llvm::is_contained({"skylake-avx512", "cascadelake", "cooperlake"}, tuning))

@@ -39,7 +39,7 @@ struct CoreCosts {
   /// The instruction slots that each load of the products adds.
   double loadSlots = 0.1;
   /// Those for each load where zeros are skipped.
-  double sparseSlots = 1.3;
+  double sparseSlots = 1.25;
   /// The share of the transfers from the second cache that the products wait for: those of a panel,
   /// and those of the rows.
   double panelWaitShare = 0.05;
@@ -85,5 +85,8 @@ llvm::ArrayRef<CostField> getCostFields();
 
 /// `tuning` is LLVM's name of a processor. One that has not been fitted gets the defaults.
 CoreCosts findCosts(llvm::StringRef tuning);
+
+/// Whether Winograd's transforms wait for memory unless they prefetch.
+bool doTransformsWait(llvm::StringRef tuning);
 
 } // namespace faltung::cpu

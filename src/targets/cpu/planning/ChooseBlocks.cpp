@@ -167,9 +167,14 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
     plan.shortRows = std::max<int64_t>(plan.rows - 1, 1);
   }
   plan.streamsFilter = layout.packedElements * problem.getWeightBytes(plan) > cpu.l2Bytes / 4;
+  plan.streamsInput =
+      problem.inputOrder == MemoryOrder::ChannelsLast && !plan.readsInPlace &&
+      plan.algorithm != Algorithm::Sliding &&
+      productOf(problem.geometry.getInputExtents()) * problem.elementBytes > 2 * cpu.l2Bytes;
   if (layout.isWinograd()) {
-    int64_t scratchElements = layout.points * (layout.gridPlane + layout.sumPlane);
+    int64_t scratchElements = layout.points * layout.gridPlane + layout.sums * layout.sumPlane;
     plan.streamsScratch = scratchElements * problem.elementBytes > cpu.l2Bytes / 2;
+    plan.streamsTiles = plan.streamsScratch && doTransformsWait(cpu.llvmTuning);
     plan.directRows = fitRows(cpu, plan.columns / plan.lanes, maxScatteredRows);
   }
   // Enough multiply-adds between two branches that the loop itself costs nothing.

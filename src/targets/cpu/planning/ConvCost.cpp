@@ -42,7 +42,7 @@ public:
     // An input that is read in place takes the patch's room in the caches.
     double elements = layout.patchPositions * (plan.hasPlanarPatch ? inputs : layout.pitch);
     if (!plan.writesFromRegisters)
-      elements += layout.points * layout.sumPlane;
+      elements += layout.sums * layout.sumPlane;
     if (layout.isWinograd())
       elements += layout.points * layout.gridPlane;
     elements -= countSharedElements();
@@ -84,7 +84,7 @@ private:
   }
 
   double countSharedElements() const {
-    return layout.sumsReplaceGrid() ? layout.points * std::min(layout.gridPlane, layout.sumPlane)
+    return layout.sumsReplaceGrid() ? layout.sums * std::min(layout.gridPlane, layout.sumPlane)
                                     : 0;
   }
 
@@ -105,13 +105,14 @@ private:
     double cycles = slot * (std::max(rows * vectors, 1.2 * loads) + costs.loadSlots * loads);
     if (weightBytes < bytes)
       cycles += slot * vectors;
-    double panel = layout.panelElements * weightBytes;
+    double terms = static_cast<double>(layout.points) / layout.sums;
+    double panel = terms * layout.panelElements * weightBytes;
     double rate = panel < cpu.l2Bytes * costs.l2PanelShare ? costs.secondLevelRate
                                                            : costs.thirdLevelRate * 0.7;
     double transfer =
         panel < cpu.l1Bytes * costs.l1PanelShare ? 0 : vectors * lanes * weightBytes / rate;
     // The rows come from the first cache only if they all stay there from panel to panel.
-    double grid = layout.gridPlane * bytes;
+    double grid = terms * layout.gridPlane * bytes;
     cycles += costs.rowWaitShare * missRate(grid + panel, cpu.l1Bytes * costs.l1PanelShare) * rows *
               bytes / costs.secondLevelRate;
     return std::max({cycles + costs.panelWaitShare * transfer, transfer, slot * leastAccumulators});
@@ -129,8 +130,8 @@ private:
     double setUp = costs.tileCycles + costs.accumulatorCycles * accumulators +
                    (layout.rowStride ? 0 : 3.0 * rows);
     double loops = 1.5 * layout.taps * layout.inputBlocks;
-    return layout.points * calls *
-           (steps * stepCycles(rows) + loops + phases * layout.inputBlocks * setUp);
+    return calls * (layout.points * (steps * stepCycles(rows) + loops) +
+                    layout.sums * phases * layout.inputBlocks * setUp);
   }
 
   double sparseProducts() const {
@@ -153,7 +154,7 @@ private:
       return sparseProducts();
     double shortOnes = layout.shortTiles > 0 ? layout.shortTiles * registerTile(plan.shortRows) : 0;
     return (layout.rowTiles - layout.shortTiles) * registerTile(plan.rows) + shortOnes +
-           costs.panelCycles * phases * panels * layout.points * layout.inputBlocks;
+           costs.panelCycles * phases * panels * layout.sums * layout.inputBlocks;
   }
 
   double filterTraffic() const {
@@ -251,18 +252,19 @@ private:
     return layout.patchPositions * (perPosition + transfer);
   }
 
-  /// The vectors that are written on the way between a tile and its points. `size` is the tile's
-  /// extent for one level of a scheme.
-  double transformWrites(int64_t (WinogradTransforms::*size)() const) const {
-    double elements = layout.points;
+  using Extent = int64_t (WinogradTransforms::*)() const;
+
+  /// The vectors that are written on the way between a tile and its `transformed` form. These are
+  /// their extents for one level of a scheme.
+  double transformWrites(Extent size, Extent transformed = &WinogradTransforms::points) const {
+    double elements = transformed == &WinogradTransforms::sums ? layout.sums : layout.points;
     double writes = 0;
     for (const AxisLayout &axis : layout.axes) {
       for (const WinogradTransforms *level : {axis.scheme.outer, axis.scheme.inner}) {
         if (!level)
           continue;
-        double beyond = std::max(level->points() - 6 * axis.axis.getStride(), int64_t{0});
-        writes += elements * (1 + costs.pointShare * beyond);
-        elements = elements / level->points() * (level->*size)();
+        writes += elements * (1 + costs.pointShare * std::max<double>(level->sums() - 6, 0));
+        elements = elements / (level->*transformed)() * (level->*size)();
       }
     }
     return writes;
@@ -275,7 +277,7 @@ private:
     double slots = costs.inputTransformSlots * layout.gridPositions * std::ceil(inputs / lanes) *
                    transformWrites(&WinogradTransforms::points);
     slots += costs.outputTransformSlots * layout.rows * outputVectors *
-             transformWrites(&WinogradTransforms::tile);
+             transformWrites(&WinogradTransforms::tile, &WinogradTransforms::sums);
     if (plan.transformsFilterLate)
       slots += costs.filterTransformSlots * layout.taps * inputs * outputVectors *
                transformWrites(&WinogradTransforms::window);
@@ -289,7 +291,7 @@ private:
     };
     double elements = -countSharedElements() * std::min(costs.replacedShare, 1.5);
     if (!plan.writesFromRegisters)
-      elements += layout.points * layout.sumPlane *
+      elements += layout.sums * layout.sumPlane *
                   (weigh(layout.outputWidth) + (layout.inputBlocks - 1) * costs.revisitShare);
     if (layout.isWinograd())
       elements += layout.points * layout.gridPlane * layout.inputBlocks * weigh(layout.inputWidth);

@@ -55,6 +55,8 @@ void AxisLayout::layOutTiles(int64_t pattern) {
   phases = scheme.phases;
   window = scheme.window;
   points = scheme.points();
+  sums = scheme.sums();
+  terms = scheme.outer->terms;
   taps = scheme.runs;
   tileTaps = scheme.runTaps();
   filters = axis.getInputDilation();
@@ -113,6 +115,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
     filters *= axis.filters;
     phases *= axis.phases;
     points *= axis.points;
+    sums *= axis.sums;
     taps *= axis.taps;
     tileTaps *= axis.tileTaps;
     tileOutputs *= tile;

@@ -44,6 +44,9 @@ struct AxisLayout {
   /// Winograd's multiplications, and the taps or runs of taps that are summed directly.
   int64_t points = 1;
   int64_t taps;
+  /// What is left of the points after their products, and how many go into each but the last.
+  int64_t sums = 1;
+  int64_t terms = 1;
   /// The taps that go into a transformed tile of the filter.
   int64_t tileTaps = 1;
   /// The phases that Winograd has a filter of their own for.
@@ -97,7 +100,7 @@ struct ConvLayout {
     return plan.algorithm == Algorithm::Depthwise || plan.algorithm == Algorithm::Sliding;
   }
   bool isWinograd() const { return plan.algorithm == Algorithm::Winograd; }
-  /// Whether each point's sums are written over the transformed input of the point before, which
+  /// Whether each sum is written over the transformed input of the point before its first, which
   /// has just been used for the last time, and is still in the cache.
   bool sumsReplaceGrid() const {
     return isWinograd() && inputBlocks == 1 && !plan.transformsFilterLate;
@@ -134,6 +137,7 @@ struct ConvLayout {
   /// Products over all axes.
   int64_t phases = 1;
   int64_t points = 1;
+  int64_t sums = 1;
   int64_t taps = 1;
   int64_t tileTaps = 1;
   int64_t tileOutputs = 1;
@@ -152,7 +156,8 @@ struct ConvLayout {
   int64_t pitch;
   /// If the rows of a block are evenly spaced in the grid, their distance.
   std::optional<int64_t> rowStride;
-  /// How much of the transformed input, the sums and the transformed filter one point uses.
+  /// How much of the transformed input, the sums and the transformed filter one point or
+  /// sum uses.
   int64_t gridPlane;
   int64_t sumPlane;
   int64_t filterPlane;

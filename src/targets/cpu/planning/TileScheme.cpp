@@ -1,7 +1,5 @@
 #include "targets/cpu/planning/TileScheme.h"
 
-#include "support/Integers.h"
-
 namespace faltung::cpu {
 namespace {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/ir/KernelOps.h"
+#include "support/Integers.h"
 #include "targets/cpu/ir/ConvPlan.h"
 #include "targets/cpu/planning/WinogradTransforms.h"
 
@@ -26,6 +27,7 @@ struct TileScheme {
                                         int64_t pattern = NoPattern);
 
   int64_t points() const { return outer->points() * (inner ? inner->points() : 1); }
+  int64_t sums() const { return divideUp(points(), outer->terms); }
   int64_t runTaps() const { return outer->window() * (inner ? inner->window() : 1); }
   double errorGrowth() const { return outer->errorGrowth * (inner ? inner->errorGrowth : 1); }
   /// The algorithms that it has, the outer one first.

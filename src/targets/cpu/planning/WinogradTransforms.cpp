@@ -78,42 +78,33 @@ double findErrorGrowth(const WinogradTransforms &transforms) {
   double growth = 1;
   for (const std::vector<double> &row : transforms.output) {
     double variance = 0;
-    for (size_t point = 0; point < row.size(); ++point)
-      variance += row[point] * row[point] * squaredNorm(transforms.filter[point]) *
+    for (int64_t point = 0; point < transforms.points(); ++point)
+      variance += std::pow(row[point / transforms.terms], 2) * squaredNorm(transforms.filter[point]) *
                   squaredNorm(transforms.input[point]);
     growth = std::max(growth, std::sqrt(variance / static_cast<double>(transforms.window())));
   }
   return growth;
 }
 
-/// A window of one tap needs no interpolation.
-WinogradTransforms scaleEach(int64_t tile) {
-  Matrix identity(tile, std::vector<double>(tile, 0));
-  for (int64_t element = 0; element < tile; ++element)
-    identity[element][element] = 1;
-  return {identity, Matrix(tile, {1.0}), identity};
+/// Puts the row's values in every `stride`th of `width` columns, from `first` on.
+std::vector<double> spread(const std::vector<double> &row, int64_t first, int64_t stride,
+                           int64_t width) {
+  std::vector<double> whole(width, 0);
+  for (int64_t column = first; column < width; column += stride)
+    whole[column] = row[column / stride];
+  return whole;
 }
 
-/// Spreads the rows over every `stride`th of `width` columns, from `first` on.
-void appendSpread(Matrix &whole, const Matrix &part, int64_t first, int64_t stride, int64_t width) {
-  for (const std::vector<double> &row : part) {
-    whole.emplace_back(width, 0);
-    for (size_t column = 0; column < row.size(); ++column)
-      whole.back()[first + column * stride] = row[column];
-  }
-}
-
+/// A set with a tap less is one whose last tap is zero. Only the point at infinity meets the last
+/// element, and its weight is that tap.
 WinogradTransforms deriveStrided(int64_t tile, int64_t window, int64_t stride) {
-  WinogradTransforms result;
-  result.output.resize(tile);
-  for (int64_t first = 0; first < stride; ++first) {
-    int64_t taps = divideUp(window - first, stride);
-    WinogradTransforms part =
-        taps == 1 ? scaleEach(tile) : derive(tile, taps, finitePoints(tile + taps - 1));
-    appendSpread(result.input, part.input, first, stride, (tile - 1) * stride + window);
-    appendSpread(result.filter, part.filter, first, stride, window);
-    for (int64_t element = 0; element < tile; ++element)
-      llvm::append_range(result.output[element], part.output[element]);
+  int64_t taps = divideUp(window, stride);
+  WinogradTransforms set = derive(tile, taps, finitePoints(tile + taps - 1));
+  WinogradTransforms result{.output = set.output, .terms = stride};
+  for (int64_t point = 0; point < (tile - 1) * stride + window; ++point) {
+    int64_t sum = point / stride, first = point % stride;
+    result.input.push_back(spread(set.input[sum], first, stride, (tile - 1) * stride + window));
+    result.filter.push_back(spread(set.filter[sum], first, stride, window));
   }
   result.errorGrowth = findErrorGrowth(result);
   return result;

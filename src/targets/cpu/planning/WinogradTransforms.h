@@ -12,19 +12,23 @@ using Matrix = std::vector<std::vector<double>>;
 /// More dimensions apply one such algorithm along each axis.
 ///
 /// With a stride, the taps that are a stride apart meet elements that are as far apart. Each such
-/// set is a correlation with a shorter window, and has points of its own.
+/// set is a correlation with a shorter window, and has points of its own. All sets interpolate at
+/// the same places, so their products are added up before the output transform: point `p` is a term
+/// of sum `p / terms`. A set with a tap less has no term in the last sum.
 struct WinogradTransforms {
   Matrix input;
   Matrix filter;
   Matrix output;
   /// How much larger rounding errors are than in the direct sum, for independent random operands.
   double errorGrowth = 1;
+  int64_t terms = 1;
 
   int64_t tile() const { return std::ssize(output); }
   int64_t window() const { return std::ssize(filter.front()); }
   /// Of the input. No other side of a matrix is longer.
   int64_t elements() const { return std::ssize(input.front()); }
   int64_t points() const { return std::ssize(input); }
+  int64_t sums() const { return std::ssize(output.front()); }
 };
 
 /// The most multiplications of one correlation. Beyond it, f32 loses too much.
