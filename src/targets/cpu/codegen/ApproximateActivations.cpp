@@ -48,17 +48,16 @@ Numbers overOnePlusExp(Numbers x) {
 
 /// This is erfc(-x).
 Numbers onePlusErf(Numbers x) {
-  // log2(erfc(x)), fitted to the absolute error of erfc. It falls for ever.
-  Numbers logarithm =
-      x.abs().polynomial({-1.62790859f, -0.91841644f, -0.148481503f, 0.0282536447f,
-                          -0.000774811953f, -0.00148919492f, 0.000445389043f, -4.53388129e-05f}) *
-      x.abs();
-  // The lowest exponent makes a zero.
-  logarithm = logarithm.atLeast(-exponentBias);
-  Numbers shifted = logarithm + (rounder + exponentBias);
-  Numbers tail = powerOfTwo(logarithm - (shifted - (rounder + exponentBias))) *
+  // Here the logarithm rounds to the lowest exponent, which makes a zero.
+  Numbers size = x.abs().atMost(7.05f);
+  // log2(erfc(size)) / size, fitted to the absolute error of erfc.
+  Numbers slope =
+      size.polynomial({-1.62790859f, -0.91841644f, -0.148481503f, 0.0282536447f, -0.000774811953f,
+                       -0.00148919492f, 0.000445389043f, -4.53388129e-05f});
+  Numbers shifted = slope.multiplyAdd(size, rounder + exponentBias);
+  Numbers tail = powerOfTwo(slope.multiplyAdd(size, x.splat(rounder + exponentBias) - shifted)) *
                  (shifted.toBits() << mantissaBits).fromBits();
-  return (x < 0.0f).select(tail, x.splat(2.0f) - tail);
+  return x.hasSignBit().select(tail, x.splat(2.0f) - tail);
 }
 
 /// The `Function` in `1 + Function(x)`, if nothing else reads it.

@@ -44,7 +44,7 @@ void interleaveChains(Function &function, int64_t vectorBytes) {
     if (!call || call->getIntrinsicID() != Intrinsic::fmuladd)
       continue;
     uint64_t bytes = call->getType()->getPrimitiveSizeInBits().getFixedValue() / 8;
-    for (unsigned registers : {2, 4})
+    for (unsigned registers : {2, 4, 6})
       if (std::cmp_equal(bytes, registers * vectorBytes))
         tie(call, registers);
   }

@@ -86,7 +86,7 @@ Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
 
 int64_t ConvTask::chooseLanes(Region &region, Index channels, int64_t least) const {
   if (isLongChain(region))
-    for (int64_t lanes : {4 * layout.plan.lanes, 2 * layout.plan.lanes})
+    for (int64_t lanes : {6 * layout.plan.lanes, 4 * layout.plan.lanes, 2 * layout.plan.lanes})
       if (kernel.space.simplify(channels % lanes) == 0)
         return lanes;
   return least;

@@ -33,6 +33,7 @@ public:
       auto emitRun = [&](bool whole) {
         isWhole = whole;
         kernel.loopOverLanes(task.outputs, plan.columns, [&](Index inBlock, const Lanes &used) {
+          prefetchRun(first, inBlock - used.index);
           write(first, inBlock, sumRun(first, inBlock, used), used);
         });
       };
@@ -43,6 +44,17 @@ public:
   }
 
 private:
+  /// The results' lines may be in another core's cache, and a store cannot start to get them early.
+  void prefetchRun(ArrayRef<Index> first, Index inBlock) {
+    SmallVector<Index> positions(first);
+    kernel.when(kernel.isWithin(inBlock % lineElements, plan.columns), [&] {
+      for (int64_t row = 0; row < plan.rows; ++row) {
+        task.prefetchResult(positions, inBlock + 2 * lineElements, 1);
+        positions.back() = positions.back() + 1;
+      }
+    });
+  }
+
   Values sumRun(ArrayRef<Index> first, Index inBlock, const Lanes &used) {
     SmallVector<int64_t> windows = layout.collect(&AxisLayout::taps);
     auto outerTaps = llvm::map_to_vector(ArrayRef(windows).drop_back(),
