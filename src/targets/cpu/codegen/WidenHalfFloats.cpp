@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -17,6 +18,22 @@ bool isHalf(Type type) { return isBfloat(type) || getElementTypeOrSelf(type).isF
 Type withElement(Type type, Type element) {
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.clone(element) : element;
+}
+
+/// Whether an f32 is one of some bf16 numbers that were widened, as after a clamp.
+bool isExactBfloat(Value x, int64_t depth = 4) {
+  Operation *op = x.getDefiningOp();
+  if (APFloat number(0.0F); matchPattern(x, m_ConstantFloat(&number)))
+    return number.bitcastToAPInt().countr_zero() >= 16;
+  if (APInt count; isa_and_present<arith::BitcastOp>(op))
+    return matchPattern(op->getOperand(0),
+                        m_Op<arith::ShLIOp>(matchers::m_Any(), m_ConstantInt(&count))) &&
+           count == 16;
+  return depth > 0 &&
+         isa_and_present<arith::MaximumFOp, arith::MinimumFOp, arith::NegFOp, math::AbsFOp,
+                         arith::SelectOp, vector::BroadcastOp>(op) &&
+         llvm::all_of(op->getOperands().drop_front(isa<arith::SelectOp>(op) ? 1 : 0),
+                      [&](Value operand) { return isExactBfloat(operand, depth - 1); });
 }
 
 class Widener {
@@ -72,12 +89,18 @@ private:
 
   Value roundToBfloat(Value x) {
     Value bits = castTo<arith::BitcastOp>(x, builder.getI32Type());
+    if (isExactBfloat(x))
+      return takeHighHalf(bits);
     Value isOdd = apply<arith::AndIOp>(apply<arith::ShRUIOp>(bits, 16), 1);
     Value rounded = arith::AddIOp::create(builder, apply<arith::AddIOp>(bits, 0x7fff), isOdd);
     Value isNan = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, x, x);
-    Value quiet = apply<arith::OrIOp>(bits, 0x400000);
-    bits = apply<arith::ShRUIOp>(arith::SelectOp::create(builder, isNan, quiet, rounded), 16);
-    bits = castTo<arith::TruncIOp>(bits, builder.getI16Type());
+    // A NaN could carry into the sign, or be cut to an infinity. All ones are a NaN too.
+    Value ones = castTo<arith::ExtSIOp>(isNan, builder.getI32Type());
+    return takeHighHalf(arith::OrIOp::create(builder, rounded, ones));
+  }
+
+  Value takeHighHalf(Value bits) {
+    bits = castTo<arith::TruncIOp>(apply<arith::ShRUIOp>(bits, 16), builder.getI16Type());
     return castTo<arith::BitcastOp>(bits, builder.getBF16Type());
   }
 

@@ -173,7 +173,7 @@ private:
   void checkPacked(const ConvLayout &layout, ShapedType packed) {
     Type type = packed.getElementType();
     require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
-    require(type.isF32() || !plan.skipsZeros(), "sparse_columns is for f32, not for ", type);
+    require(type.isF32() || isHalf(type) || !plan.skipsZeros(), "sparse_columns is for sums in f32, not in ", type);
     require(type.isF32() || type.isF64() || isHalf(type) || type.isSignlessInteger(32) ||
                 type.isSignlessInteger(64),
             "a filter is not packed as ", type);

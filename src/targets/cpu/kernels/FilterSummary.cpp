@@ -2,6 +2,8 @@
 
 #include "targets/cpu/kernels/Generators.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 #include <bit>
 
 using namespace mlir;
@@ -96,28 +98,30 @@ Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, Value pac
 
 void emitPanelSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index panel) {
   Lanes all = kernel.allLanes(layout.plan.lanes);
+  Type f32 = kernel.builder.getF32Type(), type = getElementTypeOrSelf(packed);
   auto include = [&](ArrayRef<Index> vector, ValueRange largest) -> Values {
     Index at = panel * layout.panelElements + vector.front() * all.count + all.index;
-    return {kernel.create<arith::MaxSIOp>(largest.front(),
-                                          magnitudeBits(kernel, kernel.load(packed, at, all)))};
+    Value weights = kernel.convertFactor(kernel.load(packed, at, all), f32, /*isUnsigned=*/false);
+    return {kernel.create<arith::MaxSIOp>(largest.front(), magnitudeBits(kernel, weights))};
   };
   Values largest = kernel.fold(kernel.constant(layout.panelElements / all.count),
                                splat(kernel, 0, all.count), include);
   Value bits = combineLanes(kernel, arith::AtomicRMWKind::maxs, largest.front());
-  kernel.store(kernel.create<arith::BitcastOp>(kernel.builder.getF32Type(), bits), packed,
+  Value weight = kernel.create<arith::BitcastOp>(f32, bits);
+  kernel.store(type == f32 ? weight : kernel.create<arith::TruncFOp>(type, weight), packed,
                panel + layout.packedElements, kernel.allLanes(1));
 }
 
 Value emitFiniteCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab) {
-  auto include = [&](ArrayRef<Index> panel, ValueRange largest) -> Values {
-    Value weight = kernel.load(packed, slab * layout.panels + panel.front() + layout.packedElements,
-                               kernel.allLanes(1));
-    return {kernel.create<arith::MaxSIOp>(
-        largest.front(), kernel.create<arith::BitcastOp>(largest.front().getType(), weight))};
+  Value infinity = kernel.create<arith::ConstantOp>(
+      kernel.builder.getFloatAttr(getElementTypeOrSelf(packed), INFINITY));
+  auto include = [&](ArrayRef<Index> panel, ValueRange known) -> Values {
+    Value largest = kernel.load(
+        packed, slab * layout.panels + panel.front() + layout.packedElements, kernel.allLanes(1));
+    return {kernel.create<arith::AndIOp>(
+        known.front(), kernel.create<arith::CmpFOp>(arith::CmpFPredicate::OLT, largest, infinity))};
   };
-  Values largest = kernel.fold(kernel.constant(layout.panels), splat(kernel, 0, 1), include);
-  return kernel.create<arith::CmpIOp>(arith::CmpIPredicate::slt, largest.front(),
-                                      splat(kernel, std::bit_cast<int32_t>(INFINITY), 1));
+  return kernel.fold(kernel.constant(layout.panels), {kernel.create<arith::ConstantIntOp>(1, 1)}, include).front();
 }
 
 } // namespace faltung::cpu

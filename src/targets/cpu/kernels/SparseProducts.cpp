@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -81,6 +82,24 @@ Value SparseProducts::findWord(Index inputs) const {
              : kernel.create<arith::ExtUIOp>(kernel.builder.getI64Type(), bits);
 }
 
+StridedView SparseProducts::viewPiece(Index offset) const {
+  StridedView packed{&kernel, products.filter, offset,
+                     kernel.constants({layout.panelElements, plan.columns})};
+  Type type = task.conv.getSumType();
+  if (getElementTypeOrSelf(packed.buffer) == type)
+    return packed;
+  std::array extents = {plan.sparseColumns / plan.columns, plan.sparseDepth};
+  StridedView wide = StridedView::dense(
+      kernel, kernel.allocate(type, plan.sparseDepth * plan.sparseColumns), extents, plan.columns);
+  Lanes all = kernel.allLanes(plan.columns);
+  kernel.nest(extents, [&](ArrayRef<Index> row) {
+    Value half = kernel.load(packed.buffer, packed.at(row) + all.index, all);
+    kernel.store(kernel.convertFactor(half, type, /*isUnsigned=*/false), wide.buffer,
+                 wide.at(row) + all.index, all);
+  });
+  return wide;
+}
+
 void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) const {
   int64_t panels = plan.sparseColumns / plan.columns;
   Index inPanel = kernel.name(weightsOf(piece));
@@ -100,6 +119,7 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
   Index share = kernel.seal(kernel.divide(kernel.constant(length), task.rows));
   int64_t mostShare = divideUp(length, divideUp(2 * layout.rows, 3));
 
+  StridedView view = viewPiece(weights);
   kernel.loop(task.rows, [&](Index row) {
     auto tileOf = [&](int64_t panel) {
       return kernel.tileAt(products.sums,
@@ -123,13 +143,13 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
               mostShare, 0, 1, /*decompose=*/false),
           /*locality=*/2);
     Values sums = addRow(kernel.load(words, firstWord + row, kernel.allLanes(1)),
-                         inputs + offsetOf(row), weights, kernel.branch(continues, load, zero));
+                         inputs + offsetOf(row), view, kernel.branch(continues, load, zero));
     for (int64_t panel : llvm::seq(panels))
       kernel.create<tile::StoreOp>(sums[panel], tileOf(panel));
   });
 }
 
-Values SparseProducts::addRow(Value word, Index inputs, Index weights, ValueRange sums) const {
+Values SparseProducts::addRow(Value word, Index inputs, const StridedView &weights, ValueRange sums) const {
   Values initial(sums);
   initial.push_back(word);
   auto step = [&](ArrayRef<Index>, ValueRange carried) {
@@ -140,9 +160,8 @@ Values SparseProducts::addRow(Value word, Index inputs, Index weights, ValueRang
     Value input =
         kernel.create<tile::LoadOp>(kernel.tileAt(products.grid.buffer, inputs + channel, 1, 1));
     for (auto [panel, sum] : llvm::enumerate(MutableArrayRef(next).drop_back())) {
-      Index at =
-          weights + channel * plan.columns + static_cast<int64_t>(panel) * layout.panelElements;
-      Value row = kernel.create<tile::LoadOp>(kernel.tileAt(products.filter, at, 1, plan.columns));
+      Index at = weights.at({kernel.constant(static_cast<int64_t>(panel)), channel});
+      Value row = kernel.create<tile::LoadOp>(kernel.tileAt(weights.buffer, at, 1, plan.columns));
       sum = kernel.create<tile::MacOp>(sum.getType(), input, row, sum);
     }
     Value one = kernel.create<arith::ConstantIntOp>(rest.getType(), 1);

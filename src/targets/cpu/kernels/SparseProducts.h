@@ -30,8 +30,10 @@ private:
   Index weightsOf(llvm::ArrayRef<Index> piece) const;
   Index offsetOf(Index row) const;
   mlir::Value findWord(Index inputs) const;
+  /// By panel and channel. Half floats are widened here, once for all rows.
+  StridedView viewPiece(Index offset) const;
   void addPiece(llvm::ArrayRef<Index> piece, Index slab, Index strip) const;
-  Values addRow(mlir::Value word, Index inputs, Index weights, mlir::ValueRange sums) const;
+  Values addRow(mlir::Value word, Index inputs, const StridedView &weights, mlir::ValueRange sums) const;
 
   const ConvTask &task;
   KernelBuilder &kernel;

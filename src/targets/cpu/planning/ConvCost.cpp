@@ -144,7 +144,7 @@ private:
       density *= 1 - sharePadded(along.axis);
     double perRow = density * depth * slot * (vectors + 1) * costs.sparseSlots +
                     costs.tileCycles + 2 * costs.accumulatorCycles * vectors;
-    double perPiece = depth * plan.sparseColumns * weightBytes / costs.secondLevelRate;
+    double perPiece = depth * plan.sparseColumns * bytes / costs.secondLevelRate;
     double perWord = costs.positionCycles + depth / lanes;
     return pieces * (layout.rows * perWord + strips * (layout.rows * perRow + perPiece));
   }

@@ -20,7 +20,7 @@ struct ConvProblem {
   MemoryOrder inputOrder = MemoryOrder::ChannelsLast;
   MemoryOrder resultOrder = MemoryOrder::ChannelsLast;
   bool isInputPlain = false;
-  /// As `hasRectifiedInput` gives it, where the sums and the weights are f32.
+  /// As `hasRectifiedInput` gives it, where the sums are f32.
   bool expectsZeros = false;
   /// As `findPatterns` gives them.
   llvm::SmallVector<int64_t, 4> patterns;
