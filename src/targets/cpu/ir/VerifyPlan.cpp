@@ -117,7 +117,8 @@ private:
     require(plan.inputBlock % plan.lanes == 0 || (plan.inputBlock == inputs && !needsWholeVectors),
             "input_block must be a multiple of lanes");
     most = roundUp(outputs, std::max(plan.columns, plan.sparseColumns));
-    require(plan.outputBlock <= most || isa<PackFilterOp>(op), "output_block is more than ", most);
+    // A filter is packed without regard to the width of the rows that skip zeros.
+    require(plan.outputBlock <= most || (plan.skipsZeros() && isa<PackFilterOp>(op)), "output_block is more than ", most);
     require(plan.outputBlock % plan.columns == 0, "output_block must be a multiple of columns");
     require(!is(Algorithm::InnerProduct) || plan.outputBlock == outputs,
             "an inner product has one block of output channels");

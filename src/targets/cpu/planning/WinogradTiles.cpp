@@ -9,8 +9,10 @@ using namespace faltung::kernel;
 namespace faltung::cpu {
 namespace {
 
-/// Keeps a layer's error several times below 1e-4 of its largest result.
-constexpr double maxErrorGrowth = 40;
+/// These keep a layer's error several times below 1e-4 of its largest result. It grows about with
+/// the root of the input channels too, so a layer with few stays below a wide one.
+constexpr double maxErrorGrowth = 40, maxNarrowErrorGrowth = 55;
+constexpr int64_t maxNarrowChannels = 128;
 /// For each number of transformed axes. Permutations of one tile rank alike here but suit the
 /// caches differently, so these are many.
 constexpr size_t maxTiles = 20;
@@ -51,16 +53,16 @@ Candidate prepend(AxisAttr axis, int64_t pattern, int64_t size, Candidate candid
 }
 
 /// The cheapest first.
-SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> patterns) {
+SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> patterns, double mostGrowth) {
   if (axes.empty())
     return {Candidate()};
   SmallVector<Candidate> candidates;
   int64_t pattern = patterns.empty() ? 1 : patterns.consume_front();
   SmallVector<int64_t> sizes = listSizes(axes.front());
-  for (const Candidate &inner : listCandidates(axes.drop_front(), patterns))
+  for (const Candidate &inner : listCandidates(axes.drop_front(), patterns, mostGrowth))
     for (int64_t size : sizes)
       if (Candidate next = prepend(axes.front(), pattern, size, inner);
-          next.errorGrowth <= maxErrorGrowth)
+          next.errorGrowth <= mostGrowth)
         candidates.push_back(next);
   sortStably(candidates, [](auto &a, auto &b) { return a.cost() < b.cost(); });
   candidates.truncate(std::min(candidates.size(), maxPartialTiles));
@@ -72,7 +74,9 @@ SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t>
 SmallVector<WinogradTile> listWinogradTiles(GeometryAttr geometry, ArrayRef<int64_t> patterns) {
   SmallVector<WinogradTile> tiles;
   SmallVector<size_t> taken(geometry.getAxes().size() + 1);
-  for (const Candidate &candidate : listCandidates(geometry.getAxes(), patterns)) {
+  double mostGrowth =
+      geometry.getInputChannels() <= maxNarrowChannels ? maxNarrowErrorGrowth : maxErrorGrowth;
+  for (const Candidate &candidate : listCandidates(geometry.getAxes(), patterns, mostGrowth)) {
     size_t transformed = candidate.tile.size() - llvm::count(candidate.tile, 1);
     if (transformed > 0 && taken[transformed]++ < maxTiles)
       tiles.push_back(candidate.tile);

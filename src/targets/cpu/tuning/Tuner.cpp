@@ -44,6 +44,8 @@ SmallVector<ConvPlan, 0> listCandidates(ConvOp conv, const ConvProblem &problem,
   for (const RatedPlan &rated : plans) {
     if (rated.cycles > hopelessRatio * plans.front().cycles || candidates.size() == mostTimed)
       break;
+    if (rated.plan.skipsZeros())
+      continue;
     if (!methods.insert(rated.plan.describeMethod()).second && candidates.size() > cheapestTimed)
       continue;
     ConvPlan plan = fitPlan(conv, problem, cpu, rated.plan).plan;
@@ -119,6 +121,10 @@ FailureOr<Tuner::Times> Tuner::findTimes(ConvOp conv, const ConvProblem &problem
 
 FailureOr<ConvPlan> Tuner::choose(ConvOp conv, const ConvProblem &problem, const ConvPlan &planned,
                                   std::vector<std::string> &reasons) {
+  if (planned.skipsZeros()) {
+    reasons.emplace_back("not tuned: its time depends on the zeros in its real input");
+    return planned;
+  }
   FailureOr<Times> times = findTimes(conv, problem, planned);
   if (failed(times))
     return failure();
