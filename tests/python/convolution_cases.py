@@ -155,4 +155,4 @@ def module_of(cases, method=None):
 
 def method_of(layer):
     """The algorithm and the short cuts of a layer that `inspect` reports, as `cpu.method` spells them."""
-    return re.sub(r",? [\dx]+\b", "", layer["algorithm"]).replace("matrix product", "direct")
+    return re.sub(r"(,| or)? [\dx]+\b", "", layer["algorithm"]).replace("matrix product", "direct")

@@ -28,11 +28,11 @@ constexpr int64_t leastProducts = 3'000'000'000, mostCopies = 40;
 
 constexpr StringLiteral usualLayers[] = {
     // 3D U-Nets
-    "32 32 96x96x96 3x3x3 relu", "64 32 64x96x96 3x3x3 relu", "64 64 48x48x48 3x3x3 relu",
-    "128 64 48x48x48 3x3x3 relu", "128 128 24x24x24 3x3x3 relu", "512 256 12x12x12 3x3x3 relu",
-    "256 256 12x12x12 3x3x3 relu", "320 320 6x6x6 3x3x3 relu", "32 64 64x96x96 3x3x3 stride=2 relu",
-    "64 128 48x48x48 3x3x3 stride=2 relu", "128 256 24x24x24 3x3x3 stride=2 relu",
-    "64 32 48x48x48 2x2x2 transposed=2 relu",
+    "32 32 96x96x96 3x3x3 leaky", "64 32 64x96x96 3x3x3 leaky", "64 64 48x48x48 3x3x3 leaky",
+    "128 64 48x48x48 3x3x3 leaky", "128 128 24x24x24 3x3x3 leaky", "512 256 12x12x12 3x3x3 leaky",
+    "256 256 12x12x12 3x3x3 leaky", "320 320 6x6x6 3x3x3 leaky",
+    "32 64 64x96x96 3x3x3 stride=2 leaky", "64 128 48x48x48 3x3x3 stride=2 leaky",
+    "128 256 24x24x24 3x3x3 stride=2 leaky", "64 32 48x48x48 2x2x2 transposed=2 leaky",
     // Video
     "128 128 12x96x96 3x3x3 silu", "256 256 12x48x48 3x3x3 silu", "512 512 6x24x24 3x3x3",
     "768 768 2x12x12 3x3x3", "96 96 4x96x96 3x3x3 silu", "384 384 2x24x24 3x3x3",
@@ -45,9 +45,11 @@ constexpr StringLiteral usualLayers[] = {
     "256 256 33x33 3x3 dilation=4", "128 64 64x64 4x4 transposed=2",
     // Matrix products
     "64 256 3136 1", "1024 256 196 1", "512 2048 49 1", "384 1536 1500 1", "24 144 3136 1",
+    // With zeros to skip
+    "64 256 3136 1 relu", "1024 256 196 1 relu", "256 256 28x28 3x3 stride=2 relu",
     // Sound
-    "32 32 102400 3 relu", "32 32 102400 11 dilation=3 relu", "64 64 25600 7 relu",
-    "128 128 6400 11 dilation=5 relu", "256 256 1600 7 relu", "128 64 6400 8 transposed=4 relu"};
+    "32 32 102400 3 leaky", "32 32 102400 11 dilation=3 leaky", "64 64 25600 7 leaky",
+    "128 128 6400 11 dilation=5 leaky", "256 256 1600 7 leaky", "128 64 6400 8 transposed=4 leaky"};
 
 struct Description {
   int64_t inputs = 0, outputs = 0, stride = 1, dilation = 1, gap = 1;
@@ -80,7 +82,7 @@ std::optional<Description> describe(StringRef text) {
       layer.dilation = number(word);
     else if (word.consume_front("transposed="))
       layer.gap = number(word);
-    else if (word == "relu" || word == "silu")
+    else if (word == "leaky" || word == "relu" || word == "silu")
       layer.activation = word;
     else
       isValid = false;
@@ -122,9 +124,15 @@ std::string writeActivation(StringRef kind, int64_t copy, StringRef type) {
                           "%a{0} = stablehlo.multiply %s{0}, %l{0} : {1}\n",
                           copy, type)
                       .str();
-  if (kind == "relu")
+  if (kind == "leaky")
     return text + formatv("%s{0} = stablehlo.multiply %x, %c{0} : {1}\n%a{0} = stablehlo.maximum "
                           "%x, %s{0} : {1}\n",
+                          copy, type)
+                      .str();
+  if (kind == "relu")
+    return text + formatv("%s{0} = stablehlo.multiply %x, %c{0} : {1}\n"
+                          "%z{0} = stablehlo.constant dense<0.0> : {1}\n"
+                          "%a{0} = stablehlo.maximum %s{0}, %z{0} : {1}\n",
                           copy, type)
                       .str();
   return formatv("%a{0} = stablehlo.convert %x : {1}\n", copy, type);

@@ -6,8 +6,8 @@
 namespace faltung::fit {
 
 /// A channels-last f32 layer, padded to keep its size, as "INPUTS OUTPUTS SIZE WINDOW [OPTION...]".
-/// For example "64 128 16x56x56 3x3x3 stride=2 silu". The other options are dilation=N and
-/// transposed=N.
+/// For example "64 128 16x56x56 3x3x3 stride=2 silu". The other options are dilation=N,
+/// transposed=N, and the activations relu and leaky.
 class Specimen {
 public:
   /// Throws a runtime::Error if the text is not of that form.

@@ -300,3 +300,39 @@ func.func @main(%w: tensor<3x8x8xf32>) {
   }
   return
 }
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: sparse_columns and sparse_depth go together}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, sparse_columns = 8>} -> tensor<193xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: sparse_columns is for direct, without planar_patch and writes_from_registers}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, sparse_columns = 8, sparse_depth = 8, writes_from_registers>} -> tensor<193xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: sparse_columns must be up to 32 vectors in whole panels, and divide output_block}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, sparse_columns = 12, sparse_depth = 8>} -> tensor<193xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: sparse_depth must be at most 64, and divide input_block and the input channels}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, sparse_columns = 8, sparse_depth = 3>} -> tensor<193xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}

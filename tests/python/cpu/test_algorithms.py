@@ -24,6 +24,7 @@ CASES = {
         Convolution([padded(9, stride=2), padded(12), padded(12)], inputs=32, outputs=32),
         Convolution([padded(19), padded(22)], 1, 48, 40, layouts=CHANNELS_FIRST),
         Convolution([padded(47, stride=2)] * 2, inputs=300, outputs=130),
+        Convolution([padded(n, stride=2) for n in (23, 24, 33)], inputs=32, outputs=64),
         Convolution([padded(1003, 11, filter_dilation=3, reversed=True)], inputs=150, outputs=70),
         Convolution([padded(301, 16, input_dilation=8)], inputs=150, outputs=128),
     ],

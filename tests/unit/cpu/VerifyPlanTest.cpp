@@ -43,6 +43,7 @@ TEST(VerifyPlan, AcceptsAllThatThePlannerLists) {
   OpBuilder builder(&context);
   Drawer drawer(&context);
   std::set<Algorithm> seen;
+  int sparsePlans = 0;
   for (int trial = 0; trial < 120; ++trial) {
     FloatType type =
         drawer.pick({0, 0, 1}) ? FloatType(builder.getF64Type()) : builder.getF32Type();
@@ -51,6 +52,7 @@ TEST(VerifyPlan, AcceptsAllThatThePlannerLists) {
                         .elementBytes = getStorageBytes(type),
                         .inputOrder = order,
                         .isInputPlain = order == MemoryOrder::ChannelsLast,
+                        .expectsZeros = type.isF32(),
                         .allowsWinograd = type.isF32()};
     CpuDescription cpu = *findCpu(std::array{"x86-64-v2", "x86-64-v3", "x86-64-v4"}[trial % 3]);
     for (const RatedPlan &rated : listPlans(problem, cpu)) {
@@ -61,9 +63,11 @@ TEST(VerifyPlan, AcceptsAllThatThePlannerLists) {
                                               problem.geometry, false, plan);
       ASSERT_TRUE(succeeded(plan.verifyUse(*pack))) << trial << ": " << rated.plan.describe();
       seen.insert(rated.plan.algorithm);
+      sparsePlans += rated.plan.skipsZeros() ? 1 : 0;
     }
   }
   EXPECT_EQ(seen.size(), 5U);
+  EXPECT_GT(sparsePlans, 0);
 }
 
 } // namespace

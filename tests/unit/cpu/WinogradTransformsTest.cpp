@@ -15,7 +15,7 @@ void expectCorrelation(const WinogradTransforms &t, int64_t stride) {
     int64_t element = pair / t.tile() / t.window();
     double sum = 0;
     for (int64_t point = 0; point < t.points(); ++point)
-      sum += t.output[output][point] * t.filter[point][tap] * t.input[point][element];
+      sum += t.output[output][point / t.terms] * t.filter[point][tap] * t.input[point][element];
     EXPECT_NEAR(sum, element == output * stride + tap ? 1 : 0, 1e-12)
         << t.tile() << " " << t.window() << " " << stride;
   }
@@ -29,6 +29,12 @@ TEST(WinogradTransforms, EachComputesACorrelation) {
         expectCorrelation(*findWinogradTransforms(tile, window, stride), stride);
     }
   }
+}
+
+TEST(WinogradTransforms, TheSetsOfAStrideShareTheirSums) {
+  const WinogradTransforms &t = *findWinogradTransforms(4, 3, 2);
+  EXPECT_EQ(t.points(), 9);
+  EXPECT_EQ(t.sums(), 5);
 }
 
 TEST(WinogradTransforms, PairedOnesNeedAPointLess) {

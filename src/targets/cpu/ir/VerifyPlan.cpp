@@ -118,7 +118,8 @@ private:
             "input_block must be a multiple of lanes");
     most = roundUp(outputs, std::max(plan.columns, plan.sparseColumns));
     // A filter is packed without regard to the width of the rows that skip zeros.
-    require(plan.outputBlock <= most || (plan.skipsZeros() && isa<PackFilterOp>(op)), "output_block is more than ", most);
+    require(plan.outputBlock <= most || (plan.skipsZeros() && isa<PackFilterOp>(op)),
+            "output_block is more than ", most);
     require(plan.outputBlock % plan.columns == 0, "output_block must be a multiple of columns");
     require(!is(Algorithm::InnerProduct) || plan.outputBlock == outputs,
             "an inner product has one block of output channels");
@@ -174,7 +175,8 @@ private:
   void checkPacked(const ConvLayout &layout, ShapedType packed) {
     Type type = packed.getElementType();
     require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
-    require(type.isF32() || isHalf(type) || !plan.skipsZeros(), "sparse_columns is for sums in f32, not in ", type);
+    require(type.isF32() || isHalf(type) || !plan.skipsZeros(),
+            "sparse_columns is for sums in f32, not in ", type);
     require(type.isF32() || type.isF64() || isHalf(type) || type.isSignlessInteger(32) ||
                 type.isSignlessInteger(64),
             "a filter is not packed as ", type);

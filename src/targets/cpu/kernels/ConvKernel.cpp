@@ -76,7 +76,9 @@ private:
     SparseProducts sparse(task, products);
     Value isTaken = kernel.create<arith::AndIOp>(
         sparse.pays(), emitFiniteCheck(kernel, layout, packed, slabOf(block)));
-    kernel.when(isTaken, [&] { sparse.emit(slabOf(block) * layout.slabElements); }, [&] { addProducts(block); });
+    kernel.when(
+        isTaken, [&] { sparse.emit(slabOf(block) * layout.slabElements); },
+        [&] { addProducts(block); });
   }
 
   void generateWinograd() {
@@ -228,8 +230,8 @@ private:
           // After its last panel, a term goes on with its like in the next sum.
           Index skipped = kernel.multiply(step - 1, (at[1] + 1).floorDiv(layout.panels));
           return Term{.filterOffset = offset,
-                      .upcoming =
-                          spanPacked(offset + (skipped * layout.panels + 1) * layout.panelElements)};
+                      .upcoming = spanPacked(offset +
+                                             (skipped * layout.panels + 1) * layout.panelElements)};
         });
       });
       return;
@@ -252,13 +254,13 @@ private:
       Index next = kernel.seal(plainOf(nextBlock, nextPanel).offset);
       kernel.loop(layout.sums, [&](Index sum) {
         multiply(block, sum, panel, [&](Index point, Index) {
-          return Term{
-              .filterOffset = point * layout.filterPlane,
-              .upcoming = inPlace
-                              ? inPlace->spanPart(
-                                    phase.filter, task.firstOutput + nextPanel * plan.columns,
-                                    nextBlock * plan.inputBlock, point, task.rowTiles, fewRowTiles)
-                              : spanPacked(next + point * filterShare)};
+          return Term{.filterOffset = point * layout.filterPlane,
+                      .upcoming =
+                          inPlace ? inPlace->spanPart(phase.filter,
+                                                      task.firstOutput + nextPanel * plan.columns,
+                                                      nextBlock * plan.inputBlock, point,
+                                                      task.rowTiles, fewRowTiles)
+                                  : spanPacked(next + point * filterShare)};
         });
       });
     });
@@ -324,7 +326,8 @@ private:
 
   void writeTiles(WinogradGuard &guard, Value usesWinograd) {
     StridedView from = StridedView::dense(
-        kernel, sums, layout.sumsReplaceGrid() ? points : layout.collect(&AxisLayout::sums), room.sumPlane);
+        kernel, sums, layout.sumsReplaceGrid() ? points : layout.collect(&AxisLayout::sums),
+        room.sumPlane);
     for (auto [stride, along] : llvm::zip_equal(from.strides, layout.axes))
       stride = stride * (layout.sumsReplaceGrid() ? along.terms : 1);
     from.prefetchDistance = plan.streamsTiles ? room.sumPitch : 0;

@@ -141,8 +141,8 @@ private:
       return along.isPatchPerTap ? along.inputPerStep : along.spacing;
     };
     if (!hasRows(2)) {
-      positions.back() = positions.back() + stepOf(layout.axes.back()) *
-                                                divideUp(prefetchedElements, layout.pitch);
+      positions.back() = positions.back() +
+                         stepOf(layout.axes.back()) * divideUp(prefetchedElements, layout.pitch);
     } else {
       size_t row = positions.size() - 2;
       int64_t step = stepOf(layout.axes[row]);

@@ -17,7 +17,7 @@ public:
   ProductEmitter(const ConvTask &task, const Products &products)
       : task(task), kernel(task.kernel), layout(task.layout), room(task.room), plan(layout.plan),
         products(products), type(task.conv.getSumType()), grid(products.grid),
- taps(task, products.phases) {}
+        taps(task, products.phases) {}
 
   void emit() {
     Index tallTiles = kernel.assume(task.rowTiles - task.shortTiles, room.rows + 1);
@@ -63,8 +63,8 @@ private:
     return kernel.convertFactor(weights, type, /*isUnsigned=*/false);
   }
 
-  /// Runs over the terms, the taps and the channels, `stride` at a time. The body is given the distance
-  /// in the grid and the number of the filter's row.
+  /// Runs over the terms, the taps and the channels, `stride` at a time. The body is given the
+  /// distance in the grid and the number of the filter's row.
   Values sumOverTaps(int64_t stride, ValueRange initial,
                      function_ref<Values(Index, Index, ValueRange)> body) {
     SmallVector<Index> counts = taps.getCounts();

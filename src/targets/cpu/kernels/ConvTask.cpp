@@ -116,8 +116,9 @@ Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes 
 }
 
 void ConvTask::prefetchInput(ArrayRef<Index> positions, Index channel, int64_t channels) const {
-  emitPrefetches(kernel, conv.getInput(), regionIndices(*this, positions, &TaskAxis::input, channel),
-                 positions.size(), {}, channels);
+  emitPrefetches(kernel, conv.getInput(),
+                 regionIndices(*this, positions, &TaskAxis::input, channel), positions.size(), {},
+                 channels);
 }
 
 Values ConvTask::storeResult(ArrayRef<Index> positions, Index inBlock, Value sum,

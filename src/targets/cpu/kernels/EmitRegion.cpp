@@ -75,7 +75,9 @@ public:
       } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
         prefetch(store.getMemRef(), store.getIndices().front(), /*isWrite=*/true);
       } else if (auto branch = dyn_cast<scf::IfOp>(op); branch && isKnown(branch.getCondition())) {
-        auto enter = [&](Region &side) { RegionEmitter(*this).emitPrefetches(side, whole, moving, elements); };
+        auto enter = [&](Region &side) {
+          RegionEmitter(*this).emitPrefetches(side, whole, moving, elements);
+        };
         kernel.when(
             valueOf(branch.getCondition()), [&] { enter(branch.getThenRegion()); },
             [&] { enter(branch.getElseRegion()); });

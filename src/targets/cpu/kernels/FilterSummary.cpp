@@ -121,7 +121,9 @@ Value emitFiniteCheck(KernelBuilder &kernel, const ConvLayout &layout, Value pac
     return {kernel.create<arith::AndIOp>(
         known.front(), kernel.create<arith::CmpFOp>(arith::CmpFPredicate::OLT, largest, infinity))};
   };
-  return kernel.fold(kernel.constant(layout.panels), {kernel.create<arith::ConstantIntOp>(1, 1)}, include).front();
+  return kernel
+      .fold(kernel.constant(layout.panels), {kernel.create<arith::ConstantIntOp>(1, 1)}, include)
+      .front();
 }
 
 } // namespace faltung::cpu

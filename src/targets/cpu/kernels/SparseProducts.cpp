@@ -114,8 +114,9 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
 
   // The rows share the fetching of the next piece, which after a panel's last is the next strip's.
   int64_t length = plan.sparseDepth * plan.columns;
-  Index next = kernel.seal(weights + length + (inPanel + length).floorDiv(layout.panelElements) *
-                                                  (panels - 1) * layout.panelElements);
+  Index next = kernel.seal(weights + length +
+                           (inPanel + length).floorDiv(layout.panelElements) * (panels - 1) *
+                               layout.panelElements);
   Index share = kernel.seal(kernel.divide(kernel.constant(length), task.rows));
   int64_t mostShare = divideUp(length, divideUp(2 * layout.rows, 3));
 
@@ -133,7 +134,8 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
       });
     };
     auto zero = [&] {
-      return Values(panels, kernel.zero(VectorType::get({1, plan.columns}, task.conv.getSumType())));
+      return Values(panels,
+                    kernel.zero(VectorType::get({1, plan.columns}, task.conv.getSumType())));
     };
     for (int64_t panel = 0; plan.streamsFilter && panel < panels; ++panel)
       kernel.create<tile::PrefetchOp>(
@@ -149,7 +151,8 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
   });
 }
 
-Values SparseProducts::addRow(Value word, Index inputs, const StridedView &weights, ValueRange sums) const {
+Values SparseProducts::addRow(Value word, Index inputs, const StridedView &weights,
+                              ValueRange sums) const {
   Values initial(sums);
   initial.push_back(word);
   auto step = [&](ArrayRef<Index>, ValueRange carried) {

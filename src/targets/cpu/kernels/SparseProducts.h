@@ -33,7 +33,8 @@ private:
   /// By panel and channel. Half floats are widened here, once for all rows.
   StridedView viewPiece(Index offset) const;
   void addPiece(llvm::ArrayRef<Index> piece, Index slab, Index strip) const;
-  Values addRow(mlir::Value word, Index inputs, const StridedView &weights, mlir::ValueRange sums) const;
+  Values addRow(mlir::Value word, Index inputs, const StridedView &weights,
+                mlir::ValueRange sums) const;
 
   const ConvTask &task;
   KernelBuilder &kernel;

@@ -86,8 +86,7 @@ private:
   }
 
   double countSharedElements() const {
-    return layout.sumsReplaceGrid() ? layout.sums * std::min(layout.gridPlane, layout.sumPlane)
-                                    : 0;
+    return layout.sumsReplaceGrid() ? layout.sums * std::min(layout.gridPlane, layout.sumPlane) : 0;
   }
 
   double overlap(double a, double b) const {
@@ -144,8 +143,8 @@ private:
     double density = rectifiedDensity;
     for (const AxisLayout &along : layout.axes)
       density *= 1 - sharePadded(along.axis);
-    double perRow = density * depth * slot * (vectors + 1) * costs.sparseSlots +
-                    costs.tileCycles + 2 * costs.accumulatorCycles * vectors;
+    double perRow = density * depth * slot * (vectors + 1) * costs.sparseSlots + costs.tileCycles +
+                    2 * costs.accumulatorCycles * vectors;
     double perPiece = depth * plan.sparseColumns * bytes / costs.secondLevelRate;
     double perWord = costs.positionCycles + depth / lanes;
     return pieces * (layout.rows * perWord + strips * (layout.rows * perRow + perPiece));
@@ -213,9 +212,13 @@ private:
     double vectors =
         phases * layout.rows * layout.tileOutputs * divideUp(plan.outputBlock, plan.lanes);
     int64_t together = plan.writesFromRegisters ? plan.columns : plan.outputBlock;
-    bool waits = problem.outputInstructions > expensiveInstructions &&
-                 std::gcd(together, layout.outputChannels) % (2 * plan.lanes) != 0;
-    return vectors * (waits ? costs.chainCycles : 0) + writing(vectors);
+    // A long chain of instructions waits for itself, unless several vectors go through it together.
+    int64_t abreast = std::gcd(together, layout.outputChannels);
+    double waits = abreast % (4 * plan.lanes) == 0 || abreast % (6 * plan.lanes) == 0 ? 0
+                   : abreast % (2 * plan.lanes) == 0                                  ? 1
+                                                                                      : 2;
+    bool isLong = problem.outputInstructions > expensiveInstructions;
+    return vectors * (isLong ? waits * costs.chainCycles : 0) + writing(vectors);
   }
 
   double writing(double vectors) const {

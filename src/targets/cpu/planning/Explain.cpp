@@ -91,6 +91,8 @@ std::vector<std::string> explainChoice(const ConvProblem &problem, const Origin 
   lines.push_back(formatv("the planner's choice: {0}, estimated to cost {1:f2} million cycles",
                           first.plan.describe(),
                           first.cycles / std::max(ladder.runs(), 1.0) * 1e-6));
+  if (first.plan.skipsZeros())
+    lines.emplace_back("its input comes from a ReLU, so half of it is taken to be zero");
   std::set<Algorithm> named{first.plan.algorithm};
   size_t count = 0;
   for (const RatedPlan &other : origin.rivals) {

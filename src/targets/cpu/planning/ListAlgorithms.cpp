@@ -89,8 +89,8 @@ Plans listSparse(const ConvProblem &problem, const CpuDescription &cpu, const Co
   for (plan.sparseColumns = leastSparseVectors * plan.lanes; plan.sparseColumns <= most;
        plan.sparseColumns += plan.columns) {
     // The deepest piece that leaves a quarter of the first cache to the rows.
-    int64_t depth = std::min(cpu.l1Bytes * 3 / 4 / (plan.sparseColumns * problem.elementBytes),
-                             maxSparseDepth);
+    int64_t depth =
+        std::min(cpu.l1Bytes * 3 / 4 / (plan.sparseColumns * problem.elementBytes), maxSparseDepth);
     for (depth -= depth % plan.lanes; depth >= leastSparseDepth; depth -= plan.lanes) {
       if (problem.geometry.getInputChannels() % depth == 0) {
         plans.emplace_back(plan).sparseDepth = depth;
@@ -174,7 +174,8 @@ Plans listAlgorithms(const ConvProblem &problem, const CpuDescription &cpu) {
   blank.tile.assign(problem.geometry.getAxes().size(), 1);
   blank.lanes = cpu.vectorBytes / problem.elementBytes;
   Plans plans;
-  for (auto list : {listDirect, listSparse, listInnerProduct, listWinograd, listDepthwise, listSliding})
+  for (auto list :
+       {listDirect, listSparse, listInnerProduct, listWinograd, listDepthwise, listSliding})
     plans.append(list(problem, cpu, blank));
   return plans;
 }

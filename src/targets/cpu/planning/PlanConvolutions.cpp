@@ -117,7 +117,7 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
           .inputOrder = findInputOrder(conv),
           .resultOrder = findResultOrder(conv),
           .isInputPlain = hasPlainInput(conv),
-          .expectsZeros = type.isF32() && !findHalfType(conv) && hasRectifiedInput(conv),
+          .expectsZeros = type.isF32() && hasRectifiedInput(conv),
           .patterns = findPatterns(conv),
           .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
                               findInvariantScope(conv.getFilter()) != conv,

@@ -53,7 +53,8 @@ Candidate prepend(AxisAttr axis, int64_t pattern, int64_t size, Candidate candid
 }
 
 /// The cheapest first.
-SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> patterns, double mostGrowth) {
+SmallVector<Candidate> listCandidates(ArrayRef<AxisAttr> axes, ArrayRef<int64_t> patterns,
+                                      double mostGrowth) {
   if (axes.empty())
     return {Candidate()};
   SmallVector<Candidate> candidates;

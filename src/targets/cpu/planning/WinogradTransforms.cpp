@@ -79,8 +79,8 @@ double findErrorGrowth(const WinogradTransforms &transforms) {
   for (const std::vector<double> &row : transforms.output) {
     double variance = 0;
     for (int64_t point = 0; point < transforms.points(); ++point)
-      variance += std::pow(row[point / transforms.terms], 2) * squaredNorm(transforms.filter[point]) *
-                  squaredNorm(transforms.input[point]);
+      variance += std::pow(row[point / transforms.terms], 2) *
+                  squaredNorm(transforms.filter[point]) * squaredNorm(transforms.input[point]);
     growth = std::max(growth, std::sqrt(variance / static_cast<double>(transforms.window())));
   }
   return growth;

@@ -27,10 +27,20 @@ func.func @library(%x: vector<2xf64>, %h: f16) -> (vector<2xf64>, f16) {
   return %a, %b : vector<2xf64>, f16
 }
 
+// The larger of two needs no rounding.
+// CHECK-LABEL: @exact_bfloat
+// CHECK-NOT: arith.addi
+// CHECK: return
+func.func @exact_bfloat(%x: bf16, %y: bf16) -> bf16 {
+  %larger = arith.maximumf %x, %y : bf16
+  return %larger : bf16
+}
+
 // CHECK-LABEL: @bfloat
 // CHECK: arith.constant 16256 : i16
 // CHECK-NOT: {{extf|truncf}}
 // CHECK: arith.addf {{.*}} : f32
+// CHECK: arith.addi
 // CHECK-NOT: {{extf|truncf}}
 // CHECK: return
 func.func @bfloat(%x: bf16) -> bf16 {
