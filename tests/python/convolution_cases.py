@@ -142,13 +142,21 @@ def draw_convolution(rng: random.Random, rank=None, odds=0.4):
     return case
 
 
-def module_of(cases, method=None):
-    """One function with two arguments and a result for each case. `method` forces their plans on a CPU."""
+def module_of(cases, method=None, rectified=False):
+    """One function with two arguments and a result for each case. `method` forces their plans on a CPU.
+
+    If `rectified`, each input goes through a ReLU first.
+    """
     if method:
-        return f'module attributes {{cpu.method = "{method}"}} {{\n{module_of(cases)}}}\n'
+        return f'module attributes {{cpu.method = "{method}"}} {{\n{module_of(cases, None, rectified)}}}\n'
     arguments = ", ".join(f"%x{i}: {case.types[0]}, %w{i}: {case.types[1]}" for i, case in enumerate(cases))
     results = ", ".join(case.types[2] for case in cases)
-    body = "".join(f"  %y{i} = {case.op(f'%x{i}', f'%w{i}')}\n" for i, case in enumerate(cases))
+    body = ""
+    for i, case in enumerate(cases):
+        if rectified:
+            body += f"  %zero{i} = stablehlo.constant dense<0.0> : {case.types[0]}\n"
+            body += f"  %r{i} = stablehlo.maximum %x{i}, %zero{i} : {case.types[0]}\n"
+        body += f"  %y{i} = {case.op(f'%r{i}' if rectified else f'%x{i}', f'%w{i}')}\n"
     returned = ", ".join(f"%y{i}" for i in range(len(cases)))
     return f"func.func @main({arguments}) -> ({results}) {{\n{body}  return {returned} : {results}\n}}\n"
 

@@ -43,4 +43,6 @@ llvm::SmallVector<int64_t> getIndexExtents(mlir::Region &region);
 /// The bytes that an element takes in memory. An i1 takes one.
 int64_t getStorageBytes(mlir::Type elementType);
 
+inline bool isHalfFloat(mlir::Type type) { return type.isF16() || type.isBF16(); }
+
 } // namespace faltung::kernel

@@ -28,7 +28,7 @@ SmallVector<Type> toSignless(TypeRange types) {
 }
 
 Type computedType(Type type) {
-  return type.isF16() || type.isBF16() ? Float32Type::get(type.getContext()) : type;
+  return isHalfFloat(type) ? Float32Type::get(type.getContext()) : type;
 }
 
 TypedAttr getSplatValue(Value source) {

@@ -27,6 +27,7 @@ ODD_LAYERS = [
     Convolution([Axis(203, 11, 1, 15, 15, filter_dilation=3)], inputs=32, outputs=35),
     Convolution([Axis(61, 8, 1, 5, 5, input_dilation=2)], inputs=64, outputs=32),
 ]
+AARCH64_EMULATOR = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 FULL_WIDTH = {"x86-64-v3": r"ps\s.*%ymm\d+$", "x86-64-v4": r"ps\s.*%zmm\d+$", "aarch64": r"\sv\d+\.4s,"}
 
 
@@ -94,13 +95,21 @@ def test_inner_loops_fill_the_registers(build_folder, cpu, layer):
         assert len(loop.multiply_adds) >= len(loop.instructions) / 2, listing
 
 
+@pytest.mark.parametrize(("cpu", "emulator"), [("native", []), ("aarch64", AARCH64_EMULATOR)])
+def test_skipping_zeros_stays_inside_its_buffers(command, assert_close, cpu, emulator):
+    case = Convolution([Axis(11, 3, 2, 1, 1)] * 2, inputs=96, outputs=131)
+    x, w = (np.random.default_rng(0).standard_normal(shape, np.float32) for shape in case.shapes[:2])
+    module = module_of([case], "direct, skips zeros", rectified=True)
+    want = case.reference(np.maximum(x, 0), w)
+    assert_close(run_between_guards(command, module, cpu, [x, w], [want], emulator)[0], want)
+
+
 def test_aarch64_under_qemu(command, assert_close):
     module, arguments, wanted = draw_problem(random_cases=6)
     # A call of the C library goes through the import stubs.
     sine = f"%sine = stablehlo.sine %y0 : {LAYERS['pointwise'].types[2]}"
     module = module.replace("return %y0,", f"{sine}\n return %sine,")
     wanted[0] = np.sin(wanted[0])
-    emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
-    results = run_between_guards(command, module, "aarch64", arguments, wanted, emulator)
+    results = run_between_guards(command, module, "aarch64", arguments, wanted, AARCH64_EMULATOR)
     for index, (got, want) in enumerate(zip(results, wanted, strict=True)):
         assert_close(got, want, label=index)

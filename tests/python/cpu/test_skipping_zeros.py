@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from convolution_cases import Axis, Convolution, draw_convolution, method_of
+from convolution_cases import Axis, Convolution, draw_convolution, method_of, module_of
 from ml_dtypes import bfloat16
 
 CPUS = ["native", "x86-64-v2"]
@@ -13,19 +13,7 @@ POINTWISE = Convolution([Axis(70, 1)], inputs=192, outputs=130)
 
 
 def rectified_module(cases):
-    arguments = ", ".join(f"%x{i}: {case.types[0]}, %w{i}: {case.types[1]}" for i, case in enumerate(cases))
-    results = ", ".join(case.types[2] for case in cases)
-    body = "".join(
-        f"%z{i} = stablehlo.constant dense<0.0> : {case.types[0]}\n"
-        f"%r{i} = stablehlo.maximum %x{i}, %z{i} : {case.types[0]}\n"
-        f"%y{i} = {case.op(f'%r{i}', f'%w{i}')}\n"
-        for i, case in enumerate(cases)
-    )
-    returned = ", ".join(f"%y{i}" for i in range(len(cases)))
-    return (
-        'module attributes {cpu.method = "direct, skips zeros"} {\n'
-        f"func.func @main({arguments}) -> ({results}) {{\n{body}return {returned} : {results}\n}}\n}}\n"
-    )
+    return module_of(cases, "direct, skips zeros", rectified=True)
 
 
 def draw_values(case, shift=0.0):

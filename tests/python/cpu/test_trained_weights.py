@@ -17,7 +17,7 @@ def test_resnet50_from_the_hub_is_accurate(assert_close):
     image = torch.nn.functional.interpolate(2 * torch.randn(2, 3, 28, 28), (224, 224), mode="bicubic")
     compiled = faltung.compile(model, image)
     got = compiled(image)
-    assert "winograd" in compiled.report()
+    assert "winograd" in compiled.report() and "skips zeros" in compiled.report()
     assert_close(got.numpy(), model.double()(image.double()).numpy(), 1e-4)
 
 

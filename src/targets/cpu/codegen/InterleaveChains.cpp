@@ -1,5 +1,7 @@
 #include "targets/cpu/codegen/InterleaveChains.h"
 
+#include "targets/cpu/machine/CpuDescription.h"
+
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -44,7 +46,7 @@ void interleaveChains(Function &function, int64_t vectorBytes) {
     if (!call || call->getIntrinsicID() != Intrinsic::fmuladd)
       continue;
     uint64_t bytes = call->getType()->getPrimitiveSizeInBits().getFixedValue() / 8;
-    for (unsigned registers : {2, 4, 6})
+    for (int64_t registers : chainWidths)
       if (std::cmp_equal(bytes, registers * vectorBytes))
         tie(call, registers);
   }

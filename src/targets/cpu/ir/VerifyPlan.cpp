@@ -14,8 +14,6 @@ namespace {
 constexpr int64_t maxWrittenOut = 32;
 constexpr int64_t maxLanes = 16;
 
-bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
-
 /// Reports the first rule that is broken.
 class PlanVerifier {
 public:
@@ -175,9 +173,9 @@ private:
   void checkPacked(const ConvLayout &layout, ShapedType packed) {
     Type type = packed.getElementType();
     require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
-    require(type.isF32() || isHalf(type) || !plan.skipsZeros(),
+    require(type.isF32() || isHalfFloat(type) || !plan.skipsZeros(),
             "sparse_columns is for sums in f32, not in ", type);
-    require(type.isF32() || type.isF64() || isHalf(type) || type.isSignlessInteger(32) ||
+    require(type.isF32() || type.isF64() || isHalfFloat(type) || type.isSignlessInteger(32) ||
                 type.isSignlessInteger(64),
             "a filter is not packed as ", type);
     require(packed.getShape() == ArrayRef(layout.storedElements), "the packed filter has ",
@@ -196,7 +194,7 @@ private:
 
   void checkConv(const ConvLayout &layout, ConvOp conv, ShapedType packed) {
     Type type = packed.getElementType();
-    require((isHalf(type) ? Float32Type::get(type.getContext()) : type) == conv.getSumType(),
+    require((isHalfFloat(type) ? Float32Type::get(type.getContext()) : type) == conv.getSumType(),
             "the packed filter has the sum's type ", conv.getSumType(), ", unlike ", packed);
     if (auto pack = conv.getPacked().getDefiningOp<PackFilterOp>()) {
       auto other = dyn_cast<PlanAttr>(pack.getPlan());

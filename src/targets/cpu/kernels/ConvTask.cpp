@@ -1,6 +1,7 @@
 #include "targets/cpu/kernels/ConvTask.h"
 
 #include "targets/cpu/kernels/EmitRegion.h"
+#include "targets/cpu/machine/CpuDescription.h"
 
 #include <numeric>
 
@@ -86,9 +87,9 @@ Index ConvTask::countInBlock(int64_t total, int64_t size, Index block) const {
 
 int64_t ConvTask::chooseLanes(Region &region, Index channels, int64_t least) const {
   if (isLongChain(region))
-    for (int64_t lanes : {6 * layout.plan.lanes, 4 * layout.plan.lanes, 2 * layout.plan.lanes})
-      if (kernel.space.simplify(channels % lanes) == 0)
-        return lanes;
+    for (int64_t vectors : chainWidths)
+      if (kernel.space.simplify(channels % (vectors * layout.plan.lanes)) == 0)
+        return vectors * layout.plan.lanes;
   return least;
 }
 

@@ -4,11 +4,19 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace faltung::cpu {
+
+/// Kernels have tasks for so many where that costs little, whatever the machine.
+inline constexpr int64_t manyCores = 64;
+
+/// How many vectors may go through a long chain of instructions together, the quickest first. One
+/// alone would wait for each of its results, and more would not fit the registers.
+inline constexpr std::array<int64_t, 3> chainWidths = {6, 4, 2};
 
 /// What planning and code generation know of a CPU.
 struct CpuDescription {

@@ -16,7 +16,7 @@ namespace {
 /// Some microseconds of work, against the fraction of one that it takes to claim a task.
 constexpr int64_t instructionsPerTask = 16384;
 /// A kernel that lacks a few tasks for each thread makes them smaller.
-constexpr int64_t wantedTasks = 4 * wantedThreads;
+constexpr int64_t wantedTasks = 4 * manyCores;
 constexpr int64_t minInstructionsPerTask = 4096;
 /// For each op of a large region, so that starting a task is a small part of it.
 constexpr int64_t instructionsPerOp = 32;

@@ -1,13 +1,11 @@
 // The loops of a map, an update or a reduction, and their tasks.
 #pragma once
 
+#include "targets/cpu/machine/CpuDescription.h"
 #include "targets/cpu/opening/OpenRegion.h"
 #include "targets/cpu/opening/Spans.h"
 
 namespace faltung::cpu {
-
-/// A kernel has tasks for this many threads where its size allows, whatever the machine.
-inline constexpr int64_t wantedThreads = 64;
 
 /// The loops of a kernel: the independent ones, and after them those of a reduction.
 struct Loops {

@@ -11,8 +11,7 @@ namespace {
 
 /// A task's panels share each block of keys while it is in the cache. More gain nothing.
 constexpr int64_t mostPanels = 4;
-/// Enough for a large machine.
-constexpr int64_t wantedTasks = 128;
+constexpr int64_t wantedTasks = 2 * manyCores;
 
 /// The vectors of queries in a register tile, by the work that the last panel repeats and the loads
 /// that a narrow tile needs for each product.

@@ -168,7 +168,7 @@ int64_t openReduce(OpenFunction &function, ReduceOp reduce, int64_t vectorBytes)
                 llvm::none_of(reduce.getResultTypes(), isBoolean);
   if (sweeps)
     loops.leastSteps =
-        std::clamp(productOf(reduce.getShape()) / wantedThreads, minSweptLength, goodSweptLength) /
+        std::clamp(productOf(reduce.getShape()) / manyCores, minSweptLength, goodSweptLength) /
         loops.lanes;
 
   return createLoops(function, loops, [&](OpenLoopsOp op, OpenRegion &region, Span) {

@@ -212,11 +212,11 @@ private:
     double vectors =
         phases * layout.rows * layout.tileOutputs * divideUp(plan.outputBlock, plan.lanes);
     int64_t together = plan.writesFromRegisters ? plan.columns : plan.outputBlock;
-    // A long chain of instructions waits for itself, unless several vectors go through it together.
-    int64_t abreast = std::gcd(together, layout.outputChannels);
-    double waits = abreast % (4 * plan.lanes) == 0 || abreast % (6 * plan.lanes) == 0 ? 0
-                   : abreast % (2 * plan.lanes) == 0                                  ? 1
-                                                                                      : 2;
+    const auto *width = llvm::find_if(chainWidths, [&](int64_t count) {
+      return std::gcd(together, layout.outputChannels) % (count * plan.lanes) == 0;
+    });
+    // Four vectors hide the latency of a long chain, and two hide part of it.
+    double waits = width == chainWidths.end() ? 2 : *width < 4;
     bool isLong = problem.outputInstructions > expensiveInstructions;
     return vectors * (isLong ? waits * costs.chainCycles : 0) + writing(vectors);
   }

@@ -47,7 +47,6 @@ double countRounds(int64_t tasks, const CpuDescription &cpu);
 /// A saved model may run on a larger machine than it was planned for. This is a factor on the time
 /// of a kernel whose tasks would leave some of `manyCores` idle.
 double priceIdleCores(int64_t tasks);
-inline constexpr int64_t manyCores = 64;
 
 /// The time that a plan takes on all cores, in cycles. It only has to rank plans.
 double estimateCycles(const ConvProblem &problem, const ConvLayout &layout,

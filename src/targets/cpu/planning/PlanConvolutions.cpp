@@ -74,7 +74,7 @@ bool shouldReadFilterInPlace(ConvOp conv, const ConvPlan &plan) {
 Type findHalfType(ConvOp conv) {
   Type type = conv.getFilter().empty() ? getElementTypeOrSelf(conv.getPacked())
                                        : conv.getFilter().front().back().getOperand(0).getType();
-  return (type.isF16() || type.isBF16()) && conv.getSumType().isF32() ? type : nullptr;
+  return isHalfFloat(type) && conv.getSumType().isF32() ? type : nullptr;
 }
 
 /// The op that packs the filter says nothing of the size, so that the programs of several sizes can

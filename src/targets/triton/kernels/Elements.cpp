@@ -1,5 +1,6 @@
 #include "targets/triton/kernels/Elements.h"
 
+#include "kernel/ir/KernelOps.h"
 #include "support/Invariant.h"
 #include "targets/PythonText.h"
 
@@ -19,8 +20,6 @@ using Kind = arith::AtomicRMWKind;
 
 unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
 
-bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
-
 std::string unsignedType(Type type) {
   return type.isInteger(1) ? "tl.int1" : spell("tl.uint{}", widthOf(type));
 }
@@ -37,8 +36,8 @@ std::string digitsOf(double value, bool isSingle) {
 
 Term floatTerm(const APFloat &value, Type type) {
   // Triton would round or lose the others.
-  bool isPlain = !isHalf(type) && !value.isNaN() && !value.isNegZero() && !value.isDenormal() &&
-                 !value.isLargest() && !value.isSmallestNormalized();
+  bool isPlain = !kernel::isHalfFloat(type) && !value.isNaN() && !value.isNegZero() &&
+                 !value.isDenormal() && !value.isLargest() && !value.isSmallestNormalized();
   if (!isPlain)
     return {spell("tl.full((), {}, tl.int{}).to({}, bitcast=True)",
                   value.bitcastToAPInt().getSExtValue(), widthOf(type), tritonType(type))};
@@ -104,9 +103,9 @@ Formula convert(Operation *op) {
   std::string type = tritonType(to), plain = "{0}.to(" + type + ")";
   if (isa<arith::BitcastOp>(op))
     return {"{0}.to(" + type + ", bitcast=True)"};
-  if (isHalf(from))
+  if (kernel::isHalfFloat(from))
     return {to.isF32() ? "widen({0})" : "widen({0}).to(" + type + ")"};
-  if (isHalf(to))
+  if (kernel::isHalfFloat(to))
     return {"narrow({0}.to(tl.float32), " + type + ")"};
   if (to.isInteger(1))
     return {"({0} & 1) != 0"};
@@ -165,7 +164,8 @@ Formula findPlainFormula(Operation *op) {
 Formula findFormula(Operation *op) {
   if (isa<CastOpInterface>(op))
     return convert(op);
-  invariant(llvm::none_of(op->getOperandTypes(), isHalf), "arithmetic on 16-bit floats is widened");
+  invariant(llvm::none_of(op->getOperandTypes(), kernel::isHalfFloat),
+            "arithmetic on 16-bit floats is widened");
   return llvm::TypeSwitch<Operation *, Formula>(op)
       .Case(compareIntegers)
       .Case(compareFloats)
