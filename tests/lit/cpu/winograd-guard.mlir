@@ -18,10 +18,10 @@
 // PACK: vector.store
 
 // CONV-LABEL: func.func private @conv
-// The filter decides whether the patch is measured and Winograd runs.
+// The patch is measured as it is filled, and the filter decides whether Winograd runs.
 // CONV: %[[USES_WINOGRAD:.*]] = arith.cmpi eq, {{.*}} : i32
-// CONV: scf.if %[[USES_WINOGRAD]]
 // CONV: arith.maxsi {{.*}} : vector<8xi32>
+// CONV: scf.if %[[USES_WINOGRAD]]
 // CONV: tile.mac
 // Each tile's least peak is compared with a floor.
 // CONV: arith.minsi {{.*}} : i32

@@ -89,19 +89,22 @@ private:
           emitFilterCheck(kernel, layout, packed, phase.filter, task.outputBlock * layout.panels,
                           task.outputs.ceilDiv(plan.columns));
     });
+    auto fillAndMeasure = [&](Index block) {
+      emitPatch(task, phase, patch, block * plan.inputBlock, countChannels(block),
+                [&](Index begin, Index end) {
+                  kernel.keepLoopsRolled([&] {
+                    guard.measure(begin, end, countChannels(block),
+                                  isZero(block, arith::CmpIPredicate::ne));
+                  });
+                });
+    };
     // The direct sums need each block's patch again, unless there is only one.
-    auto forEachPatch = [&](function_ref<void(Index, Value)> body) {
+    if (layout.inputBlocks == 1)
+      fillAndMeasure(kernel.constant(0));
+    kernel.when(usesWinograd, [&] {
       kernel.loop(layout.inputBlocks, [&](Index block) {
         if (layout.inputBlocks > 1)
-          fillPatch(block);
-        body(block, isZero(block, arith::CmpIPredicate::ne));
-      });
-    };
-    if (layout.inputBlocks == 1)
-      fillPatch(kernel.constant(0));
-    kernel.when(usesWinograd, [&] {
-      forEachPatch([&](Index block, Value continues) {
-        kernel.keepLoopsRolled([&] { guard.measurePatch(countChannels(block), continues); });
+          fillAndMeasure(block);
         transformPatch(countChannels(block));
         addProducts(block);
       });
@@ -109,8 +112,11 @@ private:
     kernel.keepLoopsRolled([&] {
       Index count = guard.listDirectSums(usesWinograd);
       kernel.when(isZero(count, arith::CmpIPredicate::ne), [&] {
-        forEachPatch([&](Index block, Value continues) {
-          guard.addDirectProducts(count, block * plan.inputBlock, countChannels(block), continues);
+        kernel.loop(layout.inputBlocks, [&](Index block) {
+          if (layout.inputBlocks > 1)
+            fillPatch(block);
+          guard.addDirectProducts(count, block * plan.inputBlock, countChannels(block),
+                                  isZero(block, arith::CmpIPredicate::ne));
         });
       });
     });

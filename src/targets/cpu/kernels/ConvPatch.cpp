@@ -24,9 +24,9 @@ SmallVector<Index> findStarts(const ConvTask &task, const Phase &phase) {
 class PatchEmitter {
 public:
   PatchEmitter(const ConvTask &task, const Phase &phase, Value patch, Index firstChannel,
-               Index channels)
+               Index channels, function_ref<void(Index, Index)> afterRow)
       : task(task), kernel(task.kernel), layout(task.layout), firstChannel(firstChannel),
-        channels(channels), starts(findStarts(task, phase)),
+        channels(channels), afterRow(afterRow), starts(findStarts(task, phase)),
         extents(task.collect(&TaskAxis::patch)),
         view(StridedView::dense(kernel, patch, extents, layout.pitch)),
         zero(kernel.zero(task.conv.getSumType())) {}
@@ -119,6 +119,10 @@ private:
         if (!axis.staysInside)
           place.isInside = kernel.isWithin(place.positions.back(), axis.input, outer.isInside);
         self(self, place);
+        if (afterRow && number + 2 == extents.size()) {
+          Index first = kernel.name(place.offset.floorDiv(layout.pitch));
+          afterRow(first, first + extents.back());
+        }
       };
       if (!along.isPatchPerTap)
         return kernel.loop(axis.patch,
@@ -129,6 +133,8 @@ private:
       });
     };
     enter(enter, {.offset = view.offset});
+    if (afterRow && extents.size() == 1)
+      afterRow(kernel.constant(0), extents.back());
   }
 
   /// The rows of a patch are too short for the processor to see them coming. So each place fetches
@@ -185,6 +191,7 @@ private:
   const ConvLayout &layout;
   Index firstChannel;
   Index channels;
+  function_ref<void(Index, Index)> afterRow;
   SmallVector<Index> starts;
   SmallVector<Index> extents;
   StridedView view;
@@ -194,8 +201,8 @@ private:
 } // namespace
 
 void emitPatch(const ConvTask &task, const Phase &phase, Value patch, Index firstChannel,
-               Index channels) {
-  PatchEmitter emitter(task, phase, patch, firstChannel, channels);
+               Index channels, function_ref<void(Index, Index)> afterRow) {
+  PatchEmitter emitter(task, phase, patch, firstChannel, channels, afterRow);
   if (task.layout.plan.hasPlanarPatch)
     emitter.copyPlanes();
   else if (task.layout.transposesInput(task.conv.getInputIsPositionsLast()))

@@ -108,8 +108,9 @@ void addToTotals(const ConvTask &task, llvm::ArrayRef<Index> positions, Index in
 
 /// Evaluates the input region into the patch, for `channels` channels from `firstChannel` on, with
 /// zeros for padding. After this the kernel needs no bounds tests and knows no layouts.
+/// `afterRow` is told the first position of each row and its end, while that is in the first cache.
 void emitPatch(const ConvTask &task, const Phase &phase, mlir::Value patch, Index firstChannel,
-               Index channels);
+               Index channels, llvm::function_ref<void(Index, Index)> afterRow = nullptr);
 
 /// Memory of which each register tile fetches a piece of `elements`. The pieces are `stride` apart.
 struct PrefetchSpan {

@@ -81,11 +81,14 @@ SmallVector<Index> WinogradGuard::countElements(ArrayRef<Index> place) const {
   return counts;
 }
 
-void WinogradGuard::measurePatch(Index channels, Value continues) {
+void WinogradGuard::measure(Index begin, Index end, Index channels, Value continues) {
   Lanes all = kernel.allLanes(plan.lanes);
   Value zeros = kernel.spread(number(0), plan.lanes);
-  kernel.loop(task.patchPositions.ceilDiv(plan.lanes), [&](Index run) {
-    Index first = run * plan.lanes;
+  // A vector's worth of positions waits for its last one, unless the patch ends first.
+  Index isLast = 1 - kernel.minimum(task.patchPositions - end, 1);
+  Index skipped = kernel.name(begin.floorDiv(plan.lanes));
+  kernel.loop((end + isLast * (plan.lanes - 1)).floorDiv(plan.lanes) - skipped, [&](Index run) {
+    Index first = (skipped + run) * plan.lanes;
     auto include = [&](ArrayRef<Index> vector, ValueRange known) {
       Values largest(known);
       for (int64_t position = 0; position < plan.lanes; ++position) {

@@ -14,8 +14,9 @@ class WinogradGuard {
 public:
   WinogradGuard(const ConvTask &task, const Phase &phase, mlir::Value patch);
 
-  /// Takes in the block of input channels that the patch holds. Its unused lanes must be zero.
-  void measurePatch(Index channels, mlir::Value continues);
+  /// Takes in the next positions of the patch, with the block of input channels that it holds. Its
+  /// unused lanes must be zero.
+  void measure(Index begin, Index end, Index channels, mlir::Value continues);
   /// Lists the sums to take directly, after all blocks, and gives their number. Unless
   /// `usesWinograd` holds, that is all of them, and nothing need have been measured.
   Index listDirectSums(mlir::Value usesWinograd);
