@@ -105,6 +105,7 @@ NETWORKS = {
     "hifigan": Network(hifigan, (1, 400, 80)),
     "resnet50": Network(partial(from_torchvision, "resnet50"), (1, 3, 224, 224)),
     "mobilenet2": Network(partial(from_torchvision, "mobilenet_v2"), (1, 3, 224, 224)),
+    "convnext": Network(partial(from_torchvision, "convnext_tiny"), (1, 3, 224, 224)),
     "whisper": Network(whisper, (1, 80, 3000)),
 }
 

@@ -64,7 +64,7 @@ struct CoreCosts {
   double filterTransformSlots = 2.5;
   /// The share that is added to those for each point beyond six, whose factors leave the registers.
   double pointShare = 0.15;
-  /// Cycles for a vector of results that waits for a transcendental function with one other.
+  /// Cycles for a vector of results that waits for a transcendental function on its own.
   double chainCycles = 6;
   /// Cycles of the Winograd guard for each result.
   double guardCycles = 0;

@@ -146,6 +146,8 @@ private:
     double perRow = density * depth * slot * (vectors + 1) * costs.sparseSlots + costs.tileCycles +
                     2 * costs.accumulatorCycles * vectors;
     double perPiece = depth * plan.sparseColumns * bytes / costs.secondLevelRate;
+    if (weightBytes < bytes)
+      perPiece += depth * vectors * costs.resultCycles;
     double perWord = costs.positionCycles + depth / lanes;
     return pieces * (layout.rows * perWord + strips * (layout.rows * perRow + perPiece));
   }
@@ -212,13 +214,9 @@ private:
     double vectors =
         phases * layout.rows * layout.tileOutputs * divideUp(plan.outputBlock, plan.lanes);
     int64_t together = plan.writesFromRegisters ? plan.columns : plan.outputBlock;
-    const auto *width = llvm::find_if(chainWidths, [&](int64_t count) {
-      return std::gcd(together, layout.outputChannels) % (count * plan.lanes) == 0;
-    });
-    // Four vectors hide the latency of a long chain, and two hide part of it.
-    double waits = width == chainWidths.end() ? 2 : *width < 4;
-    bool isLong = problem.outputInstructions > expensiveInstructions;
-    return vectors * (isLong ? waits * costs.chainCycles : 0) + writing(vectors);
+    bool waits = problem.outputInstructions > expensiveInstructions &&
+                 std::gcd(together, layout.outputChannels) % (2 * plan.lanes) != 0;
+    return vectors * (waits ? costs.chainCycles : 0) + writing(vectors);
   }
 
   double writing(double vectors) const {
