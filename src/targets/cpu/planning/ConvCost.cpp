@@ -49,7 +49,7 @@ public:
     if (plan.transformsFilterLate)
       elements += layout.points * layout.filterPlane;
     if (plan.skipsZeros())
-      elements += 2 * layout.rows * layout.taps * (plan.inputBlock / plan.sparseDepth);
+      elements += 2.0 * layout.rows * layout.taps * plan.inputBlock / plan.sparseDepth;
     scratchBytes = elements * bytes;
     double filter = std::min<double>(layout.slabElements, 2 * layout.panelElements);
     spilled = missRate((elements + filter) * bytes, cpu.l2Bytes * costs.l2Share);
