@@ -141,7 +141,7 @@ private:
   /// its neighbour in the next row, or one further on if there is only one row.
   void prefetchAhead(SmallVector<Index> positions) {
     auto hasRows = [&](size_t back) {
-      return back <= positions.size() && layout.axes.end()[-back].patch > 1;
+      return back <= positions.size() && layout.axes[positions.size() - back].patch > 1;
     };
     auto stepOf = [](const AxisLayout &along) {
       return along.isPatchPerTap ? along.inputPerStep : along.spacing;
