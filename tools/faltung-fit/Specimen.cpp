@@ -117,25 +117,19 @@ std::string writeConvolution(const Description &layer, int64_t copy) {
 
 /// Each copy has an activation of its own, or they would share a stored one.
 std::string writeActivation(StringRef kind, int64_t copy, StringRef type) {
-  std::string text = formatv("%c{0} = stablehlo.constant dense<1.{0}1> : {1}\n", copy, type);
+  if (kind.empty())
+    return formatv("%a{0} = stablehlo.convert %x : {1}\n", copy, type);
+  std::string text = "%c{0} = stablehlo.constant dense<1.{0}1> : {1}\n"
+                     "%s{0} = stablehlo.multiply %x, %c{0} : {1}\n";
   if (kind == "silu")
-    return text + formatv("%s{0} = stablehlo.multiply %x, %c{0} : {1}\n%l{0} = stablehlo.logistic "
-                          "%s{0} : {1}\n"
-                          "%a{0} = stablehlo.multiply %s{0}, %l{0} : {1}\n",
-                          copy, type)
-                      .str();
-  if (kind == "leaky")
-    return text + formatv("%s{0} = stablehlo.multiply %x, %c{0} : {1}\n%a{0} = stablehlo.maximum "
-                          "%x, %s{0} : {1}\n",
-                          copy, type)
-                      .str();
-  if (kind == "relu")
-    return text + formatv("%s{0} = stablehlo.multiply %x, %c{0} : {1}\n"
-                          "%z{0} = stablehlo.constant dense<0.0> : {1}\n"
-                          "%a{0} = stablehlo.maximum %s{0}, %z{0} : {1}\n",
-                          copy, type)
-                      .str();
-  return formatv("%a{0} = stablehlo.convert %x : {1}\n", copy, type);
+    text += "%l{0} = stablehlo.logistic %s{0} : {1}\n"
+            "%a{0} = stablehlo.multiply %s{0}, %l{0} : {1}\n";
+  else if (kind == "relu")
+    text += "%z{0} = stablehlo.constant dense<0.0> : {1}\n"
+            "%a{0} = stablehlo.maximum %s{0}, %z{0} : {1}\n";
+  else
+    text += "%a{0} = stablehlo.maximum %x, %s{0} : {1}\n";
+  return formatv(text.c_str(), copy, type);
 }
 
 std::string writeModel(const Description &layer, int64_t copies) {

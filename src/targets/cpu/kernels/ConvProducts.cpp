@@ -39,8 +39,8 @@ private:
   /// The rows of a register tile at the first tap and channel.
   Value createRows(int64_t columns) {
     if (room.rowStride)
-      return kernel.tileAt(grid.buffer, grid.offset + firstRow * *room.rowStride, height, columns,
-                           *room.rowStride);
+      return kernel.tileAt(grid.buffer, grid.offset + products.rows->offsetOf(firstRow), height,
+                           columns, *room.rowStride);
     Values offsets;
     for (int64_t row = 0; row < height; ++row)
       offsets.push_back(kernel.valueOf(grid.offset + products.rows->offsetOf(firstRow + row)));

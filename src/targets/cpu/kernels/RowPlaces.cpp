@@ -40,6 +40,8 @@ Index RowPlaces::offsetAt(ArrayRef<Index> point) const {
 }
 
 Index RowPlaces::offsetOf(Index row) const {
+  if (task.room.rowStride)
+    return row * *task.room.rowStride;
   Value offset = kernel.load(offsets, kernel.minimum(row, task.rows - 1), kernel.allLanes(1));
   return kernel.bind(kernel.create<arith::IndexCastOp>(kernel.builder.getIndexType(), offset),
                      kernel::Interval::unknown());

@@ -12,8 +12,8 @@ public:
   /// `strides` are those of what the products read.
   RowPlaces(const ConvTask &task, llvm::ArrayRef<Index> strides);
 
-  /// The distance of a row from the first, unless rows are evenly spaced. Rows past the last repeat
-  /// it.
+  /// The distance of a row from the first. Rows past the last repeat it, unless they are evenly
+  /// spaced.
   Index offsetOf(Index row) const;
   /// The step along each axis, for a plan that writes from registers. A row past the last has any.
   llvm::SmallVector<Index> stepsOf(Index row) const;

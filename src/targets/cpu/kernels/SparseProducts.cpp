@@ -30,7 +30,7 @@ SparseProducts::SparseProducts(const ConvTask &task, const Products &products)
   counts.append(pieces);
   auto include = [&](ArrayRef<Index> point, ValueRange known) -> Values {
     Index row = point.consume_front();
-    Value word = findWord(inputsOf(point) + offsetOf(row));
+    Value word = findWord(inputsOf(point) + products.rows->offsetOf(row));
     kernel.store(word, words, wordsOf(point) + row, kernel.allLanes(1));
     Value over = kernel.create<arith::SubIOp>(kernel.create<math::CtPopOp>(word), allowed);
     return {kernel.create<arith::AddIOp>(known.front(), over)};
@@ -63,10 +63,6 @@ Index SparseProducts::inputsOf(ArrayRef<Index> piece) const {
 
 Index SparseProducts::weightsOf(ArrayRef<Index> piece) const {
   return (taps.numberOf(piece) * plan.inputBlock + piece.back() * plan.sparseDepth) * plan.columns;
-}
-
-Index SparseProducts::offsetOf(Index row) const {
-  return task.room.rowStride ? row * *task.room.rowStride : products.rows->offsetOf(row);
 }
 
 Value SparseProducts::findWord(Index inputs) const {
@@ -144,8 +140,9 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
               kernel.valueOf(next + kernel.multiply(row, share) + panel * layout.panelElements), 1,
               mostShare, 0, 1, /*decompose=*/false),
           /*locality=*/2);
-    Values sums = addRow(kernel.load(words, firstWord + row, kernel.allLanes(1)),
-                         inputs + offsetOf(row), view, kernel.branch(continues, load, zero));
+    Values sums =
+        addRow(kernel.load(words, firstWord + row, kernel.allLanes(1)),
+               inputs + products.rows->offsetOf(row), view, kernel.branch(continues, load, zero));
     for (int64_t panel : llvm::seq(panels))
       kernel.create<tile::StoreOp>(sums[panel], tileOf(panel));
   });

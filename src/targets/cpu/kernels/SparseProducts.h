@@ -28,7 +28,6 @@ private:
   Index wordsOf(llvm::ArrayRef<Index> piece) const;
   Index inputsOf(llvm::ArrayRef<Index> piece) const;
   Index weightsOf(llvm::ArrayRef<Index> piece) const;
-  Index offsetOf(Index row) const;
   mlir::Value findWord(Index inputs) const;
   /// By panel and channel. Half floats are widened here, once for all rows.
   StridedView viewPiece(Index offset) const;

@@ -5,6 +5,7 @@
 #include "kernel/indexing/LoopOrder.h"
 #include "kernel/indexing/RegionIndices.h"
 #include "kernel/ir/KernelOps.h"
+#include "targets/cpu/machine/CpuDescription.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,7 +20,7 @@ namespace {
 constexpr int64_t pieceElements = int64_t{1} << 15;
 /// Pieces are smaller where a large machine would otherwise lack tasks, but not in a reduction that
 /// is over within microseconds.
-constexpr int64_t wantedPieces = 128;
+constexpr int64_t wantedPieces = 2 * manyCores;
 constexpr int64_t minSharedElements = int64_t{1} << 18;
 /// A partial result combines at least this many elements, so there are far fewer of them.
 constexpr int64_t minPieceLength = 64;
