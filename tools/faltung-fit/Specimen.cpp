@@ -45,6 +45,7 @@ constexpr StringLiteral usualLayers[] = {
     "256 256 33x33 3x3 dilation=4", "128 64 64x64 4x4 transposed=2",
     // Matrix products
     "64 256 3136 1", "1024 256 196 1", "512 2048 49 1", "384 1536 1500 1", "24 144 3136 1",
+    "1536 384 196 1", "96 384 3136 1",
     // With zeros to skip
     "64 256 3136 1 relu", "1024 256 196 1 relu", "256 256 28x28 3x3 stride=2 relu",
     // Sound
@@ -199,7 +200,7 @@ Specimen::Specimen(StringRef text) {
   fuse(fused, source, copies);
   graph::WeightAnalysis weights(fused.module());
   described = cpu::describeProblem(kernel::collectOps<kernel::ConvOp>(fused.module()).front(),
-                                   weights, /*allowWinograd=*/true);
+                                   weights, /*allowFastAlgorithms=*/true);
 }
 
 cpu::ConvPlan Specimen::parsePlan(StringRef text) {

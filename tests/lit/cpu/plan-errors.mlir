@@ -336,3 +336,30 @@ func.func @main(%w: tensor<3x8x8xf32>) {
   %v = arith.constant 1.0 : f32
   kernel.yield %v : f32
 }
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: strassen needs one tap and no padding}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 16, outputChannels = 16> {plan = #cpu.plan<strassen, tile = [1], block = [2], input_block = 8, output_block = 16, columns = 8, lanes = 4>} -> tensor<513xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: strassen's input_block is half the input channels}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 1>], groups = 1, inputChannels = 16, outputChannels = 16> {plan = #cpu.plan<strassen, tile = [1], block = [2], input_block = 16, output_block = 16, columns = 8, lanes = 4>} -> tensor<513xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: strassen needs whole pairs of panels in output_block and the output channels}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 1>], groups = 1, inputChannels = 16, outputChannels = 16> {plan = #cpu.plan<strassen, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4>} -> tensor<513xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}

@@ -10,8 +10,8 @@
 
 // Packing notes each channel's largest weight, and its largest distance from a whole number.
 // PACK-LABEL: func.func private @pack_filter
-// PACK: arith.constant 0x4B400000 : f32
 // PACK: %[[SUMMARY:.*]]:2 = scf.for
+// PACK: arith.constant 0x4B400000 : f32
 // PACK: arith.bitcast %[[SUMMARY]]#0
 // PACK: vector.store
 // PACK: arith.bitcast %[[SUMMARY]]#1

@@ -104,6 +104,15 @@ def test_skipping_zeros_stays_inside_its_buffers(command, assert_close, cpu, emu
     assert_close(run_between_guards(command, module, cpu, [x, w], [want], emulator)[0], want)
 
 
+@pytest.mark.parametrize(("cpu", "emulator"), [("native", []), ("aarch64", AARCH64_EMULATOR)])
+def test_strassen_stays_inside_its_buffers(command, assert_close, cpu, emulator):
+    case = Convolution([Axis(13, 1, 2), Axis(11, 1)], inputs=96, outputs=192)
+    x, w = (np.random.default_rng(0).standard_normal(shape, np.float32) for shape in case.shapes[:2])
+    x[0, -1, -2] *= 100
+    module, want = module_of([case], "strassen"), case.reference(x, w)
+    assert_close(run_between_guards(command, module, cpu, [x, w], [want], emulator)[0], want)
+
+
 def test_aarch64_under_qemu(command, assert_close):
     module, arguments, wanted = draw_problem(random_cases=6)
     # A call of the C library goes through the import stubs.

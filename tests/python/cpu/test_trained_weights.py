@@ -34,3 +34,19 @@ def test_stable_diffusions_decoder_is_accurate(assert_close):
     got = compiled(latent)
     assert "winograd" in compiled.report()
     assert_close(got.numpy(), decoder.double()(latent.double()).numpy(), 1e-3)
+
+
+@pytest.mark.slow
+def test_whispers_encoder_is_accurate(assert_close):
+    import faltung
+    import torch
+    from transformers import WhisperModel
+
+    encoder = WhisperModel.from_pretrained("openai/whisper-tiny").encoder.eval().requires_grad_(False)
+    torch.manual_seed(0)
+    features = torch.nn.functional.interpolate(0.5 * torch.randn(1, 80, 300), 3000, mode="linear")
+    features[..., 2000:] = -1
+    compiled = faltung.compile(encoder, features)
+    got = compiled(features).last_hidden_state
+    assert "strassen" in compiled.report()
+    assert_close(got.numpy(), encoder.double()(features.double()).last_hidden_state.numpy(), 1e-3)

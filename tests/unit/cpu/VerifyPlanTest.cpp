@@ -53,7 +53,7 @@ TEST(VerifyPlan, AcceptsAllThatThePlannerLists) {
                         .inputOrder = order,
                         .isInputPlain = order == MemoryOrder::ChannelsLast,
                         .expectsZeros = type.isF32(),
-                        .allowsWinograd = type.isF32()};
+                        .allowsFastAlgorithms = type.isF32()};
     CpuDescription cpu = *findCpu(std::array{"x86-64-v2", "x86-64-v3", "x86-64-v4"}[trial % 3]);
     for (const RatedPlan &rated : listPlans(problem, cpu)) {
       auto plan = cast<PlanAttrInterface>(PlanAttr::get(&context, rated.plan));

@@ -8,8 +8,8 @@ using namespace mlir;
 namespace faltung::cpu {
 namespace {
 
-constexpr std::array<StringLiteral, 5> algorithmNames = {"direct", "winograd", "depthwise",
-                                                         "inner-product", "sliding"};
+constexpr std::array<StringLiteral, 6> algorithmNames = {"direct",        "winograd", "depthwise",
+                                                         "inner-product", "sliding",  "strassen"};
 
 std::string describeShortCuts(const ConvPlan &plan) {
   return std::string(plan.readsInPlace ? ", reads in place" : "") +
@@ -56,7 +56,7 @@ ConvPlan ConvPlan::forPacking() const {
           .pattern = pattern,
           .block = SmallVector<int64_t, 4>(tile.size(), 1),
           .inputBlock = inputBlock,
-          .outputBlock = outputBlock,
+          .outputBlock = algorithm == Algorithm::Strassen ? getPanelWidth() : outputBlock,
           .columns = columns,
           .lanes = lanes,
           .sparseColumns = skipsZeros() ? columns : 1,

@@ -18,8 +18,13 @@ enum class Algorithm : uint8_t {
   /// Too few output channels to fill a vector: vectors hold input channels.
   InnerProduct,
   /// Depthwise with no scratch memory: `rows` outputs along the last axis share their inputs.
-  Sliding
+  Sliding,
+  /// One tap: seven products of half the rows, inputs and outputs, where Direct has eight.
+  Strassen
 };
+
+/// The products that Strassen's algorithm takes, and the planes that it keeps of either factor.
+inline constexpr int64_t strassenProducts = 7, strassenPlanes = 8;
 
 /// What Winograd may count on in the input along one axis.
 enum InputPattern : uint8_t {
@@ -90,6 +95,8 @@ struct ConvPlan {
   bool operator==(const ConvPlan &) const = default;
 
   bool skipsZeros() const { return sparseColumns > 1; }
+  /// Strassen's panels come in pairs, which count as one.
+  int64_t getPanelWidth() const { return algorithm == Algorithm::Strassen ? 2 * columns : columns; }
 
   /// The plan as its kernel has it, for the usual block.
   ConvPlan forUsualBlock() const;

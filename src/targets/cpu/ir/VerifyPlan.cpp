@@ -27,6 +27,7 @@ public:
     checkChannelBlocks();
     checkFlags();
     checkSparseTile();
+    checkPairs();
     // Only now is it safe to derive sizes.
     if (isBroken)
       return failure();
@@ -132,8 +133,9 @@ private:
     require(is(Algorithm::Direct) ||
                 (!plan.readsInPlace && !plan.hasPlanarPatch && !plan.writesFromRegisters),
             "reads_in_place, planar_patch and writes_from_registers are for direct");
-    require(is(Algorithm::Direct) || is(Algorithm::Winograd) || plan.unroll == 1,
-            "unroll is for direct and winograd");
+    require(is(Algorithm::Direct) || is(Algorithm::Winograd) || is(Algorithm::Strassen) ||
+                plan.unroll == 1,
+            "unroll is for direct, winograd and strassen");
     require(plan.shortRows == 1 || (plan.shortRows < plan.rows && !is(Algorithm::Sliding)),
             "short_rows must be below rows, and is not for the sliding algorithm");
     require(!plan.readsInPlace || !plan.hasPlanarPatch, "reads_in_place leaves no planar_patch");
@@ -160,6 +162,17 @@ private:
             ", and divide input_block and the input channels");
   }
 
+  void checkPairs() {
+    if (!is(Algorithm::Strassen) || isBroken)
+      return;
+    require(isPointwise(geometry), "strassen needs one tap and no padding");
+    require(2 * plan.inputBlock == geometry.getInputChannels(),
+            "strassen's input_block is half the input channels");
+    require(plan.outputBlock % plan.getPanelWidth() == 0 &&
+                geometry.getOutputChannels() % plan.getPanelWidth() == 0,
+            "strassen needs whole pairs of panels in output_block and the output channels");
+  }
+
   void checkBlocks() {
     for (auto [position, axis, tile, block] :
          llvm::enumerate(geometry.getAxes(), plan.tile, plan.block)) {
@@ -172,7 +185,8 @@ private:
 
   void checkPacked(const ConvLayout &layout, ShapedType packed) {
     Type type = packed.getElementType();
-    require(type.isF32() || !is(Algorithm::Winograd), "winograd sums in f32, not in ", type);
+    require(type.isF32() || !(is(Algorithm::Winograd) || is(Algorithm::Strassen)),
+            stringifyAlgorithm(plan.algorithm), " sums in f32, not in ", type);
     require(type.isF32() || isHalfFloat(type) || !plan.skipsZeros(),
             "sparse_columns is for sums in f32, not in ", type);
     require(type.isF32() || type.isF64() || isHalfFloat(type) || type.isSignlessInteger(32) ||

@@ -1,5 +1,5 @@
-// One task of a convolution, for every algorithm but the sliding one. The steps in brackets are
-// Winograd's.
+// One task of a convolution, for every algorithm but the sliding one and Strassen's. The steps in
+// brackets are Winograd's.
 //
 //   for each phase
 //     for each block of input channels
@@ -218,11 +218,9 @@ private:
                               ? divideUp(plan.inputBlock * layout.plainRow, layout.points)
                               : layout.panelElements;
     Index filterStride = kernel.seal(kernel.divide(kernel.constant(filterShare), task.rowTiles));
-    // A task with fewer register tiles than usual must still fetch all of it.
-    int64_t fewRowTiles = divideUp(2 * layout.rowTiles, 3);
     auto spanPacked = [&](Index offset) {
       return SmallVector<PrefetchSpan>{
-          {packed, offset, filterStride, divideUp(filterShare, fewRowTiles)}};
+          {packed, offset, filterStride, divideUp(filterShare, task.countFewRowTiles())}};
     };
     Index slab = slabOf(block) * layout.slabElements;
     Index panels = plan.algorithm == Algorithm::InnerProduct
@@ -265,7 +263,7 @@ private:
                           inPlace ? inPlace->spanPart(phase.filter,
                                                       task.firstOutput + nextPanel * plan.columns,
                                                       nextBlock * plan.inputBlock, point,
-                                                      task.rowTiles, fewRowTiles)
+                                                      task.rowTiles, task.countFewRowTiles())
                                   : spanPacked(next + point * filterShare)};
         });
       });

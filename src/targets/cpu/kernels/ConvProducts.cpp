@@ -20,22 +20,15 @@ public:
         taps(task, products.phases) {}
 
   void emit() {
-    Index tallTiles = kernel.assume(task.rowTiles - task.shortTiles, room.rows + 1);
-    emitTiles(kernel.constant(0), tallTiles, plan.rows);
-    emitTiles(tallTiles, task.shortTiles, plan.shortRows);
-  }
-
-private:
-  /// Register tiles of one height, after `before` tall ones.
-  void emitTiles(Index before, Index count, int64_t rows) {
-    kernel.loop(count, [&](Index tile) {
-      rowTile = before + tile;
-      firstRow = before * plan.rows + tile * rows;
-      height = rows;
-      plan.algorithm == Algorithm::InnerProduct ? emitInnerProducts() : emitOuterProducts();
+    task.forEachRowTile([&](const RowTile &tile) {
+      std::tie(rowTile, firstRow, height) = std::tie(tile.number, tile.firstRow, tile.height);
+      kernel.when(products.beginTile ? products.beginTile(tile) : nullptr, [&] {
+        plan.algorithm == Algorithm::InnerProduct ? emitInnerProducts() : emitOuterProducts();
+      });
     });
   }
 
+private:
   /// The rows of a register tile at the first tap and channel.
   Value createRows(int64_t columns) {
     if (room.rowStride)
@@ -92,7 +85,8 @@ private:
     int64_t steps = layout.taps * plan.inputBlock;
     for (const PrefetchSpan &span : term.upcoming) {
       int64_t perStep = divideUp(span.elements, steps);
-      Index offset = span.offset + kernel.multiply(rowTile, span.stride) + filterRow * perStep;
+      Index offset = span.offset + kernel.multiply(rowTile, span.stride) +
+                     (span.pace ? kernel.multiply(filterRow, span.pace) : filterRow * perStep);
       kernel.create<tile::PrefetchOp>(
           kernel.create<tile::CreateOp>(span.buffer, kernel.valueOf(offset), 1,
                                         perStep * plan.unroll, 0, 1, /*decompose=*/false),

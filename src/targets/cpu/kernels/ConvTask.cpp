@@ -67,10 +67,11 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
     rows = inRoom(kernel.multiply(rows, axis.steps), room.rows);
     patchPositions = inRoom(kernel.multiply(patchPositions, axis.patch), room.patchPositions);
   }
-  rowTiles = kernel.seal(rows.ceilDiv(layout.plan.rows));
+  productRows = layout.isStrassen() ? kernel.name(rows.ceilDiv(2)) : rows;
+  rowTiles = kernel.seal(productRows.ceilDiv(layout.plan.rows));
   shortTiles = kernel.constant(0);
   if (const ConvPlan &plan = layout.plan; plan.shortRows > 1) {
-    Index unused = kernel.assume(rowTiles * plan.rows - rows, plan.rows);
+    Index unused = kernel.assume(rowTiles * plan.rows - productRows, plan.rows);
     shortTiles = kernel.seal(kernel.minimum(unused.floorDiv(plan.rows - plan.shortRows), rowTiles));
   }
   clearTotals(*this);
@@ -108,6 +109,17 @@ void ConvTask::forEachPhase(function_ref<void(const Phase &)> body) const {
       filter = filter * along.filters + (along.axis.getPadding() - number) % along.filters;
     body({SmallVector<Index>(numbers), kernel.name(filter)});
   });
+}
+
+void ConvTask::forEachRowTile(function_ref<void(const RowTile &)> body) const {
+  auto emitTiles = [&](Index before, Index count, int64_t height) {
+    kernel.loop(count, [&](Index tile) {
+      body({before + tile, before * layout.plan.rows + tile * height, height});
+    });
+  };
+  Index tallTiles = kernel.assume(rowTiles - shortTiles, room.rows + 1);
+  emitTiles(kernel.constant(0), tallTiles, layout.plan.rows);
+  emitTiles(tallTiles, shortTiles, layout.plan.shortRows);
 }
 
 Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes &lanes) const {

@@ -1,4 +1,4 @@
-// The parts of a convolution's kernel, which ConvKernel.cpp and SlidingKernel.cpp put together.
+// The parts of a convolution's kernel, which the files named *Kernel.cpp put together.
 #pragma once
 
 #include "targets/cpu/ir/OpenOps.h"
@@ -36,6 +36,12 @@ struct Phase {
   Index filter;
 };
 
+struct RowTile {
+  Index number;
+  Index firstRow;
+  int64_t height = 0;
+};
+
 /// What all parts know of the task.
 struct ConvTask {
   /// Finds the task's place, and starts its totals.
@@ -53,6 +59,10 @@ struct ConvTask {
   /// The position of the first result of the Winograd tile at `place` in the block.
   llvm::SmallVector<Index> findFirstResults(const Phase &phase, llvm::ArrayRef<Index> place) const;
   void forEachPhase(llvm::function_ref<void(const Phase &)> body) const;
+  /// The body is emitted once for each height.
+  void forEachRowTile(llvm::function_ref<void(const RowTile &)> body) const;
+  /// A task with fewer register tiles than usual must still fetch all of a span.
+  int64_t countFewRowTiles() const { return divideUp(2 * layout.rowTiles, 3); }
 
   /// The input region's value, in the sum's type. `positions` must be inside the input.
   mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
@@ -86,12 +96,13 @@ struct ConvTask {
   llvm::SmallVector<TaskAxis> axes;
   /// Products over all axes.
   Index rows;
+  Index productRows;
   Index rowTiles;
   Index shortTiles;
   Index patchPositions;
 };
 
-/// The whole of a task, by the sliding algorithm or by any other.
+/// The whole of a task, by the sliding algorithm, or by any but that and Strassen's.
 void emitSlidingConv(const ConvTask &task);
 void emitConv(const ConvTask &task);
 
@@ -118,6 +129,8 @@ struct PrefetchSpan {
   Index offset;
   Index stride;
   int64_t elements;
+  /// How far the fetches move with each step of the products. Null if they cover just `elements`.
+  Index pace = nullptr;
 };
 
 /// One term of a matrix product: the rows of one point, and a panel of the filter.
@@ -146,6 +159,8 @@ struct Products {
   /// Only Winograd with a stride has more than one term.
   Index terms;
   std::function<Term(Index)> termAt;
+  /// If there is one, it comes before each register tile and gives whether that is taken.
+  llvm::function_ref<mlir::Value(const RowTile &)> beginTile;
 };
 
 void emitProducts(const ConvTask &task, const Products &products);

@@ -38,13 +38,20 @@ Value magnitudeBits(KernelBuilder &kernel, Value value) {
   return kernel.create<arith::AndIOp>(asIntegers(kernel, value), splat(kernel, INT32_MAX, lanes));
 }
 
+Value fractionBitsOf(KernelBuilder &kernel, Value value) {
+  // Adding this rounds a small number to a whole one.
+  Value rounder =
+      kernel.spread(kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)),
+                    cast<VectorType>(value.getType()).getNumElements());
+  Value whole = kernel.create<arith::SubFOp>(kernel.create<arith::AddFOp>(value, rounder), rounder);
+  return magnitudeBits(kernel, kernel.create<arith::SubFOp>(value, whole));
+}
+
 void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value packed,
                        const StridedView &plain, Index filter, Index panel, Index block) {
   const ConvPlan &plan = layout.plan;
   Lanes all = kernel.allLanes(plan.lanes);
-  // Adding this rounds a small number to a whole one.
-  Value rounder = kernel.spread(
-      kernel.create<arith::ConstantOp>(kernel.builder.getF32FloatAttr(0x1.8p23F)), plan.lanes);
+  Type floats = VectorType::get({plan.lanes}, kernel.builder.getF32Type());
   Index first = block * layout.summaryBlock;
   Index channels = kernel.minimum(layout.inputChannels - first, layout.summaryBlock);
   kernel.loop(plan.columns / plan.lanes, [&](Index vector) {
@@ -52,16 +59,13 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pa
     auto include = [&](ArrayRef<Index> row, ValueRange largest) -> Values {
       Value weight =
           kernel.load(plain.buffer, plain.offset + row.front() * plan.columns + column, all);
-      Value whole =
-          kernel.create<arith::SubFOp>(kernel.create<arith::AddFOp>(weight, rounder), rounder);
-      Value fraction = kernel.create<arith::SubFOp>(weight, whole);
       return {kernel.create<arith::MaxSIOp>(largest[0], magnitudeBits(kernel, weight)),
-              kernel.create<arith::MaxSIOp>(largest[1], magnitudeBits(kernel, fraction))};
+              kernel.create<arith::MaxSIOp>(largest[1], fractionBitsOf(kernel, weight))};
     };
     Values rows = kernel.fold(channels * (layout.plainRow / plan.columns),
                               Values(2, splat(kernel, 0, plan.lanes)), include);
     for (int64_t row : {0, 1})
-      kernel.store(kernel.create<arith::BitcastOp>(rounder.getType(), rows[row]), packed,
+      kernel.store(kernel.create<arith::BitcastOp>(floats, rows[row]), packed,
                    summaryAt(layout, filter, panel, block, row) + column, all);
   });
 }

@@ -7,6 +7,9 @@ namespace faltung::cpu {
 /// The bits of `|value|`, as i32. They are ordered as the magnitudes are, with NaN above infinity.
 mlir::Value magnitudeBits(KernelBuilder &kernel, mlir::Value value);
 
+/// The same for its distance from the nearest whole number. Of a huge value it may be any.
+mlir::Value fractionBitsOf(KernelBuilder &kernel, mlir::Value value);
+
 /// Notes, for each output channel of one panel of a Winograd filter, its largest weight and whether
 /// all its weights are whole numbers, over one block of input channels. `plain` has the first of
 /// those.

@@ -1,7 +1,7 @@
 #include "targets/cpu/kernels/GenerateKernel.h"
 
-#include "targets/cpu/kernels/ConvTask.h"
 #include "targets/cpu/kernels/Generators.h"
+#include "targets/cpu/kernels/Strassen.h"
 
 using namespace mlir;
 
@@ -16,14 +16,19 @@ int64_t generate(Operation *op, Value scratch, Value task) {
   if (auto loops = dyn_cast<OpenLoopsOp>(op)) {
     generateLoops(kernel, loops);
   } else if (auto pack = dyn_cast<OpenPackOp>(op)) {
-    generatePackFilter(kernel, pack);
+    pack.getPlan().getPlan().algorithm == Algorithm::Strassen ? generateStrassenFilter(kernel, pack)
+                                                              : generatePackFilter(kernel, pack);
   } else if (auto attention = dyn_cast<OpenAttentionOp>(op)) {
     generateAttention(kernel, attention);
   } else {
     kernel.skipScratch(conv.getUsedScratch());
     ConvTask convTask(kernel, conv);
-    convTask.layout.plan.algorithm == Algorithm::Sliding ? emitSlidingConv(convTask)
-                                                         : emitConv(convTask);
+    if (convTask.layout.plan.algorithm == Algorithm::Sliding)
+      emitSlidingConv(convTask);
+    else if (convTask.layout.isStrassen())
+      emitStrassenConv(convTask);
+    else
+      emitConv(convTask);
   }
   op->erase();
   return kernel.getScratchBytes();

@@ -13,7 +13,7 @@ RowPlaces::RowPlaces(const ConvTask &task, ArrayRef<Index> strides)
   // Even along one axis, since LLVM would move the arithmetic into the loop of the products.
   if (!task.room.rowStride)
     offsets = kernel.allocate(i64, task.room.rows);
-  if (longAxes.size() > 1 && task.layout.plan.writesFromRegisters)
+  if (longAxes.size() > 1 && (task.layout.plan.writesFromRegisters || task.layout.isStrassen()))
     steps = kernel.allocate(i64, task.room.rows * std::ssize(longAxes));
   if (!offsets && !steps)
     return;

@@ -15,7 +15,8 @@ public:
   /// The distance of a row from the first. Rows past the last repeat it, unless they are evenly
   /// spaced.
   Index offsetOf(Index row) const;
-  /// The step along each axis, for a plan that writes from registers. A row past the last has any.
+  /// The step along each axis, for Strassen or a plan that writes from registers. A row past the
+  /// last has any.
   llvm::SmallVector<Index> stepsOf(Index row) const;
   /// The axis along which rows follow each other.
   size_t getInnerAxis() const { return longAxes.empty() ? 0 : longAxes.back(); }

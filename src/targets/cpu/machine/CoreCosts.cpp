@@ -40,6 +40,7 @@ constexpr CostField fields[] = {
     {"outputTransformSlots", &CoreCosts::outputTransformSlots},
     {"filterTransformSlots", &CoreCosts::filterTransformSlots},
     {"pointShare", &CoreCosts::pointShare},
+    {"strassenWaitShare", &CoreCosts::strassenWaitShare},
     {"chainCycles", &CoreCosts::chainCycles},
     {"guardCycles", &CoreCosts::guardCycles},
     {"transposeCycles", &CoreCosts::transposeCycles},

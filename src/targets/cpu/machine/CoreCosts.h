@@ -64,6 +64,9 @@ struct CoreCosts {
   double filterTransformSlots = 2.5;
   /// The share that is added to those for each point beyond six, whose factors leave the registers.
   double pointShare = 0.15;
+  /// The share of the transfers of Strassen's planes from beyond the second cache that its products
+  /// wait for.
+  double strassenWaitShare = 0.5;
   /// Cycles for a vector of results that waits for a transcendental function on its own.
   double chainCycles = 6;
   /// Cycles of the Winograd guard for each result.

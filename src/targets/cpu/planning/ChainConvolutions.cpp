@@ -39,8 +39,11 @@ AffineExpr inRowMajorOrder(IndexSpace &space, ArrayRef<int64_t> extents) {
 bool canBeStage(ConvOp conv) {
   auto plan = dyn_cast_or_null<PlanAttr>(conv.getPlanAttr());
   GeometryAttr geometry = conv.getGeometry();
-  return plan && plan.getPlan().algorithm != Algorithm::Winograd && !conv.getDestination() &&
-         conv.getTotals().empty() && (geometry.getGroups() == 1 || geometry.isDepthwise()) &&
+  return plan &&
+         !llvm::is_contained({Algorithm::Winograd, Algorithm::Strassen},
+                             plan.getPlan().algorithm) &&
+         !conv.getDestination() && conv.getTotals().empty() &&
+         (geometry.getGroups() == 1 || geometry.isDepthwise()) &&
          llvm::all_of(geometry.getAxes(),
                       [](AxisAttr axis) { return axis.getInputDilation() == 1; });
 }
@@ -220,7 +223,7 @@ LogicalResult chainConvolutions(ModuleOp module) {
       continue;
     for (runs.emplace_back(); conv; conv = findWorthwhileNext(conv)) {
       taken.insert(conv);
-      ConvProblem problem = describeProblem(conv, weights, /*allowWinograd=*/false, "");
+      ConvProblem problem = describeProblem(conv, weights, /*allowFastAlgorithms=*/false, "");
       ChainStage stage = describeStage(conv);
       runs.back().push_back(
           {conv, problem, stage, ratePlan(problem, ConvLayout(stage.geometry, stage.plan), *cpu)});

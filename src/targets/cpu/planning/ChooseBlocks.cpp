@@ -49,7 +49,7 @@ int64_t findUpTo(const Sizes &sizes, int64_t size) {
 
 SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
   plan.block.assign(plan.tile.size(), 1);
-  plan.outputBlock = std::max(plan.columns, plan.sparseColumns);
+  plan.outputBlock = std::max(plan.getPanelWidth(), plan.sparseColumns);
   ConvLayout layout(geometry, plan);
   SmallVector<Sizes> sides = listAxisSides(layout);
 
@@ -61,7 +61,10 @@ SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
                         inputs <= plan.lanes;
   int64_t unit = layout.isWinograd() && inputs % lineElements == 0 ? lineElements : plan.lanes;
   unit = std::max(unit, plan.sparseDepth);
-  sides.push_back(takesAllInputs ? Sizes{inputs} : listEvenPieces(inputs, unit, maxChannelBlock));
+  if (layout.isStrassen())
+    sides.push_back({inputs / 2});
+  else
+    sides.push_back(takesAllInputs ? Sizes{inputs} : listEvenPieces(inputs, unit, maxChannelBlock));
   sides.push_back(isInnerProduct
                       ? Sizes{layout.outputChannels}
                       : listEvenPieces(layout.outputChannels, plan.outputBlock, maxChannelBlock));
@@ -150,9 +153,9 @@ int64_t chooseRows(const ConvLayout &layout, const CpuDescription &cpu) {
   int64_t most = findMostRows(layout, cpu);
   int64_t best = most;
   for (int64_t rows = most - 1; rows >= std::max({most - 2, most * 3 / 4, int64_t{1}}); --rows)
-    if (roundUp(layout.rows, rows) * 50 < roundUp(layout.rows, best) * 49)
+    if (roundUp(layout.productRows, rows) * 50 < roundUp(layout.productRows, best) * 49)
       best = rows;
-  return divideUp(layout.rows, divideUp(layout.rows, best));
+  return divideUp(layout.productRows, divideUp(layout.productRows, best));
 }
 
 /// Adds what follows from the blocks, and does not enter the estimate.
@@ -169,7 +172,7 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
   plan.streamsFilter = layout.packedElements * problem.getWeightBytes(plan) > cpu.l2Bytes / 4;
   plan.streamsInput =
       problem.inputOrder == MemoryOrder::ChannelsLast && !plan.readsInPlace &&
-      plan.algorithm != Algorithm::Sliding &&
+      plan.algorithm != Algorithm::Sliding && !layout.isStrassen() &&
       productOf(problem.geometry.getInputExtents()) * problem.elementBytes > 2 * cpu.l2Bytes;
   if (layout.isWinograd()) {
     int64_t scratchElements = layout.points * layout.gridPlane + layout.sums * layout.sumPlane;
@@ -179,7 +182,7 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
   }
   // Enough multiply-adds between two branches that the loop itself costs nothing.
   int64_t accumulators = divideUp(plan.rows * plan.columns, plan.lanes);
-  if (plan.algorithm == Algorithm::Direct || plan.algorithm == Algorithm::Winograd)
+  if (plan.algorithm == Algorithm::Direct || layout.isWinograd() || layout.isStrassen())
     for (int64_t unroll = 2; unroll <= 4 && unroll * accumulators <= 72; ++unroll)
       if (plan.inputBlock % unroll == 0 && layout.inputChannels % unroll == 0)
         plan.unroll = unroll;

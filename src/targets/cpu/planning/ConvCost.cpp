@@ -21,6 +21,8 @@ constexpr double scratchBudget = 6 << 20;
 constexpr double keptByteCycles = 0.02, ampleFilterBytes = 8 << 20;
 /// Twice the speed on many cores is worth this share of the speed on those that are planned for.
 constexpr double idleCorePrice = 0.0015;
+/// How far cores drift apart over a kernel, and the share of a task that this costs at most.
+constexpr double driftShare = 0.015, lostTaskShare = 0.1;
 
 /// Roughly the share of an axis's products that meet padding.
 double sharePadded(kernel::AxisAttr axis) {
@@ -36,11 +38,12 @@ public:
         bytes(problem.elementBytes), weightBytes(problem.getWeightBytes(plan)), lanes(plan.lanes),
         slot(std::max(cpu.vectorBytes / 64.0, 0.5)),
         inputs(layout.isDepthwise() ? plan.outputBlock : layout.inputChannels),
-        panels(static_cast<double>(divideUp(layout.outputChannels, plan.columns)) /
-               layout.outputBlocks),
+        panels(static_cast<double>(layout.allPanels) / layout.outputBlocks),
         patches(layout.isWinograd() ? layout.phases : 1), phases(layout.phases / patches) {
     // An input that is read in place takes the patch's room in the caches.
     double elements = layout.patchPositions * (plan.hasPlanarPatch ? inputs : layout.pitch);
+    if (layout.isStrassen())
+      elements = layout.points * layout.gridPlane + layout.rows * plan.getPanelWidth();
     if (!plan.writesFromRegisters)
       elements += layout.sums * layout.sumPlane;
     if (layout.isWinograd())
@@ -76,6 +79,9 @@ public:
     bool keepsTransformed =
         problem.isFilterPrepared && layout.isWinograd() && !plan.transformsFilterLate;
     double kept = keepsTransformed ? layout.packedElements * weightBytes : 0;
+    // The other half is what a direct plan keeps.
+    if (layout.isStrassen())
+      kept = layout.storedElements * weightBytes / 2;
     return cycles * std::max(std::sqrt(scratchBytes / scratchBudget), 1.0) +
            keptByteCycles * kept * std::max(kept / ampleFilterBytes, 1.0);
   }
@@ -121,7 +127,7 @@ private:
 
   double registerTile(double rows) const {
     double accumulators = rows * plan.columns / lanes;
-    double steps = layout.taps * layout.inputChannels;
+    double steps = layout.taps * (layout.isStrassen() ? plan.inputBlock : layout.inputChannels);
     double calls = panels;
     if (plan.algorithm == Algorithm::InnerProduct) {
       accumulators = rows * panels * 4;
@@ -213,7 +219,8 @@ private:
   double results() const {
     double vectors =
         phases * layout.rows * layout.tileOutputs * divideUp(plan.outputBlock, plan.lanes);
-    int64_t together = plan.writesFromRegisters ? plan.columns : plan.outputBlock;
+    int64_t together =
+        plan.writesFromRegisters || layout.isStrassen() ? plan.getPanelWidth() : plan.outputBlock;
     bool waits = problem.outputInstructions > expensiveInstructions &&
                  std::gcd(together, layout.outputChannels) % (2 * plan.lanes) != 0;
     return vectors * (waits ? costs.chainCycles : 0) + writing(vectors);
@@ -292,6 +299,9 @@ private:
     auto weigh = [&](int64_t width) {
       return layout.isWinograd() && width < lineElements ? 1 + costs.partLineShare : 1;
     };
+    if (layout.isStrassen())
+      return layout.points * layout.gridPlane * panels * bytes * costs.strassenWaitShare *
+             (spilled / costs.thirdLevelRate + spilledFar / costs.memoryRate);
     double elements = -countSharedElements() * std::min(costs.replacedShare, 1.5);
     if (!plan.writesFromRegisters)
       elements += layout.sums * layout.sumPlane *
@@ -334,8 +344,9 @@ private:
 } // namespace
 
 double countRounds(int64_t tasks, const CpuDescription &cpu) {
-  // Cores do not run in step, so part of a task is lost at the end however evenly they divide.
-  return divideUp(tasks, cpu.cores) + (cpu.cores > 1 ? 0.1 : 0);
+  // Cores do not run in step, so a little is lost at the end however evenly the tasks divide.
+  double rounds = divideUp(tasks, cpu.cores);
+  return rounds + (cpu.cores > 1 ? std::min(driftShare * rounds, lostTaskShare) : 0);
 }
 
 double priceIdleCores(int64_t tasks) {

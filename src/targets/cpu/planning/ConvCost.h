@@ -20,13 +20,16 @@ struct ConvProblem {
   MemoryOrder inputOrder = MemoryOrder::ChannelsLast;
   MemoryOrder resultOrder = MemoryOrder::ChannelsLast;
   bool isInputPlain = false;
+  /// As the function of that name gives it. The geometries of a size class do not tell.
+  bool isPointwise = false;
   /// As `hasRectifiedInput` gives it, where the sums are f32.
   bool expectsZeros = false;
   /// As `findPatterns` gives them.
   llvm::SmallVector<int64_t, 4> patterns;
   /// Whether the filter is packed once, rather than in every call.
   bool isFilterPrepared = true;
-  bool allowsWinograd = true;
+  /// Winograd's and Strassen's.
+  bool allowsFastAlgorithms = true;
   /// Unless it is empty, only plans whose `describeMethod` is this are considered.
   llvm::StringRef method;
 

@@ -102,7 +102,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   outputChannels = isDepthwise() ? geometry.getGroups() : geometry.getOutputChannels();
   inputBlocks = divideUp(inputChannels, plan.inputBlock);
   outputBlocks = divideUp(outputChannels, plan.outputBlock);
-  panels = plan.outputBlock / plan.columns;
+  panels = plan.outputBlock / plan.getPanelWidth();
   tasks = groups * outputBlocks;
 
   for (auto [attribute, tile, block, usual] :
@@ -123,12 +123,15 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
     gridPositions *= axis.grid;
     rows *= block;
   }
-  rowTiles = divideUp(rows, plan.rows);
+  productRows = isStrassen() ? divideUp(rows, 2) : rows;
+  rowTiles = divideUp(productRows, plan.rows);
   if (plan.shortRows > 1)
-    shortTiles = std::min(rowTiles, (rowTiles * plan.rows - rows) / (plan.rows - plan.shortRows));
+    shortTiles =
+        std::min(rowTiles, (rowTiles * plan.rows - productRows) / (plan.rows - plan.shortRows));
 
   auto chooseWidth = [&](int64_t channels, int64_t part) {
-    bool fillsLines = isWinograd() && channels % lineElements == 0 && part % lineElements == 0;
+    bool fillsLines =
+        (isWinograd() || isStrassen()) && channels % lineElements == 0 && part % lineElements == 0;
     return fillsLines ? lineElements : plan.lanes;
   };
   inputWidth = chooseWidth(inputChannels, plan.inputBlock);
@@ -150,7 +153,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   filterPlane = offPowersOfTwo(panelElements, outputWidth);
   slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
   packedElements = filters * outputBlocks * inputBlocks * slabElements;
-  allPanels = divideUp(outputChannels, plan.columns);
+  allPanels = divideUp(outputChannels, plan.getPanelWidth());
   plainRow = productOf(collect(&AxisLayout::window)) * plan.columns;
   plainOffset = plan.transformsFilterLate ? 0 : packedElements;
   summaryBlock = plan.transformsFilterLate ? plan.lanes : plan.inputBlock;
@@ -161,6 +164,20 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
   if (plan.skipsZeros())
     storedElements += packedElements / panelElements;
+  if (isStrassen())
+    layOutPairs();
+}
+
+void ConvLayout::layOutPairs() {
+  inputBlocks = 1;
+  points = sums = strassenProducts;
+  rowStride = pitch;
+  gridPlane = productRows * pitch;
+  sumPlane = rowTiles * plan.rows * plan.columns;
+  slabElements = panels * points * panelElements;
+  packedElements = groups * allPanels * points * panelElements;
+  summaryOffset = groups * allPanels * strassenPlanes * panelElements;
+  storedElements = summaryOffset + groups * allPanels;
 }
 
 bool ConvLayout::sharesFilter() const {

@@ -93,6 +93,9 @@ enum class ResultWalk : uint8_t {
 /// `[filter][panel][channel][tap][column]` whatever the blocks. It follows the transformed filter,
 /// or stands in its place if that is made late, unless it is read in place. Last comes a summary
 /// (`FilterSummary.h`), which plans that skip zeros have too.
+///
+/// Strassen's is `[group][pair of panels][plane][channel][column]`, and then a number for each
+/// pair. Its one block of input channels is half of them, since each product takes only so many.
 struct ConvLayout {
   ConvLayout(kernel::GeometryAttr geometry, const ConvPlan &plan);
 
@@ -100,6 +103,7 @@ struct ConvLayout {
     return plan.algorithm == Algorithm::Depthwise || plan.algorithm == Algorithm::Sliding;
   }
   bool isWinograd() const { return plan.algorithm == Algorithm::Winograd; }
+  bool isStrassen() const { return plan.algorithm == Algorithm::Strassen; }
   /// Whether each sum is written over the transformed input of the point before its first, which
   /// has just been used for the last time, and is still in the cache.
   bool sumsReplaceGrid() const {
@@ -144,11 +148,13 @@ struct ConvLayout {
   int64_t patchPositions = 1;
   int64_t gridPositions = 1;
   int64_t rows = 1;
+  /// Those of a matrix product. Strassen has one for each pair.
+  int64_t productRows;
   /// The register tiles of a block, and how many of them are short.
   int64_t rowTiles;
   int64_t shortTiles = 0;
 
-  /// The input and the output channels that Winograd transforms together: a cache line where they
+  /// The input and the output channels that are transformed together: a cache line where they
   /// fill one, so that it is fetched once, and otherwise a vector.
   int64_t inputWidth;
   int64_t outputWidth;
@@ -176,6 +182,9 @@ struct ConvLayout {
   int64_t summaryOffset;
   /// Of all forms together.
   int64_t storedElements;
+
+private:
+  void layOutPairs();
 };
 
 } // namespace faltung::cpu

@@ -71,6 +71,11 @@ MemoryOrder findResultOrder(ConvOp conv) {
   });
 }
 
+bool isPointwise(GeometryAttr geometry) {
+  return llvm::all_of(geometry.getAxes(),
+                      [](AxisAttr axis) { return axis.getWindow() == 1 && staysInside(axis); });
+}
+
 bool hasPlainInput(ConvOp conv) {
   ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
   Value element = conv.getInput().front().getTerminator()->getOperand(0);

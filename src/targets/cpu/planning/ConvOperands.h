@@ -12,6 +12,9 @@ enum class MemoryOrder : uint8_t { ChannelsLast, PositionsLast, Other };
 MemoryOrder findInputOrder(kernel::ConvOp conv);
 MemoryOrder findResultOrder(kernel::ConvOp conv);
 
+/// Whether each window is one element of the input, and none is padding.
+bool isPointwise(kernel::GeometryAttr geometry);
+
 /// Whether products can read the input where it is: its region only picks an element of the sum's
 /// type, at strides that are even, channels are contiguous, and no window reaches into padding. It
 /// may be a slice that starts anywhere.

@@ -35,11 +35,24 @@ StringRef whyNoWinograd(ConvOp conv, const ConvProblem &problem) {
     return "it is depthwise";
   if (!conv.getSumType().isF32())
     return "its sums are not f32";
-  if (!problem.allowsWinograd)
+  if (!problem.allowsFastAlgorithms)
     return "strict math forbids it";
   if (geometry.getInputChannels() == 1)
     return "a group has only one input channel";
   return "no tile suits its windows, strides and extents";
+}
+
+StringRef whyNoStrassen(ConvOp conv, const ConvProblem &problem) {
+  if (!conv.getSumType().isF32() || problem.hasHalfFilter)
+    return "it is not in f32";
+  if (!problem.allowsFastAlgorithms)
+    return "strict math forbids it";
+  if (!problem.isFilterPrepared)
+    return "its weights change from call to call";
+  if (problem.inputOrder != MemoryOrder::ChannelsLast)
+    return "its input is not channels-last";
+  return "its channels do not halve into whole vectors and panels, or are too many, or too many "
+         "ops are fused into its input";
 }
 
 StringRef whyNotInPlace(const ConvProblem &problem) {
@@ -124,6 +137,8 @@ std::vector<std::string> explainExclusions(ConvOp conv, const ConvProblem &probl
   };
   if (lacksAlgorithm(Algorithm::Winograd))
     lines.push_back(("no winograd: " + whyNoWinograd(conv, problem)).str());
+  if (problem.isPointwise && lacksAlgorithm(Algorithm::Strassen))
+    lines.push_back(("no strassen: " + whyNoStrassen(conv, problem)).str());
   if (plan.algorithm == Algorithm::Depthwise && lacksAlgorithm(Algorithm::Sliding))
     lines.push_back(("no sliding: " + whyNoSliding(problem)).str());
   if (plan.algorithm != Algorithm::Direct)

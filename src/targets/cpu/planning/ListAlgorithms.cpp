@@ -15,6 +15,8 @@ namespace {
 constexpr int64_t maxTransformedFilterBytes = int64_t{48} << 20;
 /// A larger region is not written out once for each register.
 constexpr int64_t maxCopiedInstructions = 24;
+/// The guard's contrasts hold for sums up to this length.
+constexpr int64_t maxStrassenInputs = 8192;
 constexpr int64_t rowVectors = 6;
 constexpr int64_t leastSparseVectors = 8, leastSparseDepth = 32;
 
@@ -113,7 +115,7 @@ Plans listInnerProduct(const ConvProblem &problem, const CpuDescription &, const
 
 Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
   GeometryAttr geometry = problem.geometry;
-  if (!problem.allowsWinograd || geometry.getInputChannels() < 2)
+  if (!problem.allowsFastAlgorithms || geometry.getInputChannels() < 2)
     return {};
   Plans plans;
   for (const WinogradTile &tile : listWinogradTiles(geometry, problem.patterns)) {
@@ -138,6 +140,24 @@ Plans listWinograd(const ConvProblem &problem, const CpuDescription &cpu, const 
     if ((bytes > cpu.l2Bytes || isNested) && !hasDilatedInput(geometry))
       plans.push_back(plan);
   }
+  return plans;
+}
+
+Plans listStrassen(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  int64_t inputs = problem.geometry.getInputChannels();
+  int64_t outputs = problem.geometry.getOutputChannels();
+  // A half filter would be four times as large, and checking a filter in each call does not pay.
+  bool suitsFilter =
+      !problem.hasHalfFilter && (problem.isFilterPrepared || !problem.method.empty());
+  if (!problem.allowsFastAlgorithms || !problem.isPointwise || !suitsFilter ||
+      problem.inputOrder != MemoryOrder::ChannelsLast ||
+      problem.inputInstructions > maxCopiedInstructions || inputs % (2 * blank.lanes) != 0 ||
+      inputs > maxStrassenInputs)
+    return {};
+  ConvPlan plan = blank;
+  plan.algorithm = Algorithm::Strassen;
+  Plans plans = listWidths(plan, outputs, cpu);
+  llvm::erase_if(plans, [&](const ConvPlan &wide) { return outputs % wide.getPanelWidth() != 0; });
   return plans;
 }
 
@@ -174,8 +194,8 @@ Plans listAlgorithms(const ConvProblem &problem, const CpuDescription &cpu) {
   blank.tile.assign(problem.geometry.getAxes().size(), 1);
   blank.lanes = cpu.vectorBytes / problem.elementBytes;
   Plans plans;
-  for (auto list :
-       {listDirect, listSparse, listInnerProduct, listWinograd, listDepthwise, listSliding})
+  for (auto list : {listDirect, listSparse, listInnerProduct, listWinograd, listStrassen,
+                    listDepthwise, listSliding})
     plans.append(list(problem, cpu, blank));
   return plans;
 }

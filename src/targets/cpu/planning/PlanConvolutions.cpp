@@ -104,7 +104,7 @@ void packFilter(ConvOp conv, const ConvPlan &plan) {
 
 } // namespace
 
-ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool allowWinograd,
+ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool allowFastAlgorithms,
                             StringRef method) {
   Type type = conv.getSumType();
   return {.geometry = conv.getGeometry(),
@@ -117,11 +117,12 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
           .inputOrder = findInputOrder(conv),
           .resultOrder = findResultOrder(conv),
           .isInputPlain = hasPlainInput(conv),
+          .isPointwise = isPointwise(conv.getGeometry()),
           .expectsZeros = type.isF32() && hasRectifiedInput(conv),
           .patterns = findPatterns(conv),
           .isFilterPrepared = weights.readsOnlyWeights(conv.getFilter()) ||
                               findInvariantScope(conv.getFilter()) != conv,
-          .allowsWinograd = allowWinograd && type.isF32(),
+          .allowsFastAlgorithms = allowFastAlgorithms && type.isF32(),
           .method = method};
 }
 
@@ -137,7 +138,8 @@ void applyPlan(ConvOp conv, const ConvPlan &plan) {
   splitTotals(conv, ConvLayout(conv.getGeometry(), plan).getTaskBox());
 }
 
-LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store, Revise revise) {
+LogicalResult planConvolutions(ModuleOp module, bool allowFastAlgorithms, Store &store,
+                               Revise revise) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   FailureOr<StringRef> method = getForcedMethod(module);
   if (failed(cpu) || failed(method))
@@ -148,7 +150,7 @@ LogicalResult planConvolutions(ModuleOp module, bool allowWinograd, Store &store
   SmallVector<Layer> layers;
   for (ConvOp conv : convs) {
     layers.push_back(
-        {describeProblem(conv, weights, allowWinograd, *method), stablehlo::countRuns(conv)});
+        {describeProblem(conv, weights, allowFastAlgorithms, *method), stablehlo::countRuns(conv)});
     if (failed(checkMethod(conv.getLoc(), layers.back().problem, *cpu)))
       return failure();
   }

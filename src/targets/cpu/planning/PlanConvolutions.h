@@ -15,18 +15,18 @@ using Revise = llvm::function_ref<mlir::FailureOr<ConvPlan>(
 /// Gives each `kernel.conv` a plan for the module's CPU, and moves its filter region into a
 /// `kernel.pack_filter`. That stands outside the loops in which the filter does not change.
 /// Totals are split into those of tasks (`SplitTotals.h`). Its location says why it has its plan
-/// (`Explain.h`). Without `allowWinograd`, every sum is the direct one. The plans are the fastest
-/// whose packed filters keep to the module's `mostSpareAttributeName` (targets/Footprint.h), if it
-/// has that.
+/// (`Explain.h`). Without `allowFastAlgorithms`, every sum is the direct one. The plans are the
+/// fastest whose packed filters keep to the module's `mostSpareAttributeName`
+/// (targets/Footprint.h), if it has that.
 ///
 /// A module with an attribute such as `cpu.method = "direct, reads in place"` gets that algorithm,
 /// with just those short cuts, in every convolution. One that it does not fit is an error.
-mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowWinograd, Store &store,
+mlir::LogicalResult planConvolutions(mlir::ModuleOp module, bool allowFastAlgorithms, Store &store,
                                      Revise revise = nullptr);
 
 /// The steps before and after the choice, for a tool that makes it itself.
-ConvProblem describeProblem(kernel::ConvOp conv, graph::WeightAnalysis &weights, bool allowWinograd,
-                            llvm::StringRef method = {});
+ConvProblem describeProblem(kernel::ConvOp conv, graph::WeightAnalysis &weights,
+                            bool allowFastAlgorithms, llvm::StringRef method = {});
 /// Completes a plan for this very op.
 RatedPlan fitPlan(kernel::ConvOp conv, const ConvProblem &problem, const CpuDescription &cpu,
                   const ConvPlan &usual);

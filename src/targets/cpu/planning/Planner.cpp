@@ -29,10 +29,10 @@ std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
       "{0} {1} {2} {3} {4} {5} {6} {7} {8} {9} {10} {11}", problem.method, problem.elementBytes,
       problem.inputInstructions, problem.outputInstructions, static_cast<int>(problem.inputOrder),
       static_cast<int>(problem.resultOrder), problem.isInputPlain, problem.isFilterPrepared,
-      problem.allowsWinograd, geometry.getGroups(), geometry.getInputChannels(),
+      problem.allowsFastAlgorithms, geometry.getGroups(), geometry.getInputChannels(),
       geometry.getOutputChannels());
-  key += llvm::formatv(" {0} {1} [{2}]", problem.hasHalfFilter, problem.expectsZeros,
-                       llvm::iterator_range(problem.patterns));
+  key += llvm::formatv(" {0} {1} {2} [{3}]", problem.hasHalfFilter, problem.expectsZeros,
+                       problem.isPointwise, llvm::iterator_range(problem.patterns));
   for (kernel::AxisAttr axis : geometry.getAxes())
     key += llvm::formatv(", {0} {1} {2} {3} {4} {5}", axis.getOutput(), axis.getWindow(),
                          axis.getStride(), axis.getPadding(), axis.getInputDilation(),

@@ -19,6 +19,15 @@ ScratchRoom::ScratchRoom(const ConvLayout &usual)
       patchPositions(withSlack(usual, usual.patchPositions)),
       gridPositions(withSlack(usual, usual.gridPositions)), rowStride(usual.rowStride) {
   const ConvPlan &plan = usual.plan;
+  if (usual.isStrassen()) {
+    // Its last register tile may run on past the rows.
+    int64_t pairs = divideUp(rows, 2) + plan.rows;
+    rows = 2 * divideUp(rows, 2);
+    gridPlane = offPowersOfTwo(pairs * usual.pitch, lineElements);
+    sumPlane = offPowersOfTwo(pairs * plan.columns, lineElements);
+    sumPitch = panelSums = plan.columns;
+    return;
+  }
   int64_t gridElements = gridPositions * usual.pitch;
   if (plan.hasPlanarPatch) {
     channelPitch = offPowersOfTwo(gridPositions + plan.lanes, plan.lanes);

@@ -155,7 +155,7 @@ FailureOr<ConvPlan> Tuner::choose(ConvOp conv, const ConvProblem &problem, const
 
 } // namespace
 
-LogicalResult planAndTune(ModuleOp module, bool allowWinograd, Store &store) {
+LogicalResult planAndTune(ModuleOp module, bool allowFastAlgorithms, Store &store) {
   FailureOr<CpuDescription> cpu = getTargetCpu(module);
   if (failed(cpu))
     return failure();
@@ -163,7 +163,8 @@ LogicalResult planAndTune(ModuleOp module, bool allowWinograd, Store &store) {
     return emitError(module.getLoc())
            << "plans can only be timed for this machine, 'native', and not for " << cpu->name;
   Tuner tuner(*cpu, store, module->hasAttr(keepsSizesAttributeName));
-  return planConvolutions(module, allowWinograd, store, std::bind_front(&Tuner::choose, &tuner));
+  return planConvolutions(module, allowFastAlgorithms, store,
+                          std::bind_front(&Tuner::choose, &tuner));
 }
 
 } // namespace faltung::cpu

@@ -10,6 +10,6 @@ namespace faltung::cpu {
 /// which must be the module's CPU. Each distinct layer is timed once, unless `store` knows its
 /// times. With `keepsSizesAttributeName` (targets/Footprint.h), no plan needs more memory than the
 /// planner's.
-mlir::LogicalResult planAndTune(mlir::ModuleOp module, bool allowWinograd, Store &store);
+mlir::LogicalResult planAndTune(mlir::ModuleOp module, bool allowFastAlgorithms, Store &store);
 
 } // namespace faltung::cpu
