@@ -35,6 +35,9 @@ def has_contents(
 ) -> bool:
     """Whether they still hold the very same objects."""
 
+def find_last_change(dicts: list[dict[Any, Any]], /) -> int:
+    """A number that grows when any of them changes, or 0 if this Python does not tell."""
+
 class Model:
     """One size or more. The code of each is loaded when it is first needed."""
 

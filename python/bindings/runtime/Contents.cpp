@@ -1,6 +1,8 @@
 // Each call of a compiled model looks at thousands of Python objects, which is too slow in Python.
 #include "Contents.h"
 
+#include <algorithm>
+
 namespace nb = nanobind;
 
 namespace faltung::python {
@@ -92,11 +94,27 @@ bool hasContents(const nb::list &containers, const nb::list &entries, const nb::
   return visitContents(containers, entries, attributes, isNext) && next == count;
 }
 
+uint64_t findLastChange([[maybe_unused]] const nb::list &dicts) {
+  uint64_t last = 0;
+  // Each change gives a dict the next number of one counter. Later versions have deprecated that.
+#if PY_VERSION_HEX < 0x030C0000
+  for (size_t i = 0; i < dicts.size(); ++i) {
+    constexpr size_t distance = 24;
+    __builtin_prefetch(itemOf(dicts, std::min(i + distance, dicts.size() - 1)));
+    if (!PyDict_Check(itemOf(dicts, i)))
+      throw nb::type_error("only a dict knows its last change");
+    last = std::max(last, reinterpret_cast<PyDictObject *>(itemOf(dicts, i))->ma_version_tag);
+  }
+#endif
+  return last;
+}
+
 } // namespace
 
 void defineContents(nb::module_ &module) {
   module.def("list_contents", listContents);
   module.def("has_contents", hasContents);
+  module.def("find_last_change", findLastChange);
 }
 
 } // namespace faltung::python

@@ -441,3 +441,19 @@ def test_an_import_inside_a_model_stays(tmp_path, monkeypatch):
     for scale in (2.0, 3.0):
         sys.modules["late_settings"].SCALES[0] = scale
         assert_same(fast(x), x * scale)
+
+
+def test_an_assignment_by_code_that_python_has_specialised_is_followed():
+    settings = types.SimpleNamespace(scale=1.0)
+    x = torch.ones(4)
+    compiled = faltung.compile(lambda x: x * settings.scale, x)
+
+    def assign(scale):
+        settings.scale = scale
+
+    for scale in (2.0, 3.0):
+        for _ in range(200):
+            assign(settings.scale)
+        compiled(x), compiled(x)
+        assign(scale)
+        assert_same(compiled(x), x * scale)

@@ -41,8 +41,9 @@ class Snapshot:
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         self._quick_check: Callable[..., bool] | None = None
-        # The arguments of `has_contents`, from when the snapshot last held.
-        self._last_held: tuple[Any, ...] | None = None
+        # From when the snapshot last held: the arguments of `has_contents` for the dicts and for the rest.
+        self._last_held: list[tuple[Any, ...]] = []
+        self._last_change = 0
         # For each parameter and module: how to read its place, that place's owner and key, and itself.
         self._parts: list[tuple[Callable[[Any, Any], Any], Any, Any, Any]] | None = None
         # Whether there is state that cannot be looked at, such as a clock or an iterator.
@@ -169,7 +170,10 @@ class Snapshot:
         return True
 
     def _holds_objects(self) -> bool:
-        if self._last_held is not None and _runtime.has_contents(*self._last_held):
+        change = _runtime.find_last_change(self._dicts)
+        doubted = self._last_held[1:] if change and change == self._last_change else self._last_held
+        if doubted and all(_runtime.has_contents(*part) for part in doubted):
+            self._last_change = change
             return True
         containers = [*self._dicts, *self._collections]
         copies = [*self._dict_copies, *self._collection_copies]
@@ -181,8 +185,9 @@ class Snapshot:
             return False
         entries = [part for *place, _ in self._entries for part in place]
         attributes = [part for *place, _ in self._attributes for part in place]
-        contents = tuple(_runtime.list_contents(containers, entries, attributes))
-        self._last_held = containers, entries, attributes, contents
+        parts: list[tuple[Any, ...]] = [(self._dicts, [], []), (self._collections, entries, attributes)]
+        self._last_held = [(*part, tuple(_runtime.list_contents(*part))) for part in parts]
+        self._last_change = change
         return True
 
     def _saved_values(self) -> list[Any]:
