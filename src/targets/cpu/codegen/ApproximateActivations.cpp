@@ -20,30 +20,23 @@ Numbers powerOfTwo(Numbers x) {
       {1.0f, 0.693147004f, 0.240222469f, 0.0555071086f, 0.00967129227f, 0.00132695318f});
 }
 
-/// exp(x) = value 2^n
-struct Exponential {
-  Numbers value;
-  /// 2^(n + bias - 127), which is zero or infinite at the ends of the exponent's range.
-  Numbers scale;
-};
+/// 2^n from `rounder + exponentBias + n`. It is zero or infinite at the ends of the exponent's
+/// range.
+Numbers toPower(Numbers shifted) { return (shifted.toBits() << mantissaBits).fromBits(); }
 
-Exponential splitExp(Numbers x, Numbers bias) {
+Numbers overOnePlusExp(Numbers x) {
   // The first part is short enough that its product with any exponent is exact.
   constexpr float ln2High = 0.693145751953125f;
   constexpr auto ln2Low = static_cast<float>(std::numbers::ln2 - double{ln2High});
-  Numbers shifter = bias + rounder;
+  // Halved, every finite power has an exponent.
+  Numbers shifter = x.splat(rounder + exponentBias - 1);
+  x = x.atLeast(-87.0f).atMost(89.5f);
   Numbers shifted = x.multiplyAdd(std::numbers::log2e_v<float>, shifter);
   Numbers n = shifted - shifter;
   Numbers rest = n.multiplyAdd(-ln2Low, n.multiplyAdd(-ln2High, x));
-  return {rest.polynomial(
-              {1.0f, 0.999999702f, 0.499991506f, 0.166676477f, 0.0418978743f, 0.00828973576f}),
-          (shifted.toBits() << mantissaBits).fromBits()};
-}
-
-/// Halved, every finite power has an exponent.
-Numbers overOnePlusExp(Numbers x) {
-  auto [value, half] = splitExp(x.atLeast(-87.0f).atMost(89.5f), x.splat(exponentBias - 1));
-  return x.splat(0.5f) / value.multiplyAdd(half, 0.5f);
+  Numbers value = rest.polynomial(
+      {1.0f, 0.999999702f, 0.499991506f, 0.166676477f, 0.0418978743f, 0.00828973576f});
+  return x.splat(0.5f) / value.multiplyAdd(toPower(shifted), 0.5f);
 }
 
 /// This is erfc(-x).
@@ -56,7 +49,7 @@ Numbers onePlusErf(Numbers x) {
                        -0.00148919492f, 0.000445389043f, -4.53388129e-05f});
   Numbers shifted = slope.multiplyAdd(size, rounder + exponentBias);
   Numbers tail = powerOfTwo(slope.multiplyAdd(size, x.splat(rounder + exponentBias) - shifted)) *
-                 (shifted.toBits() << mantissaBits).fromBits();
+                 toPower(shifted);
   return x.hasSignBit().select(tail, x.splat(2.0f) - tail);
 }
 
@@ -86,8 +79,12 @@ void replace(ArrayRef<Operation *> chain, Numbers (*approximation)(Numbers)) {
 Numbers scaledDecay(Numbers x, Numbers halvings) {
   Numbers bias = x.splat(exponentBias) - halvings;
   Numbers least = bias * -std::numbers::ln2_v<float>;
-  auto [value, scale] = splitExp((x < least).select(least, x), bias);
-  return value * scale;
+  x = (x < least).select(least, x);
+  // The rounding of the factor shows only in results that are far below one.
+  Numbers shifter = bias + rounder;
+  Numbers shifted = x.multiplyAdd(std::numbers::log2e_v<float>, shifter);
+  return powerOfTwo(x.multiplyAdd(std::numbers::log2e_v<float>, shifter - shifted)) *
+         toPower(shifted);
 }
 
 void approximateActivations(Operation *root) {
