@@ -66,7 +66,7 @@ struct CoreCosts {
   double pointShare = 0.15;
   /// The share of the transfers of Strassen's planes from beyond the second cache that its products
   /// wait for.
-  double strassenWaitShare = 0.5;
+  double strassenWaitShare = 0.2;
   /// Cycles for a vector of results that waits for a transcendental function on its own.
   double chainCycles = 6;
   /// Cycles of the Winograd guard for each result.

@@ -158,14 +158,19 @@ int64_t chooseRows(const ConvLayout &layout, const CpuDescription &cpu) {
   return divideUp(layout.productRows, divideUp(layout.productRows, best));
 }
 
+/// Whether the register tiles must suit any block. The estimate of a plan that skips zeros does not
+/// count them, and Strassen has so few rows that a ragged tile would undo its gain.
+bool hasTwoHeights(const ConvPlan &plan) {
+  return plan.skipsZeros() || plan.algorithm == Algorithm::Strassen;
+}
+
 /// Adds what follows from the blocks, and does not enter the estimate.
 ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
                     const ConvPlan &blocked) {
   ConvLayout layout(problem.geometry, blocked);
   ConvPlan plan = blocked;
   plan.unroll = 1;
-  // Its estimate counts no register tiles, so those must suit any block.
-  if (plan.skipsZeros()) {
+  if (hasTwoHeights(plan)) {
     plan.rows = findMostRows(layout, cpu);
     plan.shortRows = std::max<int64_t>(plan.rows - 1, 1);
   }
@@ -182,8 +187,10 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
   }
   // Enough multiply-adds between two branches that the loop itself costs nothing.
   int64_t accumulators = divideUp(plan.rows * plan.columns, plan.lanes);
+  // Strassen's products were timed to be quicker with two steps.
+  int64_t mostSteps = layout.isStrassen() ? 2 : 4;
   if (plan.algorithm == Algorithm::Direct || layout.isWinograd() || layout.isStrassen())
-    for (int64_t unroll = 2; unroll <= 4 && unroll * accumulators <= 72; ++unroll)
+    for (int64_t unroll = 2; unroll <= mostSteps && unroll * accumulators <= 72; ++unroll)
       if (plan.inputBlock % unroll == 0 && layout.inputChannels % unroll == 0)
         plan.unroll = unroll;
   return plan;
@@ -222,7 +229,7 @@ RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
 SmallVector<ConvPlan, 0> listOtherHeights(const ConvProblem &problem, const CpuDescription &cpu,
                                           const ConvPlan &plan) {
   SmallVector<ConvPlan, 0> plans;
-  if (plan.algorithm == Algorithm::Sliding || plan.skipsZeros())
+  if (plan.algorithm == Algorithm::Sliding || hasTwoHeights(plan))
     return plans;
   ConvPlan other = plan;
   other.rows = findMostRows(ConvLayout(problem.geometry, plan), cpu);

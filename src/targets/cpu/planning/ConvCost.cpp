@@ -299,9 +299,13 @@ private:
     auto weigh = [&](int64_t width) {
       return layout.isWinograd() && width < lineElements ? 1 + costs.partLineShare : 1;
     };
-    if (layout.isStrassen())
-      return layout.points * layout.gridPlane * panels * bytes * costs.strassenWaitShare *
-             (spilled / costs.thirdLevelRate + spilledFar / costs.memoryRate);
+    if (layout.isStrassen()) {
+      // The filter streams through the other half of the cache.
+      double planes = strassenPlanes * layout.gridPlane * bytes;
+      return planes * (costs.spillTransfers + panels * costs.strassenWaitShare) *
+             (missRate(planes, cpu.l2Bytes / 2.0) / costs.thirdLevelRate +
+              spilledFar / costs.memoryRate);
+    }
     double elements = -countSharedElements() * std::min(costs.replacedShare, 1.5);
     if (!plan.writesFromRegisters)
       elements += layout.sums * layout.sumPlane *
