@@ -137,7 +137,7 @@ class Layers:
             results = self.compile()(*arrays)
         else:
             results = self.compile({f"arg{i}": arrays[i] for i in range(1, len(arrays), 2)})(*arrays[::2])
-        for layer, y in zip(self.cases, results, strict=True):
+        for layer, y in zip(self.cases, results if len(self.cases) > 1 else [results], strict=True):
             y = y.transpose([layer.layouts[2].index(c) for c in layer.plain_layouts[2]])
             yield y.reshape(*y.shape[:-1], layer.feature_groups, layer.outputs)
 
@@ -277,6 +277,32 @@ def test_a_sum_answers_only_for_its_window(layers, scene):
         # Where the window is all zeros, this allows no error at all.
         assert (np.abs(got - want) <= 1e-3 * reach)[finite].all(), layer
         assert not np.signbit(got[reach == 0]).any(), layer
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        Convolution([Axis(61, 3, 2)] * 2, 1, 256, 64),
+        Convolution([Axis(33, 3, 2)] * 3, 1, 32, 64),
+        Convolution([Axis(3000, 7)], 1, 512, 64),
+    ],
+    ids=["strided", "strided-3d", "long"],
+)
+def test_rounding_errors_that_line_up_keep_the_bound(layer):
+    """All channels are alike. Half the filters are tiny but for one tap, and the others repeat."""
+    layers = Layers([layer], "winograd", "x86-64-v3", False)
+    ((x, w),) = layers.draw_operands(ordinary)
+    rng = np.random.default_rng(2)
+    w[..., 32:], w[..., :32] = w[..., :1, 32:], 1e-5
+    for output in range(32):
+        w[*rng.integers(w.shape[:-3]), ..., output] = rng.uniform(0.7, 0.71, w.shape[-3:-1])
+    signs = np.broadcast_to(0.77 * np.sign(x[..., :1]), x.shape)
+    cells = [np.arange(size) // 9 for size in x.shape[1:-2]]
+    is_bright = (rng.random([cell[-1] + 1 for cell in cells]) < 0.6)[np.ix_(*cells)][..., None, None]
+    for contrast in np.geomspace(3, 36, 12):
+        x = (signs * np.where(is_bright, contrast, 1)).astype(np.float32)
+        (got,), (want, reach) = layers([(x, w)]), sum_directly(layer, x, w)
+        assert (np.abs(got - want) <= 1e-3 * reach).all(), contrast
 
 
 @pytest.mark.parametrize("whole_channels", [slice(None), slice(-1, None)], ids=["all", "one"])

@@ -96,8 +96,10 @@ private:
 
   void emitOuterProducts() {
     Value rows = createRows(layout.isDepthwise() ? plan.columns : 1);
-    Value start = startSum(VectorType::get({height, plan.columns}, type),
-                           [&] { return kernel.create<tile::LoadOp>(createSums()); });
+    auto sumType = VectorType::get({height, plan.columns}, type);
+    // Winograd amplifies rounding errors, and those of each block on its own are smaller.
+    bool addsLast = layout.isWinograd() && products.continues;
+    Value start = addsLast ? kernel.zero(sumType) : startSum(sumType, [&] { return kernel.create<tile::LoadOp>(createSums()); });
     auto step = [&](Index distance, Index filterRow, ValueRange carried) -> Values {
       Value sum = carried.front();
       if (layout.isDepthwise()) {
@@ -115,6 +117,12 @@ private:
     if (plan.writesFromRegisters)
       prefetchRegisterResults(task, products, firstRow, height);
     Value sums = sumOverTaps(plan.unroll, start, step).front();
+    if (addsLast) {
+      auto add = [&] {
+        return Values{kernel.create<arith::AddFOp>(sums, kernel.create<tile::LoadOp>(createSums()))};
+      };
+      sums = kernel.branch(products.continues, add, [&] { return Values{sums}; }).front();
+    }
     if (plan.writesFromRegisters)
       emitRegisterResults(task, products, firstRow, sums);
     else

@@ -16,12 +16,24 @@ using Predicate = arith::CmpIPredicate;
 /// A tile's peak may be this many times a window's, over the tile's error growth. The window's sum
 /// is then off by less than 1e-3 of its peak times the sum of the weights' magnitudes.
 constexpr double contrastBudget = 256;
+/// Rounding errors line up where products are equal, or tiny beside the sum so far. So the budget of
+/// a longer sum than this shrinks in proportion. With a stride, one tap's products meet all others.
+constexpr double budgetedProducts = 192, budgetedStridedProducts = 96;
+/// Below this contrast most sums of any input would be direct ones.
+constexpr double leastContrast = 2;
 /// Between these, no step of Winograd overflows, or loses precision to underflow.
 constexpr float largestInput = 0x1p56F;
 constexpr float smallestPeak = 0x1p-80F;
 
 constexpr int32_t fromWinograd = -1;
 constexpr int32_t fromZeros = -2;
+
+double findAllowedContrast(const ConvLayout &layout) {
+  int64_t terms = productOf(layout.collect(&AxisLayout::terms));
+  double products = std::min(layout.plan.inputBlock, layout.inputChannels) * layout.taps * terms;
+  double share = std::min((terms > 1 ? budgetedStridedProducts : budgetedProducts) / products, 1.0);
+  return std::max(contrastBudget * share / layout.getErrorGrowth(), leastContrast);
+}
 
 /// Lane `i` of the result is the largest lane of `vectors[i]`.
 Value findLargestOfEach(KernelBuilder &kernel, Values vectors) {
@@ -135,7 +147,7 @@ void WinogradGuard::widenPeaksToWindows() {
 
 Value WinogradGuard::findFloor(Value tilePeak) {
   Value share = kernel.create<arith::ConstantOp>(
-      kernel.builder.getF32FloatAttr(static_cast<float>(layout.getErrorGrowth() / contrastBudget)));
+      kernel.builder.getF32FloatAttr(static_cast<float>(1 / findAllowedContrast(layout))));
   Value floor = kernel.create<arith::MulFOp>(
       kernel.create<arith::BitcastOp>(share.getType(), tilePeak), share);
   floor = kernel.create<arith::MaxSIOp>(kernel.create<arith::BitcastOp>(tilePeak.getType(), floor),
