@@ -99,11 +99,22 @@ def test_a_filter_bank_keeps_its_quiet_bands(multiply, operands):
     assert worst_share(multiply(spectrum, bank), spectrum, bank) < 2e-5
 
 
-def test_the_greatest_contrasts_that_are_mixed_keep_the_bound(multiply, operands):
-    x, w = (1 + 0.01 * array for array in operands)
-    x[::2] *= -7.5
-    w *= np.random.default_rng(1).choice([1, -15], OUTPUTS)
-    assert worst_share(multiply(x, w), x, w) < 2e-4
+@pytest.mark.parametrize("spread", [0, 0.9])
+def test_the_greatest_contrasts_keep_the_bound_in_the_longest_sums(run_module, spread):
+    values = np.random.default_rng(1)
+
+    def draw(count, contrast):
+        """Each half of a sum's products has one sign, so that nothing cancels."""
+        sizes = values.choice([1, contrast], count) * values.uniform(1, 1.05, count)
+        return np.repeat(values.choice([-1, 1], (2, count)), 2048, 0) * sizes
+
+    x = draw(64, 7.4).T.astype(np.float32)
+    w = (draw(OUTPUTS, 14.5) * (0.3 + 0.3 * spread * values.uniform(-1, 1, (4096, OUTPUTS)))).astype(
+        np.float32
+    )
+    module = module_of([Convolution([Axis(64, 1)], inputs=4096, outputs=OUTPUTS)], "strassen")
+    (got,) = run_module(module, [np.ascontiguousarray(x[None]), w[None]])
+    assert worst_share(got[0], x, w) < 1e-3
 
 
 def test_whole_numbers_are_exact_beside_fractions(multiply, operands):

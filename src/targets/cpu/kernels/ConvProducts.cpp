@@ -99,7 +99,9 @@ private:
     auto sumType = VectorType::get({height, plan.columns}, type);
     // Winograd amplifies rounding errors, and those of each block on its own are smaller.
     bool addsLast = layout.isWinograd() && products.continues;
-    Value start = addsLast ? kernel.zero(sumType) : startSum(sumType, [&] { return kernel.create<tile::LoadOp>(createSums()); });
+    Value start =
+        addsLast ? kernel.zero(sumType)
+                 : startSum(sumType, [&] { return kernel.create<tile::LoadOp>(createSums()); });
     auto step = [&](Index distance, Index filterRow, ValueRange carried) -> Values {
       Value sum = carried.front();
       if (layout.isDepthwise()) {
@@ -119,7 +121,8 @@ private:
     Value sums = sumOverTaps(plan.unroll, start, step).front();
     if (addsLast) {
       auto add = [&] {
-        return Values{kernel.create<arith::AddFOp>(sums, kernel.create<tile::LoadOp>(createSums()))};
+        return Values{
+            kernel.create<arith::AddFOp>(sums, kernel.create<tile::LoadOp>(createSums()))};
       };
       sums = kernel.branch(products.continues, add, [&] { return Values{sums}; }).front();
     }

@@ -18,6 +18,8 @@ constexpr int32_t fractionBits = 23;
 /// filter bank or a mask has many, to keep large inputs from small results.
 constexpr float faintShare = 1.0F / 64;
 constexpr int64_t weightsPerFaintOne = 8;
+/// Some are below this share of it. Were all about equal, their rounding errors would line up.
+constexpr float smallShare = 0.25F;
 
 /// By half of the input channels, and by panel.
 constexpr FilterPlane plainPlanes[2][2] = {{B11, B12}, {B21, B22}};
@@ -99,14 +101,17 @@ private:
   }
 
   /// For each lane: the sum of the weights' magnitudes, and whether they look like trained ones.
-  /// Those have no zero, few are faint, and not all are whole numbers, whose sums may be exact.
+  /// Those have no zero, few are faint, some are small, and not all are whole numbers, whose sums
+  /// may be exact.
   std::pair<Value, Value> describeOutputs(int64_t panel, Index vector) {
     Value total = foldOverInputs(panel, vector, number(0), [&](Value weight, ValueRange known) {
                     return Values{addMagnitude(known.front(), weight)};
                   }).front();
-    Value faint = magnitudeBits(
-        kernel, kernel.create<arith::MulFOp>(
-                    total, number(faintShare / static_cast<float>(layout.inputChannels))));
+    auto shareOfMean = [&](float share) {
+      Value factor = number(share / static_cast<float>(layout.inputChannels));
+      return magnitudeBits(kernel, kernel.create<arith::MulFOp>(total, factor));
+    };
+    Value faint = shareOfMean(faintShare);
     Value zero = integerLike(kernel, faint, 0);
     auto include = [&](Value weight, ValueRange known) -> Values {
       Value bits = magnitudeBits(kernel, weight);
@@ -122,8 +127,10 @@ private:
         integerLike(kernel, zero, static_cast<int32_t>(layout.inputChannels / weightsPerFaintOne));
     Value neitherIsZero = kernel.create<arith::CmpIOp>(
         Predicate::ne, kernel.create<arith::MinSIOp>(found[0], found[1]), zero);
-    return {magnitudeBits(kernel, total),
-            both(neitherIsZero, kernel.create<arith::CmpIOp>(Predicate::sle, found[2], most))};
+    Value areFewFaint = kernel.create<arith::CmpIOp>(Predicate::sle, found[2], most);
+    Value isOneSmall =
+        kernel.create<arith::CmpIOp>(Predicate::slt, found[0], shareOfMean(smallShare));
+    return {magnitudeBits(kernel, total), both(neitherIsZero, both(areFewFaint, isOneSmall))};
   }
 
   Value checkOutputs() {

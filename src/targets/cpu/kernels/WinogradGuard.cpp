@@ -16,8 +16,9 @@ using Predicate = arith::CmpIPredicate;
 /// A tile's peak may be this many times a window's, over the tile's error growth. The window's sum
 /// is then off by less than 1e-3 of its peak times the sum of the weights' magnitudes.
 constexpr double contrastBudget = 256;
-/// Rounding errors line up where products are equal, or tiny beside the sum so far. So the budget of
-/// a longer sum than this shrinks in proportion. With a stride, one tap's products meet all others.
+/// Rounding errors line up where products are equal, or tiny beside the sum so far. So the budget
+/// of a longer sum than this shrinks in proportion. With a stride, one tap's products meet all
+/// others.
 constexpr double budgetedProducts = 192, budgetedStridedProducts = 96;
 /// Below this contrast most sums of any input would be direct ones.
 constexpr double leastContrast = 2;

@@ -16,7 +16,7 @@ constexpr int64_t maxTransformedFilterBytes = int64_t{48} << 20;
 /// A larger region is not written out once for each register.
 constexpr int64_t maxCopiedInstructions = 24;
 /// The guard's contrasts hold for sums up to this length.
-constexpr int64_t maxStrassenInputs = 8192;
+constexpr int64_t maxStrassenInputs = 4096;
 constexpr int64_t rowVectors = 6;
 constexpr int64_t leastSparseVectors = 8, leastSparseDepth = 32;
 
