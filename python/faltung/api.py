@@ -54,7 +54,7 @@ def compile(
     `options` are those of the command:
 
         threads=4               by default the CPUs that the process may use
-        math="strict"           forbids Winograd, which "fast", the default, may use
+        math="strict"           forbids Winograd and Strassen, which "fast", the default, may use
         memory_limit="8G"       or in bytes; a model that needs more runs in slabs; by default the device's
         cpu="x86-64-v3,native"  the CPUs to compile for; by default "native"
         conv3d="native"         for TTNN: its own 3D convolution, and not "conv2d"

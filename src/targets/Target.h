@@ -16,7 +16,7 @@ namespace faltung {
 
 /// For every target, though some have only one way to take a sum.
 inline constexpr runtime::Option mathOption = {
-    .name = "math", .help = "strict forbids Winograd", .choices = [] {
+    .name = "math", .help = "strict forbids Winograd and Strassen", .choices = [] {
       return std::vector<std::string>{"fast", "strict"};
     }};
 

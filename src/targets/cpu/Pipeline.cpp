@@ -84,7 +84,7 @@ constexpr Step fastPlanStep = {
     [](ModuleOp module) { return planConvolutions(module, true, Store::none()); },
     /*mayRefuse=*/true};
 constexpr Step strictPlanStep = {
-    "cpu-plan-strict-convolutions", "The same, without Winograd",
+    "cpu-plan-strict-convolutions", "The same, without Winograd and Strassen",
     [](ModuleOp module) { return planConvolutions(module, false, Store::none()); },
     /*mayRefuse=*/true};
 

@@ -9,7 +9,7 @@
 namespace faltung::cpu {
 
 struct PipelineOptions {
-  /// Whether convolutions may use Winograd.
+  /// Whether convolutions may use Winograd and Strassen.
   bool fastMath = true;
   /// Whether their plans are chosen by timing them.
   bool tunes = false;
