@@ -14,6 +14,7 @@
 #include "targets/cpu/codegen/KernelCode.h"
 #include "targets/cpu/codegen/KernelEntries.h"
 #include "targets/cpu/codegen/LowerHost.h"
+#include "targets/cpu/codegen/LowerPairProducts.h"
 #include "targets/cpu/codegen/LowerVectors.h"
 #include "targets/cpu/codegen/SinkLoads.h"
 #include "targets/cpu/codegen/WidenHalfFloats.h"
@@ -120,6 +121,8 @@ constexpr Step vectorSteps[] = {
     {"cpu-lower-vectors", "Expand ops that LLVM lacks", onEachFunction<lowerVectors>},
     // Half floats are widened before their math is expanded as f32.
     {"cpu-widen-half-floats", "Compute f16 and bf16 in f32", onEachFunction<widenHalfFloats>},
+    // The step above would take the instruction's bf16 away.
+    {"cpu-lower-pair-products", "Multiply pairs of bf16", lowerPairProducts},
     {"cpu-approximate-activations", "Expand the sums in SiLU and GELU as wholes",
      onEachFunction<approximateActivations>},
     // Some of these are made from the next step's functions.

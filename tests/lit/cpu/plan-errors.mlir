@@ -231,7 +231,7 @@ func.func @f(%w: tensor<192xf32>) {
 
 #geometry = #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8>
 func.func @f(%w: tensor<192xf32>) {
-  // expected-error @+1 {{cannot follow its plan: reads_in_place needs an input of the sum's type, channels last and with no padding}}
+  // expected-error @+1 {{cannot follow its plan: reads_in_place needs an input of the products' type, channels last and with no padding}}
   %y = kernel.conv #geometry in f32 packed %w : tensor<192xf32> to affine_map<(y, g, o) -> (y, o)> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, reads_in_place>} : tensor<4x8xf32> input {
   ^bb0(%x: index, %g: index, %i: index):
     %v = arith.constant 1.0 : f32
@@ -362,4 +362,22 @@ func.func @main(%w: tensor<3x8x8xf32>) {
 ^bb0(%k: index, %g: index, %i: index, %o: index):
   %v = arith.constant 1.0 : f32
   kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: pairs_channels is for bf16, not for 'f16'}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 6, window = 1>], groups = 1, inputChannels = 16, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 16, output_block = 8, columns = 8, lanes = 4, pairs_channels>} -> tensor<129xf16> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f16
+  kernel.yield %v : f16
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: pairs_channels needs even input channels and an even unroll}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 6, window = 1>], groups = 1, inputChannels = 15, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 15, output_block = 8, columns = 8, lanes = 4, pairs_channels>} -> tensor<121xbf16> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : bf16
+  kernel.yield %v : bf16
 }

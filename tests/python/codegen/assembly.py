@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 LABEL = re.compile(r"^(\.LBB\w+):")
-MULTIPLY_ADD = re.compile(r"^(vfn?m(add|sub)\w+|fml[as]|fmadd)\s")
+MULTIPLY_ADD = re.compile(r"^(vfn?m(add|sub)\w+|vdpbf16ps|fml[as]|fmadd)\s")
 VECTOR_REGISTER = re.compile(r"%[xyz]mm\d+|\b[vqds]\d+\b")
 STORE = re.compile(r"^(st[rpu1]\w*\s|v?(mask)?mov\w+\s.*\)( \{%k\d\})?$)")
 SHUFFLE = re.compile(r"^(vperm|vshuf|vunpck|vinsert|vextract|vblend|valign|zip|uzp|trn|ext\s|tbl)")

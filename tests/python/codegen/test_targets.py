@@ -5,12 +5,14 @@ import platform
 import random
 import re
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from assembly import innermost_loops
 from convolution_cases import Axis, Convolution, draw_convolution, module_of
 from images import build_runner, call, run_image
+from ml_dtypes import bfloat16
 
 LAYERS = {
     "pointwise": Convolution([Axis(12, 1)] * 2, inputs=128, outputs=128),
@@ -78,21 +80,44 @@ def test_one_artifact_picks_the_best_level(command, assert_close, emulated, chos
     assert json.loads(emulate("inspect", "model.faltung", "--json"))["cpu"] == chosen
 
 
-@pytest.mark.parametrize("cpu", FULL_WIDTH)
-@pytest.mark.parametrize("layer", LAYERS)
-def test_inner_loops_fill_the_registers(build_folder, cpu, layer):
+def list_product_loops(build_folder, cpu, case):
     line = [build_folder / "bin" / "faltung-opt", "--cpu-pipeline", "--cpu-print-assembly", "-o", "/dev/null"]
-    module = f'module attributes {{cpu.target = "{cpu}"}} {{ {module_of([LAYERS[layer]])} }}'
+    module = f'module attributes {{cpu.target = "{cpu}"}} {{ {module_of([case])} }}'
     assembly = subprocess.run(line, input=module, stdout=subprocess.PIPE, text=True, check=True).stdout
     # A product reads and accumulates; the loops that also store are Winograd's transforms.
-    products = [loop for loop in innermost_loops(assembly) if loop.multiply_adds and not loop.stores]
-    assert products
-    for loop in products:
+    return [loop for loop in innermost_loops(assembly) if loop.multiply_adds and not loop.stores]
+
+
+def assert_full(loops, wanted):
+    assert loops
+    for loop in loops:
         listing = "\n".join(loop.instructions)
-        assert all(re.search(FULL_WIDTH[cpu], line) for line in loop.multiply_adds), listing
+        assert all(re.search(wanted, line) for line in loop.multiply_adds), listing
         assert not loop.spills, listing
         assert not loop.shuffles, listing
         assert len(loop.multiply_adds) >= len(loop.instructions) / 2, listing
+
+
+@pytest.mark.parametrize("cpu", FULL_WIDTH)
+@pytest.mark.parametrize("layer", LAYERS)
+def test_inner_loops_fill_the_registers(build_folder, cpu, layer):
+    assert_full(list_product_loops(build_folder, cpu, LAYERS[layer]), FULL_WIDTH[cpu])
+
+
+@pytest.mark.parametrize("layer", ["pointwise", "wide", "strided"])
+def test_products_of_pairs_fill_the_registers(build_folder, layer):
+    loops = list_product_loops(build_folder, "znver4", replace(LAYERS[layer], element="bf16"))
+    # The others are for weights that are subnormal or not finite.
+    assert_full([loop for loop in loops if "bf16" in loop.multiply_adds[0]], r"^vdpbf16ps\s.*%zmm\d+$")
+
+
+@pytest.mark.parametrize(("cpu", "emulator"), [("native", []), ("aarch64", AARCH64_EMULATOR)])
+@pytest.mark.parametrize("short_cut", ["", "reads in place, "])
+def test_pairs_stay_inside_their_buffers(command, assert_close, cpu, emulator, short_cut):
+    case = Convolution([Axis(11, 3, 2), Axis(7, 2)], inputs=38, outputs=37, element="bf16")
+    x, w = (np.random.default_rng(0).standard_normal(shape).astype(bfloat16) for shape in case.shapes[:2])
+    module, want = module_of([case], f"direct, {short_cut}pairs channels"), case.reference(x, w)
+    assert_close(run_between_guards(command, module, cpu, [x, w], [want], emulator)[0], want)
 
 
 @pytest.mark.parametrize(("cpu", "emulator"), [("native", []), ("aarch64", AARCH64_EMULATOR)])

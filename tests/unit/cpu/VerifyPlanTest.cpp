@@ -43,7 +43,7 @@ TEST(VerifyPlan, AcceptsAllThatThePlannerLists) {
   OpBuilder builder(&context);
   Drawer drawer(&context);
   std::set<Algorithm> seen;
-  int sparsePlans = 0;
+  int sparsePlans = 0, pairedPlans = 0;
   for (int trial = 0; trial < 120; ++trial) {
     FloatType type =
         drawer.pick({0, 0, 1}) ? FloatType(builder.getF64Type()) : builder.getF32Type();
@@ -54,20 +54,25 @@ TEST(VerifyPlan, AcceptsAllThatThePlannerLists) {
                         .isInputPlain = order == MemoryOrder::ChannelsLast,
                         .expectsZeros = type.isF32(),
                         .allowsFastAlgorithms = type.isF32()};
-    CpuDescription cpu = *findCpu(std::array{"x86-64-v2", "x86-64-v3", "x86-64-v4"}[trial % 3]);
+    CpuDescription cpu = *findCpu(std::array{"x86-64-v2", "x86-64-v3", "znver4"}[trial % 3]);
+    problem.canPairChannels =
+        type.isF32() && trial % 2 == 0 && problem.geometry.getInputChannels() % 2 == 0;
     for (const RatedPlan &rated : listPlans(problem, cpu)) {
       auto plan = cast<PlanAttrInterface>(PlanAttr::get(&context, rated.plan));
       int64_t elements = ConvLayout(problem.geometry, rated.plan).storedElements;
+      Type weights = rated.plan.pairsChannels ? builder.getBF16Type() : type;
       OwningOpRef pack = PackFilterOp::create(builder, builder.getUnknownLoc(),
-                                              RankedTensorType::get({elements}, type),
+                                              RankedTensorType::get({elements}, weights),
                                               problem.geometry, false, plan);
       ASSERT_TRUE(succeeded(plan.verifyUse(*pack))) << trial << ": " << rated.plan.describe();
       seen.insert(rated.plan.algorithm);
       sparsePlans += rated.plan.skipsZeros() ? 1 : 0;
+      pairedPlans += rated.plan.pairsChannels ? 1 : 0;
     }
   }
   EXPECT_EQ(seen.size(), 5U);
   EXPECT_GT(sparsePlans, 0);
+  EXPECT_GT(pairedPlans, 0);
 }
 
 } // namespace

@@ -6,8 +6,10 @@
 #include "targets/cpu/codegen/ImportStubs.h"
 #include "targets/cpu/codegen/KernelCode.h"
 #include "targets/cpu/codegen/LinkImage.h"
+#include "targets/cpu/codegen/LowerPairProducts.h"
 #include "targets/cpu/codegen/MachineCode.h"
 #include "targets/cpu/codegen/ProgramSummary.h"
+#include "targets/cpu/ir/OpenOps.h"
 #include "targets/cpu/ir/PlanAttr.h"
 #include "targets/cpu/planning/Explain.h"
 #include "targets/cpu/schedule/DescribePieces.h"
@@ -93,6 +95,17 @@ std::vector<runtime::PlanEntry> readPlan(ModuleOp module) {
   return plan;
 }
 
+/// A model without pair products also runs where the CPU has only its level.
+std::vector<std::string> listFeatures(ModuleOp kernels, const CpuDescription &cpu) {
+  auto findPairs = [](OpenConvOp conv) {
+    return conv.getPlan().getPlan().pairsChannels ? WalkResult::interrupt() : WalkResult::skip();
+  };
+  std::vector<std::string> features = cpu.features;
+  if (cpu.hasQuickPairProducts && kernels.walk<WalkOrder::PreOrder>(findPairs).wasInterrupted())
+    features.emplace_back(pairFeature);
+  return features;
+}
+
 } // namespace
 
 void registerCodegenDialects(DialectRegistry &registry) {
@@ -119,7 +132,7 @@ FailureOr<runtime::CodeVariant> emitImage(ModuleOp module, void (*lower)(OpPassM
 
   runtime::CodeVariant variant{.cpu = cpu->name,
                                .architecture = cpu->architecture(),
-                               .features = cpu->features,
+                               .features = listFeatures(module, *cpu),
                                .memory = summary->memory,
                                .argumentUses = summary->argumentUses,
                                .layers = summary->layers,

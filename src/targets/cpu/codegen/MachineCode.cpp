@@ -3,6 +3,7 @@
 #include "runtime/Abi.h"
 #include "support/Invariant.h"
 #include "targets/cpu/codegen/InterleaveChains.h"
+#include "targets/cpu/codegen/LowerPairProducts.h"
 #include "targets/cpu/codegen/PinLoads.h"
 #include "targets/cpu/codegen/ScalarizeLoneStores.h"
 #include "targets/cpu/codegen/WeighLoops.h"
@@ -56,6 +57,10 @@ void recordError(LLVMDiagnosticInfoRef diagnostic, void *errors) {
 
 void configure(llvm::Module &module, const CpuDescription &cpu) {
   std::string bits = std::to_string(8 * cpu.vectorBytes);
+  // Intel's first cores with AVX2 do not list this prefetch, but they ignore it.
+  std::string features = llvm::is_contained(cpu.features, "avx2") ? "+prfchw" : "";
+  if (module.getFunction(pairIntrinsic))
+    features += (",+" + pairFeature).str();
   for (llvm::Function &function : module) {
     if (function.isIntrinsic())
       continue;
@@ -67,9 +72,8 @@ void configure(llvm::Module &module, const CpuDescription &cpu) {
       function.setVisibility(llvm::GlobalValue::HiddenVisibility);
     }
     function.addFnAttr(llvm::Attribute::NoUnwind);
-    // Intel's first cores with AVX2 do not list this prefetch, but they ignore it.
-    if (llvm::is_contained(cpu.features, "avx2"))
-      function.addFnAttr("target-features", "+prfchw");
+    if (!features.empty())
+      function.addFnAttr("target-features", features);
     function.addFnAttr("tune-cpu", cpu.llvmTuning);
     function.addFnAttr("prefer-vector-width", bits);
     function.addFnAttr("min-legal-vector-width", bits);

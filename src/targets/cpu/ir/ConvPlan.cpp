@@ -15,6 +15,7 @@ std::string describeShortCuts(const ConvPlan &plan) {
   return std::string(plan.readsInPlace ? ", reads in place" : "") +
          (plan.hasPlanarPatch ? ", planar patch" : "") +
          (plan.writesFromRegisters ? ", writes from registers" : "") +
+         (plan.pairsChannels ? ", pairs channels" : "") +
          (plan.skipsZeros() ? ", skips zeros" : "") +
          (plan.transformsFilterLate ? ", transforms filter late" : "");
 }
@@ -60,7 +61,8 @@ ConvPlan ConvPlan::forPacking() const {
           .columns = columns,
           .lanes = lanes,
           .sparseColumns = skipsZeros() ? columns : 1,
-          .sparseDepth = skipsZeros() ? lanes : 1};
+          .sparseDepth = skipsZeros() ? lanes : 1,
+          .pairsChannels = pairsChannels};
 }
 
 std::string ConvPlan::describe() const {

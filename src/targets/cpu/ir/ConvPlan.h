@@ -66,7 +66,7 @@ struct ConvPlan {
   int64_t directRows = 1;
   /// The elements that the rest of the kernel handles at once.
   int64_t lanes = 1;
-  /// Steps of the innermost loop that are written out.
+  /// The input channels in one turn of the innermost loop.
   int64_t unroll = 1;
   /// If these are more than 1, a direct plan skips the inputs that are zero. It then sums one row
   /// of so many columns at a time, over so many channels. See `SparseProducts.h`.
@@ -84,6 +84,9 @@ struct ConvPlan {
   /// Whether the output region is applied to the registers. There is then one block of input
   /// channels.
   bool writesFromRegisters = false;
+  /// Whether each product takes two neighbouring input channels of bf16. The patch then stays bf16,
+  /// and the filter has a pair in each column.
+  bool pairsChannels = false;
   /// Whether the filter is too large to stay in the cache, so that it is prefetched.
   bool streamsFilter = false;
   /// The same for the transformed input and the sums: by the products, and by the transforms.
@@ -95,6 +98,9 @@ struct ConvPlan {
   bool operator==(const ConvPlan &) const = default;
 
   bool skipsZeros() const { return sparseColumns > 1; }
+  int64_t countChannelsPerProduct() const { return pairsChannels ? 2 : 1; }
+  /// Whether the packed filter ends with a number for each panel. See `emitPanelSummary`.
+  bool summarizesPanels() const { return skipsZeros() || pairsChannels; }
   /// Strassen's panels come in pairs, which count as one.
   int64_t getPanelWidth() const { return algorithm == Algorithm::Strassen ? 2 * columns : columns; }
 

@@ -35,6 +35,7 @@ constexpr Field<bool> flags[] = {
     {"planar_patch", &ConvPlan::hasPlanarPatch},
     {"reads_in_place", &ConvPlan::readsInPlace},
     {"writes_from_registers", &ConvPlan::writesFromRegisters},
+    {"pairs_channels", &ConvPlan::pairsChannels},
     {"transforms_filter_late", &ConvPlan::transformsFilterLate},
     {"reads_filter_in_place", &ConvPlan::readsFilterInPlace},
     {"streams_filter", &ConvPlan::streamsFilter},

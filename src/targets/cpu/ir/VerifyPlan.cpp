@@ -27,7 +27,8 @@ public:
     checkChannelBlocks();
     checkFlags();
     checkSparseTile();
-    checkPairs();
+    checkStrassen();
+    checkPairedChannels(packed.getElementType());
     // Only now is it safe to derive sizes.
     if (isBroken)
       return failure();
@@ -162,7 +163,7 @@ private:
             ", and divide input_block and the input channels");
   }
 
-  void checkPairs() {
+  void checkStrassen() {
     if (!is(Algorithm::Strassen) || isBroken)
       return;
     require(isPointwise(geometry), "strassen needs one tap and no padding");
@@ -171,6 +172,16 @@ private:
     require(plan.outputBlock % plan.getPanelWidth() == 0 &&
                 geometry.getOutputChannels() % plan.getPanelWidth() == 0,
             "strassen needs whole pairs of panels in output_block and the output channels");
+  }
+
+  void checkPairedChannels(Type weights) {
+    if (!plan.pairsChannels)
+      return;
+    require(is(Algorithm::Direct) && !plan.hasPlanarPatch && !plan.skipsZeros(),
+            "pairs_channels is for direct, without planar_patch and sparse_columns");
+    require(weights.isBF16(), "pairs_channels is for bf16, not for ", weights);
+    require(geometry.getInputChannels() % 2 == 0 && (plan.unroll % 2 == 0 || isa<PackFilterOp>(op)),
+            "pairs_channels needs even input channels and an even unroll");
   }
 
   void checkBlocks() {
@@ -217,8 +228,10 @@ private:
                   getFilterGeometry(pack.getGeometry(), tile) == getFilterGeometry(geometry, tile),
               "its filter was packed for another plan or geometry");
     }
-    require(!plan.readsInPlace || hasPlainInput(conv),
-            "reads_in_place needs an input of the sum's type, channels last and with no padding");
+    require(!plan.pairsChannels || canPairChannels(conv), "pairs_channels needs an input of bf16");
+    require(
+        !plan.readsInPlace || (hasPlainInput(conv) && plan.pairsChannels == canPairChannels(conv)),
+        "reads_in_place needs an input of the products' type, channels last and with no padding");
     require(plan.pattern.empty() || plan.pattern == findPatterns(conv),
             "its input does not have the patterns [", ArrayRef(plan.pattern), "]");
     if (!conv.getBox())

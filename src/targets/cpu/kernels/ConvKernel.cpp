@@ -9,7 +9,8 @@
 //     [transform the sums back and mend them], apply the output region and write
 //
 // A direct plan may skip the patch and read the input in place, or skip the sums and write from
-// registers. Or it may skip the inputs that are zero, see SparseProducts.h.
+// registers. Or it may skip the inputs that are zero, see SparseProducts.h. Or it may multiply
+// bf16 as it is, two channels at a time.
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
 #include "targets/cpu/kernels/InPlaceFilter.h"
@@ -18,6 +19,8 @@
 #include "targets/cpu/kernels/SparseProducts.h"
 #include "targets/cpu/kernels/SumTerms.h"
 #include "targets/cpu/kernels/WinogradGuard.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -33,7 +36,7 @@ public:
         gridStart(layout.sumsReplaceGrid() ? room.gridPlane : 0) {
     Type type = task.conv.getSumType();
     if (!plan.readsInPlace)
-      grid = kernel.allocate(type, gridStart + layout.points * room.gridPlane);
+      grid = kernel.allocate(task.getPatchType(), gridStart + layout.points * room.gridPlane);
     if (layout.sumsReplaceGrid())
       sums = grid;
     else if (!plan.writesFromRegisters)
@@ -65,7 +68,10 @@ private:
     kernel.loop(layout.inputBlocks, [&](Index block) {
       Index number = kernel.space.linearize(phase.numbers, layout.collect(&AxisLayout::phases));
       kernel.when(isZero(number, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
-      plan.skipsZeros() ? addSparseProducts(block) : addProducts(block);
+      if (plan.skipsZeros())
+        addSparseProducts(block);
+      else
+        plan.pairsChannels ? addPairedProducts(block) : addProducts(block);
     });
     if (!plan.writesFromRegisters)
       writeBlock();
@@ -75,10 +81,21 @@ private:
     Products products = describeProducts(block);
     SparseProducts sparse(task, products);
     Value isTaken = kernel.create<arith::AndIOp>(
-        sparse.pays(), emitFiniteCheck(kernel, layout, packed, slabOf(block)));
+        sparse.pays(), emitSlabCheck(kernel, layout, packed, slabOf(block)));
     kernel.when(
         isTaken, [&] { sparse.emit(slabOf(block) * layout.slabElements); },
         [&] { addProducts(block); });
+  }
+
+  /// An infinity times a subnormal number must not become NaN.
+  void addPairedProducts(Index block) {
+    auto add = [&](bool isSafe) {
+      llvm::SaveAndRestore flushing(mayFlush, isSafe);
+      addProducts(block);
+    };
+    kernel.when(
+        emitSlabCheck(kernel, layout, packed, slabOf(block)), [&] { add(true); },
+        [&] { add(false); });
   }
 
   void generateWinograd() {
@@ -173,7 +190,8 @@ private:
             .sumsOffset = kernel.constant(0),
             .channels = countChannels(block),
             .phases = phase.numbers,
-            .continues = isZero(block, arith::CmpIPredicate::ne)};
+            .continues = isZero(block, arith::CmpIPredicate::ne),
+            .mayFlush = mayFlush};
   }
 
   /// The products of one sum and panel. `findFilter` gives a term its filter, and the part of the
@@ -370,8 +388,9 @@ private:
   /// What the products read.
   StridedView source;
   std::optional<RowPlaces> rows;
-  /// The one that is being emitted.
+  /// Of the products that are being emitted.
   Phase phase;
+  bool mayFlush = false;
 };
 
 } // namespace

@@ -29,7 +29,7 @@ public:
         channels(channels), afterRow(afterRow), starts(findStarts(task, phase)),
         extents(task.collect(&TaskAxis::patch)),
         view(StridedView::dense(kernel, patch, extents, layout.pitch)),
-        zero(kernel.zero(task.conv.getSumType())) {}
+        zero(kernel.zero(task.getPatchType())) {}
 
   /// Vectors hold channels.
   void copy() {

@@ -94,6 +94,24 @@ private:
     }
   }
 
+  Value addChannel(Value rows, Index inGrid, Index inFilter, Value sum) {
+    Value weights = loadFilter(inFilter, 1, plan.columns);
+    return kernel.create<tile::MacOp>(sum.getType(), loadRows(rows, inGrid), weights, sum);
+  }
+
+  Value addPairs(Value rows, Index inGrid, Index inFilter, Value sum) {
+    auto spreadPairs = [&](Value tile) -> Value {
+      Value pairs = kernel.create<tile::LoadOp>(tile, Value(), Value(), /*pairs=*/true);
+      return kernel.create<vector::BroadcastOp>(
+          VectorType::get({height, plan.columns}, kernel.builder.getI32Type()), pairs);
+    };
+    Value weights = spreadPairs(kernel.create<tile::CreateOp>(
+        products.filter, kernel.valueOf(term.filterOffset + inFilter), 1, plan.columns, 0,
+        /*columnStride=*/2, /*decompose=*/true));
+    return kernel.create<tile::MacPairsOp>(sum.getType(), spreadPairs(kernel.advance(rows, inGrid)),
+                                           weights, sum, products.mayFlush);
+  }
+
   void emitOuterProducts() {
     Value rows = createRows(layout.isDepthwise() ? plan.columns : 1);
     auto sumType = VectorType::get({height, plan.columns}, type);
@@ -109,10 +127,11 @@ private:
         return {multiplyAdd(kernel, loadRows(rows, distance), weights, sum)};
       }
       prefetch(filterRow);
-      for (int64_t channel = 0; channel < plan.unroll; ++channel) {
-        Value weights = loadFilter((filterRow + channel) * plan.columns, 1, plan.columns);
-        sum = kernel.create<tile::MacOp>(
-            sum.getType(), loadRows(rows, distance + channel * room.channelPitch), weights, sum);
+      for (int64_t channel = 0; channel < plan.unroll; channel += plan.countChannelsPerProduct()) {
+        Index inGrid = distance + channel * room.channelPitch;
+        Index inFilter = (filterRow + channel) * plan.columns;
+        sum = plan.pairsChannels ? addPairs(rows, inGrid, inFilter, sum)
+                                 : addChannel(rows, inGrid, inFilter, sum);
       }
       return {sum};
     };

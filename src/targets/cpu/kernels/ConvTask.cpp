@@ -122,10 +122,14 @@ void ConvTask::forEachRowTile(function_ref<void(const RowTile &)> body) const {
   emitTiles(tallTiles, shortTiles, layout.plan.shortRows);
 }
 
+Type ConvTask::getPatchType() const {
+  return layout.plan.pairsChannels ? kernel.builder.getBF16Type() : conv.getSumType();
+}
+
 Value ConvTask::readInput(ArrayRef<Index> positions, Index channel, const Lanes &lanes) const {
   SmallVector<Index> indices = regionIndices(*this, positions, &TaskAxis::input, channel);
   return kernel.convertFactor(emitRegion(kernel, conv.getInput(), indices, lanes).front(),
-                              conv.getSumType(), conv.getUnsignedInput());
+                              getPatchType(), conv.getUnsignedInput());
 }
 
 void ConvTask::prefetchInput(ArrayRef<Index> positions, Index channel, int64_t channels) const {

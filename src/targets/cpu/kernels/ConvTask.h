@@ -64,7 +64,9 @@ struct ConvTask {
   /// A task with fewer register tiles than usual must still fetch all of a span.
   int64_t countFewRowTiles() const { return divideUp(2 * layout.rowTiles, 3); }
 
-  /// The input region's value, in the sum's type. `positions` must be inside the input.
+  /// That of the sums, unless channels are paired.
+  mlir::Type getPatchType() const;
+  /// The input region's value, in the patch's type. `positions` must be inside the input.
   mlir::Value readInput(llvm::ArrayRef<Index> positions, Index channel, const Lanes &lanes) const;
   /// Fetches what that would read, for a run of channels. The positions may be anywhere.
   void prefetchInput(llvm::ArrayRef<Index> positions, Index channel, int64_t channels) const;
@@ -161,6 +163,8 @@ struct Products {
   std::function<Term(Index)> termAt;
   /// If there is one, it comes before each register tile and gives whether that is taken.
   llvm::function_ref<mlir::Value(const RowTile &)> beginTile;
+  /// Whether products of pairs may take subnormal numbers as zero.
+  bool mayFlush = false;
 };
 
 void emitProducts(const ConvTask &task, const Products &products);

@@ -24,6 +24,17 @@ Value splat(KernelBuilder &kernel, int32_t bits, int64_t lanes) {
   return kernel.spread(kernel.create<arith::ConstantIntOp>(bits, 32), lanes);
 }
 
+/// Makes the `magnitudeBits` of a subnormal number those of infinity.
+Value raiseSubnormals(KernelBuilder &kernel, Value bits) {
+  int64_t lanes = cast<VectorType>(bits.getType()).getNumElements();
+  // Zero wraps around.
+  Value isSubnormal = kernel.create<arith::CmpIOp>(
+      arith::CmpIPredicate::ult, kernel.create<arith::SubIOp>(bits, splat(kernel, 1, lanes)),
+      splat(kernel, std::bit_cast<int32_t>(std::numeric_limits<float>::min()) - 1, lanes));
+  return kernel.create<arith::SelectOp>(
+      isSubnormal, splat(kernel, std::bit_cast<int32_t>(INFINITY), lanes), bits);
+}
+
 /// A panel's summary is a row of largest magnitudes, then a row that is zero for whole numbers.
 Index summaryAt(const ConvLayout &layout, Index filter, Index panel, Index block, int64_t row) {
   return (((filter * layout.allPanels + panel) * layout.summaryBlocks + block) * 2 + row) *
@@ -106,7 +117,9 @@ void emitPanelSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pac
   auto include = [&](ArrayRef<Index> vector, ValueRange largest) -> Values {
     Index at = panel * layout.panelElements + vector.front() * all.count + all.index;
     Value weights = kernel.convertFactor(kernel.load(packed, at, all), f32, /*isUnsigned=*/false);
-    return {kernel.create<arith::MaxSIOp>(largest.front(), magnitudeBits(kernel, weights))};
+    Value bits = magnitudeBits(kernel, weights);
+    return {kernel.create<arith::MaxSIOp>(
+        largest.front(), layout.plan.pairsChannels ? raiseSubnormals(kernel, bits) : bits)};
   };
   Values largest = kernel.fold(kernel.constant(layout.panelElements / all.count),
                                splat(kernel, 0, all.count), include);
@@ -116,7 +129,7 @@ void emitPanelSummary(KernelBuilder &kernel, const ConvLayout &layout, Value pac
                panel + layout.packedElements, kernel.allLanes(1));
 }
 
-Value emitFiniteCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab) {
+Value emitSlabCheck(KernelBuilder &kernel, const ConvLayout &layout, Value packed, Index slab) {
   Value infinity = kernel.create<arith::ConstantOp>(
       kernel.builder.getFloatAttr(getElementTypeOrSelf(packed), INFINITY));
   auto include = [&](ArrayRef<Index> panel, ValueRange known) -> Values {

@@ -22,13 +22,13 @@ void emitFilterSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Va
 mlir::Value emitFilterCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
                             Index filter, Index firstPanel, Index panels);
 
-/// For a plan that skips zeros: notes the largest weight of a panel, which is numbered in the order
-/// of the packed filter.
+/// For a plan that skips zeros or pairs channels: notes the largest weight of a panel, which is
+/// numbered in the order of the packed filter. For the latter, a subnormal one counts as infinite.
 void emitPanelSummary(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
                       Index panel);
 
-/// Whether all weights of a slab are finite, so that their products with zero are zero.
-mlir::Value emitFiniteCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
-                            Index slab);
+/// Whether those notes are finite for all panels of a slab.
+mlir::Value emitSlabCheck(KernelBuilder &kernel, const ConvLayout &layout, mlir::Value packed,
+                          Index slab);
 
 } // namespace faltung::cpu

@@ -4,6 +4,8 @@
 #include "targets/cpu/kernels/InPlaceFilter.h"
 #include "targets/cpu/kernels/PlainFilter.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 using namespace mlir;
 
 namespace faltung::cpu {
@@ -16,15 +18,15 @@ public:
       : kernel(kernel), pack(pack), layout(pack.getGeometry(), pack.getPlan().getPlan()),
         plan(layout.plan), transformer(kernel, layout),
         type(pack.getPacked().getType().getElementType()),
-        lanes(std::min(plan.lanes, plan.columns)), tileTaps(layout.collect(&AxisLayout::tileTaps)),
-        packed(pack.getPacked()) {}
+        lanes(std::min(plan.lanes, plan.columns)), together(plan.countChannelsPerProduct()),
+        tileTaps(layout.collect(&AxisLayout::tileTaps)), packed(pack.getPacked()) {}
 
   void generate() {
     std::array grid = {layout.filters, layout.outputBlocks, layout.inputBlocks, layout.panels};
     SmallVector<Index> task = kernel.splitTask(kernel.constants(grid));
     if (!layout.isWinograd()) {
       packPanel(task, kernel.constant(plan.inputBlock));
-      if (plan.skipsZeros())
+      if (plan.summarizesPanels())
         emitPanelSummary(kernel, layout, packed, kernel.space.linearize(task, grid));
       return;
     }
@@ -50,18 +52,18 @@ private:
     Index slab = kernel.space.linearize(task.drop_back(),
                                         {layout.filters, layout.outputBlocks, layout.inputBlocks});
     Index panel = task[1] * layout.panels + task[3];
-    SmallVector<Index> counts = {channels, kernel.constant(plan.columns / lanes)};
+    SmallVector<Index> counts = {channels.floorDiv(together),
+                                 kernel.constant(plan.columns / lanes)};
     counts.append(kernel.constants(layout.collect(&AxisLayout::taps)));
     kernel.nest(counts, [&](ArrayRef<Index> point) {
       ArrayRef<Index> taps = point.drop_front(2);
       Index tap = kernel.space.linearize(taps, layout.collect(&AxisLayout::taps));
-      Index row =
-          task[3] * layout.panelElements + (tap * plan.inputBlock + point[0]) * plan.columns;
-      Index column = point[1] * lanes;
-      Index input = task[2] * plan.inputBlock + point[0];
+      Index channel = point[0] * together, column = point[1] * lanes;
+      Index row = task[3] * layout.panelElements + (tap * plan.inputBlock + channel) * plan.columns;
+      Index input = task[2] * plan.inputBlock + channel;
       StridedView read = StridedView::dense(kernel, packed, layout.collect(&AxisLayout::points),
                                             layout.panels * layout.panelElements)
-                             .movedBy(slab * layout.slabElements + row + column);
+                             .movedBy(slab * layout.slabElements + row + column * together);
       Index output = panel * plan.columns + column;
       if (!layout.isWinograd())
         return packTile(task[0], taps, input, output, [&](ArrayRef<Index>) { return read.offset; });
@@ -81,7 +83,7 @@ private:
     SmallVector<int64_t> filters = {layout.groups};
     filters.append(layout.collect(&AxisLayout::filters));
     SmallVector<Index> place = kernel.space.delinearize(filter, filters);
-    Lanes all = kernel.allLanes(lanes);
+    Lanes all = kernel.allLanes(lanes * together);
     auto fill = [&](function_ref<Value(ArrayRef<Index>)> element) {
       kernel.nest(tileTaps, [&](ArrayRef<Index> point) {
         SmallVector<Index> taps;
@@ -97,16 +99,22 @@ private:
     };
     auto read = [&] {
       Lanes used = kernel.makeLanes(lanes, layout.outputChannels - output);
-      fill([&](ArrayRef<Index> taps) {
+      auto readChannel = [&](ArrayRef<Index> taps, Index inputChannel) {
         SmallVector<Index> indices;
         for (auto [along, tap, first] : llvm::zip(layout.axes, taps, llvm::drop_begin(place)))
           indices.push_back(tap * along.filters + first);
         Index channel = output + used.index;
-        indices.append({layout.isDepthwise() ? channel : place.front(), input,
+        indices.append({layout.isDepthwise() ? channel : place.front(), inputChannel,
                         layout.isDepthwise() ? kernel.constant(0) : channel});
         Value value = emitRegion(kernel, pack.getFilter(), indices, used).front();
         value = kernel.convertFactor(value, type, pack.getUnsignedFilter());
         return kernel.fillUnused(value, used, kernel.zero(type));
+      };
+      fill([&](ArrayRef<Index> taps) -> Value {
+        Value first = readChannel(taps, input);
+        if (!plan.pairsChannels)
+          return first;
+        return kernel.create<vector::InterleaveOp>(first, readChannel(taps, input + 1));
       });
     };
     kernel.when(kernel.isWithin(input, layout.inputChannels,
@@ -121,6 +129,8 @@ private:
   TileTransformer transformer;
   Type type;
   int64_t lanes;
+  /// The input channels that share a column.
+  int64_t together;
   SmallVector<int64_t> tileTaps;
   Value packed;
 };

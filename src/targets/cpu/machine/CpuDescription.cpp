@@ -45,6 +45,15 @@ CpuDescription describeX86(int level) {
   return cpu;
 }
 
+CpuDescription describeZen4() {
+  CpuDescription cpu = describeX86(4);
+  cpu.name = cpu.llvmTuning = "znver4";
+  cpu.hasQuickPairProducts = true;
+  // Only AMD has this. So Intel's CPUs, whose pair products are slow, load another variant.
+  cpu.features.emplace_back("sse4a");
+  return cpu;
+}
+
 CpuDescription describeAArch64() {
   return {.name = "aarch64",
           .triple = "aarch64-unknown-linux-gnu",
@@ -97,6 +106,9 @@ const CpuDescription &describeHost() {
     CpuDescription cpu = describeHostInstructions();
     cpu.llvmTuning = llvm::sys::getHostCPUName();
     cpu.costs = findCosts(cpu.llvmTuning);
+    llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
+    cpu.hasQuickPairProducts =
+        cpu.vectorBytes == 64 && present.lookup("avx512bf16") && present.lookup("sse4a");
     cpu.cores = std::max<int64_t>(sysconf(_SC_NPROCESSORS_ONLN), 1);
     readHostCaches(cpu);
     return cpu;
@@ -112,13 +124,13 @@ LogicalResult reportUnknown(ModuleOp module, StringRef name) {
 } // namespace
 
 std::string CpuDescription::fingerprint() const {
-  return llvm::formatv("{0} tuned for {1}, caches {2} {3} {4}, {5} cores", name, llvmTuning,
-                       l1Bytes, l2Bytes, l3Bytes, cores);
+  return llvm::formatv("{0} tuned for {1}, caches {2} {3} {4}, {5} cores{6}", name, llvmTuning,
+                       l1Bytes, l2Bytes, l3Bytes, cores, hasQuickPairProducts ? ", pairs" : "");
 }
 
 ArrayRef<StringLiteral> getCpuNames() {
-  static constexpr StringLiteral names[] = {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4",
-                                            "aarch64"};
+  static constexpr StringLiteral names[] = {"native",    "x86-64-v2", "x86-64-v3",
+                                            "x86-64-v4", "znver4",    "aarch64"};
   return names;
 }
 
@@ -127,6 +139,8 @@ std::optional<CpuDescription> findCpu(StringRef name) {
     return describeHost();
   if (name == "aarch64")
     return describeAArch64();
+  if (name == "znver4")
+    return describeZen4();
   for (int level = 2; level <= 4; ++level)
     if (CpuDescription cpu = describeX86(level); cpu.name == name)
       return cpu;

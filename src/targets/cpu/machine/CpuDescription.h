@@ -35,6 +35,8 @@ struct CpuDescription {
   bool hasFma = false;
   /// Whether a masked load or store is one instruction.
   bool hasMaskedMemoryOps = false;
+  /// Whether one instruction multiplies pairs of bf16, in less time than two multiply-adds.
+  bool hasQuickPairProducts = false;
 
   /// Data caches: the first two of one core, the third shared.
   int64_t l1Bytes = 0;

@@ -3,6 +3,7 @@
 #include "support/Integers.h"
 #include "targets/cpu/planning/ScratchRoom.h"
 
+#include <numeric>
 #include <set>
 
 using namespace mlir;
@@ -169,7 +170,6 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
                     const ConvPlan &blocked) {
   ConvLayout layout(problem.geometry, blocked);
   ConvPlan plan = blocked;
-  plan.unroll = 1;
   if (hasTwoHeights(plan)) {
     plan.rows = findMostRows(layout, cpu);
     plan.shortRows = std::max<int64_t>(plan.rows - 1, 1);
@@ -189,10 +189,11 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
   int64_t accumulators = divideUp(plan.rows * plan.columns, plan.lanes);
   // Strassen's products were timed to be quicker with two steps.
   int64_t mostSteps = layout.isStrassen() ? 2 : 4;
+  int64_t channels = plan.unroll = plan.countChannelsPerProduct();
   if (plan.algorithm == Algorithm::Direct || layout.isWinograd() || layout.isStrassen())
-    for (int64_t unroll = 2; unroll <= mostSteps && unroll * accumulators <= 72; ++unroll)
-      if (plan.inputBlock % unroll == 0 && layout.inputChannels % unroll == 0)
-        plan.unroll = unroll;
+    for (int64_t steps = 2; steps <= mostSteps && steps * accumulators <= 72; ++steps)
+      if (std::gcd(plan.inputBlock, layout.inputChannels) % (steps * channels) == 0)
+        plan.unroll = steps * channels;
   return plan;
 }
 

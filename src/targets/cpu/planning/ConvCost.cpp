@@ -11,6 +11,8 @@ namespace {
 constexpr double multiplyAddLatency = 4;
 /// With fewer sums side by side, each waits for its last product.
 constexpr double leastAccumulators = 10;
+/// The latency of a product of pairs, over that of a multiply-add.
+constexpr double pairLatencyRatio = 1.5;
 /// The share of a ReLU's results that are not zero. In trained networks it is mostly a little less.
 constexpr double rectifiedDensity = 0.5;
 /// Each thread has scratch memory of its own, so more than this must gain a lot.
@@ -37,11 +39,13 @@ public:
       : problem(problem), layout(layout), plan(layout.plan), cpu(cpu), costs(cpu.costs),
         bytes(problem.elementBytes), weightBytes(problem.getWeightBytes(plan)), lanes(plan.lanes),
         slot(std::max(cpu.vectorBytes / 64.0, 0.5)),
+        channelShare(1.0 / plan.countChannelsPerProduct()),
         inputs(layout.isDepthwise() ? plan.outputBlock : layout.inputChannels),
         panels(static_cast<double>(layout.allPanels) / layout.outputBlocks),
         patches(layout.isWinograd() ? layout.phases : 1), phases(layout.phases / patches) {
     // An input that is read in place takes the patch's room in the caches.
-    double elements = layout.patchPositions * (plan.hasPlanarPatch ? inputs : layout.pitch);
+    double elements =
+        channelShare * layout.patchPositions * (plan.hasPlanarPatch ? inputs : layout.pitch);
     if (layout.isStrassen())
       elements = layout.points * layout.gridPlane + layout.rows * plan.getPanelWidth();
     if (!plan.writesFromRegisters)
@@ -101,7 +105,7 @@ private:
 
   double rounds() const { return countRounds(layout.tasks, cpu); }
 
-  /// One step of the innermost loop.
+  /// The innermost loop, for one input channel.
   double stepCycles(double rows) const {
     double vectors = plan.columns / lanes;
     double loads = rows + vectors;
@@ -109,8 +113,9 @@ private:
       std::tie(vectors, loads) = std::pair(panels, rows + panels);
     if (layout.isDepthwise())
       loads = (rows + 1) * vectors;
-    double cycles = slot * (std::max(rows * vectors, 1.2 * loads) + costs.loadSlots * loads);
-    if (weightBytes < bytes)
+    double cycles =
+        channelShare * slot * (std::max(rows * vectors, 1.2 * loads) + costs.loadSlots * loads);
+    if (weightBytes < bytes && !plan.pairsChannels)
       cycles += slot * vectors;
     double terms = static_cast<double>(layout.points) / layout.sums;
     double panel = terms * layout.panelElements * weightBytes;
@@ -119,10 +124,12 @@ private:
     double transfer =
         panel < cpu.l1Bytes * costs.l1PanelShare ? 0 : vectors * lanes * weightBytes / rate;
     // The rows come from the first cache only if they all stay there from panel to panel.
-    double grid = terms * layout.gridPlane * bytes;
+    double grid = terms * layout.gridPlane * channelShare * bytes;
     cycles += costs.rowWaitShare * missRate(grid + panel, cpu.l1Bytes * costs.l1PanelShare) * rows *
-              bytes / costs.secondLevelRate;
-    return std::max({cycles + costs.panelWaitShare * transfer, transfer, slot * leastAccumulators});
+              channelShare * bytes / costs.secondLevelRate;
+    double latency =
+        slot * leastAccumulators * (plan.pairsChannels ? pairLatencyRatio * channelShare : 1);
+    return std::max({cycles + costs.panelWaitShare * transfer, transfer, latency});
   }
 
   double registerTile(double rows) const {
@@ -240,7 +247,8 @@ private:
   double staging() const {
     // The products wait for part of what they read in place, and for all that is copied.
     if (plan.readsInPlace)
-      return layout.patchPositions * inputs * bytes / costs.thirdLevelRate * costs.exposedShare;
+      return layout.patchPositions * inputs * channelShare * bytes / costs.thirdLevelRate *
+             costs.exposedShare;
     if (plan.hasPlanarPatch) {
       double run = layout.axes.back().patch;
       double perVector =
@@ -313,8 +321,8 @@ private:
     if (layout.isWinograd())
       elements += layout.points * layout.gridPlane * layout.inputBlocks * weigh(layout.inputWidth);
     else
-      elements +=
-          layout.gridPlane * layout.inputBlocks * (1 + costs.exposedShare * panels * spilled);
+      elements += channelShare * layout.gridPlane * layout.inputBlocks *
+                  (1 + costs.exposedShare * panels * spilled);
     if (plan.transformsFilterLate)
       elements += layout.points * layout.filterPlane * layout.inputBlocks * panels;
     return elements * bytes *
@@ -333,6 +341,8 @@ private:
   double lanes;
   /// The cycles for one vector instruction.
   double slot;
+  /// What one input channel takes of a product, and of an element of the sums' size.
+  double channelShare;
   /// Of one task: the channels that it reads, and its panels on average.
   double inputs;
   double panels;

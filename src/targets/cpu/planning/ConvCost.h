@@ -14,6 +14,8 @@ struct ConvProblem {
   int64_t elementBytes = 4;
   /// Whether the weights are f16 or bf16, and the sums f32.
   bool hasHalfFilter = false;
+  /// As the function of that name gives it.
+  bool canPairChannels = false;
   /// Roughly the vector instructions that the input and the output region take.
   int64_t inputInstructions = 1;
   int64_t outputInstructions = 1;
@@ -28,11 +30,14 @@ struct ConvProblem {
   llvm::SmallVector<int64_t, 4> patterns;
   /// Whether the filter is packed once, rather than in every call.
   bool isFilterPrepared = true;
-  /// Winograd's and Strassen's.
+  /// Winograd's and Strassen's, and products of pairs.
   bool allowsFastAlgorithms = true;
   /// Unless it is empty, only plans whose `describeMethod` is this are considered.
   llvm::StringRef method;
 
+  bool canReadInPlace(const ConvPlan &plan) const {
+    return isInputPlain && plan.pairsChannels == canPairChannels;
+  }
   /// Of an element of the packed filter. Only Winograd widens half floats as it packs them.
   int64_t getWeightBytes(const ConvPlan &plan) const {
     return hasHalfFilter && plan.algorithm != Algorithm::Winograd ? 2 : elementBytes;

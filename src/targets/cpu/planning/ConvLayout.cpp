@@ -162,7 +162,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
       plan.readsFilterInPlace ? 0 : plainOffset + filters * allPanels * inputChannels * plainRow;
   int64_t summaries = filters * allPanels * summaryBlocks;
   storedElements = isWinograd() ? summaryOffset + summaries * 2 * plan.columns : packedElements;
-  if (plan.skipsZeros())
+  if (plan.summarizesPanels())
     storedElements += packedElements / panelElements;
   if (isStrassen())
     layOutPairs();

@@ -92,7 +92,8 @@ enum class ResultWalk : uint8_t {
 /// the *plain* filter, for the sums that it takes directly, which is
 /// `[filter][panel][channel][tap][column]` whatever the blocks. It follows the transformed filter,
 /// or stands in its place if that is made late, unless it is read in place. Last comes a summary
-/// (`FilterSummary.h`), which plans that skip zeros have too.
+/// (`FilterSummary.h`), which plans that skip zeros or pair channels have too. The latter end in
+/// `[pair of channels][column][2]`.
 ///
 /// Strassen's is `[group][pair of panels][plane][channel][column]`, and then a number for each
 /// pair. Its one block of input channels is half of them, since each product takes only so many.

@@ -6,6 +6,7 @@
 #include "targets/cpu/ir/ConvPlan.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace faltung::kernel;
@@ -76,11 +77,23 @@ bool isPointwise(GeometryAttr geometry) {
                       [](AxisAttr axis) { return axis.getWindow() == 1 && staysInside(axis); });
 }
 
+Type findHalfType(ConvOp conv) {
+  Type type = conv.getFilter().empty() ? getElementTypeOrSelf(conv.getPacked())
+                                       : conv.getFilter().front().back().getOperand(0).getType();
+  return isHalfFloat(type) && conv.getSumType().isF32() ? type : nullptr;
+}
+
+bool canPairChannels(ConvOp conv) {
+  return isa_and_present<BFloat16Type>(findHalfType(conv)) && conv.getInputType().isBF16() &&
+         conv.getGeometry().getInputChannels() % 2 == 0;
+}
+
 bool hasPlainInput(ConvOp conv) {
   ArrayRef<AxisAttr> axes = conv.getGeometry().getAxes();
   Value element = conv.getInput().front().getTerminator()->getOperand(0);
   auto read = element.getDefiningOp<tensor::ExtractOp>();
-  if (!read || read.getType() != conv.getSumType() || !llvm::all_of(axes, staysInside))
+  if (!read || (read.getType() != conv.getSumType() && !canPairChannels(conv)) ||
+      !llvm::all_of(axes, staysInside))
     return false;
 
   RegionIndices indices(conv.getInput());

@@ -15,9 +15,15 @@ MemoryOrder findResultOrder(kernel::ConvOp conv);
 /// Whether each window is one element of the input, and none is padding.
 bool isPointwise(kernel::GeometryAttr geometry);
 
-/// Whether products can read the input where it is: its region only picks an element of the sum's
-/// type, at strides that are even, channels are contiguous, and no window reaches into padding. It
-/// may be a slice that starts anywhere.
+/// The type of the weights, if they are half floats that the products can widen.
+mlir::Type findHalfType(kernel::ConvOp conv);
+
+/// Whether both factors are bf16, the sums f32, and the input channels even in number.
+bool canPairChannels(kernel::ConvOp conv);
+
+/// Whether products can read the input where it is: its region only picks an element, at strides
+/// that are even, channels are contiguous, and no window reaches into padding. It may be a slice
+/// that starts anywhere. It has the sum's type, unless it can be read in pairs.
 bool hasPlainInput(kernel::ConvOp conv);
 
 /// Whether a filter region only picks a float from a tensor in which each output channel has its

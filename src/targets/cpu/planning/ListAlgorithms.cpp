@@ -41,19 +41,19 @@ Plans listWidths(ConvPlan plan, int64_t channels, const CpuDescription &cpu) {
 }
 
 /// The ways in which a direct plan can copy less.
-SmallVector<bool ConvPlan::*> listShortCuts(const ConvProblem &problem, int64_t lanes) {
+SmallVector<bool ConvPlan::*> listShortCuts(const ConvProblem &problem, const ConvPlan &blank) {
   auto leavesNoGaps = [](AxisAttr axis) {
     return axis.getWindowDilation() == 1 && axis.getStride() <= axis.getWindow();
   };
   SmallVector<bool ConvPlan::*> shortCuts;
-  if (problem.isInputPlain)
+  if (problem.canReadInPlace(blank))
     shortCuts.push_back(&ConvPlan::readsInPlace);
-  if (problem.inputOrder == MemoryOrder::PositionsLast &&
-      problem.geometry.getInputChannels() < lanes &&
+  if (problem.inputOrder == MemoryOrder::PositionsLast && !blank.pairsChannels &&
+      problem.geometry.getInputChannels() < blank.lanes &&
       llvm::all_of(problem.geometry.getAxes(), leavesNoGaps))
     shortCuts.push_back(&ConvPlan::hasPlanarPatch);
   if (problem.resultOrder == MemoryOrder::ChannelsLast &&
-      problem.geometry.getOutputChannels() >= lanes &&
+      problem.geometry.getOutputChannels() >= blank.lanes &&
       problem.outputInstructions <= maxCopiedInstructions)
     shortCuts.push_back(&ConvPlan::writesFromRegisters);
   return shortCuts;
@@ -69,7 +69,7 @@ Plans listDirect(const ConvProblem &problem, const CpuDescription &cpu, const Co
     plans.truncate(1);
     plans.front().columns = rowVectors * blank.lanes;
   }
-  for (bool ConvPlan::*shortCut : listShortCuts(problem, blank.lanes)) {
+  for (bool ConvPlan::*shortCut : listShortCuts(problem, blank)) {
     for (ConvPlan plan : Plans(plans)) {
       plan.*shortCut = true;
       plans.push_back(plan);
@@ -78,13 +78,22 @@ Plans listDirect(const ConvProblem &problem, const CpuDescription &cpu, const Co
   return plans;
 }
 
+Plans listPaired(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
+  if (!problem.canPairChannels || !problem.allowsFastAlgorithms ||
+      (!cpu.hasQuickPairProducts && problem.method.empty()))
+    return {};
+  ConvPlan plan = blank;
+  plan.pairsChannels = true;
+  return listDirect(problem, cpu, plan);
+}
+
 /// Direct plans that skip zeros, at each width of a row whose sums hide each other's latency.
 Plans listSparse(const ConvProblem &problem, const CpuDescription &cpu, const ConvPlan &blank) {
   if (!problem.expectsZeros || problem.geometry.isDepthwise())
     return {};
   ConvPlan plan = blank;
   plan.columns = cpu.vectorRegisters / 8 * plan.lanes;
-  plan.readsInPlace = problem.isInputPlain;
+  plan.readsInPlace = problem.canReadInPlace(plan);
   int64_t most = std::min((cpu.vectorRegisters - 2) * plan.lanes,
                           roundUp(problem.geometry.getOutputChannels(), plan.columns));
   Plans plans;
@@ -194,8 +203,8 @@ Plans listAlgorithms(const ConvProblem &problem, const CpuDescription &cpu) {
   blank.tile.assign(problem.geometry.getAxes().size(), 1);
   blank.lanes = cpu.vectorBytes / problem.elementBytes;
   Plans plans;
-  for (auto list : {listDirect, listSparse, listInnerProduct, listWinograd, listStrassen,
-                    listDepthwise, listSliding})
+  for (auto list : {listDirect, listPaired, listSparse, listInnerProduct, listWinograd,
+                    listStrassen, listDepthwise, listSliding})
     plans.append(list(problem, cpu, blank));
   return plans;
 }

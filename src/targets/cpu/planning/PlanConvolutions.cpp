@@ -18,7 +18,6 @@
 #include "targets/cpu/planning/SplitTotals.h"
 
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -70,13 +69,6 @@ bool shouldReadFilterInPlace(ConvOp conv, const ConvPlan &plan) {
          hasPlainFilter(conv.getFilter(), geometry);
 }
 
-/// The type of the weights, if they are half floats that the products can widen.
-Type findHalfType(ConvOp conv) {
-  Type type = conv.getFilter().empty() ? getElementTypeOrSelf(conv.getPacked())
-                                       : conv.getFilter().front().back().getOperand(0).getType();
-  return isHalfFloat(type) && conv.getSumType().isF32() ? type : nullptr;
-}
-
 /// The op that packs the filter says nothing of the size, so that the programs of several sizes can
 /// share its result.
 void packFilter(ConvOp conv, const ConvPlan &plan) {
@@ -110,6 +102,7 @@ ConvProblem describeProblem(ConvOp conv, graph::WeightAnalysis &weights, bool al
   return {.geometry = conv.getGeometry(),
           .elementBytes = getStorageBytes(type),
           .hasHalfFilter = findHalfType(conv) != nullptr,
+          .canPairChannels = canPairChannels(conv),
           .inputInstructions =
               instructionsOf(conv.getInput()) + (conv.getInputType() == type ? 0 : 1),
           .outputInstructions = instructionsOf(conv.getOutput()) +

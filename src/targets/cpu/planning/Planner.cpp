@@ -31,8 +31,9 @@ std::string keyOf(const ConvProblem &problem, kernel::GeometryAttr geometry) {
       static_cast<int>(problem.resultOrder), problem.isInputPlain, problem.isFilterPrepared,
       problem.allowsFastAlgorithms, geometry.getGroups(), geometry.getInputChannels(),
       geometry.getOutputChannels());
-  key += llvm::formatv(" {0} {1} {2} [{3}]", problem.hasHalfFilter, problem.expectsZeros,
-                       problem.isPointwise, llvm::iterator_range(problem.patterns));
+  key += llvm::formatv(" {0} {1} {2} {3} [{4}]", problem.hasHalfFilter, problem.canPairChannels,
+                       problem.expectsZeros, problem.isPointwise,
+                       llvm::iterator_range(problem.patterns));
   for (kernel::AxisAttr axis : geometry.getAxes())
     key += llvm::formatv(", {0} {1} {2} {3} {4} {5}", axis.getOutput(), axis.getWindow(),
                          axis.getStride(), axis.getPadding(), axis.getInputDilation(),

@@ -89,7 +89,8 @@ RowAccess getAccess(Op op, Adaptor<Op> adaptor, const Rows &rows, int row) {
 void lowerLoad(LoadOp op, Adaptor<LoadOp> adaptor, Rewriter &rewriter, const Rows &rows) {
   SmallVector<Value> loaded;
   for (int row = 0; row < op.getTile().getType().getRows(); ++row)
-    loaded.push_back(loadRow(rewriter, op.getLoc(), getAccess(op, adaptor, rows, row)));
+    loaded.push_back((op.getPairs() ? loadPairs : loadRow)(rewriter, op.getLoc(),
+                                                           getAccess(op, adaptor, rows, row)));
   rewriter.replaceOpWithMultiple(op, {loaded});
 }
 

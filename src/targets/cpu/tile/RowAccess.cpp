@@ -1,5 +1,7 @@
 #include "targets/cpu/tile/RowAccess.h"
 
+#include "targets/cpu/tile/Offsets.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -129,6 +131,23 @@ private:
 
 Value loadRow(OpBuilder &builder, Location loc, const RowAccess &access) {
   return RowEmitter(builder, loc, access, Value()).emit();
+}
+
+Value loadPairs(OpBuilder &builder, Location loc, const RowAccess &access) {
+  int64_t lanes = access.type.getNumElements();
+  RowAccess other = access;
+  Value halves;
+  if ((lanes == 1 || access.stride == 2) && !access.validColumns) {
+    other.type = VectorType::get(2 * lanes, access.type.getElementType());
+    other.stride = 1;
+    halves = loadRow(builder, loc, other);
+  } else {
+    Value low = loadRow(builder, loc, access);
+    other.offset = addOffset(builder, loc, access.offset, 1);
+    halves = vector::InterleaveOp::create(builder, loc, low, loadRow(builder, loc, other));
+  }
+  return vector::BitCastOp::create(builder, loc, VectorType::get(lanes, builder.getI32Type()),
+                                   halves);
 }
 
 void storeRow(OpBuilder &builder, Location loc, const RowAccess &access, Value value) {

@@ -25,6 +25,9 @@ struct RowAccess {
 
 mlir::Value loadRow(mlir::OpBuilder &builder, mlir::Location loc, const RowAccess &access);
 
+/// Each element with the next one in memory, as an i32.
+mlir::Value loadPairs(mlir::OpBuilder &builder, mlir::Location loc, const RowAccess &access);
+
 void storeRow(mlir::OpBuilder &builder, mlir::Location loc, const RowAccess &access,
               mlir::Value value);
 

@@ -68,7 +68,7 @@ void splitLoad(LoadOp op, Adaptor<LoadOp> adaptor, Rewriter &rewriter, const Pie
     Value tile = pieces.getSlice(rewriter, loc, op.getTile(), adaptor.getTile(), box);
     Value rows = shiftBound(rewriter, loc, adaptor.getValidRows(), box.row);
     Value columns = shiftBound(rewriter, loc, adaptor.getValidColumns(), box.column);
-    return LoadOp::create(rewriter, loc, tile, rows, columns);
+    return LoadOp::create(rewriter, loc, tile, rows, columns, op.getPairs());
   });
 }
 

@@ -26,10 +26,12 @@ LogicalResult verifySource(Operation *op, MemRefType source, TileType tile) {
   return success();
 }
 
-LogicalResult verifyContents(Operation *op, TileType tile, VectorType contents) {
-  if (contents == tile.getVectorType())
+LogicalResult verifyContents(Operation *op, TileType tile, VectorType contents,
+                             bool asPairs = false) {
+  if (contents == tile.getVectorType(asPairs))
     return success();
-  return op->emitOpError() << tile << " holds " << tile.getVectorType() << ", not " << contents;
+  return op->emitOpError() << tile << " holds " << tile.getVectorType(asPairs) << ", not "
+                           << contents;
 }
 
 } // namespace
@@ -104,7 +106,12 @@ LogicalResult CreateRowsOp::verify() {
   return verifySource(*this, source, getType());
 }
 
-LogicalResult LoadOp::verify() { return verifyContents(*this, getTile().getType(), getType()); }
+LogicalResult LoadOp::verify() {
+  TileType tile = getTile().getType();
+  if (getPairs() && !tile.getElementType().isBF16())
+    return emitOpError() << "takes pairs of bf16, not of " << tile.getElementType();
+  return verifyContents(*this, tile, getType(), getPairs());
+}
 
 LogicalResult StoreOp::verify() {
   return verifyContents(*this, getTile().getType(), getValue().getType());

@@ -27,8 +27,10 @@ def Tile_TileType : TypeDef<Tile_Dialect, "Tile"> {
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     /// What a load of this tile gives.
-    ::mlir::VectorType getVectorType() const {
-      return ::mlir::VectorType::get({getRows(), getColumns()}, getElementType());
+    ::mlir::VectorType getVectorType(bool asPairs = false) const {
+      return ::mlir::VectorType::get({getRows(), getColumns()},
+                                     asPairs ? ::mlir::IntegerType::get(getContext(), 32)
+                                             : getElementType());
     }
   }];
 }
@@ -108,20 +110,23 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, MemoryEffects<[MemR
 
     Each bound is optional, and may be negative or beyond the tile. Elements at or past a bound are
     zero, and their memory is not touched.
+
+    With `pairs`, a tile of bf16 gives i32. Each has its element in the low half, and the next one in
+    memory in the high half.
   }];
   let arguments = (ins Tile_TileType:$tile, Optional<Index>:$validRows,
-                       Optional<Index>:$validColumns);
+                       Optional<Index>:$validColumns, UnitAttr:$pairs);
   let results = (outs Tile_Vector:$result);
   let builders = [
     OpBuilder<(ins "::mlir::Value":$tile, CArg<"::mlir::Value", "{}">:$validRows,
-                   CArg<"::mlir::Value", "{}">:$validColumns), [{
-      build($_builder, $_state, ::llvm::cast<TileType>(tile.getType()).getVectorType(), tile,
-            validRows, validColumns);
+                   CArg<"::mlir::Value", "{}">:$validColumns, CArg<"bool", "false">:$pairs), [{
+      build($_builder, $_state, ::llvm::cast<TileType>(tile.getType()).getVectorType(pairs), tile,
+            validRows, validColumns, pairs);
     }]>
   ];
   let assemblyFormat = [{
-    $tile (`rows` $validRows^)? (`columns` $validColumns^)? attr-dict `:` qualified(type($tile))
-    `->` type($result)
+    $tile (`pairs` $pairs^)? (`rows` $validRows^)? (`columns` $validColumns^)? attr-dict `:`
+    qualified(type($tile)) `->` type($result)
   }];
   let hasVerifier = 1;
 }
@@ -182,6 +187,26 @@ def Tile_MacOp : Tile_Op<"mac", [Pure, AllTypesMatch<["accumulator", "result"]>]
     $lhs `,` $rhs `,` $accumulator attr-dict `:` type($lhs) `,` type($rhs) `,` type($accumulator)
   }];
   let hasVerifier = 1;
+}
+
+def Tile_MacPairsOp : Tile_Op<"mac_pairs", [Pure, Elementwise, AllTypesMatch<["lhs", "rhs"]>,
+                                            AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "Adds the products of pairs of bf16 to each element of an accumulator";
+  let description = [{
+    ```mlir
+    %r = tile.mac_pairs %a, %b, %acc may_flush : vector<6x64xi32>, vector<6x64xf32>
+    ```
+
+    It adds the product of the high halves, and then that of the low ones. With `may_flush`, a
+    subnormal factor or sum may count as zero.
+  }];
+  let arguments = (ins FixedVectorOfAnyRank<[I32]>:$lhs, FixedVectorOfAnyRank<[I32]>:$rhs,
+                       FixedVectorOfAnyRank<[F32]>:$accumulator, UnitAttr:$may_flush);
+  let results = (outs FixedVectorOfAnyRank<[F32]>:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `,` $accumulator (`may_flush` $may_flush^)? attr-dict `:` type($lhs) `,`
+    type($accumulator)
+  }];
 }
 
 #endif

@@ -106,3 +106,20 @@ module attributes {cpu.target = "aarch64"} {
 func.func @argument(%t: !tile.tile<1x4xf32>) {
   return
 }
+
+// -----
+
+// CHECK-LABEL: @pairs
+func.func @pairs(%m: memref<400xbf16>, %o: index) -> (vector<1x4xi32>, vector<1x4xi32>) {
+  // CHECK: %[[DENSE:.*]] = vector.load %arg0[%arg1] : memref<400xbf16>, vector<8xbf16>
+  // CHECK: vector.bitcast %[[DENSE]] : vector<8xbf16> to vector<4xi32>
+  %dense = tile.create %m[%o] strides [0, 2] : memref<400xbf16> -> !tile.tile<1x4xbf16>
+  %x = tile.load %dense pairs : !tile.tile<1x4xbf16> -> vector<1x4xi32>
+  // CHECK: %[[LOW:.*]] = vector.load %arg0[%arg1] : memref<400xbf16>, vector<4xbf16>
+  // CHECK: %[[NEXT:.*]] = arith.addi %arg1, %c1
+  // CHECK: %[[HIGH:.*]] = vector.load %arg0[%[[NEXT]]]
+  // CHECK: vector.interleave %[[LOW]], %[[HIGH]]
+  %overlapping = tile.create %m[%o] strides [0, 1] : memref<400xbf16> -> !tile.tile<1x4xbf16>
+  %y = tile.load %overlapping pairs : !tile.tile<1x4xbf16> -> vector<1x4xi32>
+  return %x, %y : vector<1x4xi32>, vector<1x4xi32>
+}

@@ -68,3 +68,11 @@ func.func @product(%a: vector<2x3xf32>, %c: vector<2x3xf32>) {
   %v = tile.mac %a, %a, %c : vector<2x3xf32>, vector<2x3xf32>, vector<2x3xf32>
   return
 }
+
+// -----
+
+func.func @pairs(%t: !tile.tile<2x2xf16>) {
+  // expected-error @+1 {{takes pairs of bf16, not of 'f16'}}
+  %v = tile.load %t pairs : !tile.tile<2x2xf16> -> vector<2x2xi32>
+  return
+}

@@ -3,7 +3,7 @@
 // RUN: sed s/NAME/x86-64-v4/ %s | faltung-opt --tile-decompose | FileCheck %s -DFLOATS=16 -DDOUBLES=8
 // RUN: sed s/NAME/aarch64/ %s | faltung-opt --tile-decompose | FileCheck %s -DFLOATS=4 -DDOUBLES=2
 // RUN: sed s/NAME/pentium/ %s | not faltung-opt --tile-decompose 2>&1 | FileCheck %s --check-prefix=BAD
-// BAD: unknown CPU 'pentium'; choose one of native, x86-64-v2, x86-64-v3, x86-64-v4, aarch64
+// BAD: unknown CPU 'pentium'; choose one of native, x86-64-v2, x86-64-v3, x86-64-v4, znver4, aarch64
 
 module attributes {cpu.target = "NAME"} {
   // The accumulator's type sets the width, whatever is converted to or from it.
