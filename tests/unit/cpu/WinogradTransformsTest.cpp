@@ -15,7 +15,8 @@ void expectCorrelation(const WinogradTransforms &t, int64_t stride) {
     int64_t element = pair / t.tile() / t.window();
     double sum = 0;
     for (int64_t point = 0; point < t.points(); ++point)
-      sum += t.output[output][point / t.terms] * t.filter[point][tap] * t.input[point][element];
+      sum += t.output[output][point / t.terms] * t.filter[t.filterPointOf(point)][tap] *
+             t.input[point][element];
     EXPECT_NEAR(sum, element == output * stride + tap ? 1 : 0, 1e-12)
         << t.tile() << " " << t.window() << " " << stride;
   }
@@ -35,6 +36,12 @@ TEST(WinogradTransforms, TheSetsOfAStrideShareTheirSums) {
   const WinogradTransforms &t = *findWinogradTransforms(4, 3, 2);
   EXPECT_EQ(t.points(), 9);
   EXPECT_EQ(t.sums(), 5);
+}
+
+TEST(WinogradTransforms, ASetOfOneTapHasOneWeight) {
+  EXPECT_EQ(findWinogradTransforms(4, 3, 2)->filterPoints(), 5 + 1);
+  EXPECT_EQ(findWinogradTransforms(3, 5, 4)->filterPoints(), 4 + 3);
+  EXPECT_EQ(findWinogradTransforms(4, 4, 2)->filterPoints(), 5 + 5);
 }
 
 TEST(WinogradTransforms, PairedOnesNeedAPointLess) {

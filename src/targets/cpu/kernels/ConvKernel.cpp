@@ -48,7 +48,7 @@ public:
       tileSums = kernel.allocate(type, layout.tileOutputs * plan.outputBlock);
     }
     if (plan.transformsFilterLate)
-      transformedPanel = kernel.allocate(type, layout.points * layout.filterPlane);
+      transformedPanel = kernel.allocate(type, layout.filterPoints * layout.filterPlane);
     source = plan.readsInPlace
                  ? viewInput()
                  : StridedView::dense(kernel, grid, task.collect(&TaskAxis::grid), layout.pitch)
@@ -195,22 +195,21 @@ private:
   }
 
   /// The products of one sum and panel. `findFilter` gives a term its filter, and the part of the
-  /// filter that it fetches. It is told the term's point, and how far on the next sum's are.
-  void multiply(Index block, Index sum, Index panel,
-                function_ref<Term(Index point, Index step)> findFilter) {
+  /// filter that it fetches.
+  void multiply(Index block, const SumTerms &terms, Index panel,
+                function_ref<Term(const TermPoints &)> findFilter) {
     Products products = describeProducts(block);
-    SumTerms terms(kernel, layout, sum);
-    Index first = terms.first, step = terms.step;
+    Index first = terms.first;
     products.grid = products.grid.movedBy(first * room.gridPlane +
                                           panel * (layout.isDepthwise() ? plan.columns : 0));
     products.panel = panel;
     products.sumsOffset =
-        (layout.sumsReplaceGrid() ? first : sum) * room.sumPlane + panel * room.panelSums;
+        (layout.sumsReplaceGrid() ? first : terms.sum) * room.sumPlane + panel * room.panelSums;
     products.terms = terms.count;
     products.termAt = [&](Index number) {
-      Index distance = terms.distanceOf(number);
-      Term term = findFilter(first + distance, step);
-      term.gridDistance = distance * room.gridPlane;
+      TermPoints at = terms.at(number);
+      Term term = findFilter(at);
+      term.gridDistance = (at.point - first) * room.gridPlane;
       if (!plan.streamsFilter)
         term.upcoming.clear();
       if (!plan.streamsScratch)
@@ -218,7 +217,7 @@ private:
       // The panels of a point share the fetching of the next one's grid.
       int64_t perTile = divideUp(layout.gridPlane * plan.rows, layout.rows);
       int64_t share = divideUp(perTile, plan.transformsFilterLate ? 1 : layout.panels);
-      Index next = (first + distance + step) * room.gridPlane +
+      Index next = (at.point + terms.step) * room.gridPlane +
                    panel * (plan.transformsFilterLate ? 0 : share);
       term.upcoming.push_back({grid, gridStart + next, kernel.constant(perTile), share});
       int64_t tileSums = plan.rows * plan.columns;
@@ -246,14 +245,17 @@ private:
                        : kernel.name(task.outputs.ceilDiv(plan.columns));
 
     if (!plan.transformsFilterLate) {
-      kernel.nest({kernel.constant(layout.sums), panels}, [&](ArrayRef<Index> at) {
-        multiply(block, at[0], at[1], [&](Index point, Index step) {
-          Index offset = slab + (point * layout.panels + at[1]) * layout.panelElements;
-          // After its last panel, a term goes on with its like in the next sum.
-          Index skipped = kernel.multiply(step - 1, (at[1] + 1).floorDiv(layout.panels));
-          return Term{.filterOffset = offset,
-                      .upcoming = spanPacked(offset +
-                                             (skipped * layout.panels + 1) * layout.panelElements)};
+      kernel.loop(layout.sums, [&](Index sum) {
+        SumTerms terms(kernel, layout, sum);
+        kernel.loop(panels, [&](Index panel) {
+          multiply(block, terms, panel, [&](const TermPoints &at) {
+            Index offset = slab + (at.filterPoint * layout.panels + panel) * layout.panelElements;
+            // After its last panel, a term goes on with its like in the next sum.
+            Index skipped = kernel.multiply(at.filterStep - 1, (panel + 1).floorDiv(layout.panels));
+            return Term{.filterOffset = offset,
+                        .upcoming = spanPacked(offset + (skipped * layout.panels + 1) *
+                                                            layout.panelElements)};
+          });
         });
       });
       return;
@@ -275,14 +277,14 @@ private:
       Index nextPanel = (panel + 1) % layout.panels;
       Index next = kernel.seal(plainOf(nextBlock, nextPanel).offset);
       kernel.loop(layout.sums, [&](Index sum) {
-        multiply(block, sum, panel, [&](Index point, Index) {
-          return Term{.filterOffset = point * layout.filterPlane,
+        multiply(block, SumTerms(kernel, layout, sum), panel, [&](const TermPoints &at) {
+          return Term{.filterOffset = at.filterPoint * layout.filterPlane,
                       .upcoming =
                           inPlace ? inPlace->spanPart(phase.filter,
                                                       task.firstOutput + nextPanel * plan.columns,
-                                                      nextBlock * plan.inputBlock, point,
+                                                      nextBlock * plan.inputBlock, at.point,
                                                       task.rowTiles, task.countFewRowTiles())
-                                  : spanPacked(next + point * filterShare)};
+                                  : spanPacked(next + at.point * filterShare)};
         });
       });
     });
@@ -329,7 +331,8 @@ private:
     int64_t step = layout.outputWidth;
     SmallVector<Index> counts = {channels, kernel.constant(width / step)};
     counts.append(kernel.constants(taps));
-    StridedView to = StridedView::dense(kernel, transformedPanel, points, layout.filterPlane);
+    StridedView to = StridedView::dense(
+        kernel, transformedPanel, layout.collect(&AxisLayout::filterPoints), layout.filterPlane);
     kernel.nest(counts, [&](ArrayRef<Index> at) {
       Index column = at[1] * step;
       Index row = kernel.space.linearize(at.drop_front(2), taps) * plan.inputBlock + at[0];

@@ -61,9 +61,10 @@ private:
       Index channel = point[0] * together, column = point[1] * lanes;
       Index row = task[3] * layout.panelElements + (tap * plan.inputBlock + channel) * plan.columns;
       Index input = task[2] * plan.inputBlock + channel;
-      StridedView read = StridedView::dense(kernel, packed, layout.collect(&AxisLayout::points),
-                                            layout.panels * layout.panelElements)
-                             .movedBy(slab * layout.slabElements + row + column * together);
+      StridedView read =
+          StridedView::dense(kernel, packed, layout.collect(&AxisLayout::filterPoints),
+                             layout.panels * layout.panelElements)
+              .movedBy(slab * layout.slabElements + row + column * together);
       Index output = panel * plan.columns + column;
       if (!layout.isWinograd())
         return packTile(task[0], taps, input, output, [&](ArrayRef<Index>) { return read.offset; });

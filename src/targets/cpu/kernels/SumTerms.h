@@ -5,15 +5,24 @@
 
 namespace faltung::cpu {
 
+/// Where one term of a sum has its factors.
+struct TermPoints {
+  /// In the transformed input.
+  Index point;
+  /// In the transformed filter, and how far on that of the same term in the next sum is.
+  Index filterPoint;
+  Index filterStep;
+};
+
 /// The points whose products make up one of Winograd's sums. Without a stride, or without Winograd,
 /// that is only the point with the sum's own number.
 class SumTerms {
 public:
   SumTerms(KernelBuilder &kernel, const ConvLayout &layout, Index sum);
 
-  /// How many points lie between the first term and this one.
-  Index distanceOf(Index term) const;
+  TermPoints at(Index term) const;
 
+  Index sum;
   Index count;
   /// The point of the first term, and how far on that of the next sum is.
   Index first;
@@ -23,7 +32,7 @@ private:
   KernelBuilder &kernel;
   const ConvLayout &layout;
   /// With a loop for each axis in its place, LLVM runs out of registers for the addresses.
-  mlir::Value distances;
+  mlir::Value table;
 };
 
 } // namespace faltung::cpu

@@ -54,7 +54,7 @@ public:
       elements += layout.points * layout.gridPlane;
     elements -= countSharedElements();
     if (plan.transformsFilterLate)
-      elements += layout.points * layout.filterPlane;
+      elements += layout.filterPoints * layout.filterPlane;
     if (plan.skipsZeros())
       elements += 2.0 * layout.rows * layout.taps * plan.inputBlock / plan.sparseDepth;
     scratchBytes = elements * bytes;
@@ -274,9 +274,11 @@ private:
 
   /// The vectors that are written on the way between a tile and its `transformed` form. These are
   /// their extents for one level of a scheme.
-  double transformWrites(Extent size, Extent transformed = &WinogradTransforms::points) const {
-    double elements = transformed == &WinogradTransforms::sums ? layout.sums : layout.points;
-    double writes = 0;
+  double transformWrites(Extent size, Extent transformed) const {
+    double elements = 1, writes = 0;
+    for (const AxisLayout &axis : layout.axes)
+      for (const WinogradTransforms *level : {axis.scheme.outer, axis.scheme.inner})
+        elements *= level ? (level->*transformed)() : 1;
     for (const AxisLayout &axis : layout.axes) {
       for (const WinogradTransforms *level : {axis.scheme.outer, axis.scheme.inner}) {
         if (!level)
@@ -293,12 +295,12 @@ private:
       return 0;
     double outputVectors = panels * plan.columns / lanes;
     double slots = costs.inputTransformSlots * layout.gridPositions * std::ceil(inputs / lanes) *
-                   transformWrites(&WinogradTransforms::points);
+                   transformWrites(&WinogradTransforms::points, &WinogradTransforms::points);
     slots += costs.outputTransformSlots * layout.rows * outputVectors *
              transformWrites(&WinogradTransforms::tile, &WinogradTransforms::sums);
     if (plan.transformsFilterLate)
       slots += costs.filterTransformSlots * layout.taps * inputs * outputVectors *
-               transformWrites(&WinogradTransforms::window);
+               transformWrites(&WinogradTransforms::window, &WinogradTransforms::filterPoints);
     return slots * slot + costs.guardCycles * layout.rows * layout.tileOutputs;
   }
 
@@ -324,7 +326,7 @@ private:
       elements += channelShare * layout.gridPlane * layout.inputBlocks *
                   (1 + costs.exposedShare * panels * spilled);
     if (plan.transformsFilterLate)
-      elements += layout.points * layout.filterPlane * layout.inputBlocks * panels;
+      elements += layout.filterPoints * layout.filterPlane * layout.inputBlocks * panels;
     return elements * bytes *
            (costs.scratchTransfers / costs.secondLevelRate +
             costs.spillTransfers * spilled / costs.thirdLevelRate +

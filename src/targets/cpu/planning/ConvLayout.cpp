@@ -55,6 +55,7 @@ void AxisLayout::layOutTiles(int64_t pattern) {
   phases = scheme.phases;
   window = scheme.window;
   points = scheme.points();
+  filterPoints = scheme.filterPoints();
   sums = scheme.sums();
   terms = scheme.outer->terms;
   taps = scheme.runs;
@@ -115,6 +116,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
     filters *= axis.filters;
     phases *= axis.phases;
     points *= axis.points;
+    filterPoints *= axis.filterPoints;
     sums *= axis.sums;
     taps *= axis.taps;
     tileTaps *= axis.tileTaps;
@@ -151,7 +153,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
 
   panelElements = taps * plan.inputBlock * plan.columns;
   filterPlane = offPowersOfTwo(panelElements, outputWidth);
-  slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : points);
+  slabElements = panels * panelElements * (plan.transformsFilterLate ? tileTaps : filterPoints);
   packedElements = filters * outputBlocks * inputBlocks * slabElements;
   allPanels = divideUp(outputChannels, plan.getPanelWidth());
   plainRow = productOf(collect(&AxisLayout::window)) * plan.columns;
@@ -170,7 +172,7 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
 
 void ConvLayout::layOutPairs() {
   inputBlocks = 1;
-  points = sums = strassenProducts;
+  points = filterPoints = sums = strassenProducts;
   rowStride = pitch;
   gridPlane = productRows * pitch;
   sumPlane = rowTiles * plan.rows * plan.columns;

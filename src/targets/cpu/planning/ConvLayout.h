@@ -47,6 +47,8 @@ struct AxisLayout {
   /// What is left of the points after their products, and how many go into each but the last.
   int64_t sums = 1;
   int64_t terms = 1;
+  /// Those of the transformed filter, since points may share one.
+  int64_t filterPoints = 1;
   /// The taps that go into a transformed tile of the filter.
   int64_t tileTaps = 1;
   /// The phases that Winograd has a filter of their own for.
@@ -88,8 +90,8 @@ enum class ResultWalk : uint8_t {
 /// The sizes that follow from a plan, in elements. The cost model and the generators share them.
 ///
 /// The packed filter is in the order in which a task reads it:
-/// `[filter][output block][input block][point][panel][tap][channel][column]`. Winograd also needs
-/// the *plain* filter, for the sums that it takes directly, which is
+/// `[filter][output block][input block][filter point][panel][tap][channel][column]`. Winograd also
+/// needs the *plain* filter, for the sums that it takes directly, which is
 /// `[filter][panel][channel][tap][column]` whatever the blocks. It follows the transformed filter,
 /// or stands in its place if that is made late, unless it is read in place. Last comes a summary
 /// (`FilterSummary.h`), which plans that skip zeros or pair channels have too. The latter end in
@@ -142,6 +144,7 @@ struct ConvLayout {
   /// Products over all axes.
   int64_t phases = 1;
   int64_t points = 1;
+  int64_t filterPoints = 1;
   int64_t sums = 1;
   int64_t taps = 1;
   int64_t tileTaps = 1;

@@ -27,6 +27,7 @@ struct TileScheme {
                                         int64_t pattern = NoPattern);
 
   int64_t points() const { return outer->points() * (inner ? inner->points() : 1); }
+  int64_t filterPoints() const { return outer->filterPoints() * (inner ? inner->points() : 1); }
   int64_t sums() const { return divideUp(points(), outer->terms); }
   int64_t runTaps() const { return outer->window() * (inner ? inner->window() : 1); }
   double errorGrowth() const { return outer->errorGrowth * (inner ? inner->errorGrowth : 1); }

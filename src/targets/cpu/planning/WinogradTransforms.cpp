@@ -80,7 +80,8 @@ double findErrorGrowth(const WinogradTransforms &transforms) {
     double variance = 0;
     for (int64_t point = 0; point < transforms.points(); ++point)
       variance += std::pow(row[point / transforms.terms], 2) *
-                  squaredNorm(transforms.filter[point]) * squaredNorm(transforms.input[point]);
+                  squaredNorm(transforms.filter[transforms.filterPointOf(point)]) *
+                  squaredNorm(transforms.input[point]);
     growth = std::max(growth, std::sqrt(variance / static_cast<double>(transforms.window())));
   }
   return growth;
@@ -95,16 +96,31 @@ std::vector<double> spread(const std::vector<double> &row, int64_t first, int64_
   return whole;
 }
 
+/// Scales each finite point so that its first tap counts once, and undoes that in the output.
+void moveScalesToOutput(WinogradTransforms &transforms) {
+  for (int64_t point = 0; point + 1 < transforms.points(); ++point) {
+    double scale = transforms.filter[point].front();
+    for (double &coefficient : transforms.filter[point])
+      coefficient /= scale;
+    for (std::vector<double> &row : transforms.output)
+      row[point] *= scale;
+  }
+}
+
 /// A set with a tap less is one whose last tap is zero. Only the point at infinity meets the last
 /// element, and its weight is that tap.
 WinogradTransforms deriveStrided(int64_t tile, int64_t window, int64_t stride) {
   int64_t taps = divideUp(window, stride);
   WinogradTransforms set = derive(tile, taps, finitePoints(tile + taps - 1));
-  WinogradTransforms result{.output = set.output, .terms = stride};
+  int64_t shared = std::max<int64_t>(2 * stride - window, 0);
+  if (shared > 0)
+    moveScalesToOutput(set);
+  WinogradTransforms result{.output = set.output, .terms = stride, .sharedTerms = shared};
+  result.filter.resize((tile - 1) * (stride - shared) + window);
   for (int64_t point = 0; point < (tile - 1) * stride + window; ++point) {
     int64_t sum = point / stride, first = point % stride;
     result.input.push_back(spread(set.input[sum], first, stride, (tile - 1) * stride + window));
-    result.filter.push_back(spread(set.filter[sum], first, stride, window));
+    result.filter[result.filterPointOf(point)] = spread(set.filter[sum], first, stride, window);
   }
   result.errorGrowth = findErrorGrowth(result);
   return result;

@@ -15,6 +15,9 @@ using Matrix = std::vector<std::vector<double>>;
 /// set is a correlation with a shorter window, and has points of its own. All sets interpolate at
 /// the same places, so their products are added up before the output transform: point `p` is a term
 /// of sum `p / terms`. A set with a tap less has no term in the last sum.
+///
+/// A set of one tap has the same weight in all sums. Those are the last `sharedTerms` of each sum,
+/// and their rows of `filter` stand once, after all others.
 struct WinogradTransforms {
   Matrix input;
   Matrix filter;
@@ -22,6 +25,7 @@ struct WinogradTransforms {
   /// How much larger rounding errors are than in the direct sum, for independent random operands.
   double errorGrowth = 1;
   int64_t terms = 1;
+  int64_t sharedTerms = 0;
 
   int64_t tile() const { return std::ssize(output); }
   int64_t window() const { return std::ssize(filter.front()); }
@@ -29,6 +33,12 @@ struct WinogradTransforms {
   int64_t elements() const { return std::ssize(input.front()); }
   int64_t points() const { return std::ssize(input); }
   int64_t sums() const { return std::ssize(output.front()); }
+  int64_t filterPoints() const { return std::ssize(filter); }
+  /// The row of `filter` that a point is multiplied by.
+  int64_t filterPointOf(int64_t point) const {
+    int64_t own = terms - sharedTerms, term = point % terms;
+    return (term < own ? point / terms : sums() - 1) * own + term;
+  }
 };
 
 /// The most multiplications of one correlation. Beyond it, f32 loses too much.
