@@ -10,7 +10,7 @@ namespace {
 
 constexpr double multiplyAddLatency = 4;
 /// With fewer sums side by side, each waits for its last product.
-constexpr double leastAccumulators = 10;
+constexpr double leastAccumulators = 9;
 /// The latency of a product of pairs, over that of a multiply-add.
 constexpr double pairLatencyRatio = 1.5;
 /// The share of a ReLU's results that are not zero. In trained networks it is mostly a little less.
@@ -113,8 +113,9 @@ private:
       std::tie(vectors, loads) = std::pair(panels, rows + panels);
     if (layout.isDepthwise())
       loads = (rows + 1) * vectors;
-    double cycles =
-        channelShare * slot * (std::max(rows * vectors, 1.2 * loads) + costs.loadSlots * loads);
+    double latency = leastAccumulators * (plan.pairsChannels ? pairLatencyRatio : 1);
+    double cycles = channelShare * slot *
+                    (std::max({rows * vectors, 1.2 * loads, latency}) + costs.loadSlots * loads);
     if (weightBytes < bytes && !plan.pairsChannels)
       cycles += slot * vectors;
     double terms = static_cast<double>(layout.points) / layout.sums;
@@ -127,9 +128,7 @@ private:
     double grid = terms * layout.gridPlane * channelShare * bytes;
     cycles += costs.rowWaitShare * missRate(grid + panel, cpu.l1Bytes * costs.l1PanelShare) * rows *
               channelShare * bytes / costs.secondLevelRate;
-    double latency =
-        slot * leastAccumulators * (plan.pairsChannels ? pairLatencyRatio * channelShare : 1);
-    return std::max({cycles + costs.panelWaitShare * transfer, transfer, latency});
+    return std::max(cycles + costs.panelWaitShare * transfer, transfer);
   }
 
   double registerTile(double rows) const {
