@@ -284,9 +284,10 @@ def test_a_sum_answers_only_for_its_window(layers, scene):
     [
         Convolution([Axis(61, 3, 2)] * 2, 1, 256, 64),
         Convolution([Axis(33, 3, 2)] * 3, 1, 32, 64),
+        Convolution([Axis(113, 4, 2)] * 2, 1, 24, 64),
         Convolution([Axis(3000, 7)], 1, 512, 64),
     ],
-    ids=["strided", "strided-3d", "long"],
+    ids=["strided", "strided-3d", "strided-even", "long"],
 )
 def test_rounding_errors_that_line_up_keep_the_bound(layer):
     """All channels are alike. Half the filters are tiny but for one tap, and the others repeat."""
@@ -299,7 +300,7 @@ def test_rounding_errors_that_line_up_keep_the_bound(layer):
     signs = np.broadcast_to(0.77 * np.sign(x[..., :1]), x.shape)
     cells = [np.arange(size) // 9 for size in x.shape[1:-2]]
     is_bright = (rng.random([cell[-1] + 1 for cell in cells]) < 0.6)[np.ix_(*cells)][..., None, None]
-    for contrast in np.geomspace(3, 36, 12):
+    for contrast in [*np.geomspace(3, 36, 12), *range(52, 60)]:
         x = (signs * np.where(is_bright, contrast, 1)).astype(np.float32)
         (got,), (want, reach) = layers([(x, w)]), sum_directly(layer, x, w)
         assert (np.abs(got - want) <= 1e-3 * reach).all(), contrast

@@ -19,7 +19,7 @@ constexpr double contrastBudget = 256;
 /// Rounding errors line up where products are equal, or tiny beside the sum so far. So the budget
 /// of a longer sum than this shrinks in proportion. With a stride, one tap's products meet all
 /// others.
-constexpr double budgetedProducts = 192, budgetedStridedProducts = 96;
+constexpr double budgetedProducts = 192, budgetedStridedProducts = 48;
 /// Below this contrast most sums of any input would be direct ones.
 constexpr double leastContrast = 2;
 /// Between these, no step of Winograd overflows, or loses precision to underflow.
