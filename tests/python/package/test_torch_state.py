@@ -457,3 +457,18 @@ def test_an_assignment_by_code_that_python_has_specialised_is_followed():
         compiled(x), compiled(x)
         assign(scale)
         assert_same(compiled(x), x * scale)
+
+
+SCALE = 1.0
+
+
+def test_globals_and_class_attributes_are_followed_after_steady_calls(monkeypatch):
+    class Settings:
+        shift = 0.0
+
+    x = torch.ones(4)
+    compiled = faltung.compile(lambda x: x * SCALE + Settings.shift, x)
+    for owner, name in [(sys.modules[__name__], "SCALE"), (Settings, "shift")]:
+        compiled(x), compiled(x), compiled(x)
+        monkeypatch.setattr(owner, name, 3.0)
+        assert_same(compiled(x), x * SCALE + Settings.shift)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ... import _runtime
+from .identities import Identities
 from .tensor_types import quick_check_for
 
 _Action = Callable[[], object]
@@ -41,9 +41,7 @@ class Snapshot:
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         self._quick_check: Callable[..., bool] | None = None
-        # From when the snapshot last held: the arguments of `has_contents` for the dicts and for the rest.
-        self._last_held: list[tuple[Any, ...]] = []
-        self._last_change = 0
+        self._last_held: Identities | None = None
         # For each parameter and module: how to read its place, that place's owner and key, and itself.
         self._parts: list[tuple[Callable[[Any, Any], Any], Any, Any, Any]] | None = None
         # Whether there is state that cannot be looked at, such as a clock or an iterator.
@@ -170,10 +168,7 @@ class Snapshot:
         return True
 
     def _holds_objects(self) -> bool:
-        change = _runtime.find_last_change(self._dicts)
-        doubted = self._last_held[1:] if change and change == self._last_change else self._last_held
-        if doubted and all(_runtime.has_contents(*part) for part in doubted):
-            self._last_change = change
+        if self._last_held is not None and self._last_held.hold():
             return True
         containers = [*self._dicts, *self._collections]
         copies = [*self._dict_copies, *self._collection_copies]
@@ -183,11 +178,9 @@ class Snapshot:
             and _are_same(self._current_values(), self._saved_values())
         ):
             return False
-        entries = [part for *place, _ in self._entries for part in place]
-        attributes = [part for *place, _ in self._attributes for part in place]
-        parts: list[tuple[Any, ...]] = [(self._dicts, [], []), (self._collections, entries, attributes)]
-        self._last_held = [(*part, tuple(_runtime.list_contents(*part))) for part in parts]
-        self._last_change = change
+        entries = [(table, key) for table, key, _ in self._entries]
+        attributes = [(owner, name) for owner, name, _ in self._attributes]
+        self._last_held = Identities(self._dicts, self._collections, entries, attributes)
         return True
 
     def _saved_values(self) -> list[Any]:
