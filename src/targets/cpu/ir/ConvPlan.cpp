@@ -60,6 +60,7 @@ ConvPlan ConvPlan::forPacking() const {
           .outputBlock = algorithm == Algorithm::Strassen ? getPanelWidth() : outputBlock,
           .columns = columns,
           .lanes = lanes,
+          .unroll = countChannelsPerProduct(),
           .sparseColumns = skipsZeros() ? columns : 1,
           .sparseDepth = skipsZeros() ? lanes : 1,
           .pairsChannels = pairsChannels};

@@ -180,7 +180,7 @@ private:
     require(is(Algorithm::Direct) && !plan.hasPlanarPatch && !plan.skipsZeros(),
             "pairs_channels is for direct, without planar_patch and sparse_columns");
     require(weights.isBF16(), "pairs_channels is for bf16, not for ", weights);
-    require(geometry.getInputChannels() % 2 == 0 && (plan.unroll % 2 == 0 || isa<PackFilterOp>(op)),
+    require(geometry.getInputChannels() % 2 == 0 && plan.unroll % 2 == 0,
             "pairs_channels needs even input channels and an even unroll");
   }
 
