@@ -159,6 +159,15 @@ int64_t chooseRows(const ConvLayout &layout, const CpuDescription &cpu) {
   return divideUp(layout.productRows, divideUp(layout.productRows, best));
 }
 
+/// Winograd's blocks have few rows, and with one height the search would stop at whichever block
+/// that happens to divide. Two heights fill nearly any block of three register tiles or more.
+std::pair<int64_t, int64_t> chooseHeights(const ConvLayout &layout, const CpuDescription &cpu) {
+  int64_t most = findMostRows(layout, cpu);
+  if (layout.isWinograd() && most > 2 && layout.productRows >= 3 * (most - 1))
+    return {most, most - 1};
+  return {chooseRows(layout, cpu), 1};
+}
+
 /// Whether the register tiles must suit any block. The estimate of a plan that skips zeros does not
 /// count them, and Strassen has so few rows that a ragged tile would undo its gain.
 bool hasTwoHeights(const ConvPlan &plan) {
@@ -217,7 +226,7 @@ RatedPlan chooseBlocks(const ConvProblem &problem, const CpuDescription &cpu,
     plan.inputBlock = sizeOf(axes);
     plan.outputBlock = sizeOf(axes + 1);
     if (plan.algorithm != Algorithm::Sliding)
-      plan.rows = chooseRows(ConvLayout(problem.geometry, plan), cpu);
+      std::tie(plan.rows, plan.shortRows) = chooseHeights(ConvLayout(problem.geometry, plan), cpu);
     return plan;
   };
   auto cyclesOf = [&](const Blocking &blocking) {
