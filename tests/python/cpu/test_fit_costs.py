@@ -21,10 +21,11 @@ def fit(build_folder):
 
 
 def test_it_times_the_plans_that_it_then_fits(fit, tmp_path):
-    measured = fit("measure", "--plans=3", "--seconds=0", LAYER)
+    wide = "128 128 56x56 3x3 relu"  # A small layer has one best plan under any costs.
+    measured = fit("measure", "--plans=3", "--seconds=0", wide)
     lines = [line.split("\t") for line in measured.splitlines()]
     assert len({plan for _, _, plan in lines}) == 3
-    assert all(float(seconds) > 0 and layer == LAYER for seconds, layer, _ in lines)
+    assert all(float(seconds) > 0 and layer == wide for seconds, layer, _ in lines)
     (tmp_path / "times.txt").write_text(measured)
     assert (
         len(re.findall(r"^    \.\w+ = [\d.e+-]+,$", fit("costs", tmp_path / "times.txt"), re.MULTILINE)) > 20

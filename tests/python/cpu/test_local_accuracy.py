@@ -48,7 +48,7 @@ CUT_LAYERS = [
     Convolution([Axis(533, 11, 1, 25, 25, filter_dilation=5)], 1, 64, 48, layouts=["bf0", "oi0", "bf0"]),
     Convolution([Axis(301, 7, 1, 3, 3)], 2, 70, 64),
     Convolution([Axis(1501, 11, 1, 5, 5)], 1, 64, 64),
-    Convolution([Axis(n, 3, 1, 1, 1) for n in (2, 9, 11)], 2, 48, 32),
+    Convolution([Axis(n, 3, 1, 1, 1) for n in (2, 15, 19)], 2, 48, 32),
     Convolution([Axis(45, 7, 2, 3, 3), Axis(38, 7, 2, 3, 3)], 1, 3, 64, layouts=["bf01", "oi01", "b01f"]),
     Convolution([Axis(420, 37, 1, 18, 0)], 1, 32, 32),
     Convolution([Axis(30, 9, 1, 4, 4), Axis(27, 7, 1, 0, 3)], 1, 32, 24),

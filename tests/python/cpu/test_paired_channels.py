@@ -1,4 +1,4 @@
-"""Products of bf16 that take two channels at a time: by one instruction on Zen 4 and 5, and widened elsewhere."""
+"""Products of bf16 that take two channels at a time: one instruction on Zen 4 and 5, widened elsewhere."""
 
 import random
 from dataclasses import replace
