@@ -21,7 +21,7 @@ def fit(build_folder):
 
 
 def test_it_times_the_plans_that_it_then_fits(fit, tmp_path):
-    wide = "128 128 56x56 3x3 relu"  # A small layer has one best plan under any costs.
+    wide = "128 128 56x56 3x3 relu"  # Other costs give LAYER no other plan.
     measured = fit("measure", "--plans=3", "--seconds=0", wide)
     lines = [line.split("\t") for line in measured.splitlines()]
     assert len({plan for _, _, plan in lines}) == 3

@@ -20,9 +20,13 @@ class Identities:
     def __init__(
         self, dicts: list[Any], collections: list[Any], entries: Sequence[Place], attributes: Sequence[Place]
     ) -> None:
-        in_dicts = [entry for entry in entries if _dict_behind(entry[0]) is not None]
-        elsewhere = [entry for entry in entries if _dict_behind(entry[0]) is None]
-        namespaces = {id(table): table for table in (_dict_behind(owner) for owner, _ in in_dicts)}
+        in_dicts, elsewhere, namespaces = [], [], {}
+        for owner, key in entries:
+            if (table := _dict_behind(owner)) is None:
+                elsewhere.append((owner, key))
+            else:
+                in_dicts.append((owner, key))
+                namespaces[id(table)] = table
         # A script's globals change all the time, so they do not share a group with the model's dicts.
         self._groups = [
             _Group(dicts, containers=dicts),

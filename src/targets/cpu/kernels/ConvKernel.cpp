@@ -70,8 +70,10 @@ private:
       kernel.when(isZero(number, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
       if (plan.skipsZeros())
         addSparseProducts(block);
+      else if (plan.pairsChannels)
+        addPairedProducts(block);
       else
-        plan.pairsChannels ? addPairedProducts(block) : addProducts(block);
+        addProducts(block);
     });
     if (!plan.writesFromRegisters)
       writeBlock();

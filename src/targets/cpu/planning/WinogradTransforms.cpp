@@ -96,7 +96,8 @@ std::vector<double> spread(const std::vector<double> &row, int64_t first, int64_
   return whole;
 }
 
-/// Scales each finite point so that its first tap counts once, and undoes that in the output.
+/// Scales each finite point so that its first tap counts once, and undoes that in the output,
+/// whose coefficients are then no longer exact in f32.
 void moveScalesToOutput(WinogradTransforms &transforms) {
   for (int64_t point = 0; point + 1 < transforms.points(); ++point) {
     double scale = transforms.filter[point].front();
