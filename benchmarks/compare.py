@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from engines import ENGINES, THREADS, first_tensor
+from engines import ENGINES, first_tensor
 from presentation import Measurement, Results, draw_chart, format_table
 from timing import best_seconds
 from workloads import LAYERS, NETWORKS, WORKLOADS, create
@@ -28,7 +28,7 @@ from workloads import LAYERS, NETWORKS, WORKLOADS, create
 def measure(name: str, engine: str, folder: Path) -> Measurement:
     for cache in ("FALTUNG_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"):
         os.environ[cache] = tempfile.mkdtemp(dir=folder)
-    torch.set_num_threads(THREADS)
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
     torch.set_grad_enabled(False)
     module, x = create(name)
     start = time.perf_counter()

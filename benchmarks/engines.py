@@ -1,8 +1,10 @@
-"""Each engine turns a module and its input into a call that computes the result in f32."""
+"""Each engine turns a module and its input into a call that computes the result in f32.
 
-import os
+It runs on as many threads as PyTorch has when it is made. XLA always takes every CPU of the process.
+"""
+
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from workloads import to_channels_last
 
-THREADS = len(os.sched_getaffinity(0))
 Call = Callable[[], Any]
 
 
@@ -54,10 +55,12 @@ def with_faltung(module: nn.Module, x: Tensor, math: str = "fast") -> Call:
     import faltung
 
     x = compilers_input(module, x)
-    compiled = faltung.compile(module, x, threads=THREADS, math=math)
+    threads = torch.get_num_threads()
+    compiled = faltung.compile(module, x, threads=threads, cores=threads, math=math)
     return lambda: compiled(x)
 
 
+@cache
 def as_onnx(module: nn.Module, x: Tensor) -> bytes:
     exported = torch.onnx.export(FirstResult(module), (x,), dynamo=True, verbose=False)
     assert exported is not None
@@ -67,14 +70,15 @@ def as_onnx(module: nn.Module, x: Tensor) -> bytes:
 def with_faltung_from_onnx(module: nn.Module, x: Tensor) -> Call:
     import faltung
 
-    return partial(faltung.compile(as_onnx(module, x), threads=THREADS), x.numpy())
+    threads = torch.get_num_threads()
+    return partial(faltung.compile(as_onnx(module, x), threads=threads, cores=threads), x.numpy())
 
 
 def with_onnxruntime(module: nn.Module, x: Tensor) -> Call:
     import onnxruntime
 
     settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = THREADS
+    settings.intra_op_num_threads = torch.get_num_threads()
     session = onnxruntime.InferenceSession(as_onnx(module, x), settings)
     feed = {session.get_inputs()[0].name: x.numpy()}
     return lambda: session.run(None, feed)
@@ -84,7 +88,10 @@ def with_openvino(module: nn.Module, x: Tensor) -> Call:
     import openvino
 
     model = openvino.convert_model(torch.export.export(FirstResult(module), (x,)), input=list(x.shape))
-    settings = {"INFERENCE_NUM_THREADS": THREADS, "INFERENCE_PRECISION_HINT": "f32"}
+    settings = {
+        "INFERENCE_NUM_torch.get_num_threads()": torch.get_num_threads(),
+        "INFERENCE_PRECISION_HINT": "f32",
+    }
     request = openvino.compile_model(model, "CPU", settings).create_infer_request()
     return lambda: request.infer(x.numpy(), share_inputs=True, share_outputs=True)
 
@@ -115,7 +122,7 @@ def with_iree(module: nn.Module, x: Tensor) -> Call:
     text, arguments = as_stablehlo(module, x)
     flags = ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3"]
     code = compiler.compile_str(text, target_backends=["llvm-cpu"], extra_args=flags)
-    runtime.flags.parse_flags(f"--task_topology_group_count={THREADS}")
+    runtime.flags.parse_flags(f"--task_topology_group_count={torch.get_num_threads()}")
     config = runtime.Config("local-task")
     program = runtime.load_vm_module(runtime.VmModule.copy_buffer(config.vm_instance, code), config)
     buffers = [runtime.asdevicearray(config.device, argument) for argument in arguments]
