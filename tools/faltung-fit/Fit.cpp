@@ -21,6 +21,11 @@ double findFastest(const Trials &layer) {
   return llvm::min_element(layer.seconds, llvm::less_second())->second;
 }
 
+CpuDescription withCosts(CpuDescription cpu, const CoreCosts &costs) {
+  cpu.costs = costs;
+  return cpu;
+}
+
 struct Spread {
   void add(double value, double weight) {
     weights += weight;
@@ -33,10 +38,11 @@ struct Spread {
   double weights = 0, sum = 0, squares = 0;
 };
 
-double rate(llvm::ArrayRef<Trials> layers, const CpuDescription &cpu, const CoreCosts &own) {
+double rate(llvm::ArrayRef<Trials> layers, const CoreCosts &costs, const CoreCosts &own) {
   Spread between, variances;
   for (const Trials &layer : layers) {
     Spread within;
+    CpuDescription cpu = withCosts(layer.cpu, costs);
     double fastest = findFastest(layer);
     for (const auto &[plan, seconds] : layer.seconds)
       within.add(
@@ -48,8 +54,7 @@ double rate(llvm::ArrayRef<Trials> layers, const CpuDescription &cpu, const Core
   }
   double distance = 0;
   for (auto [name, member] : getCostFields())
-    distance +=
-        std::pow(std::log((cpu.costs.*member + nearlyZero) / (own.*member + nearlyZero)), 2);
+    distance += std::pow(std::log((costs.*member + nearlyZero) / (own.*member + nearlyZero)), 2);
   return variances.mean() + betweenLayers * between.variance() + staying * distance;
 }
 
@@ -59,9 +64,9 @@ double scale(double figure, double factor) {
 
 } // namespace
 
-CoreCosts fitCosts(llvm::ArrayRef<Trials> layers, const CpuDescription &cpu) {
-  CpuDescription fitted = cpu;
-  double least = rate(layers, fitted, cpu.costs);
+CoreCosts fitCosts(llvm::ArrayRef<Trials> layers, const CoreCosts &own) {
+  CoreCosts fitted = own;
+  double least = rate(layers, fitted, own);
   // One figure at a time, in ever smaller steps. The estimate has corners, and so no useful
   // gradient.
   for (double step : {2.0, 1.4, 1.15, 1.05}) {
@@ -69,19 +74,20 @@ CoreCosts fitCosts(llvm::ArrayRef<Trials> layers, const CpuDescription &cpu) {
       before = least;
       for (auto [name, member] : getCostFields()) {
         for (double factor : {step, 1 / step}) {
-          double known = std::exchange(fitted.costs.*member, scale(fitted.costs.*member, factor));
-          if (double loss = rate(layers, fitted, cpu.costs); loss < least)
+          double known = std::exchange(fitted.*member, scale(fitted.*member, factor));
+          if (double loss = rate(layers, fitted, own); loss < least)
             least = loss;
           else
-            fitted.costs.*member = known;
+            fitted.*member = known;
         }
       }
     }
   }
-  return fitted.costs;
+  return fitted;
 }
 
-double findRegret(const Trials &layer, const CpuDescription &cpu) {
+double findRegret(const Trials &layer, const CoreCosts &costs) {
+  CpuDescription cpu = withCosts(layer.cpu, costs);
   auto rating = [&](const ConvPlan &plan) {
     return ratePlan(layer.problem, ConvLayout(layer.problem.geometry, plan), cpu);
   };

@@ -20,7 +20,7 @@ namespace cl = llvm::cl;
 
 namespace {
 
-/// The planner's own choice, and then its choices under other costs.
+/// The planner's own choice, and then its choices under other costs, and for more cores.
 std::vector<cpu::ConvPlan> drawPlans(const cpu::ConvProblem &problem,
                                      const cpu::CpuDescription &host, size_t count, uint64_t seed) {
   std::mt19937_64 random(seed);
@@ -33,6 +33,7 @@ std::vector<cpu::ConvPlan> drawPlans(const cpu::ConvProblem &problem,
     if (!llvm::is_contained(plans, best))
       plans.push_back(best);
     cpu.costs = perturbCosts(host.costs, random());
+    cpu.cores = host.cores << random() % 3;
   }
   return plans;
 }
@@ -41,11 +42,11 @@ std::vector<cpu::ConvPlan> drawPlans(const cpu::ConvProblem &problem,
 void measure(llvm::ArrayRef<std::string> layers, size_t count, double seconds, uint64_t seed) {
   for (llvm::StringRef layer : layers) {
     Specimen specimen(layer);
-    for (const cpu::ConvPlan &plan :
-         drawPlans(specimen.problem(), *cpu::findCpu("native"), count, seed))
-      (llvm::outs() << formatv("{0:e4}\t{1}\t{2}\n", specimen.time(plan, seconds), layer,
-                               specimen.printPlan(plan)))
-          .flush();
+    std::vector<cpu::ConvPlan> plans =
+        drawPlans(specimen.problem(), specimen.machine(), count, seed);
+    for (auto [plan, took] : llvm::zip_equal(plans, specimen.time(plans, seconds)))
+      llvm::outs() << formatv("{0:e4}\t{1}\t{2}\n", took, layer, specimen.printPlan(plan));
+    llvm::outs().flush();
   }
 }
 
@@ -65,21 +66,21 @@ void fitAndPrint(const std::string &path) {
   std::vector<Trials> layers;
   for (const auto &[layer, times] : fastest) {
     Specimen &specimen = *specimens.emplace_back(std::make_unique<Specimen>(layer));
-    layers.push_back({.problem = specimen.problem()});
+    layers.push_back({.problem = specimen.problem(), .cpu = specimen.machine()});
     for (const auto &[plan, seconds] : times)
       layers.back().seconds.emplace_back(specimen.parsePlan(plan), seconds);
   }
 
-  cpu::CpuDescription host = *cpu::findCpu("native"), fitted = host;
-  fitted.costs = fitCosts(layers, host);
+  cpu::CpuDescription host = *cpu::findCpu("native");
+  cpu::CoreCosts fitted = fitCosts(layers, host.costs);
   llvm::outs() << "// The time of the chosen plan over the fastest, with the present costs and "
                   "with these:\n";
   for (auto [name, layer] : llvm::zip_equal(llvm::make_first_range(fastest), layers))
-    llvm::outs() << formatv("//   {0:f3} {1:f3} {2}\n", findRegret(layer, host),
+    llvm::outs() << formatv("//   {0:f3} {1:f3} {2}\n", findRegret(layer, host.costs),
                             findRegret(layer, fitted), name);
   llvm::outs() << "constexpr CoreCosts " << host.llvmTuning << " = {\n";
   for (auto [name, member] : cpu::getCostFields())
-    llvm::outs() << "    ." << name << llvm::format(" = %.3g,\n", fitted.costs.*member);
+    llvm::outs() << "    ." << name << llvm::format(" = %.3g,\n", fitted.*member);
   llvm::outs() << "};\n";
 }
 
@@ -91,6 +92,8 @@ int main(int argc, char **argv) {
   cl::opt<unsigned> plans("plans", cl::init(12), cl::desc("For each layer"), cl::sub(measuring));
   cl::opt<double> seconds("seconds", cl::init(0.2), cl::desc("For each plan"), cl::sub(measuring));
   cl::opt<uint64_t> seed("seed", cl::desc("Another one draws other plans"), cl::sub(measuring));
+  cl::opt<unsigned> cores("cores", cl::desc("To plan for and run on; by default, all"),
+                          cl::sub(measuring));
   cl::SubCommand fitting("costs", "Print the costs that fit such lines best");
   cl::opt<std::string> path(cl::Positional, cl::Required, cl::desc("TIMES"), cl::sub(fitting));
   cl::ParseCommandLineOptions(argc, argv, "Fits the CPU planner's costs to this machine\n");
@@ -99,8 +102,11 @@ int main(int argc, char **argv) {
     std::vector<std::string> layers(given.begin(), given.end());
     if (layers.empty())
       layers = {getUsualLayers().begin(), getUsualLayers().end()};
+    if (cores > 0)
+      for (std::string &layer : layers)
+        layer += " cores=" + llvm::utostr(cores);
     if (measuring)
-      measure(layers, plans, seconds, seed);
+      measure(layers, std::max<size_t>(plans, 1), seconds, seed);
     else if (fitting)
       fitAndPrint(path);
     else

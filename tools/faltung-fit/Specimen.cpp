@@ -15,6 +15,8 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
+#include <deque>
+#include <future>
 
 using namespace mlir;
 using namespace faltung::runtime;
@@ -25,6 +27,7 @@ namespace {
 
 /// Copies are added until there are this many products.
 constexpr int64_t leastProducts = 3'000'000'000, mostCopies = 40;
+constexpr int fewestRounds = 3;
 
 constexpr StringLiteral usualLayers[] = {
     // 3D U-Nets
@@ -56,6 +59,7 @@ struct Description {
   int64_t inputs = 0, outputs = 0, stride = 1, dilation = 1, gap = 1;
   SmallVector<int64_t> size, window;
   StringRef activation;
+  std::optional<int64_t> cores;
 
   SmallVector<int64_t> resultSize() const {
     return llvm::map_to_vector(size, [&](int64_t n) { return divideUp(n * gap, stride); });
@@ -83,6 +87,8 @@ std::optional<Description> describe(StringRef text) {
       layer.dilation = number(word);
     else if (word.consume_front("transposed="))
       layer.gap = number(word);
+    else if (word.consume_front("cores="))
+      layer.cores = number(word);
     else if (word == "leaky" || word == "relu" || word == "silu")
       layer.activation = word;
     else
@@ -169,7 +175,7 @@ Job fuse(Compilation &compilation, const std::string &source, int64_t copies) {
 }
 
 std::shared_ptr<const Model> compile(const std::string &source, int64_t copies,
-                                     const cpu::ConvPlan &plan) {
+                                     const cpu::ConvPlan &plan, int threads) {
   Compilation compilation;
   Job job = fuse(compilation, source, copies);
   ModuleOp module = compilation.module();
@@ -184,7 +190,8 @@ std::shared_ptr<const Model> compile(const std::string &source, int64_t copies,
   });
   File file = std::move(cpu::target.package({*code}, job).front());
   return std::make_shared<const Model>(
-      std::make_shared<const Artifact>(std::get<Artifact>(std::move(file.content))), LoadOptions());
+      std::make_shared<const Artifact>(std::get<Artifact>(std::move(file.content))),
+      LoadOptions{.threads = threads});
 }
 
 } // namespace
@@ -193,6 +200,7 @@ Specimen::Specimen(StringRef text) {
   std::optional<Description> layer = describe(text);
   if (!layer)
     throw Error("'" + text.str() + "' is not a layer such as '" + usualLayers[0].str() + "'");
+  host.cores = layer->cores.value_or(host.cores);
   int64_t products = productOf(
       {productOf(layer->resultSize()), productOf(layer->window), layer->inputs, layer->outputs});
   copies = std::min(divideUp(leastProducts, products), mostCopies);
@@ -216,28 +224,40 @@ std::string Specimen::printPlan(const cpu::ConvPlan &plan) {
   return formatv("{0}", Attribute(cpu::PlanAttr::get(&fused.context(), plan)));
 }
 
-double Specimen::time(const cpu::ConvPlan &plan, double seconds) const {
-  std::shared_ptr<const Model> model = compile(source, copies, plan);
-  const Signature &signature = model->signature();
+std::vector<double> Specimen::time(ArrayRef<cpu::ConvPlan> plans, double seconds) const {
+  std::vector<std::shared_future<std::shared_ptr<const Model>>> models;
+  for (const cpu::ConvPlan &plan : plans)
+    models.emplace_back(std::async(std::launch::async, compile, source, copies, plan,
+                                   static_cast<int>(host.cores)));
+  const Signature &signature = models.front().get()->signature();
   ArgumentValues values;
   for (const Argument &argument : signature.arguments)
     values.emplace_back(tensor_files::randomTensor(argument.type, values.size()));
   const void *input = values.front()->data();
-  Instance instance(model, values);
   std::vector<Tensor> results;
   SmallVector<void *> pointers;
   for (const Result &result : signature.results)
     pointers.push_back(results.emplace_back(Tensor::allocate(result.type)).mutableData());
+  std::deque<Instance> instances;
+  for (const auto &model : models)
+    instances.emplace_back(model.get(), values).run({&input, 1}, pointers);
 
-  double best = INFINITY;
-  for (int calls = 0; calls < 4 || seconds > 0; ++calls) {
-    auto start = std::chrono::steady_clock::now();
-    instance.run({&input, 1}, pointers);
-    double took = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    best = std::min(best, took);
-    seconds -= took;
+  std::vector<std::vector<double>> times(plans.size());
+  double left = seconds * static_cast<double>(plans.size());
+  for (int round = 0; round < fewestRounds || left > 0; ++round) {
+    for (auto [instance, taken] : llvm::zip_equal(instances, times)) {
+      auto start = std::chrono::steady_clock::now();
+      instance.run({&input, 1}, pointers);
+      left -= taken.emplace_back(
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
   }
-  return best / static_cast<double>(copies);
+  std::vector<double> medians;
+  for (std::vector<double> &taken : times) {
+    llvm::sort(taken);
+    medians.push_back(taken[taken.size() / 2] / static_cast<double>(copies));
+  }
+  return medians;
 }
 
 ArrayRef<StringLiteral> getUsualLayers() { return usualLayers; }

@@ -7,7 +7,7 @@ namespace faltung::fit {
 
 /// A channels-last f32 layer, padded to keep its size, as "INPUTS OUTPUTS SIZE WINDOW [OPTION...]".
 /// For example "64 128 16x56x56 3x3x3 stride=2 silu". The other options are dilation=N,
-/// transposed=N, and the activations relu and leaky.
+/// transposed=N, the activations relu and leaky, and cores=N, which is otherwise the machine's.
 class Specimen {
 public:
   /// Throws a runtime::Error if the text is not of that form.
@@ -15,17 +15,21 @@ public:
 
   /// It lives as long as the specimen.
   const cpu::ConvProblem &problem() const { return described; }
+  /// This machine, with the layer's cores.
+  const cpu::CpuDescription &machine() const { return host; }
   cpu::ConvPlan parsePlan(llvm::StringRef text);
   std::string printPlan(const cpu::ConvPlan &plan);
 
-  /// The seconds that the layer takes with this plan on all cores, at best. As in a network, a
-  /// small layer does not find its filter in the caches.
-  double time(const cpu::ConvPlan &plan, double seconds) const;
+  /// The median seconds that the layer takes with each plan. They take turns, for `seconds` each on
+  /// average, so that a busy moment of the machine falls on all alike. As in a network, a small
+  /// layer does not find its filter in the caches.
+  std::vector<double> time(llvm::ArrayRef<cpu::ConvPlan> plans, double seconds) const;
 
 private:
   /// Copies of the layer with one input, and a filter each.
   std::string source;
   int64_t copies;
+  cpu::CpuDescription host = *cpu::findCpu("native");
   Compilation fused;
   cpu::ConvProblem described;
 };

@@ -11,6 +11,7 @@ constexpr CostField fields[] = {
     {"memoryRate", &CoreCosts::memoryRate},
     {"coldRate", &CoreCosts::coldRate},
     {"sharedMemoryShare", &CoreCosts::sharedMemoryShare},
+    {"stragglerShare", &CoreCosts::stragglerShare},
     {"exposedShare", &CoreCosts::exposedShare},
     {"l1PanelShare", &CoreCosts::l1PanelShare},
     {"l2PanelShare", &CoreCosts::l2PanelShare},

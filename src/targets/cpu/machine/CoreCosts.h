@@ -16,6 +16,9 @@ struct CoreCosts {
   double coldRate = 12;
   /// The share of its rate from main memory that a core keeps while all are reading their filters.
   double sharedMemoryShare = 0.333;
+  /// Many cores are never equally fast: some share a core or a cache, or are of another kind. This
+  /// much of a task is spent waiting for the slowest, for each doubling of the cores beyond two.
+  double stragglerShare = 0.15;
   /// The share of a prefetched transfer that computing does not hide.
   double exposedShare = 0.3;
   /// How much of a cache can be counted on: of the first for a panel of the filter, of the second

@@ -359,9 +359,12 @@ private:
 } // namespace
 
 double countRounds(int64_t tasks, const CpuDescription &cpu) {
+  double rounds = divideUp(tasks, cpu.cores), cores = cpu.cores;
+  if (cpu.cores == 1)
+    return rounds;
   // Cores do not run in step, so a little is lost at the end however evenly the tasks divide.
-  double rounds = divideUp(tasks, cpu.cores);
-  return rounds + (cpu.cores > 1 ? std::min(driftShare * rounds, lostTaskShare) : 0);
+  return std::max(rounds + std::min(driftShare * rounds, lostTaskShare),
+                  std::max(tasks / cores, 1.0) + cpu.costs.stragglerShare * std::log2(cores / 2));
 }
 
 double priceIdleCores(int64_t tasks) {
