@@ -27,7 +27,7 @@ public:
   /// Returns true when it has yielded.
   bool pause() {
 #if defined(__x86_64__)
-      __builtin_ia32_pause();
+    __builtin_ia32_pause();
 #else
     asm volatile("isb");
 #endif

@@ -58,6 +58,39 @@ constexpr CoreCosts skylake = {.memoryRate = 6.5,
                                .outputTransformSlots = 8.5,
                                .filterTransformSlots = 8.5};
 
+constexpr CoreCosts emeraldRapids = {
+    .secondLevelRate = 32.2,
+    .thirdLevelRate = 15.2,
+    .memoryRate = 1.33,
+    .coldRate = 4.9,
+    .sharedMemoryShare = 0.611,
+    .stragglerShare = 0.222,
+    .exposedShare = 0.795,
+    .l1PanelShare = 0.811,
+    .l2PanelShare = 0.27,
+    .l2Share = 0.342,
+    .l3FilterShare = 0.211,
+    .scratchTransfers = 0.275,
+    .spillTransfers = 2.01,
+    .revisitShare = 0.292,
+    .replacedShare = 0.551,
+    .loadSlots = 0.0519,
+    .sparseSlots = 1.32,
+    .panelWaitShare = 0.543,
+    .taskCycles = 343,
+    .tileCycles = 18.9,
+    .accumulatorCycles = 4.87,
+    .positionCycles = 2.42,
+    .pieceCycles = 3.43,
+    .patchCycles = 1.41,
+    .resultCycles = 16.8,
+    .regionSlots = 0.843,
+    .inputTransformSlots = 10.9,
+    .outputTransformSlots = 9.25,
+    .filterTransformSlots = 4.48,
+    .pointShare = 0.065,
+};
+
 constexpr CoreCosts zen3 = {
     .secondLevelRate = 21.8,
     .thirdLevelRate = 40.2,
@@ -107,6 +140,8 @@ bool doTransformsWait(llvm::StringRef tuning) { return tuning != "znver3"; }
 CoreCosts findCosts(llvm::StringRef tuning) {
   if (llvm::is_contained({"skylake-avx512", "cascadelake", "cooperlake"}, tuning))
     return skylake;
+  if (llvm::is_contained({"sapphirerapids", "emeraldrapids", "graniterapids"}, tuning))
+    return emeraldRapids;
   return tuning == "znver3" ? zen3 : CoreCosts();
 }
 
