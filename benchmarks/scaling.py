@@ -7,6 +7,7 @@ All works are built and compiled at once, which takes memory for all of them, an
 import argparse
 import copy
 import json
+import math
 import multiprocessing
 import sys
 import time
@@ -27,7 +28,8 @@ ENGINES = {
     "faltung": with_faltung_from_onnx,
 }
 # An engine's threads spin for a while after its last call.
-SETTLING_SECONDS = 0.1
+SETTLING_SECONDS = 0.05
+TURNS = 4
 
 
 def prepare(name: str, counts: list[int]) -> dict[tuple[int, str], Call]:
@@ -43,6 +45,29 @@ def prepare(name: str, counts: list[int]) -> dict[tuple[int, str], Call]:
     return calls
 
 
+def time_in_turns(calls: dict[tuple[int, str], Call], seconds: float) -> dict[tuple[int, str], float]:
+    """So a busy moment of the machine falls on all alike. A slow call may have only one turn."""
+    best, spent = dict.fromkeys(calls, math.inf), dict.fromkeys(calls, 0.0)
+    while waiting := [key for key in calls if spent[key] < seconds]:
+        for key in waiting:
+            torch.set_num_threads(key[0])
+            time.sleep(SETTLING_SECONDS)
+            start = time.perf_counter()
+            best[key] = min(best[key], best_seconds(calls[key], seconds / TURNS))
+            spent[key] += time.perf_counter() - start
+    return best
+
+
+def check(calls: dict[tuple[int, str], Call]) -> None:
+    want = None
+    for (threads, engine), call in calls.items():
+        torch.set_num_threads(threads)
+        result = np.array(first_tensor(call()))
+        want = result if want is None else want
+        if not np.abs(result - want).max() <= 1e-3 * np.abs(want).max():
+            raise RuntimeError(f"{engine} on {threads} threads differs from eager PyTorch")
+
+
 def measure(
     name: str, counts: list[int], seconds: float, ready: Barrier, turn: Lock
 ) -> dict[int, dict[str, Measurement]]:
@@ -50,28 +75,19 @@ def measure(
         calls = prepare(name, counts)
     finally:
         ready.wait()
-    rows: dict[int, dict[str, Measurement]] = {threads: {} for threads in counts}
-    want = None
     with turn:
-        for (threads, engine), call in calls.items():
-            torch.set_num_threads(threads)
-            result = np.array(first_tensor(call()))
-            want = result if want is None else want
-            is_right = np.abs(result - want).max() <= 1e-3 * np.abs(want).max()
-            rows[threads][engine] = (
-                {"seconds": best_seconds(call, seconds)} if is_right else {"failure": "wrong"}
-            )
-            print(name, threads, engine, rows[threads][engine], file=sys.stderr)
-            time.sleep(SETTLING_SECONDS)
+        check(calls)
+        best = time_in_turns(calls, seconds)
         calls.clear()
-    return rows
+    print(name, best, file=sys.stderr)
+    return {threads: {engine: {"seconds": best[threads, engine]} for engine in ENGINES} for threads in counts}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(NETWORKS), help=", ".join(WORKLOADS))
     parser.add_argument("--threads", nargs="+", type=int, default=[2, 8, 16])
-    parser.add_argument("--seconds", type=float, default=1, help="within which the timed calls start")
+    parser.add_argument("--seconds", type=float, default=1, help="for each engine and number of threads")
     parser.add_argument("--json", type=Path, help="write every measurement here")
     options = parser.parse_args()
 

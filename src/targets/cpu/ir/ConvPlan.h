@@ -94,6 +94,8 @@ struct ConvPlan {
   bool streamsTiles = false;
   /// The same for a channels-last input that is copied into the patch.
   bool streamsInput = false;
+  /// The same for Winograd's channels-last results.
+  bool streamsResults = false;
 
   bool operator==(const ConvPlan &) const = default;
 

@@ -42,6 +42,7 @@ constexpr Field<bool> flags[] = {
     {"streams_scratch", &ConvPlan::streamsScratch},
     {"streams_tiles", &ConvPlan::streamsTiles},
     {"streams_input", &ConvPlan::streamsInput},
+    {"streams_results", &ConvPlan::streamsResults},
 };
 
 template <typename T, size_t count>

@@ -351,6 +351,18 @@ private:
                 task.findFirstResults(phase, corner), steps);
   }
 
+  /// The rows of a tile are too short for the processor to see them coming.
+  void prefetchTile(ArrayRef<Index> first) {
+    kernel.keepLoopsRolled([&] {
+      kernel.nest(plan.tile, [&](ArrayRef<Index> point) {
+        SmallVector<Index> positions;
+        for (auto [along, start, element] : llvm::zip_equal(layout.axes, first, point))
+          positions.push_back(start + element * along.phases);
+        task.prefetchResult(positions, kernel.constant(0), plan.outputBlock);
+      });
+    });
+  }
+
   void writeTiles(WinogradGuard &guard, Value usesWinograd) {
     StridedView from = StridedView::dense(
         kernel, sums, layout.sumsReplaceGrid() ? points : layout.collect(&AxisLayout::sums),
@@ -361,6 +373,8 @@ private:
     StridedView to = StridedView::dense(kernel, tileSums, plan.tile, plan.outputBlock);
     kernel.nest(task.collect(&TaskAxis::steps), [&](ArrayRef<Index> place) {
       Index row = task.rowOf(place) * room.sumPitch;
+      if (plan.streamsResults)
+        prefetchTile(task.findFirstResults(phase, place));
       kernel.when(usesWinograd, [&] {
         kernel.loop(task.outputs.ceilDiv(layout.outputWidth), [&](Index part) {
           Index channel = part * layout.outputWidth;
