@@ -89,6 +89,20 @@ def test_plans_for_many_cores(command, check_convolutions):
     assert "takes no --cores" in command("inspect", "model.mlir", "--cores", 4, "--tune", status=2).stderr
 
 
+def test_many_cores_get_spare_tasks(command):
+    """With one task for each, all would wait for the slowest."""
+    cases = [Convolution([Axis(1500, 1)], inputs=384, outputs=1536)]
+    report = command.inspect(module_of(cases), *mark_filters(cases), "--cpu", "x86-64-v4", "--cores", 16)
+    (tasks,) = (layer["tasks"] for layer in report["layers"] if layer["flops"])
+    assert tasks >= 3 * 16
+
+
+def test_large_results_that_are_prefetched(check_convolutions):
+    transposed = [padded(61, 4, input_dilation=2), padded(67, 4, input_dilation=2)]
+    cases = [Convolution(axes, inputs=32, outputs=40) for axes in (transposed, [padded(101), padded(127)])]
+    check_convolutions(cases, *mark_filters(cases), "--cpu", "x86-64-v2", method="winograd")
+
+
 def test_phases_of_a_channels_first_result(check_convolutions):
     transposed = [padded(9, 4, input_dilation=2), padded(21, 6, input_dilation=3)]
     dilated = [padded(9), padded(150, filter_dilation=3)]

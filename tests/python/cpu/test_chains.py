@@ -7,7 +7,7 @@ import pytest
 from jax import lax
 
 # These are planned for a small third cache, whichever machine runs them.
-CPU = ("--cpu", "x86-64-v2")
+CPU = ("--cpu", "x86-64-v2", "--cores", 2)
 
 
 def conv(x, w, stride=1, padding="SAME", dilation=1):

@@ -47,6 +47,16 @@ def test_the_costs_follow_the_times(fit, tmp_path):
     assert sorted(regrets) == [("1.000", "1.000"), ("1.250", "1.000")]
 
 
+def test_each_line_names_its_cores(fit, tmp_path):
+    deep = "256 256 14x14 3x3"
+    measured = "".join(fit("measure", "--plans=1", "--seconds=0", f"--cores={n}", deep) for n in (1, 16))
+    (one, few), (sixteen, many) = (line.split("\t")[1:] for line in measured.splitlines())
+    assert (one, sixteen) == (f"{deep} cores=1", f"{deep} cores=16")
+    assert few != many
+    (tmp_path / "times.txt").write_text(measured)
+    assert re.findall(r"cores=(\d+)", fit("costs", tmp_path / "times.txt")) == ["1", "16"]
+
+
 def test_bad_input_is_named(fit, tmp_path):
     assert "'32 32 8x8 3' is not a layer" in fit("measure", "32 32 8x8 3", status=1)
     (tmp_path / "times.txt").write_text("soon\n")

@@ -55,6 +55,8 @@ CUT_LAYERS = [
     Convolution([Axis(101, 8, 1, 5, 6, input_dilation=4)], 1, 48, 32, feature_groups=2),
     Convolution([Axis(14, 4, 1, 2, 2, input_dilation=2), Axis(13, 6, 1, -1, 3, input_dilation=2)], 1, 40, 24),
 ]
+# For many cores, such small layers would get only small tiles.
+CORES = 2
 TARGETS = [("x86-64-v4", False), ("x86-64-v3", True), ("x86-64-v2", False)]
 
 
@@ -115,7 +117,7 @@ class Layers:
     def compile(self, weights=None):
         """All but the first time, this comes from the cache."""
         options = {"cpu": self.cpu, "threads": self.threads, "argument_types": self.argument_types}
-        return faltung.compile(self.module, weights=weights, **options)
+        return faltung.compile(self.module, weights=weights, cores=CORES, **options)
 
     def draw_operands(self, scene):
         rng = np.random.default_rng(0)
@@ -251,7 +253,9 @@ SCENES = [
 
 
 def find_tiles(command, layers):
-    report = command.inspect(layers.module, "--cpu", layers.cpu, "--argument-types", layers.argument_types)
+    report = command.inspect(
+        layers.module, "--cpu", layers.cpu, "--cores", CORES, "--argument-types", layers.argument_types
+    )
     chosen = [layer["algorithm"].replace(",", "").split() for layer in report["layers"] if layer["flops"]]
     assert [words[0] for words in chosen] == ["winograd"] * len(layers.cases)
     return [[int(size) for size in words[1].split("x")] for words in chosen]

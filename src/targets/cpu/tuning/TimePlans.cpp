@@ -142,12 +142,13 @@ private:
   SmallVector<Operation *> constants;
 };
 
-/// Runs plans in turns, so that a busy moment of the machine falls on all alike.
+/// Runs plans in turns, so that a busy moment of the machine falls on all alike. The median counts:
+/// on many cores, the quickest run is often that of a plan which mostly waits for the slowest core.
 class Race {
 public:
   Race(const Specimen &specimen, ArrayRef<std::shared_ptr<const runtime::Model>> models,
        int64_t cacheBytes)
-      : instances(models.size()), best(models.size(), INFINITY) {
+      : instances(models.size()) {
     for (const runtime::Result &result : specimen.signature.results)
       results.push_back(tensors.emplace_back(runtime::Tensor::allocate(result.type)).mutableData());
     runtime::ArgumentValues values = specimen.makeUpArguments();
@@ -165,21 +166,25 @@ public:
 
   SmallVector<double> run() {
     double spent = 0;
-    auto count = static_cast<double>(best.size());
+    auto count = static_cast<double>(instances.size());
+    SmallVector<double> medians(instances.size());
+    std::vector<std::vector<double>> sortedTimes(instances.size());
     for (int64_t round = 0; round < mostRounds; ++round) {
       if (round >= fewestRounds &&
           spent > count * (round < usualRounds ? mostSeconds : usualSeconds))
         break;
-      double bound = round < usualRounds / 2 ? INFINITY : hopelessRatio * *llvm::min_element(best);
-      for (auto [copies, seconds] : llvm::zip_equal(instances, best)) {
-        if (seconds > bound)
+      double bound =
+          round < usualRounds / 2 ? INFINITY : hopelessRatio * *llvm::min_element(medians);
+      for (auto [copies, times, median] : llvm::zip_equal(instances, sortedTimes, medians)) {
+        if (median > bound)
           continue;
         double took = time(copies[round % copies.size()]);
-        seconds = std::min(seconds, took);
+        times.insert(llvm::upper_bound(times, took), took);
+        median = times[(times.size() - 1) / 2];
         spent += took;
       }
     }
-    return best;
+    return medians;
   }
 
 private:
@@ -199,7 +204,6 @@ private:
   SmallVector<void *> results;
   /// For each plan.
   std::vector<std::deque<runtime::Instance>> instances;
-  SmallVector<double> best;
 };
 
 } // namespace

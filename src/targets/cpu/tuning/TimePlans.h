@@ -7,7 +7,7 @@ namespace faltung::cpu {
 
 struct TimedPlan {
   ConvPlan plan;
-  /// Of the quickest run.
+  /// The median of its runs.
   double seconds = 0;
   /// What it keeps of the weights, and what each thread needs.
   int64_t weightBytes = 0;
