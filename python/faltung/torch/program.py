@@ -6,6 +6,7 @@ import enum
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
@@ -61,7 +62,7 @@ class Program:
     constants: list[Tensor]
     outputs: list[Output]
 
-    @property
+    @cached_property
     def compiled_steps(self) -> list[Bindings[Any]]:
         steps: Sequence[object] = self.steps
         return [step for step in steps if isinstance(step, Bindings)]

@@ -73,6 +73,8 @@ def flatten(value: Any, contents: Contents) -> Structure:
 
 
 def unflatten(structure: Structure, tensors: Iterator[Tensor]) -> Any:
+    if structure.leaves == (None,) and structure.spec.type is None:
+        return next(tensors)  # The usual result, which is worth sparing the pytree's 30 µs.
     leaves = [next(tensors) if leaf is None else _rebuild(*leaf, tensors) for leaf in structure.leaves]
     return pytree.tree_unflatten(leaves, structure.spec)
 
