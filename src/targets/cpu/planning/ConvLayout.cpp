@@ -167,10 +167,10 @@ ConvLayout::ConvLayout(GeometryAttr geometry, const ConvPlan &plan) : plan(plan)
   if (plan.summarizesPanels())
     storedElements += packedElements / panelElements;
   if (isStrassen())
-    layOutPairs();
+    layOutStrassen();
 }
 
-void ConvLayout::layOutPairs() {
+void ConvLayout::layOutStrassen() {
   inputBlocks = 1;
   points = filterPoints = sums = strassenProducts;
   rowStride = pitch;

@@ -188,7 +188,7 @@ struct ConvLayout {
   int64_t storedElements;
 
 private:
-  void layOutPairs();
+  void layOutStrassen();
 };
 
 } // namespace faltung::cpu
