@@ -1,12 +1,13 @@
 """A convolution's destination and totals, in each method, from kernel IR against the definition."""
 
 import platform
+import re
 
 import numpy as np
 import pytest
 from conv_programs import Layer, module_of
 from convolution_cases import Axis, Convolution
-from images import build_runner, compile_kernel_ir, run_image
+from images import build_runner, call, compile_kernel_ir, run_image
 
 CPU = "aarch64" if platform.machine() == "aarch64" else "x86-64-v2"
 FIRST = ["bf01", "oi01", "bf01"]
@@ -95,6 +96,24 @@ def test_slices_and_totals(build_folder, tmp_path, runner, assert_close, method,
         np.testing.assert_array_equal(y, d)
         for got, want in zip(totals, layer.totals_of(written), strict=True):
             assert_close(got, want)
+
+
+@pytest.mark.skipif(CPU == "aarch64", reason="only x86 writes past the caches")
+@pytest.mark.parametrize("method", ["winograd", "direct", "direct, writes from registers"])
+def test_results_that_go_past_the_caches(build_folder, tmp_path, runner, assert_close, method):
+    """Rows of 37 channels start at every alignment, and such a store faults at most of them."""
+    case, opt = Convolution([padded(18), padded(21)], 2, 16, 32), build_folder / "bin" / "faltung-opt"
+    layer = layers_of(case)[0]
+    planned = call(tmp_path, opt, *PASSES, input=module_of([layer], target=CPU, method=method))
+    forced = re.sub(r"(kernel\.conv .*#cpu\.plan<\w+)", r"\1, uncached_from = 2", planned)
+    image, sizes = compile_kernel_ir(opt, tmp_path, forced, [])
+    assert {"movntps", "sfence"} <= set((tmp_path / "image.s").read_text().split())
+
+    x, w, d, _ = arguments = layer.draw_arguments(np.random.default_rng(0))
+    y, *_ = run_image(runner, image, sizes, arguments, [d, *layer.totals_of(d[layer.slice])])
+    assert_close(y[layer.slice], case.reference(x, w))
+    y[layer.slice] = d[layer.slice]
+    np.testing.assert_array_equal(y, d)
 
 
 def test_a_loop_writes_each_slab_where_it_belongs(command, assert_close):

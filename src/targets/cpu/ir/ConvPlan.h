@@ -96,6 +96,8 @@ struct ConvPlan {
   bool streamsInput = false;
   /// The same for Winograd's channels-last results.
   bool streamsResults = false;
+  /// Results of this many bytes or more, in all, are written past the caches. 1 for none.
+  int64_t uncachedFrom = 1;
 
   bool operator==(const ConvPlan &) const = default;
 

@@ -29,6 +29,7 @@ constexpr Field<int64_t> sizes[] = {
     {"unroll", &ConvPlan::unroll},
     {"sparse_columns", &ConvPlan::sparseColumns},
     {"sparse_depth", &ConvPlan::sparseDepth},
+    {"uncached_from", &ConvPlan::uncachedFrom},
 };
 
 constexpr Field<bool> flags[] = {

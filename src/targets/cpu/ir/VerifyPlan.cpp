@@ -131,6 +131,8 @@ private:
     require(is(Algorithm::Winograd) ||
                 (!plan.transformsFilterLate && !plan.streamsScratch && plan.directRows == 1),
             "transforms_filter_late, streams_scratch and direct_rows are for winograd");
+    require(is(Algorithm::Direct) || is(Algorithm::Winograd) || plan.uncachedFrom == 1,
+            "uncached_from is for direct and winograd");
     require(is(Algorithm::Direct) ||
                 (!plan.readsInPlace && !plan.hasPlanarPatch && !plan.writesFromRegisters),
             "reads_in_place, planar_patch and writes_from_registers are for direct");

@@ -61,6 +61,8 @@ public:
       phase = next;
       layout.isWinograd() ? generateWinograd() : generateDirect();
     });
+    if (task.isUncached)
+      kernel.finishUncachedStores();
   }
 
 private:

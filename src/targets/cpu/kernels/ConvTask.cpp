@@ -3,6 +3,9 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/machine/CpuDescription.h"
 
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -23,6 +26,26 @@ SmallVector<Index> regionIndices(const ConvTask &task, ArrayRef<Index> positions
   else
     indices.append({task.group, channel});
   return indices;
+}
+
+/// The result may then overwrite what has just been read, which is quicker in the cache.
+bool readsResidual(const ConvTask &task) {
+  SetVector<Operation *> users;
+  getForwardSlice(task.conv.getOutput().getArgument(task.axes.size() - 1), &users);
+  return llvm::any_of(users, llvm::IsaPred<memref::LoadOp>);
+}
+
+/// One kernel serves many sizes, so this is decided as it runs.
+Value decideUncached(const ConvTask &task) {
+  const ConvLayout &layout = task.layout;
+  if (layout.plan.uncachedFrom == 1 || readsResidual(task))
+    return nullptr;
+  Index positions = task.kernel.constant(1);
+  for (const TaskAxis &axis : task.axes)
+    positions = task.kernel.multiply(positions, axis.output);
+  int64_t bytesEach = layout.groups * layout.outputChannels * int64_t{sizeof(float)};
+  return task.kernel.compare(arith::CmpIPredicate::sge, positions,
+                             divideUp(layout.plan.uncachedFrom, bytesEach));
 }
 
 } // namespace
@@ -74,6 +97,7 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
     Index unused = kernel.assume(rowTiles * plan.rows - productRows, plan.rows);
     shortTiles = kernel.seal(kernel.minimum(unused.floorDiv(plan.rows - plan.shortRows), rowTiles));
   }
+  isUncached = decideUncached(*this);
   clearTotals(*this);
 }
 
@@ -142,13 +166,20 @@ Values ConvTask::storeResult(ArrayRef<Index> positions, Index inBlock, Value sum
                              const Lanes &lanes) const {
   SmallVector<Index> indices =
       regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock);
-  return emitRegion(kernel, conv.getOutput(), indices, lanes, {sum, sliceOffset});
+  Values terms;
+  kernel.storeUncached(isUncached, [&] {
+    terms = emitRegion(kernel, conv.getOutput(), indices, lanes, {sum, sliceOffset});
+  });
+  return terms;
 }
 
 void ConvTask::prefetchResult(ArrayRef<Index> positions, Index inBlock, int64_t channels) const {
-  emitPrefetches(kernel, conv.getOutput(),
-                 regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock),
-                 positions.size(), {kernel.zero(conv.getSumType()), sliceOffset}, channels);
+  auto prefetch = [&] {
+    emitPrefetches(kernel, conv.getOutput(),
+                   regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock),
+                   positions.size(), {kernel.zero(conv.getSumType()), sliceOffset}, channels);
+  };
+  isUncached ? kernel.when(isUncached, [] {}, prefetch) : prefetch();
 }
 
 void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,

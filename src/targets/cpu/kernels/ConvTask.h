@@ -102,6 +102,8 @@ struct ConvTask {
   Index rowTiles;
   Index shortTiles;
   Index patchPositions;
+  /// Whether the results are written past the caches. Null if they never are.
+  mlir::Value isUncached;
 };
 
 /// The whole of a task, by the sliding algorithm, or by any but that and Strassen's.

@@ -102,6 +102,11 @@ public:
   /// A scalar where all lanes have one address. Lanes that are not in use hold anything.
   mlir::Value load(mlir::Value buffer, Index address, const Lanes &lanes);
   void store(mlir::Value value, mlir::Value buffer, Index address, const Lanes &lanes);
+  /// If `isWanted` holds, the whole and aligned vectors of f32 that `body` stores go past the
+  /// caches. Other threads see them only after `finishUncachedStores`, which is for x86. Null is
+  /// false.
+  void storeUncached(mlir::Value isWanted, llvm::function_ref<void()> body);
+  void finishUncachedStores();
   /// A tile with contiguous rows, which is later cut into registers.
   mlir::Value tileAt(mlir::Value buffer, Index offset, int64_t rows, int64_t columns,
                      int64_t rowStride = 0);
@@ -139,12 +144,14 @@ private:
   /// Null for any others.
   mlir::Value loadByShuffles(mlir::Value buffer, Index address, const Lanes &lanes);
   mlir::Value maskOf(const Lanes &lanes);
+  void storeWhole(mlir::Value vector, mlir::Value buffer, mlir::Value base);
 
   mlir::Value scratch;
   mlir::Value task;
   Values dimensions;
   int64_t scratchBytes = 0;
   mlir::Attribute loopAnnotation;
+  mlir::Value wantsUncached;
 };
 
 } // namespace faltung::cpu

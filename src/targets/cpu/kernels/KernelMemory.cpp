@@ -1,11 +1,16 @@
 // The loads, stores and scratch memory of KernelBuilder.
 #include "kernel/ir/KernelOps.h"
 #include "targets/cpu/kernels/KernelBuilder.h"
+#include "targets/cpu/planning/ConvLayout.h"
 #include "targets/cpu/tile/TileOps.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace faltung::kernel;
@@ -146,7 +151,37 @@ void KernelBuilder::store(Value value, Value buffer, Index address, const Lanes 
   else if (lanes.mask)
     create<vector::MaskedStoreOp>(buffer, base, lanes.mask, value);
   else
-    create<vector::StoreOp>(value, buffer, base);
+    storeWhole(value, buffer, base);
+}
+
+void KernelBuilder::storeWhole(Value vector, Value buffer, Value base) {
+  auto storePlainly = [&] { create<vector::StoreOp>(vector, buffer, base); };
+  auto type = cast<VectorType>(vector.getType());
+  if (!wantsUncached || !type.getElementType().isF32())
+    return storePlainly();
+  // The instruction faults at any other address, and a caller's buffer may start anywhere.
+  constexpr int64_t elementBytes = sizeof(float);
+  int64_t alignment = std::gcd(type.getNumElements(), lineElements) * elementBytes;
+  Value start = create<memref::ExtractAlignedPointerAsIndexOp>(buffer);
+  Value address =
+      create<arith::AddIOp>(start, create<arith::MulIOp>(base, valueOf(constant(elementBytes))));
+  Value excess = create<arith::AndIOp>(address, valueOf(constant(alignment - 1)));
+  Value isAligned = create<arith::CmpIOp>(arith::CmpIPredicate::eq, excess, valueOf(constant(0)));
+  auto storePastCaches = [&] {
+    auto store = create<vector::StoreOp>(vector, buffer, base);
+    store.setNontemporal(true);
+    store.setAlignment(alignment);
+  };
+  when(create<arith::AndIOp>(wantsUncached, isAligned), storePastCaches, storePlainly);
+}
+
+void KernelBuilder::storeUncached(Value isWanted, function_ref<void()> body) {
+  llvm::SaveAndRestore scope(wantsUncached, isWanted);
+  body();
+}
+
+void KernelBuilder::finishUncachedStores() {
+  create<LLVM::CallIntrinsicOp>(builder.getStringAttr("llvm.x86.sse.sfence"), ValueRange());
 }
 
 Value KernelBuilder::tileAt(Value buffer, Index offset, int64_t rows, int64_t columns,

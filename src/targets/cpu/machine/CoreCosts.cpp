@@ -137,6 +137,8 @@ llvm::ArrayRef<CostField> getCostFields() { return fields; }
 
 bool doTransformsWait(llvm::StringRef tuning) { return tuning != "znver3"; }
 
+bool doUncachedWritesPay(llvm::StringRef tuning) { return tuning == "znver3"; }
+
 CoreCosts findCosts(llvm::StringRef tuning) {
   if (llvm::is_contained({"skylake-avx512", "cascadelake", "cooperlake"}, tuning))
     return skylake;

@@ -95,4 +95,7 @@ CoreCosts findCosts(llvm::StringRef tuning);
 /// Whether Winograd's transforms wait for memory unless they prefetch.
 bool doTransformsWait(llvm::StringRef tuning);
 
+/// Whether a result that outgrows the caches is known to be written faster past them.
+bool doUncachedWritesPay(llvm::StringRef tuning);
+
 } // namespace faltung::cpu

@@ -136,6 +136,8 @@ private:
     ConvLayout usualLayout(member.stage.geometry, usual);
     ScratchRoom room(usualLayout);
     plan.usualBlock = usual.block;
+    // The next stage reads its results.
+    plan.uncachedFrom = 1;
     llvm::fill(plan.block, 1);
     for (size_t axis : llvm::reverse(llvm::seq(plan.block.size()))) {
       int64_t unit =

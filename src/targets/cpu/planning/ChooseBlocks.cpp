@@ -2,6 +2,7 @@
 
 #include "support/Integers.h"
 #include "targets/cpu/planning/ScratchRoom.h"
+#include "targets/cpu/planning/SizeClass.h"
 
 #include <numeric>
 #include <set>
@@ -15,6 +16,8 @@ constexpr int64_t maxBlockSteps = 384;
 constexpr int64_t maxChannelBlock = 2048;
 /// Rows that are not evenly spaced need an address register each.
 constexpr int64_t maxScatteredRows = 8;
+/// The usual third cache of a Zen, of which a virtual machine may report less.
+constexpr int64_t leastUncachedBytes = 32 << 20;
 
 /// The sizes that one side of a block may have, ascending. The sides are the axes, then the input
 /// channels, then the output channels.
@@ -174,6 +177,17 @@ bool hasTwoHeights(const ConvPlan &plan) {
   return plan.skipsZeros() || plan.algorithm == Algorithm::Strassen;
 }
 
+/// Such stores are quick only if they fill whole lines.
+bool mayWriteUncached(const ConvProblem &problem, const ConvLayout &layout,
+                      const CpuDescription &cpu) {
+  const ConvPlan &plan = layout.plan;
+  int64_t together = plan.writesFromRegisters ? plan.columns : plan.outputBlock;
+  return doUncachedWritesPay(cpu.llvmTuning) && hasManyPositions(problem.geometry) &&
+         (plan.algorithm == Algorithm::Direct || layout.isWinograd()) &&
+         problem.resultOrder == MemoryOrder::ChannelsLast &&
+         std::gcd(layout.outputChannels, together) % lineElements == 0;
+}
+
 /// Adds what follows from the blocks, and does not enter the estimate.
 ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
                     const ConvPlan &blocked) {
@@ -188,6 +202,8 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
       problem.inputOrder == MemoryOrder::ChannelsLast && !plan.readsInPlace &&
       plan.algorithm != Algorithm::Sliding && !layout.isStrassen() &&
       productOf(problem.geometry.getInputExtents()) * problem.elementBytes > 2 * cpu.l2Bytes;
+  if (mayWriteUncached(problem, layout, cpu))
+    plan.uncachedFrom = std::max(cpu.l3Bytes, leastUncachedBytes);
   if (layout.isWinograd()) {
     int64_t scratchElements = layout.points * layout.gridPlane + layout.sums * layout.sumPlane;
     plan.streamsScratch = scratchElements * problem.elementBytes > cpu.l2Bytes / 2;

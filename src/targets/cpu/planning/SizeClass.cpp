@@ -43,6 +43,8 @@ int64_t countPositions(GeometryAttr geometry) {
   return productOf(ArrayRef<int64_t>(geometry.getOutputExtents()).drop_back(2));
 }
 
+bool hasManyPositions(GeometryAttr geometry) { return countPositions(geometry) >= manyPositions; }
+
 SizeClass::SizeClass(GeometryAttr geometry) : geometry(geometry) {
   int64_t positions = countPositions(geometry);
   int64_t rest = positions >= manyPositions ? usualManyPositions

@@ -40,5 +40,7 @@ kernel::GeometryAttr withoutExtents(kernel::GeometryAttr geometry);
 
 /// How many outputs each output channel has.
 int64_t countPositions(kernel::GeometryAttr geometry);
+/// Whether its class has no largest size.
+bool hasManyPositions(kernel::GeometryAttr geometry);
 
 } // namespace faltung::cpu
