@@ -88,10 +88,7 @@ def with_openvino(module: nn.Module, x: Tensor) -> Call:
     import openvino
 
     model = openvino.convert_model(torch.export.export(FirstResult(module), (x,)), input=list(x.shape))
-    settings = {
-        "INFERENCE_NUM_torch.get_num_threads()": torch.get_num_threads(),
-        "INFERENCE_PRECISION_HINT": "f32",
-    }
+    settings = {"INFERENCE_NUM_THREADS": torch.get_num_threads(), "INFERENCE_PRECISION_HINT": "f32"}
     request = openvino.compile_model(model, "CPU", settings).create_infer_request()
     return lambda: request.infer(x.numpy(), share_inputs=True, share_outputs=True)
 
