@@ -38,7 +38,7 @@ def prepare(name: str, counts: list[int]) -> dict[tuple[int, str], Call]:
     module, x = create(name)
     # That engine rearranges its module's filters.
     modules = {engine: copy.deepcopy(module) if engine == "channels-last" else module for engine in ENGINES}
-    calls = {}
+    calls: dict[tuple[int, str], Call] = {}
     for threads in counts:
         torch.set_num_threads(threads)
         calls |= {(threads, engine): ENGINES[engine](modules[engine], x) for engine in ENGINES}
