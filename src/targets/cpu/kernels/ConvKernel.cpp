@@ -357,10 +357,7 @@ private:
   void prefetchTile(ArrayRef<Index> first) {
     kernel.keepLoopsRolled([&] {
       kernel.nest(plan.tile, [&](ArrayRef<Index> point) {
-        SmallVector<Index> positions;
-        for (auto [along, start, element] : llvm::zip_equal(layout.axes, first, point))
-          positions.push_back(start + element * along.phases);
-        task.prefetchResult(positions, kernel.constant(0), plan.outputBlock);
+        task.prefetchResult(task.findResult(first, point), kernel.constant(0), plan.outputBlock);
       });
     });
   }

@@ -73,7 +73,8 @@ private:
         auto include = [&](ArrayRef<Index> inner, ValueRange known) {
           SmallVector<Index> point = pointOf(inner);
           Value sum = kernel.load(sums.buffer, sums.at(point) + inBlock, used);
-          return combineTerms(task, known, task.storeResult(positionsOf(point), inBlock, sum, used),
+          return combineTerms(task, known,
+                              task.storeResult(task.findResult(first, point), inBlock, sum, used),
                               used);
         };
         Values terms;
@@ -82,7 +83,7 @@ private:
               kernel.fold(ArrayRef(counts).drop_front(outer), getNeutralTerms(task, used), include);
         });
         SmallVector<Index> corner(counts.size() - outer, kernel.constant(0));
-        addToTotals(task, positionsOf(pointOf(corner)), inBlock, terms, used);
+        addToTotals(task, task.findResult(first, pointOf(corner)), inBlock, terms, used);
       });
     });
   }
@@ -97,15 +98,8 @@ private:
                          });
   }
 
-  SmallVector<Index> positionsOf(ArrayRef<Index> point) const {
-    SmallVector<Index> positions;
-    for (auto [axis, start, element] : llvm::zip(layout.axes, first, point))
-      positions.push_back(kernel.space.simplify(start + element * axis.phases));
-    return positions;
-  }
-
   void write(ArrayRef<Index> point, Index inBlock, Value sum, const Lanes &lanes) {
-    task.writeResult(positionsOf(point), inBlock, sum, lanes);
+    task.writeResult(task.findResult(first, point), inBlock, sum, lanes);
   }
 
   const ConvTask &task;

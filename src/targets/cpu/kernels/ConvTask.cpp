@@ -125,6 +125,13 @@ SmallVector<Index> ConvTask::findFirstResults(const Phase &phase, ArrayRef<Index
   return first;
 }
 
+SmallVector<Index> ConvTask::findResult(ArrayRef<Index> first, ArrayRef<Index> point) const {
+  SmallVector<Index> positions;
+  for (auto [along, start, element] : llvm::zip(layout.axes, first, point))
+    positions.push_back(kernel.space.simplify(start + element * along.phases));
+  return positions;
+}
+
 void ConvTask::forEachPhase(function_ref<void(const Phase &)> body) const {
   kernel.nest(layout.collect(&AxisLayout::phases), [&](ArrayRef<Index> numbers) {
     // Filters are numbered by their first taps, and so do not depend on the padding.
@@ -179,7 +186,10 @@ void ConvTask::prefetchResult(ArrayRef<Index> positions, Index inBlock, int64_t 
                    regionIndices(*this, positions, &TaskAxis::output, firstOutput + inBlock),
                    positions.size(), {kernel.zero(conv.getSumType()), sliceOffset}, channels);
   };
-  isUncached ? kernel.when(isUncached, [] {}, prefetch) : prefetch();
+  if (isUncached)
+    kernel.when(isUncached, [] {}, prefetch);
+  else
+    prefetch();
 }
 
 void ConvTask::writeResult(ArrayRef<Index> positions, Index inBlock, Value sum,

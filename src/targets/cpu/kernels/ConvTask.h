@@ -58,6 +58,9 @@ struct ConvTask {
   }
   /// The position of the first result of the Winograd tile at `place` in the block.
   llvm::SmallVector<Index> findFirstResults(const Phase &phase, llvm::ArrayRef<Index> place) const;
+  /// The position of the result at `point` in a box of one phase's results that starts at `first`.
+  llvm::SmallVector<Index> findResult(llvm::ArrayRef<Index> first,
+                                      llvm::ArrayRef<Index> point) const;
   void forEachPhase(llvm::function_ref<void(const Phase &)> body) const;
   /// The body is emitted once for each height.
   void forEachRowTile(llvm::function_ref<void(const RowTile &)> body) const;

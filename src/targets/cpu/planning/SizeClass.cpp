@@ -47,7 +47,7 @@ bool hasManyPositions(GeometryAttr geometry) { return countPositions(geometry) >
 
 SizeClass::SizeClass(GeometryAttr geometry) : geometry(geometry) {
   int64_t positions = countPositions(geometry);
-  int64_t rest = positions >= manyPositions ? usualManyPositions
+  int64_t rest = hasManyPositions(geometry) ? usualManyPositions
                                             : int64_t{1} << (llvm::Log2_64(2 * positions) / 2 * 2);
   int64_t longest = 0;
   for (AxisAttr axis : geometry.getAxes())
