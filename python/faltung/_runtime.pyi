@@ -35,6 +35,15 @@ def has_contents(
 ) -> bool:
     """Whether they still hold the very same objects."""
 
+class TensorHeaders:
+    """Copies of the bytes of PyTorch's C++ objects. It holds none of the tensors."""
+
+    def __init__(self, tensors: list[Any], addresses: list[tuple[int, int] | None], /) -> None:
+        """`addresses` has those of each tensor's `TensorImpl` and `StorageImpl`, or None to make no copy."""
+
+    def find_doubtful(self, tensors: list[Any], /) -> list[int]:
+        """The places of the tensors that have other bytes, or no copy."""
+
 def find_last_change(dicts: list[dict[Any, Any]], /) -> int:
     """A number that grows when any of them changes, or 0 if this Python does not tell."""
 

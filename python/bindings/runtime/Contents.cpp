@@ -38,21 +38,51 @@ bool visitItems(nb::handle container, const Visit &visit) {
         return false;
     return true;
   }
+  // An iterator would touch each item, to count a reference.
+  if (PyList_CheckExact(container.ptr())) {
+    PyObject **items = PySequence_Fast_ITEMS(container.ptr());
+    return std::all_of(items, items + PyList_GET_SIZE(container.ptr()), visit);
+  }
+  if (PySet_CheckExact(container.ptr())) {
+    const auto *set = reinterpret_cast<const PySetObject *>(container.ptr());
+    auto isFree = [](const setentry &entry) { return !entry.key || entry.hash == -1; };
+    return std::all_of(set->table, set->table + set->mask + 1,
+                       [&](const setentry &entry) { return isFree(entry) || visit(entry.key); });
+  }
   for (nb::handle item : container)
     if (!visit(item))
       return false;
   return true;
 }
 
+/// Null if there is none. `holder` gets the reference, where one is made.
+PyObject *findEntry(PyObject *owner, PyObject *key, nb::object &holder) {
+  holder = nb::steal(PyObject_GetItem(owner, key));
+  return holder.ptr();
+}
+
+PyObject *findAttribute(PyObject *owner, PyObject *name, nb::object &holder) {
+  // Nearly all are one of these two, which are many times quicker to read than to look up.
+  static PyObject *const className = PyUnicode_InternFromString("__class__");
+  static PyObject *const codeName = PyUnicode_InternFromString("__code__");
+  if (name == className)
+    return reinterpret_cast<PyObject *>(Py_TYPE(owner));
+  if (name == codeName && PyFunction_Check(owner))
+    return PyFunction_GET_CODE(owner);
+  holder = nb::steal(PyObject_GenericGetAttr(owner, name));
+  return holder.ptr();
+}
+
 /// `places` has owners and keys in turn. Where `find` fails, the list itself stands for no value.
-template <typename Visit>
-bool visitPlaces(const nb::list &places, binaryfunc find, const Visit &visit) {
+template <typename Find, typename Visit>
+bool visitPlaces(const nb::list &places, const Find &find, const Visit &visit) {
   for (size_t i = 0; i + 1 < places.size(); i += 2) {
     prefetchAfter(places, i);
-    nb::object value = nb::steal(find(itemOf(places, i), itemOf(places, i + 1)));
-    if (!value.is_valid())
+    nb::object holder;
+    PyObject *value = find(itemOf(places, i), itemOf(places, i + 1), holder);
+    if (!value)
       PyErr_Clear();
-    if (!visit(value.is_valid() ? nb::handle(value) : nb::handle(places)))
+    if (!visit(value ? value : places.ptr()))
       return false;
   }
   return true;
@@ -69,8 +99,7 @@ bool visitContents(const nb::list &containers, const nb::list &entries, const nb
     if (!visitItems(container, visit) || !visit(container))
       return false;
   }
-  return visitPlaces(entries, PyObject_GetItem, visit) &&
-         visitPlaces(attributes, PyObject_GenericGetAttr, visit);
+  return visitPlaces(entries, findEntry, visit) && visitPlaces(attributes, findAttribute, visit);
 }
 
 nb::list listContents(const nb::list &containers, const nb::list &entries,

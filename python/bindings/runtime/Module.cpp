@@ -7,6 +7,7 @@
 #include "Interpreter.h"
 #include "LoadedModel.h"
 #include "Streams.h"
+#include "TensorHeaders.h"
 #include "digest/Digest.h"
 #include "faltung/runtime.h"
 #include "runtime/ArtifactFile.h"
@@ -188,6 +189,7 @@ NB_MODULE(_runtime, module) {
   module.attr("version") = faltung_version();
   module.def("digest", digestMemory, "address"_a, "size"_a);
   defineContents(module);
+  defineTensorHeaders(module);
   defineProgress(module);
   module.def("free_idle_workspaces", Workspaces::freeLargeIdle);
   module.def("new_weight_name", [] {

@@ -472,3 +472,29 @@ def test_globals_and_class_attributes_are_followed_after_steady_calls(monkeypatc
         compiled(x), compiled(x), compiled(x)
         monkeypatch.setattr(owner, name, 3.0)
         assert_same(compiled(x), x * SCALE + Settings.shift)
+
+
+def test_classes_code_and_collections_are_followed_after_steady_calls():
+    def scale(x):
+        return x * 2
+
+    activation, shifts, factors = nn.Tanh(), {1, 2, 3}, [1, 2]
+    shifts.remove(2)
+
+    def model(x):
+        return scale(activation(x)) * factors[1] + sum(shifts)
+
+    x = torch.randn(4)
+    compiled = faltung.compile(model, x)
+    for change in [
+        lambda: setattr(activation, "__class__", nn.Sigmoid),
+        lambda: setattr(scale, "__code__", (lambda x: x * 5).__code__),
+        lambda: shifts.add(7),
+        lambda: shifts.symmetric_difference_update({7, 8}),
+        lambda: shifts.remove(1),
+        factors.reverse,
+    ]:
+        before = [compiled(x) for _ in range(3)][-1]
+        change()
+        assert_same(compiled(x), model(x))
+        assert not torch.equal(before, model(x))

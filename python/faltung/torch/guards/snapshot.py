@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from .headers import Headers
 from .identities import Identities
-from .tensor_types import quick_check_for
 
 _Action = Callable[[], object]
 
 _ABSENT = object()
 _EMPTY: dict[Any, Any] = {}
 _type_of = attrgetter("shape", "dtype", "device", "requires_grad")
+_requires_grad = attrgetter("requires_grad")
 
 
 class Assignment(NamedTuple):
@@ -40,7 +41,8 @@ class Snapshot:
         self._probes: list[tuple[object, _Action, object, _Action | None]] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
-        self._quick_check: Callable[..., bool] | None = None
+        # The tensors' headers, and which of them required gradients, when they last had those types.
+        self._last_alike: tuple[Headers, list[bool]] | None = None
         self._last_held: Identities | None = None
         # For each parameter and module: how to read its place, that place's owner and key, and itself.
         self._parts: list[tuple[Callable[[Any, Any], Any], Any, Any, Any]] | None = None
@@ -160,11 +162,16 @@ class Snapshot:
         return {*map(id, self._dicts), *map(id, self._collections), *(id(x) for x, _, _ in self._entries)}
 
     def _holds_tensors(self) -> bool:
-        if self._quick_check is not None and self._quick_check(*self.tensors):
-            return True
-        if self._types != list(map(_type_of, self.tensors)):
+        tensors = self.tensors
+        if self._last_alike is not None:
+            headers, gradients = self._last_alike
+            doubtful = headers.find_doubtful(tensors)
+            if doubtful == headers.always_doubtful and gradients == [*map(_requires_grad, tensors)]:
+                return all(_type_of(tensors[i]) == self._types[i] for i in doubtful)
+        now = Headers(tensors), [*map(_requires_grad, tensors)]
+        if self._types != [*map(_type_of, tensors)]:
             return False
-        self._quick_check = quick_check_for(self.tensors)
+        self._last_alike = now
         return True
 
     def _holds_objects(self) -> bool:

@@ -23,7 +23,7 @@ from torch import Tensor, UntypedStorage
 
 from ... import _runtime
 from ...forking import delaying_forks
-from .tensor_types import quick_check_for
+from .headers import Headers
 
 # Marking has a moment in which taking a pointer would move the data.
 MARKING = threading.RLock()
@@ -65,14 +65,16 @@ def doubt_marks() -> None:
 class Watch:
     """The contents of some weights at one time."""
 
-    def __init__(self, weights: Sequence[Tensor]) -> None:
+    def __init__(self, weights: list[Tensor]) -> None:
         with delaying_forks(), MARKING:
             mappings = _PrivateMappings()
             self._records = [_update_record(weight, mappings) for weight in weights]
             digests = [record.digest for record in self._records]
             self._versions = [record.version for record in self._records]
             self._changes_found = _changes_found
-            self._unmarked = [i for i, record in enumerate(self._records) if not record.is_marked]
+            # The headers come first, so that a mark that another thread clears is never taken for set.
+            self._headers, self._forms = Headers(weights), [*map(_form_of, weights)]
+            self._unmarked = [i for i, weight in enumerate(weights) if not _is_marked(weight)]
         self._contents = [
             (digest, *_place_of(weight)) for digest, weight in zip(digests, weights, strict=True)
         ]
@@ -83,21 +85,17 @@ class Watch:
         ]
         self.versions = dict(zip(self.holders, self._versions, strict=True))
         self._digests = [digests[i] for i in self._unmarked]
-        self._addresses, self._have_types = [*map(Tensor.const_data_ptr, weights)], quick_check_for(weights)
         # No other storage can take the address of one that is held. A parameter's is the owner's to watch.
         self._held = [
             weight.untyped_storage() for weight in weights if not isinstance(weight, torch.nn.Parameter)
         ]
 
-    def surely_holds(self, weights: Sequence[Tensor]) -> bool:
+    def surely_holds(self, weights: list[Tensor]) -> bool:
         """If not, a new watch tells whether the contents differ."""
         return (
-            self._have_types(*weights)
-            and sum(map(_is_marked, weights)) == len(weights) - len(self._unmarked)
+            all(_form_of(weights[i]) == self._forms[i] for i in self._headers.find_doubtful(weights))
             and self._changes_found == _changes_found
-            and self._addresses == [*map(Tensor.const_data_ptr, weights)]
             and self._digests == [_digest(weights[i].untyped_storage()) for i in self._unmarked]
-            and not any(_is_marked(weights[i]) for i in self._unmarked)
         )
 
     def differences_from(self, earlier: Watch) -> list[int]:
@@ -117,6 +115,20 @@ class Watch:
                 view += (version, *_place_of(weight))
             names.append(repr(view).encode())
         return names
+
+
+def _form_of(weight: Tensor) -> tuple[Hashable, ...] | None:
+    """What a header tells. A watched weight is dense, but what has taken its place need not be."""
+    if weight.layout is not torch.strided or weight.is_nested:
+        return None
+    return (
+        type(weight),
+        weight.shape,
+        weight.dtype,
+        weight.const_data_ptr(),
+        _is_marked(weight),
+        *_place_of(weight),
+    )
 
 
 def _place_of(weight: Tensor) -> tuple[Hashable, ...]:

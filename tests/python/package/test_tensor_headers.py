@@ -1,0 +1,89 @@
+"""Comparing bytes stands in for asking PyTorch, so this PyTorch must keep in them what we expect."""
+
+import pytest
+import torch
+from faltung.torch.guards.headers import Headers
+from faltung.torch.guards.snapshot import Snapshot
+from faltung.torch.guards.weights import Watch
+from torch import nn
+
+pytestmark = pytest.mark.usefixtures("inference")
+
+
+class Other(nn.Parameter):
+    pass
+
+
+def give(make):
+    return lambda x: setattr(x, "data", make(x.data))
+
+
+CHANGES = {
+    "write": lambda x: x.data.add_(1),
+    "write through NumPy": lambda x: x.detach().numpy().fill(3),
+    "transpose": lambda x: x.transpose_(0, 1),
+    "transpose the last axes": lambda x: x.transpose_(-1, -2),
+    "shape": give(lambda x: x[:1]),
+    "offset": give(lambda x: x.as_strided(x.shape, x.stride(), 1)),
+    "memory": give(torch.neg),
+    "type": give(lambda x: x.view(torch.int32)),
+    "negation": lambda x: torch._C._set_neg(x, True),
+    "freed storage": lambda x: x.untyped_storage().resize_(0),
+    "class": lambda x: setattr(x, "__class__", Other),
+    "swap": lambda x: torch.utils.swap_tensors(x, nn.Parameter(x + 1, requires_grad=False)),
+    "swap for sparse": lambda x: torch.utils.swap_tensors(x, nn.Parameter(x.to_sparse())),
+}
+
+
+def make_weights(rank):
+    """Each has an element to spare."""
+    values = [torch.randn(2**rank + 1)[:-1].view(rank * [2]) for _ in range(20)]
+    return [nn.Parameter(x, requires_grad=False) for x in values]
+
+
+@pytest.mark.parametrize("rank", [2, 5, 6])
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_watch_notices(change, rank):
+    for place in (0, 19):
+        weights = make_weights(rank)
+        watch = Watch(weights)
+        assert watch.surely_holds(weights)
+        CHANGES[change](weights[place])
+        assert not watch.surely_holds(weights)
+
+
+def test_a_watch_takes_other_tensors_over_the_same_memory():
+    weights = [torch.randn(3), torch.randn(2, 2)]
+    assert Watch(weights).surely_holds([x.detach() for x in weights])
+
+
+def test_reading_leaves_no_doubt():
+    weights = make_weights(4)
+    headers = Headers(weights)
+    uses = [(x[1], x.detach(), x * 2, x.mT) for x in weights]
+    assert uses and headers.find_doubtful(weights) == []
+
+
+def test_what_a_header_does_not_describe_is_always_doubtful():
+    tensors = [torch.ones(2), torch.ones(6 * [1]), torch.ones(2).to_sparse(), Other(torch.ones(2))]
+    assert Headers(tensors).always_doubtful == [1, 2, 3]
+
+
+@pytest.mark.parametrize("rank", [2, 6])
+@pytest.mark.parametrize(
+    ("change", "holds"),
+    [
+        (CHANGES["memory"], True),
+        (CHANGES["shape"], False),
+        (CHANGES["type"], False),
+        (lambda x: x.requires_grad_(), False),
+    ],
+)
+def test_a_snapshot_minds_types_alone(change, holds, rank):
+    snapshot, weights = Snapshot(), make_weights(rank)
+    for weight in weights:
+        weight.requires_grad_().requires_grad_(False)  # The first time changes the header.
+        snapshot.keep_tensor(weight)
+    assert snapshot.holds() and snapshot.holds()
+    change(weights[7])
+    assert [snapshot.holds(), snapshot.holds()] == [holds, holds]
