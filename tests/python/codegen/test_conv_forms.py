@@ -116,6 +116,22 @@ def test_results_that_go_past_the_caches(build_folder, tmp_path, runner, assert_
     np.testing.assert_array_equal(y, d)
 
 
+@pytest.mark.parametrize("method", ["winograd", "direct"])
+def test_looking_ahead_changes_no_result(build_folder, tmp_path, runner, assert_close, method):
+    """Its cursors lie in the scratch memory, and the last task looks past the input."""
+    case, opt = Convolution([padded(38), padded(41)], 2, 40, 48), build_folder / "bin" / "faltung-opt"
+    layer = layers_of(case)[0]
+    planned = call(tmp_path, opt, *PASSES, input=module_of([layer], target=CPU, method=method))
+    flags = ", streams_input, streams_results, looks_ahead"
+    plain = re.sub(", (streams_input|streams_results|looks_ahead)", "", planned)
+    forced = re.sub(r"(kernel\.conv .*#cpu\.plan<\w+)", rf"\1{flags}", plain)
+    image, sizes = compile_kernel_ir(opt, tmp_path, forced, [])
+
+    x, w, d, _ = arguments = layer.draw_arguments(np.random.default_rng(0))
+    y, *_ = run_image(runner, image, sizes, arguments, [d, *layer.totals_of(d[layer.slice])])
+    assert_close(y[layer.slice], case.reference(x, w))
+
+
 def test_a_loop_writes_each_slab_where_it_belongs(command, assert_close):
     case = Convolution([padded(6), padded(20)], 1, 16, 24)
     (x, w, y), whole = case.types, "tensor<3x6x20x24xf32>"

@@ -94,8 +94,10 @@ struct ConvPlan {
   bool streamsTiles = false;
   /// The same for a channels-last input that is copied into the patch.
   bool streamsInput = false;
-  /// The same for Winograd's channels-last results.
+  /// The same for channels-last results that do not come from registers.
   bool streamsResults = false;
+  /// Whether those two are fetched during the products: the next task's input, and these results.
+  bool looksAhead = false;
   /// Results of this many bytes or more, in all, are written past the caches. 1 for none.
   int64_t uncachedFrom = 1;
 

@@ -44,6 +44,7 @@ constexpr Field<bool> flags[] = {
     {"streams_tiles", &ConvPlan::streamsTiles},
     {"streams_input", &ConvPlan::streamsInput},
     {"streams_results", &ConvPlan::streamsResults},
+    {"looks_ahead", &ConvPlan::looksAhead},
 };
 
 template <typename T, size_t count>

@@ -14,6 +14,7 @@
 #include "targets/cpu/kernels/EmitRegion.h"
 #include "targets/cpu/kernels/FilterSummary.h"
 #include "targets/cpu/kernels/InPlaceFilter.h"
+#include "targets/cpu/kernels/Lookahead.h"
 #include "targets/cpu/kernels/PlainFilter.h"
 #include "targets/cpu/kernels/RowPlaces.h"
 #include "targets/cpu/kernels/SparseProducts.h"
@@ -57,6 +58,8 @@ public:
   }
 
   void generate() {
+    if (plan.looksAhead)
+      startLookaheads();
     task.forEachPhase([&](const Phase &next) {
       phase = next;
       layout.isWinograd() ? generateWinograd() : generateDirect();
@@ -66,6 +69,17 @@ public:
   }
 
 private:
+  /// Only where they would fetch whole lines, of which all are needed.
+  void startLookaheads() {
+    Index turns = kernel.multiply(task.rowTiles, countPanels()) *
+                  (layout.phases * layout.inputBlocks * layout.sums);
+    if (plan.streamsInput && layout.inputChannels >= lineElements &&
+        llvm::none_of(layout.axes, std::mem_fn(&AxisLayout::isPatchPerTap)))
+      lookaheads.push_back(Lookahead::ofNextInput(task, turns));
+    if (plan.streamsResults && layout.outputChannels >= lineElements)
+      lookaheads.push_back(Lookahead::ofResults(task, turns));
+  }
+
   void generateDirect() {
     kernel.loop(layout.inputBlocks, [&](Index block) {
       Index number = kernel.space.linearize(phase.numbers, layout.collect(&AxisLayout::phases));
@@ -173,6 +187,12 @@ private:
     return task.countInBlock(layout.inputChannels, plan.inputBlock, block);
   }
 
+  Index countPanels() const {
+    return plan.algorithm == Algorithm::InnerProduct
+               ? kernel.constant(1)
+               : kernel.name(task.outputs.ceilDiv(plan.columns));
+  }
+
   /// The number of the filter's slab for a block of input channels.
   Index slabOf(Index block) const {
     return (phase.filter * layout.outputBlocks + task.outputBlock) * layout.inputBlocks + block;
@@ -230,6 +250,12 @@ private:
             {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums});
       return term;
     };
+    auto lookAhead = [&](const RowTile &) {
+      for (const Lookahead &lookahead : lookaheads)
+        lookahead.takeTurn();
+      return Value();
+    };
+    products.beginTile = lookAhead;
     emitProducts(task, products);
   }
 
@@ -244,9 +270,7 @@ private:
           {packed, offset, filterStride, divideUp(filterShare, task.countFewRowTiles())}};
     };
     Index slab = slabOf(block) * layout.slabElements;
-    Index panels = plan.algorithm == Algorithm::InnerProduct
-                       ? kernel.constant(1)
-                       : kernel.name(task.outputs.ceilDiv(plan.columns));
+    Index panels = countPanels();
 
     if (!plan.transformsFilterLate) {
       kernel.loop(layout.sums, [&](Index sum) {
@@ -372,7 +396,7 @@ private:
     StridedView to = StridedView::dense(kernel, tileSums, plan.tile, plan.outputBlock);
     kernel.nest(task.collect(&TaskAxis::steps), [&](ArrayRef<Index> place) {
       Index row = task.rowOf(place) * room.sumPitch;
-      if (plan.streamsResults)
+      if (plan.streamsResults && !plan.looksAhead)
         prefetchTile(task.findFirstResults(phase, place));
       kernel.when(usesWinograd, [&] {
         kernel.loop(task.outputs.ceilDiv(layout.outputWidth), [&](Index part) {
@@ -406,6 +430,7 @@ private:
   /// What the products read.
   StridedView source;
   std::optional<RowPlaces> rows;
+  SmallVector<Lookahead, 2> lookaheads;
   /// Of the products that are being emitted.
   Phase phase;
   bool mayFlush = false;

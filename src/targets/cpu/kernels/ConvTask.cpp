@@ -61,6 +61,7 @@ ConvTask::ConvTask(KernelBuilder &kernel, OpenConvOp conv)
   SmallVector<Index> place = kernel.splitTask(grid);
   group = place.front();
   outputBlock = kernel.assume(place[1] + place.back(), layout.outputBlocks);
+  isLastAtItsPositions = kernel.isWithin(channelBlocks.back() - place.back() - 1, 1);
   firstOutput = outputBlock * layout.plan.outputBlock;
   outputs = countInBlock(layout.outputChannels, layout.plan.outputBlock, outputBlock);
 

@@ -107,6 +107,8 @@ struct ConvTask {
   Index patchPositions;
   /// Whether the results are written past the caches. Null if they never are.
   mlir::Value isUncached;
+  /// Whether the next task has other positions. Null if it always has.
+  mlir::Value isLastAtItsPositions;
 };
 
 /// The whole of a task, by the sliding algorithm, or by any but that and Strassen's.

@@ -137,6 +137,8 @@ llvm::ArrayRef<CostField> getCostFields() { return fields; }
 
 bool doTransformsWait(llvm::StringRef tuning) { return tuning != "znver3"; }
 
+bool doesLookingAheadPay(llvm::StringRef tuning) { return tuning.starts_with("znver"); }
+
 bool doUncachedWritesPay(llvm::StringRef tuning) { return tuning == "znver3"; }
 
 CoreCosts findCosts(llvm::StringRef tuning) {

@@ -95,6 +95,10 @@ CoreCosts findCosts(llvm::StringRef tuning);
 /// Whether Winograd's transforms wait for memory unless they prefetch.
 bool doTransformsWait(llvm::StringRef tuning);
 
+/// Whether large inputs and results are best fetched during the products. Timed on Zen 3, whose
+/// caches later Zens share, and on Emerald Rapids, where it loses.
+bool doesLookingAheadPay(llvm::StringRef tuning);
+
 /// Whether a result that outgrows the caches is known to be written faster past them.
 bool doUncachedWritesPay(llvm::StringRef tuning);
 

@@ -136,8 +136,9 @@ private:
     ConvLayout usualLayout(member.stage.geometry, usual);
     ScratchRoom room(usualLayout);
     plan.usualBlock = usual.block;
-    // The next stage reads its results.
+    // Stages hand their results on within the caches.
     plan.uncachedFrom = 1;
+    plan.looksAhead = false;
     llvm::fill(plan.block, 1);
     for (size_t axis : llvm::reverse(llvm::seq(plan.block.size()))) {
       int64_t unit =

@@ -202,17 +202,20 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
       problem.inputOrder == MemoryOrder::ChannelsLast && !plan.readsInPlace &&
       plan.algorithm != Algorithm::Sliding && !layout.isStrassen() &&
       productOf(problem.geometry.getInputExtents()) * problem.elementBytes > 2 * cpu.l2Bytes;
+  plan.looksAhead =
+      doesLookingAheadPay(cpu.llvmTuning) &&
+      (layout.isWinograd() || (plan.algorithm == Algorithm::Direct && !plan.skipsZeros()));
+  int64_t resultElements =
+      layout.tasks * layout.phases * layout.rows * layout.tileOutputs * plan.outputBlock;
+  plan.streamsResults = problem.resultOrder == MemoryOrder::ChannelsLast &&
+                        (layout.isWinograd() || (plan.looksAhead && !plan.writesFromRegisters)) &&
+                        resultElements * problem.elementBytes > 2 * cpu.l2Bytes;
   if (mayWriteUncached(problem, layout, cpu))
     plan.uncachedFrom = std::max(cpu.l3Bytes, leastUncachedBytes);
   if (layout.isWinograd()) {
     int64_t scratchElements = layout.points * layout.gridPlane + layout.sums * layout.sumPlane;
     plan.streamsScratch = scratchElements * problem.elementBytes > cpu.l2Bytes / 2;
     plan.streamsTiles = plan.streamsScratch && doTransformsWait(cpu.llvmTuning);
-    int64_t resultElements =
-        layout.tasks * layout.phases * layout.rows * layout.tileOutputs * plan.outputBlock;
-    plan.streamsResults = problem.resultOrder == MemoryOrder::ChannelsLast &&
-                          resultElements * problem.elementBytes > 2 * cpu.l2Bytes &&
-                          doTransformsWait(cpu.llvmTuning);
     plan.directRows = fitRows(cpu, plan.columns / plan.lanes, maxScatteredRows);
   }
   // Enough multiply-adds between two branches that the loop itself costs nothing.
