@@ -20,15 +20,14 @@ module attributes {cpu.target = "znver4", cpu.method = "winograd"} {
 
 // -----
 
-// Elsewhere the results are fetched after the products, tile by tile.
-// PLAN: kernel.conv {{.*}}streams_results>
+// Not where the filter comes from main memory.
+// PLAN: kernel.conv {{.*}}streams_input
+// PLAN-NOT: looks_ahead
 // CHECK-LABEL: func.func private @conv
-// CHECK-NOT: write locality
-// CHECK: tile.mac
-// CHECK: tile.prefetch %{{.*}} write locality 2 : !tile.tile<1x64xf32>
-module attributes {cpu.target = "x86-64-v4", cpu.method = "winograd"} {
-  func.func @main(%x: tensor<1x20002x64xf32>, %w: tensor<3x64x64xf32>) -> tensor<1x20000x64xf32> {
-    %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x20002x64xf32>, tensor<3x64x64xf32>) -> tensor<1x20000x64xf32>
-    return %y : tensor<1x20000x64xf32>
+// CHECK-NOT: to memref<4xi64>
+module attributes {cpu.target = "znver4", cpu.method = "winograd"} {
+  func.func @main(%x: tensor<1x2002x1024xf32>, %w: tensor<3x1024x1024xf32>) -> tensor<1x2000x1024xf32> {
+    %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x2002x1024xf32>, tensor<3x1024x1024xf32>) -> tensor<1x2000x1024xf32>
+    return %y : tensor<1x2000x1024xf32>
   }
 }

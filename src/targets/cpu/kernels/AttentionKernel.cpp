@@ -143,8 +143,14 @@ private:
       // The last tile moves back to fit, if need be into the block before.
       Index inBlock = kernel.name(kernel.minimum(tile * rows, keysInBlock - rows));
       Index key = kernel.assume(firstKey + inBlock, keys);
-      Value left = kernel.tileAt(op.getKeys(), (kernel.multiply(group, keys) + key) * features,
-                                 rows, 1, features);
+      Index row = kernel.multiply(group, keys) + key;
+      // Values are read down their columns, which the processor does not see coming.
+      kernel.when(kernel.isWithin(panel, 1), [&] {
+        kernel.create<tile::PrefetchOp>(
+            kernel.tileAt(op.getValues(), row * valueFeatures, 1, rows * valueFeatures),
+            /*locality=*/2);
+      });
+      Value left = kernel.tileAt(op.getKeys(), row * features, rows, 1, features);
       Value products = multiply(kernel.zero(VectorType::get({rows, columns}, type)), left, 1,
                                 transposed, panel * features * columns, kernel.constant(features));
       for (int64_t row = 0; row < rows; ++row) {

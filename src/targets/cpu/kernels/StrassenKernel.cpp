@@ -114,6 +114,8 @@ private:
   /// Gives whether the two rows are alike.
   Value fillPlanes(Index pair) {
     std::array positions = {findInputs(pair * 2), findInputs(pair * 2 + 1)};
+    // Each half of a row is too short for the processor to see it coming.
+    std::array upcoming = {findInputs(pair * 2 + 4), findInputs(pair * 2 + 5)};
     Lanes wide = kernel.allLanes(layout.inputWidth);
     auto fill = [&](ArrayRef<Index> vector, ValueRange known) {
       Index channel = vector.front() * wide.count + wide.index;
@@ -123,8 +125,10 @@ private:
       };
       Values peaks(known);
       auto read = [&](InputPlane plane, int64_t row, int64_t half) {
-        Value value = kernel.spread(
-            task.readInput(positions[row], channel + half * plan.inputBlock, wide), wide.count);
+        Index inRow = channel + half * plan.inputBlock;
+        if (plan.streamsInput)
+          task.prefetchInput(upcoming[row], inRow - wide.index, wide.count);
+        Value value = kernel.spread(task.readInput(positions[row], inRow, wide), wide.count);
         Value &peak = peaks[2 * row + half];
         peak = kernel.create<arith::MaxSIOp>(peak, magnitudeBits(kernel, value));
         return keep(plane, value);

@@ -197,19 +197,23 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
     plan.rows = findMostRows(layout, cpu);
     plan.shortRows = std::max<int64_t>(plan.rows - 1, 1);
   }
-  plan.streamsFilter = layout.packedElements * problem.getWeightBytes(plan) > cpu.l2Bytes / 4;
+  int64_t filterBytes = layout.packedElements * problem.getWeightBytes(plan);
+  plan.streamsFilter = filterBytes > cpu.l2Bytes / 4;
   plan.streamsInput =
       problem.inputOrder == MemoryOrder::ChannelsLast && !plan.readsInPlace &&
-      plan.algorithm != Algorithm::Sliding && !layout.isStrassen() &&
+      plan.algorithm != Algorithm::Sliding &&
       productOf(problem.geometry.getInputExtents()) * problem.elementBytes > 2 * cpu.l2Bytes;
+  // A larger filter keeps main memory busy during the products.
   plan.looksAhead =
-      doesLookingAheadPay(cpu.llvmTuning) &&
+      doesLookingAheadPay(cpu.llvmTuning) && filterBytes <= cpu.l3Bytes / 2 &&
       (layout.isWinograd() || (plan.algorithm == Algorithm::Direct && !plan.skipsZeros()));
   int64_t resultElements =
       layout.tasks * layout.phases * layout.rows * layout.tileOutputs * plan.outputBlock;
-  plan.streamsResults = problem.resultOrder == MemoryOrder::ChannelsLast &&
-                        (layout.isWinograd() || (plan.looksAhead && !plan.writesFromRegisters)) &&
-                        resultElements * problem.elementBytes > 2 * cpu.l2Bytes;
+  plan.streamsResults =
+      problem.resultOrder == MemoryOrder::ChannelsLast &&
+      (plan.looksAhead ? !plan.writesFromRegisters
+                       : layout.isWinograd() && doTransformsWait(cpu.llvmTuning)) &&
+      resultElements * problem.elementBytes > 2 * cpu.l2Bytes;
   if (mayWriteUncached(problem, layout, cpu))
     plan.uncachedFrom = std::max(cpu.l3Bytes, leastUncachedBytes);
   if (layout.isWinograd()) {
