@@ -146,9 +146,11 @@ private:
       Index row = kernel.multiply(group, keys) + key;
       // Values are read down their columns, which the processor does not see coming.
       kernel.when(kernel.isWithin(panel, 1), [&] {
-        kernel.create<tile::PrefetchOp>(
-            kernel.tileAt(op.getValues(), row * valueFeatures, 1, rows * valueFeatures),
-            /*locality=*/2);
+        kernel.loop(divideUp(rows * valueFeatures, lineElements), [&](Index line) {
+          kernel.create<tile::PrefetchOp>(
+              kernel.tileAt(op.getValues(), row * valueFeatures + line * lineElements, 1, 1),
+              /*locality=*/2);
+        });
       });
       Value left = kernel.tileAt(op.getKeys(), row * features, rows, 1, features);
       Value products = multiply(kernel.zero(VectorType::get({rows, columns}, type)), left, 1,
