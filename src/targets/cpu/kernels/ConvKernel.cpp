@@ -259,15 +259,27 @@ private:
     emitProducts(task, products);
   }
 
+  /// A core gets more from main memory at several places at once. Each takes a line or more in a
+  /// round of the products, so only a task with very few rows has several.
+  int64_t countStreams(int64_t elements) const {
+    constexpr int64_t mostStreams = 4;
+    int64_t rounds = task.countFewRowTiles() * layout.taps * plan.inputBlock / plan.unroll;
+    return std::clamp<int64_t>(elements / (rounds * lineElements), 1, mostStreams);
+  }
+
   void addProducts(Index block) {
     Index channels = countChannels(block);
     int64_t filterShare = plan.transformsFilterLate
                               ? divideUp(plan.inputBlock * layout.plainRow, layout.points)
                               : layout.panelElements;
-    Index filterStride = kernel.seal(kernel.divide(kernel.constant(filterShare), task.rowTiles));
+    int64_t streams = countStreams(filterShare), perStream = divideUp(filterShare, streams);
+    Index filterStride = kernel.seal(kernel.divide(kernel.constant(perStream), task.rowTiles));
     auto spanPacked = [&](Index offset) {
-      return SmallVector<PrefetchSpan>{
-          {packed, offset, filterStride, divideUp(filterShare, task.countFewRowTiles())}};
+      SmallVector<PrefetchSpan> spans;
+      for (int64_t stream : llvm::seq(streams))
+        spans.push_back({packed, offset + stream * perStream, filterStride,
+                         divideUp(perStream, task.countFewRowTiles())});
+      return spans;
     };
     Index slab = slabOf(block) * layout.slabElements;
     Index panels = countPanels();
