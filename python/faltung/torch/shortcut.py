@@ -42,7 +42,7 @@ class Shortcut:
     results: list[_Result]
     # For each tensor in the structure, its index in `results`.
     result_order: list[int]
-    # Of the pair of the result and the values that are assigned.
+    # Of the result, or of the pair of it and the values that are assigned, if there are any.
     result_structure: Structure
 
     def sources_for(self, call: Call) -> list[Tensor] | None:
@@ -67,8 +67,10 @@ class Shortcut:
             value for value, result in zip(results, self.results, strict=True) if result.has_gradient
         ]:
             bar_gradients(marked, sources)
-        result, assigned = unflatten(self.result_structure, map(results.__getitem__, self.result_order))
-        self.effects.assign(call, assigned)
+        result = unflatten(self.result_structure, map(results.__getitem__, self.result_order))
+        if self.effects.state_places or self.effects.argument_places:
+            result, assigned = result
+            self.effects.assign(call, assigned)
         return result
 
 
@@ -97,8 +99,8 @@ def find_shortcut(
     call, recorder, tape = attempt.call, attempt.recorder, attempt.recorder.tape
     if call.key is None or not recorder.is_repeatable or Settings.now() != call.settings:
         return None
-    returned = Contents()
-    structure = flatten((result, tuple(assignments.values())), returned)
+    returned, assigned = Contents(), tuple(assignments.values())
+    structure = flatten((result, assigned) if assigned else result, returned)
     if not _can_be_rebuilt(attempt, returned) or (effects := assignments.as_effects()) is None:
         return None
     tensors = list({id(tensor): tensor for tensor in returned.tensors}.values())

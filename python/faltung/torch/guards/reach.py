@@ -174,7 +174,7 @@ class Reach:
                 return
             self._pending_shared += owner.__bases__
             # An added entry can hide an inherited one.
-            self.snapshot.keep_probe(owner, vars(owner).__len__)
+            self.snapshot.keep_size(vars(owner), len(vars(owner)))
         namespace = vars(owner)
         self._namespaces.append((owner, namespace))
         self._keep_entries(owner, namespace, namespace.keys() & self._names)

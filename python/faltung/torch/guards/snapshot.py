@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict, deque
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence, Sized
 from itertools import chain
 from operator import attrgetter, is_
 from typing import Any, NamedTuple
@@ -39,6 +39,8 @@ class Snapshot:
         self._entries: list[tuple[Any, Any, Any]] = []
         self._attributes: list[tuple[object, str, Any]] = []
         self._probes: list[tuple[object, _Action, object, _Action | None]] = []
+        self._sized: list[Sized] = []
+        self._sizes: list[int] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         # The tensors' headers, and which of them required gradients, when they last had those types.
@@ -67,6 +69,10 @@ class Snapshot:
         """What `probe` gives is compared by value."""
         self._probes.append((owner, probe, probe(), put_back))
 
+    def keep_size(self, container: Sized, size: int) -> None:
+        self._sized.append(container)
+        self._sizes.append(size)
+
     def keep_tensor(self, tensor: Tensor) -> None:
         """Its type. Its contents are the concern of whatever reads them."""
         self.tensors.append(tensor)
@@ -77,6 +83,7 @@ class Snapshot:
         return (
             self._holds_objects()
             and self._holds_tensors()
+            and self._sizes == [*map(len, self._sized)]
             and all(probe() == value for _, probe, value, _ in self._probes)
         )
 
@@ -138,14 +145,15 @@ class Snapshot:
         opened = {identity for identity, _ in free}
         rest = Snapshot()
         rest.is_incomplete, rest._entries = self.is_incomplete, self._entries.copy()
-        rest._attributes, rest._probes = self._attributes, self._probes.copy()
+        rest._attributes, rest._probes = self._attributes, self._probes
+        rest._sized, rest._sizes = self._sized.copy(), self._sizes.copy()
 
         def keep(containers: list[Any], copies: list[Any], kept: list[Any], kept_copies: list[Any]) -> None:
             for container, copy in zip(containers, copies, strict=True):
                 if id(container) in opened:
                     items = copy.items() if isinstance(copy, dict) else enumerate(copy)
                     rest._entries += [(container, k, x) for k, x in items if (id(container), k) not in free]
-                    rest._probes.append((container, container.__len__, len(copy), None))
+                    rest.keep_size(container, len(copy))
                 elif id(container) not in dropped:
                     kept.append(container)
                     kept_copies.append(copy)
