@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from faltung.torch.guards.headers import Headers
+from faltung.torch.guards.headers import Likeness
 from faltung.torch.guards.snapshot import Snapshot
 from faltung.torch.guards.weights import Watch
 from torch import nn
@@ -57,16 +57,32 @@ def test_a_watch_takes_other_tensors_over_the_same_memory():
     assert Watch(weights).surely_holds([x.detach() for x in weights])
 
 
-def test_reading_leaves_no_doubt():
+def count_questions(tensors):
+    """Gives a function that tells the places of those that a check has to ask PyTorch about."""
+    asked = []
+    likeness = Likeness(lambda x: asked.append(id(x)), len(tensors) * [None])
+
+    def check():
+        asked.clear()
+        assert likeness.holds(tensors)
+        return [place for place, x in enumerate(tensors) if id(x) in asked]
+
+    check()
+    return check
+
+
+def test_reading_raises_no_question_and_a_change_only_once():
     weights = make_weights(4)
-    headers = Headers(weights)
+    check = count_questions(weights)
     uses = [(x[1], x.detach(), x * 2, x.mT) for x in weights]
-    assert uses and headers.find_doubtful(weights) == []
+    assert uses and check() == []
+    CHANGES["memory"](weights[3])
+    assert 3 in check() and check() == []
 
 
-def test_what_a_header_does_not_describe_is_always_doubtful():
+def test_what_a_header_does_not_describe_is_always_asked_about():
     tensors = [torch.ones(2), torch.ones(6 * [1]), torch.ones(2).to_sparse(), Other(torch.ones(2))]
-    assert Headers(tensors).always_doubtful == [1, 2, 3]
+    assert count_questions(tensors)() == [1, 2, 3]
 
 
 @pytest.mark.parametrize("rank", [2, 6])

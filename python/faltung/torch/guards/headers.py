@@ -1,10 +1,12 @@
-"""Tells in one native call which of hundreds of tensors need a closer look.
+"""Spares asking PyTorch about hundreds of tensors in every call.
 
 A tensor's *header* is the bytes of its `TensorImpl` and its `StorageImpl`. They hold its type, device, shape,
 strides and address, and the copy-on-write mark, but neither its values nor `requires_grad`.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -15,14 +17,25 @@ from ... import _runtime
 _MOST_AXES = 5
 
 
-class Headers:
-    """Those of the time when this was made. It holds none of the tensors."""
+class Likeness:
+    """Tells whether tensors fit their descriptions, which must follow from their headers. It holds none."""
 
-    def __init__(self, tensors: list[Tensor]) -> None:
-        copies = _runtime.TensorHeaders(tensors, [*map(_addresses_of, tensors)])
-        self.find_doubtful = copies.find_doubtful
-        # The places of the tensors that their headers do not describe.
-        self.always_doubtful = copies.find_doubtful(tensors)
+    def __init__(self, describe: Callable[[Tensor], object], descriptions: list[object]) -> None:
+        self._describe, self._descriptions = describe, descriptions
+        # The headers when they last did, and the places of the tensors that have none.
+        self._last: tuple[_runtime.TensorHeaders, list[int]] | None = None
+
+    def holds(self, tensors: list[Tensor]) -> bool:
+        if self._last is not None:
+            headers, headless = self._last
+            if headers.find_doubtful(tensors) == headless:
+                return all(self._describe(tensors[i]) == self._descriptions[i] for i in headless)
+        # The headers come first, so that they never vouch for what another thread changes meanwhile.
+        headers = _runtime.TensorHeaders(tensors, [*map(_addresses_of, tensors)])
+        if self._descriptions != [*map(self._describe, tensors)]:
+            return False
+        self._last = headers, headers.find_doubtful(tensors)
+        return True
 
 
 def _addresses_of(x: Tensor) -> tuple[int, int] | None:

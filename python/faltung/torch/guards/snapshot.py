@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .headers import Headers
+from .headers import Likeness
 from .identities import Identities
 
 _Action = Callable[[], object]
 
 _ABSENT = object()
 _EMPTY: dict[Any, Any] = {}
-_type_of = attrgetter("shape", "dtype", "device", "requires_grad")
+_type_of = attrgetter("shape", "dtype", "device")
 _requires_grad = attrgetter("requires_grad")
 
 
@@ -43,8 +43,8 @@ class Snapshot:
         self._sizes: list[int] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
-        # The tensors' headers, and which of them required gradients, when they last had those types.
-        self._last_alike: tuple[Headers, list[bool]] | None = None
+        self._gradients: list[bool] = []
+        self._likeness = Likeness(_type_of, self._types)
         self._last_held: Identities | None = None
         # For each parameter and module: how to read its place, that place's owner and key, and itself.
         self._parts: list[tuple[Callable[[Any, Any], Any], Any, Any, Any]] | None = None
@@ -77,12 +77,14 @@ class Snapshot:
         """Its type. Its contents are the concern of whatever reads them."""
         self.tensors.append(tensor)
         self._types.append(_type_of(tensor))
+        self._gradients.append(tensor.requires_grad)
 
     def holds(self) -> bool:
         """Nothing may be added afterwards."""
         return (
             self._holds_objects()
-            and self._holds_tensors()
+            and self._likeness.holds(self.tensors)
+            and self._gradients == [*map(_requires_grad, self.tensors)]
             and self._sizes == [*map(len, self._sized)]
             and all(probe() == value for _, probe, value, _ in self._probes)
         )
@@ -160,27 +162,15 @@ class Snapshot:
 
         keep(self._dicts, self._dict_copies, rest._dicts, rest._dict_copies)
         keep(self._collections, self._collection_copies, rest._collections, rest._collection_copies)
-        for tensor, kind in zip(self.tensors, self._types, strict=True):
+        for tensor, kind, has_gradient in zip(self.tensors, self._types, self._gradients, strict=True):
             if id(tensor) not in dropped:
                 rest.tensors.append(tensor)
                 rest._types.append(kind)
+                rest._gradients.append(has_gradient)
         return rest
 
     def container_ids(self) -> set[int]:
         return {*map(id, self._dicts), *map(id, self._collections), *(id(x) for x, _, _ in self._entries)}
-
-    def _holds_tensors(self) -> bool:
-        tensors = self.tensors
-        if self._last_alike is not None:
-            headers, gradients = self._last_alike
-            doubtful = headers.find_doubtful(tensors)
-            if doubtful == headers.always_doubtful and gradients == [*map(_requires_grad, tensors)]:
-                return all(_type_of(tensors[i]) == self._types[i] for i in doubtful)
-        now = Headers(tensors), [*map(_requires_grad, tensors)]
-        if self._types != [*map(_type_of, tensors)]:
-            return False
-        self._last_alike = now
-        return True
 
     def _holds_objects(self) -> bool:
         if self._last_held is not None and self._last_held.hold():

@@ -23,7 +23,7 @@ from torch import Tensor, UntypedStorage
 
 from ... import _runtime
 from ...forking import delaying_forks
-from .headers import Headers
+from .headers import Likeness
 
 # Marking has a moment in which taking a pointer would move the data.
 MARKING = threading.RLock()
@@ -65,15 +65,14 @@ def doubt_marks() -> None:
 class Watch:
     """The contents of some weights at one time."""
 
-    def __init__(self, weights: list[Tensor]) -> None:
+    def __init__(self, weights: Sequence[Tensor]) -> None:
         with delaying_forks(), MARKING:
             mappings = _PrivateMappings()
             self._records = [_update_record(weight, mappings) for weight in weights]
             digests = [record.digest for record in self._records]
             self._versions = [record.version for record in self._records]
             self._changes_found = _changes_found
-            # The headers come first, so that a mark that another thread clears is never taken for set.
-            self._headers, self._forms = Headers(weights), [*map(_form_of, weights)]
+            self._likeness = Likeness(_form_of, [*map(_form_of, weights)])
             self._unmarked = [i for i, weight in enumerate(weights) if not _is_marked(weight)]
         self._contents = [
             (digest, *_place_of(weight)) for digest, weight in zip(digests, weights, strict=True)
@@ -93,7 +92,7 @@ class Watch:
     def surely_holds(self, weights: list[Tensor]) -> bool:
         """If not, a new watch tells whether the contents differ."""
         return (
-            all(_form_of(weights[i]) == self._forms[i] for i in self._headers.find_doubtful(weights))
+            self._likeness.holds(weights)
             and self._changes_found == _changes_found
             and self._digests == [_digest(weights[i].untyped_storage()) for i in self._unmarked]
         )
