@@ -40,4 +40,6 @@ class Likeness:
 
 def _addresses_of(x: Tensor) -> tuple[int, int] | None:
     is_plain = type(x) in (Tensor, nn.Parameter) and x.layout is torch.strided and torch._C._has_storage(x)
-    return (x._cdata, torch._C._storage_address(x)) if is_plain and x.dim() <= _MOST_AXES else None
+    if not is_plain or x.dim() > _MOST_AXES:
+        return None
+    return x._cdata, torch._C._storage_address(x)  # type: ignore[attr-defined]
