@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ... import _runtime
+from ..call import are_plain
 
 # The shape of a tensor with more lies outside the header.
 _MOST_AXES = 5
@@ -39,7 +40,6 @@ class Likeness:
 
 
 def _addresses_of(x: Tensor) -> tuple[int, int] | None:
-    is_plain = type(x) in (Tensor, nn.Parameter) and x.layout is torch.strided and torch._C._has_storage(x)
-    if not is_plain or x.dim() > _MOST_AXES:
+    if not are_plain([x]) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES:
         return None
     return x._cdata, torch._C._storage_address(x)  # type: ignore[attr-defined]
