@@ -35,11 +35,17 @@ def has_contents(
 ) -> bool:
     """Whether they still hold the very same objects."""
 
+def list_tensor_fields(address: int, /) -> list[int]:
+    """The words of a `TensorImpl` that its header has."""
+
 class TensorHeaders:
     """Copies of the bytes of PyTorch's C++ objects. It holds none of the tensors."""
 
-    def __init__(self, tensors: list[Any], addresses: list[tuple[int, int] | None], /) -> None:
-        """`addresses` has those of each tensor's `TensorImpl` and `StorageImpl`, or None to make no copy."""
+    def __init__(self, tensors: list[Any], addresses: list[tuple[int, int] | None], field: int, /) -> None:
+        """`addresses` has those of each tensor's `TensorImpl` and `StorageImpl`, or None to make no copy.
+
+        `field` is the number of the word that points to the `AutogradMeta`.
+        """
 
     def find_doubtful(self, tensors: list[Any], /) -> list[int]:
         """The places of the tensors that have other bytes, or no copy."""

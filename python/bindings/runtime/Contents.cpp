@@ -76,6 +76,10 @@ PyObject *findAttribute(PyObject *owner, PyObject *name, nb::object &holder) {
 /// `places` has owners and keys in turn. Where `find` fails, the list itself stands for no value.
 template <typename Find, typename Visit>
 bool visitPlaces(const nb::list &places, const Find &find, const Visit &visit) {
+  // Their owners are out of the caches, and finding a value takes too long to overlap the next
+  // wait.
+  for (size_t i = 0; i < places.size(); i += 2)
+    __builtin_prefetch(itemOf(places, i));
   for (size_t i = 0; i + 1 < places.size(); i += 2) {
     prefetchAfter(places, i);
     nb::object holder;

@@ -23,7 +23,7 @@ struct Words {
 
   void prefetch() const {
     constexpr size_t wordsPerLine = 8;
-    for (size_t word = 0; word < count + wordsPerLine - 1; word += wordsPerLine)
+    for (size_t word = 0; count > 0 && word < count + wordsPerLine - 1; word += wordsPerLine)
       __builtin_prefetch(begin + word);
   }
 };
@@ -31,18 +31,31 @@ struct Words {
 /// Where a Python object has its pointer to the C++ one.
 Words payloadOf(const PyObject *object) { return {reinterpret_cast<const Word *>(object + 1), 2}; }
 
+/// A null address has none.
+Words wordsAt(Word address) {
+  auto *block = reinterpret_cast<Word *>(address); // NOLINT(performance-no-int-to-ptr)
+  return {block, malloc_usable_size(block) / sizeof(Word)};
+}
+
 /// Without the table of virtual functions and the reference counts, which come first.
 Words fieldsAt(Word address) {
   constexpr size_t skipped = 2;
-  auto *block = reinterpret_cast<Word *>(address); // NOLINT(performance-no-int-to-ptr)
-  return {block + skipped, malloc_usable_size(block) / sizeof(Word) - skipped};
+  Words all = wordsAt(address);
+  return {all.begin + skipped, all.count - skipped};
+}
+
+nb::list listFields(Word address) {
+  nb::list fields;
+  Words words = fieldsAt(address);
+  std::for_each(words.begin, words.end(), [&](Word word) { fields.append(word); });
+  return fields;
 }
 
 class TensorHeaders {
 public:
-  TensorHeaders(const nb::list &tensors, const nb::list &addresses) {
+  TensorHeaders(const nb::list &tensors, const nb::list &addresses, size_t autogradField) {
     for (size_t i = 0; i < tensors.size(); ++i)
-      headers.push_back(copy(nb::handle(tensors[i]).ptr(), addresses[i]));
+      headers.push_back(copy(nb::handle(tensors[i]).ptr(), addresses[i], autogradField));
   }
 
   nb::list findDoubtful(const nb::list &tensors) const {
@@ -56,6 +69,7 @@ public:
         __builtin_prefetch(PyList_GET_ITEM(tensors.ptr(), ahead));
         headers[ahead].tensor.prefetch();
         headers[ahead].storage.prefetch();
+        headers[ahead].autograd.prefetch();
       }
       if (!isUnchanged(PyList_GET_ITEM(tensors.ptr(), i), headers[i]))
         places.append(i);
@@ -67,28 +81,29 @@ private:
   struct Header {
     /// Null if there is no copy.
     const PyTypeObject *type = nullptr;
-    Words tensor, storage;
+    Words tensor, storage, autograd;
     size_t firstCopy = 0;
   };
 
-  Header copy(const PyObject *object, nb::handle addresses) {
+  Header copy(const PyObject *object, nb::handle addresses, size_t autogradField) {
     if (addresses.is_none())
       return {};
     auto tensor = nb::cast<Word>(addresses[0]), storage = nb::cast<Word>(addresses[1]);
     if (!payloadOf(object).has(tensor) || !fieldsAt(tensor).has(storage))
       return {};
-    Header header{object->ob_type, fieldsAt(tensor), fieldsAt(storage), copies.size()};
-    for (Words words : {payloadOf(object), header.tensor, header.storage})
+    Header header{object->ob_type, fieldsAt(tensor), fieldsAt(storage), {}, copies.size()};
+    header.autograd = wordsAt(header.tensor.begin[autogradField]);
+    for (Words words : {payloadOf(object), header.tensor, header.storage, header.autograd})
       copies.insert(copies.end(), words.begin, words.end());
     return header;
   }
 
-  /// Each part owns the next, so the next is read only once it is known to be alive.
+  /// A part is read only after its owner, and so once it is known to be alive.
   bool isUnchanged(const PyObject *object, const Header &header) const {
     if (object->ob_type != header.type)
       return false;
     const Word *copy = copies.data() + header.firstCopy;
-    for (Words words : {payloadOf(object), header.tensor, header.storage}) {
+    for (Words words : {payloadOf(object), header.tensor, header.storage, header.autograd}) {
       if (!std::equal(words.begin, words.end(), copy))
         return false;
       copy += words.count;
@@ -103,8 +118,9 @@ private:
 } // namespace
 
 void defineTensorHeaders(nb::module_ &module) {
+  module.def("list_tensor_fields", listFields);
   nb::class_<TensorHeaders>(module, "TensorHeaders")
-      .def(nb::init<const nb::list &, const nb::list &>())
+      .def(nb::init<const nb::list &, const nb::list &, size_t>())
       .def("find_doubtful", &TensorHeaders::findDoubtful);
 }
 

@@ -98,8 +98,26 @@ def test_what_a_header_does_not_describe_is_always_asked_about():
 def test_a_snapshot_minds_types_alone(change, holds, rank):
     snapshot, weights = Snapshot(), make_weights(rank)
     for weight in weights:
-        weight.requires_grad_().requires_grad_(False)  # The first time changes the header.
+        weight.requires_grad_().requires_grad_(False)  # From now on only the AutogradMeta changes.
         snapshot.keep_tensor(weight)
     assert snapshot.holds() and snapshot.holds()
     change(weights[7])
     assert [snapshot.holds(), snapshot.holds()] == [holds, holds]
+
+
+def test_a_snapshot_notices_what_gives_or_takes_gradients():
+    base, leaf = torch.ones(4), torch.ones(4, requires_grad=True)
+    with torch.enable_grad():
+        cases = [
+            (torch.ones(4), torch.Tensor.requires_grad_),
+            (nn.Parameter(torch.ones(4)), lambda x: x.requires_grad_(False)),
+            (leaf * 2, torch.Tensor.detach_),
+            (torch.ones(4).requires_grad_().requires_grad_(False), lambda x: x.add_(leaf)),
+            (base[:2], lambda _: base.requires_grad_()),
+        ]
+        for tensor, change in cases:
+            snapshot, before = Snapshot(), tensor.requires_grad
+            snapshot.keep_tensor(tensor)
+            assert snapshot.holds() and snapshot.holds()
+            change(tensor)
+            assert tensor.requires_grad != before and not snapshot.holds()

@@ -1,17 +1,19 @@
 """Spares asking PyTorch about hundreds of tensors in every call.
 
-A tensor's *header* is the bytes of its `TensorImpl` and its `StorageImpl`. They hold its type, device, shape,
-strides and address, and the copy-on-write mark, but neither its values nor `requires_grad`.
+A tensor's *header* is the bytes of its `TensorImpl`, `StorageImpl` and `AutogradMeta`. They hold its type,
+device, shape, strides, address and `requires_grad`, and the copy-on-write mark, but not its values.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
 
 from ... import _runtime
+from ...errors import UnsupportedError
 from ..call import are_plain
 
 # The shape of a tensor with more lies outside the header.
@@ -32,14 +34,28 @@ class Likeness:
             if headers.find_doubtful(tensors) == headless:
                 return all(self._describe(tensors[i]) == self._descriptions[i] for i in headless)
         # The headers come first, so that they never vouch for what another thread changes meanwhile.
-        headers = _runtime.TensorHeaders(tensors, [*map(_addresses_of, tensors)])
+        headers = _runtime.TensorHeaders(tensors, [*map(_addresses_of, tensors)], _find_autograd_field())
         if self._descriptions != [*map(self._describe, tensors)]:
             return False
         self._last = headers, headers.find_doubtful(tensors)
         return True
 
 
+@cache
+def _find_autograd_field() -> int:
+    """A tensor gets its `AutogradMeta` when it first requires gradients."""
+    with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+        probe = torch.empty(0, dtype=torch.float32, device="cpu")
+        before = _runtime.list_tensor_fields(probe._cdata)
+        after = _runtime.list_tensor_fields(probe.requires_grad_()._cdata)
+    changed = [field for field, word in enumerate(before) if word != after[field]]
+    if [before[field] for field in changed] != [0]:
+        raise UnsupportedError(f"PyTorch {torch.__version__} lays out its tensors in an unknown way")
+    return changed[0]
+
+
 def _addresses_of(x: Tensor) -> tuple[int, int] | None:
-    if not are_plain([x]) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES:
+    # A view requires gradients whenever its base does.
+    if not are_plain([x]) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES or x._is_view():
         return None
     return x._cdata, torch._C._storage_address(x)  # type: ignore[attr-defined]

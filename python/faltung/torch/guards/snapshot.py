@@ -18,8 +18,7 @@ _Action = Callable[[], object]
 
 _ABSENT = object()
 _EMPTY: dict[Any, Any] = {}
-_type_of = attrgetter("shape", "dtype", "device")
-_requires_grad = attrgetter("requires_grad")
+_type_of = attrgetter("shape", "dtype", "device", "requires_grad")
 
 
 class Assignment(NamedTuple):
@@ -43,7 +42,6 @@ class Snapshot:
         self._sizes: list[int] = []
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
-        self._gradients: list[bool] = []
         self._likeness = Likeness(_type_of, self._types)
         self._last_held: Identities | None = None
         # For each parameter and module: how to read its place, that place's owner and key, and itself.
@@ -77,14 +75,12 @@ class Snapshot:
         """Its type. Its contents are the concern of whatever reads them."""
         self.tensors.append(tensor)
         self._types.append(_type_of(tensor))
-        self._gradients.append(tensor.requires_grad)
 
     def holds(self) -> bool:
         """Nothing may be added afterwards."""
         return (
             self._holds_objects()
             and self._likeness.holds(self.tensors)
-            and self._gradients == [*map(_requires_grad, self.tensors)]
             and self._sizes == [*map(len, self._sized)]
             and all(probe() == value for _, probe, value, _ in self._probes)
         )
@@ -162,11 +158,10 @@ class Snapshot:
 
         keep(self._dicts, self._dict_copies, rest._dicts, rest._dict_copies)
         keep(self._collections, self._collection_copies, rest._collections, rest._collection_copies)
-        for tensor, kind, has_gradient in zip(self.tensors, self._types, self._gradients, strict=True):
+        for tensor, kind in zip(self.tensors, self._types, strict=True):
             if id(tensor) not in dropped:
                 rest.tensors.append(tensor)
                 rest._types.append(kind)
-                rest._gradients.append(has_gradient)
         return rest
 
     def container_ids(self) -> set[int]:
