@@ -104,6 +104,27 @@ def test_relu_keeps_nan_and_gives_a_positive_zero(run_module, runnable_cpu):
     assert not np.signbit(y[1:]).any()
 
 
+def test_relu_of_a_sum_is_exact(run_module, runnable_cpu):
+    module = """!t = tensor<512xf32>
+    func.func @main(%a: !t, %b: !t, %c: !t) -> (!t, !t) {
+      %zero = stablehlo.constant dense<0.0> : !t
+      %two = stablehlo.add %a, %b : !t
+      %three = stablehlo.add %two, %c : !t
+      %product = stablehlo.multiply %a, %b : !t
+      %fused = stablehlo.add %product, %c : !t
+      %0 = stablehlo.maximum %three, %zero : !t
+      %1 = stablehlo.maximum %fused, %zero : !t
+      return %0, %1 : !t, !t
+    }"""
+    values = np.array([np.nan, -0.0, 0.0, -1e-45, 1e-45, -np.inf, -2, 2], np.float32)
+    a, b, c = (grid.ravel() for grid in np.meshgrid(values, values, values))
+    with np.errstate(all="ignore"):
+        sums = a + b + c, a * b + c
+    for got, total in zip(run_module(module, [a, b, c], "--cpu", runnable_cpu), sums, strict=True):
+        np.testing.assert_array_equal(got, np.maximum(total, 0))
+        assert not np.signbit(got[got == 0]).any()
+
+
 @pytest.mark.parametrize("columns", [9, 17, 33])
 def test_a_narrowed_lane_leaves_its_neighbours_alone(run_module, runnable_cpu, columns):
     """Each row ends in a vector with one lane in use, and the next row may be written already."""

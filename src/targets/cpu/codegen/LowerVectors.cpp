@@ -36,14 +36,36 @@ LogicalResult lowerMask(vector::CreateMaskOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// A ReLU in two instructions. On x86 the general maximum takes three, for NaN and the sign of
-/// zero.
+/// The first of a row of additions whose values go nowhere else. A fused one is left out, since its
+/// product may underflow to -0.
+arith::AddFOp findFirstAddition(Value sum) {
+  arith::AddFOp first;
+  for (auto add = sum.getDefiningOp<arith::AddFOp>();
+       add && add->hasOneUse() && add.getFastmath() == arith::FastMathFlags::none;
+       add = add.getLhs().getDefiningOp<arith::AddFOp>())
+    first = add;
+  return first;
+}
+
+/// On x86 the general maximum takes three instructions, for NaN and the sign of zero. A ReLU needs
+/// two, or one if its operand is never -0. A sum is not unless all its terms are, so adding +0 to
+/// the first will do, and that is mostly a bias which many vectors share.
 LogicalResult lowerRelu(arith::MaximumFOp op, PatternRewriter &rewriter) {
-  if (!isa<VectorType>(op.getType()) || !matchPattern(op.getRhs(), m_PosZeroFloat()))
+  Value value = op.getLhs(), zero = op.getRhs();
+  if (!isa<VectorType>(op.getType()) || !matchPattern(zero, m_PosZeroFloat()))
     return failure();
-  Value isKept = arith::CmpFOp::create(rewriter, op.getLoc(), arith::CmpFPredicate::UGT,
-                                       op.getLhs(), op.getRhs());
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isKept, op.getLhs(), op.getRhs());
+  arith::AddFOp add = findFirstAddition(value);
+  Value test = arith::CmpFOp::create(rewriter, op.getLoc(),
+                                     add ? arith::CmpFPredicate::OLT : arith::CmpFPredicate::UGT,
+                                     value, zero);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, test, add ? zero : value, add ? value : zero);
+  if (add) {
+    rewriter.setInsertionPoint(add);
+    Value term = arith::AddFOp::create(
+        rewriter, add.getLoc(), add.getRhs(),
+        arith::ConstantOp::create(rewriter, add.getLoc(), rewriter.getZeroAttr(add.getType())));
+    rewriter.modifyOpInPlace(add, [&] { add.getRhsMutable().assign(term); });
+  }
   return success();
 }
 
