@@ -58,6 +58,17 @@ TEST(PackArena, CopesWithThousandsOfBuffersAtOnce) {
   EXPECT_LE(layout.bytes, findPeak(buffers) * 5 / 4);
 }
 
+TEST(PackArena, GivesBuffersThatTakeTurnsOneMiddle) {
+  ArenaLayout layout = packArena({{4096, 0, 1}, {2048, 1, 2}, {1024, 2, 3}, {512, 3, 4}});
+  EXPECT_EQ(layout.offsets, (std::vector<int64_t>{0, 4096, 1536, 4864}));
+}
+
+TEST(PackArena, SpendsLittleMemoryOnThat) {
+  constexpr int64_t unit = 2 << 20;
+  ArenaLayout layout = packArena({{8 * unit, 0, 0}, {unit, 1, 1}, {unit, 1, 1}});
+  EXPECT_EQ(layout.bytes, 8 * unit);
+}
+
 TEST(PackArena, ReachesBeyondFourGigabytes) {
   constexpr int64_t size = int64_t{5} << 30;
   ArenaLayout layout = packArena({{size, 0, 1}, {size, 1, 2}, {size, 2, 3}});

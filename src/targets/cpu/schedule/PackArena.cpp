@@ -2,6 +2,7 @@
 
 #include "runtime/Abi.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
@@ -12,6 +13,9 @@
 
 namespace faltung::cpu {
 namespace {
+
+/// What a concentric layout may take beyond the tightest: a share of that, up to a limit.
+constexpr int64_t slackDivisor = 4, mostSlackBytes = 1 << 20;
 
 /// Pairs of a buffer's last time and its index.
 using LiveSet = std::set<std::pair<int64_t, size_t>>;
@@ -26,6 +30,7 @@ std::vector<size_t> sortBy(llvm::ArrayRef<Lifetime> buffers, int64_t (*key)(cons
 }
 
 int64_t getFirst(const Lifetime &buffer) { return buffer.first; }
+int64_t rankBySize(const Lifetime &buffer) { return -buffer.bytes; }
 
 /// Hands out the smallest gap that fits, and grows only if there is none.
 class FreeList {
@@ -115,7 +120,7 @@ ArenaLayout packLargestFirst(llvm::ArrayRef<Lifetime> buffers,
                              llvm::ArrayRef<std::vector<size_t>> conflicts) {
   constexpr int64_t unplaced = -1;
   ArenaLayout layout{std::vector<int64_t>(buffers.size(), unplaced)};
-  for (size_t index : sortBy(buffers, [](const Lifetime &buffer) { return -buffer.bytes; })) {
+  for (size_t index : sortBy(buffers, rankBySize)) {
     std::vector<std::pair<int64_t, int64_t>> taken;
     for (size_t other : conflicts[index])
       if (layout.offsets[other] != unplaced)
@@ -131,6 +136,33 @@ ArenaLayout packLargestFirst(llvm::ArrayRef<Lifetime> buffers,
   return layout;
 }
 
+/// Buffers that share memory share their middle. The first half of the threads writes the first
+/// half of each, and so never has to take its lines from the others, which is slow between two
+/// dies.
+ArenaLayout packConcentric(llvm::ArrayRef<Lifetime> buffers,
+                           llvm::ArrayRef<std::vector<size_t>> conflicts) {
+  ArenaLayout layout{std::vector<int64_t>(buffers.size())};
+  std::vector<int64_t> middles;
+  std::vector<std::optional<size_t>> slots(buffers.size());
+  for (size_t index : sortBy(buffers, rankBySize)) {
+    llvm::SmallDenseSet<size_t> taken;
+    for (size_t other : conflicts[index])
+      if (std::optional<size_t> slot = slots[other])
+        taken.insert(*slot);
+    size_t slot = 0;
+    while (taken.contains(slot))
+      ++slot;
+    int64_t half = llvm::alignDown(buffers[index].bytes / 2, FALTUNG_BLOCK_ALIGNMENT);
+    if (slot == middles.size()) {
+      middles.push_back(layout.bytes + half);
+      layout.bytes += buffers[index].bytes;
+    }
+    slots[index] = slot;
+    layout.offsets[index] = middles[slot] - half;
+  }
+  return layout;
+}
+
 } // namespace
 
 ArenaLayout packArena(llvm::ArrayRef<Lifetime> buffers) {
@@ -139,10 +171,14 @@ ArenaLayout packArena(llvm::ArrayRef<Lifetime> buffers) {
     buffer.bytes = llvm::alignTo(buffer.bytes, FALTUNG_BLOCK_ALIGNMENT);
 
   ArenaLayout best = packInTimeOrder(aligned);
-  if (auto conflicts = findConflicts(aligned))
-    if (ArenaLayout layout = packLargestFirst(aligned, *conflicts); layout.bytes <= best.bytes)
-      best = std::move(layout);
-  return best;
+  auto conflicts = findConflicts(aligned);
+  if (!conflicts)
+    return best;
+  if (ArenaLayout layout = packLargestFirst(aligned, *conflicts); layout.bytes <= best.bytes)
+    best = std::move(layout);
+  ArenaLayout concentric = packConcentric(aligned, *conflicts);
+  int64_t slack = std::min(best.bytes / slackDivisor, mostSlackBytes);
+  return concentric.bytes <= best.bytes + slack ? concentric : best;
 }
 
 } // namespace faltung::cpu
