@@ -3,8 +3,9 @@
 // CHECK-LABEL: @large
 // CHECK-COUNT-2: kernel.pack_filter
 // CHECK: %[[RESULT:.*]] = cpu.chain in {{[0-9]+}} tasks
-// CHECK-NEXT: %[[MIDDLE:.*]] = kernel.conv
+// CHECK-NEXT: %[[MIDDLE:.*]] = kernel.conv {{.*}}owns_results
 // CHECK: %[[LAST:.*]] = kernel.conv
+// CHECK-NOT: owns_results
 // CHECK: tensor.extract %[[MIDDLE]]
 // CHECK: kernel.yield %[[LAST]]
 // CHECK: return %[[RESULT]]

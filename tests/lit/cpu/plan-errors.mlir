@@ -159,6 +159,33 @@
 
 // -----
 
+// expected-error @+1 {{cannot follow its plan: looks_ahead is for winograd, and for direct without sparse_columns}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, sparse_columns = 8, sparse_depth = 8, looks_ahead>} -> tensor<192xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: finishes_rows needs writes_from_registers, without pairs_channels and streams_filter}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, finishes_rows>} -> tensor<192xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
+// expected-error @+1 {{cannot follow its plan: owns_results is for writes_from_registers and the sliding algorithm}}
+%packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<direct, tile = [1], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, owns_results>} -> tensor<192xf32> {
+^bb0(%k: index, %g: index, %i: index, %o: index):
+  %v = arith.constant 1.0 : f32
+  kernel.yield %v : f32
+}
+
+// -----
+
 // expected-error @+1 {{cannot follow its plan: reads_in_place, planar_patch and writes_from_registers are for direct}}
 %packed = kernel.pack_filter #kernel.geometry<[<input = 6, output = 4, window = 3>], groups = 1, inputChannels = 8, outputChannels = 8> {plan = #cpu.plan<winograd, tile = [2], block = [2], input_block = 8, output_block = 8, columns = 8, lanes = 4, writes_from_registers>} -> tensor<192xf32> {
 ^bb0(%k: index, %g: index, %i: index, %o: index):

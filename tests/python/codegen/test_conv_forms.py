@@ -98,38 +98,47 @@ def test_slices_and_totals(build_folder, tmp_path, runner, assert_close, method,
             assert_close(got, want)
 
 
+@pytest.fixture
+def check_with_flags(build_folder, tmp_path, runner, assert_close):
+    """Runs a case under its plan with these flags and none of its own that are about caches."""
+
+    def check(case, method, flags):
+        layer, opt = layers_of(case)[0], build_folder / "bin" / "faltung-opt"
+        planned = call(tmp_path, opt, *PASSES, input=module_of([layer], target=CPU, method=method))
+        plain = re.sub(r", (streams_\w+|looks_ahead|finishes_rows)", "", planned)
+        forced, count = re.subn(r"(kernel\.conv .*#cpu\.plan<\w+)", rf"\1, {flags}", plain)
+        assert count == 1
+        image, sizes = compile_kernel_ir(opt, tmp_path, forced, [])
+
+        x, w, d, _ = arguments = layer.draw_arguments(np.random.default_rng(0))
+        y, *_ = run_image(runner, image, sizes, arguments, [d, *layer.totals_of(d[layer.slice])])
+        assert_close(y[layer.slice], case.reference(x, w))
+        y[layer.slice] = d[layer.slice]
+        np.testing.assert_array_equal(y, d)
+
+    return check
+
+
 @pytest.mark.skipif(CPU == "aarch64", reason="only x86 writes past the caches")
 @pytest.mark.parametrize("method", ["winograd", "direct", "direct, writes from registers"])
-def test_results_that_go_past_the_caches(build_folder, tmp_path, runner, assert_close, method):
+def test_results_that_go_past_the_caches(check_with_flags, tmp_path, method):
     """Rows of 37 channels start at every alignment, and such a store faults at most of them."""
-    case, opt = Convolution([padded(18), padded(21)], 2, 16, 32), build_folder / "bin" / "faltung-opt"
-    layer = layers_of(case)[0]
-    planned = call(tmp_path, opt, *PASSES, input=module_of([layer], target=CPU, method=method))
-    forced = re.sub(r"(kernel\.conv .*#cpu\.plan<\w+)", r"\1, uncached_from = 2", planned)
-    image, sizes = compile_kernel_ir(opt, tmp_path, forced, [])
+    check_with_flags(Convolution([padded(18), padded(21)], 2, 16, 32), method, "uncached_from = 2")
     assert {"movntps", "sfence"} <= set((tmp_path / "image.s").read_text().split())
-
-    x, w, d, _ = arguments = layer.draw_arguments(np.random.default_rng(0))
-    y, *_ = run_image(runner, image, sizes, arguments, [d, *layer.totals_of(d[layer.slice])])
-    assert_close(y[layer.slice], case.reference(x, w))
-    y[layer.slice] = d[layer.slice]
-    np.testing.assert_array_equal(y, d)
 
 
 @pytest.mark.parametrize("method", ["winograd", "direct"])
-def test_looking_ahead_changes_no_result(build_folder, tmp_path, runner, assert_close, method):
+def test_looking_ahead_changes_no_result(check_with_flags, method):
     """Its cursors lie in the scratch memory, and the last task looks past the input."""
-    case, opt = Convolution([padded(38), padded(41)], 2, 40, 48), build_folder / "bin" / "faltung-opt"
-    layer = layers_of(case)[0]
-    planned = call(tmp_path, opt, *PASSES, input=module_of([layer], target=CPU, method=method))
-    flags = ", streams_input, streams_results, looks_ahead"
-    plain = re.sub(", (streams_input|streams_results|looks_ahead)", "", planned)
-    forced = re.sub(r"(kernel\.conv .*#cpu\.plan<\w+)", rf"\1{flags}", plain)
-    image, sizes = compile_kernel_ir(opt, tmp_path, forced, [])
+    case = Convolution([padded(38), padded(41)], 2, 40, 48)
+    check_with_flags(case, method, "streams_input, streams_results, looks_ahead")
 
-    x, w, d, _ = arguments = layer.draw_arguments(np.random.default_rng(0))
-    y, *_ = run_image(runner, image, sizes, arguments, [d, *layer.totals_of(d[layer.slice])])
-    assert_close(y[layer.slice], case.reference(x, w))
+
+@pytest.mark.parametrize("dilation", [1, 2])
+def test_rows_that_meet_all_panels_in_turn(check_with_flags, dilation):
+    case = Convolution([padded(18), padded(21, 4, input_dilation=dilation)], 2, 16, 62)
+    flags = "finishes_rows, owns_results, streams_input, looks_ahead"
+    check_with_flags(case, "direct, writes from registers", flags)
 
 
 def test_a_loop_writes_each_slab_where_it_belongs(command, assert_close):

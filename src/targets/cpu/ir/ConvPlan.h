@@ -84,6 +84,9 @@ struct ConvPlan {
   /// Whether the output region is applied to the registers. There is then one block of input
   /// channels.
   bool writesFromRegisters = false;
+  /// Whether a tile's rows then meet all panels before the next rows do, and so are written in
+  /// order.
+  bool finishesRows = false;
   /// Whether each product takes two neighbouring input channels of bf16. The patch then stays bf16,
   /// and the filter has a pair in each column.
   bool pairsChannels = false;
@@ -98,12 +101,18 @@ struct ConvPlan {
   bool streamsResults = false;
   /// Whether those two are fetched during the products: the next task's input, and these results.
   bool looksAhead = false;
+  /// Whether results that come from registers go to the thread's own buffer, as within a chain.
+  /// Otherwise their lines are prefetched.
+  bool ownsResults = false;
   /// Results of this many bytes or more, in all, are written past the caches. 1 for none.
   int64_t uncachedFrom = 1;
 
   bool operator==(const ConvPlan &) const = default;
 
   bool skipsZeros() const { return sparseColumns > 1; }
+  bool hasResultsInRegisters() const {
+    return writesFromRegisters || algorithm == Algorithm::Sliding;
+  }
   int64_t countChannelsPerProduct() const { return pairsChannels ? 2 : 1; }
   /// Whether the packed filter ends with a number for each panel. See `emitPanelSummary`.
   bool summarizesPanels() const { return skipsZeros() || pairsChannels; }

@@ -36,6 +36,7 @@ constexpr Field<bool> flags[] = {
     {"planar_patch", &ConvPlan::hasPlanarPatch},
     {"reads_in_place", &ConvPlan::readsInPlace},
     {"writes_from_registers", &ConvPlan::writesFromRegisters},
+    {"finishes_rows", &ConvPlan::finishesRows},
     {"pairs_channels", &ConvPlan::pairsChannels},
     {"transforms_filter_late", &ConvPlan::transformsFilterLate},
     {"reads_filter_in_place", &ConvPlan::readsFilterInPlace},
@@ -45,6 +46,7 @@ constexpr Field<bool> flags[] = {
     {"streams_input", &ConvPlan::streamsInput},
     {"streams_results", &ConvPlan::streamsResults},
     {"looks_ahead", &ConvPlan::looksAhead},
+    {"owns_results", &ConvPlan::ownsResults},
 };
 
 template <typename T, size_t count>

@@ -141,6 +141,14 @@ private:
             "unroll is for direct, winograd and strassen");
     require(plan.shortRows == 1 || (plan.shortRows < plan.rows && !is(Algorithm::Sliding)),
             "short_rows must be below rows, and is not for the sliding algorithm");
+    require(!plan.looksAhead || is(Algorithm::Winograd) ||
+                (is(Algorithm::Direct) && !plan.skipsZeros()),
+            "looks_ahead is for winograd, and for direct without sparse_columns");
+    require(!plan.finishesRows ||
+                (plan.writesFromRegisters && !plan.pairsChannels && !plan.streamsFilter),
+            "finishes_rows needs writes_from_registers, without pairs_channels and streams_filter");
+    require(!plan.ownsResults || plan.hasResultsInRegisters(),
+            "owns_results is for writes_from_registers and the sliding algorithm");
     require(!plan.readsInPlace || !plan.hasPlanarPatch, "reads_in_place leaves no planar_patch");
     if (plan.hasPlanarPatch)
       for (AxisAttr axis : geometry.getAxes())

@@ -80,12 +80,19 @@ private:
       lookaheads.push_back(Lookahead::ofResults(task, turns));
   }
 
+  void lookAhead() const {
+    for (const Lookahead &lookahead : lookaheads)
+      lookahead.takeTurn();
+  }
+
   void generateDirect() {
     kernel.loop(layout.inputBlocks, [&](Index block) {
       Index number = kernel.space.linearize(phase.numbers, layout.collect(&AxisLayout::phases));
       kernel.when(isZero(number, arith::CmpIPredicate::eq), [&] { fillPatch(block); });
       if (plan.skipsZeros())
         addSparseProducts(block);
+      else if (plan.finishesRows)
+        addProductsByRows(block);
       else if (plan.pairsChannels)
         addPairedProducts(block);
       else
@@ -93,6 +100,22 @@ private:
     });
     if (!plan.writesFromRegisters)
       writeBlock();
+  }
+
+  void addProductsByRows(Index block) {
+    Products products = describeProducts(block);
+    products.terms = kernel.constant(1);
+    task.forEachRowTile([&](const RowTile &tile) {
+      kernel.keepLoopsRolled([&] {
+        kernel.loop(countPanels(), [&](Index panel) {
+          Index filter = slabOf(block) * layout.slabElements + panel * layout.panelElements;
+          products.panel = panel;
+          products.termAt = [&](Index) { return Term{kernel.constant(0), filter, {}}; };
+          lookAhead();
+          emitProducts(task, products, tile);
+        });
+      });
+    });
   }
 
   void addSparseProducts(Index block) {
@@ -250,12 +273,11 @@ private:
             {sums, products.sumsOffset + room.sumPlane, kernel.constant(tileSums), tileSums});
       return term;
     };
-    auto lookAhead = [&](const RowTile &) {
-      for (const Lookahead &lookahead : lookaheads)
-        lookahead.takeTurn();
+    auto beginTile = [&](const RowTile &) {
+      lookAhead();
       return Value();
     };
-    products.beginTile = lookAhead;
+    products.beginTile = beginTile;
     emitProducts(task, products);
   }
 

@@ -12,12 +12,8 @@ constexpr int64_t prefetchedElements = 1024;
 /// Where the patch starts in the input, along each axis.
 SmallVector<Index> findStarts(const ConvTask &task, const Phase &phase) {
   SmallVector<Index> starts;
-  for (auto [along, axis, number] : llvm::zip_equal(task.layout.axes, task.axes, phase.numbers)) {
-    Index first = along.isTransformed()
-                      ? task.kernel.name((number - along.axis.getPadding()).ceilDiv(along.filters))
-                      : task.kernel.constant(along.firstInput);
-    starts.push_back(axis.firstStep * along.inputPerStep + first);
-  }
+  for (auto [along, axis, number] : llvm::zip_equal(task.layout.axes, task.axes, phase.numbers))
+    starts.push_back(task.findPatchStart(along, axis.firstStep, number));
   return starts;
 }
 
@@ -79,9 +75,12 @@ public:
   }
 
   /// Vectors hold positions along the last axis, as in the patch. A store can run into the next
-  /// row, which is written after it.
+  /// row, which is written after it. The rows are too short for the processor to see them coming,
+  /// so each fetches what the next task will need of it.
   void copyPlanes() {
     int64_t lanes = layout.plan.lanes;
+    Index nextStart =
+        starts.back() + task.axes.back().steps * layout.axes.back().inputPerStep + lanes;
     forEachPlace(extents.size() - 1, [&](const Place &place) {
       kernel.loop(channels, [&](Index channel) {
         auto store = [&](Value value, Index at, const Lanes &all) {
@@ -90,7 +89,12 @@ public:
         };
         kernel.loopOverLanes(extents.back().ceilDiv(lanes) * lanes, lanes,
                              [&](Index at, const Lanes &all) { store(zero, at, all); });
-        readRow(place, channel, store);
+        readRow(place, channel, [&](Value value, Index at, const Lanes &all) {
+          store(value, at, all);
+          SmallVector<Index> positions = place.positions;
+          positions.push_back(nextStart + at - all.index);
+          task.prefetchInput(positions, firstChannel + channel, 1);
+        });
       });
     });
   }

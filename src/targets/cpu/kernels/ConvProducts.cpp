@@ -19,12 +19,10 @@ public:
         products(products), type(task.conv.getSumType()), grid(products.grid),
         taps(task, products.phases) {}
 
-  void emit() {
-    task.forEachRowTile([&](const RowTile &tile) {
-      std::tie(rowTile, firstRow, height) = std::tie(tile.number, tile.firstRow, tile.height);
-      kernel.when(products.beginTile ? products.beginTile(tile) : nullptr, [&] {
-        plan.algorithm == Algorithm::InnerProduct ? emitInnerProducts() : emitOuterProducts();
-      });
+  void emit(const RowTile &tile) {
+    std::tie(rowTile, firstRow, height) = std::tie(tile.number, tile.firstRow, tile.height);
+    kernel.when(products.beginTile ? products.beginTile(tile) : nullptr, [&] {
+      plan.algorithm == Algorithm::InnerProduct ? emitInnerProducts() : emitOuterProducts();
     });
   }
 
@@ -135,7 +133,7 @@ private:
       }
       return {sum};
     };
-    if (plan.writesFromRegisters)
+    if (plan.writesFromRegisters && !plan.ownsResults)
       prefetchRegisterResults(task, products, firstRow, height);
     Value sums = sumOverTaps(plan.unroll, start, step).front();
     if (addsLast) {
@@ -207,7 +205,12 @@ Value multiplyAdd(KernelBuilder &kernel, Value a, Value b, Value sum) {
 }
 
 void emitProducts(const ConvTask &task, const Products &products) {
-  ProductEmitter(task, products).emit();
+  ProductEmitter emitter(task, products);
+  task.forEachRowTile([&](const RowTile &tile) { emitter.emit(tile); });
+}
+
+void emitProducts(const ConvTask &task, const Products &products, const RowTile &tile) {
+  ProductEmitter(task, products).emit(tile);
 }
 
 } // namespace faltung::cpu

@@ -119,6 +119,19 @@ int64_t ConvTask::chooseLanes(Region &region, Index channels, int64_t least) con
   return least;
 }
 
+Index ConvTask::findPatchStart(const AxisLayout &along, Index step, Index phase) const {
+  Index first = along.isTransformed()
+                    ? kernel.name((phase - along.axis.getPadding()).ceilDiv(along.filters))
+                    : kernel.constant(along.firstInput);
+  return step * along.inputPerStep + first;
+}
+
+std::pair<Index, Index> ConvTask::findOutputs(size_t axis) const {
+  int64_t perStep = layout.axes[axis].tile * layout.axes[axis].phases;
+  Index first = axes[axis].firstStep * perStep;
+  return {first, kernel.minimum(axes[axis].output - first, axes[axis].steps * perStep)};
+}
+
 SmallVector<Index> ConvTask::findFirstResults(const Phase &phase, ArrayRef<Index> place) const {
   SmallVector<Index> first;
   for (auto [along, axis, step, number] : llvm::zip(layout.axes, axes, place, phase.numbers))

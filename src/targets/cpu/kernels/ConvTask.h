@@ -56,6 +56,10 @@ struct ConvTask {
   Index rowOf(llvm::ArrayRef<Index> place) const {
     return kernel.linearize(place, collect(&TaskAxis::steps));
   }
+  /// Where the patch of the block that begins at `step` starts in the input, in a phase.
+  Index findPatchStart(const AxisLayout &along, Index step, Index phase) const;
+  /// The first of the task's outputs along an axis, and how many it has.
+  std::pair<Index, Index> findOutputs(size_t axis) const;
   /// The position of the first result of the Winograd tile at `place` in the block.
   llvm::SmallVector<Index> findFirstResults(const Phase &phase, llvm::ArrayRef<Index> place) const;
   /// The position of the result at `point` in a box of one phase's results that starts at `first`.
@@ -175,6 +179,8 @@ struct Products {
 };
 
 void emitProducts(const ConvTask &task, const Products &products);
+/// Those of one register tile.
+void emitProducts(const ConvTask &task, const Products &products, const RowTile &tile);
 
 /// Sums of windows that lie anywhere in the patch of a Winograd plan.
 struct ScatteredSums {

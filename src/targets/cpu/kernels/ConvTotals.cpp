@@ -61,12 +61,10 @@ void clearTotals(const ConvTask &task) {
   KernelBuilder &kernel = task.kernel;
   SmallVector<Index> first;
   SmallVector<Index> counts;
-  for (auto [number, along, axis] : llvm::enumerate(task.layout.axes, task.axes)) {
-    int64_t perStep = along.tile * along.phases;
-    first.push_back(axis.firstStep * perStep);
-    counts.push_back(task.sumsAlong(number)
-                         ? kernel.constant(1)
-                         : kernel.minimum(axis.output - first.back(), axis.steps * perStep));
+  for (size_t axis : llvm::seq(task.axes.size())) {
+    auto [start, count] = task.findOutputs(axis);
+    first.push_back(start);
+    counts.push_back(task.sumsAlong(axis) ? kernel.constant(1) : count);
   }
   kernel.nest(counts, [&](ArrayRef<Index> point) {
     SmallVector<Index> positions;

@@ -18,10 +18,7 @@ Lookahead Lookahead::ofNextInput(const ConvTask &task, Index turns) {
     Index step = axis.firstStep + kernel.multiply(carry, axis.steps);
     carry = kernel.multiply(carry, -kernel.minimum(axis.blocks - axis.block - 2, 0));
     step = step - kernel.multiply(carry, step);
-    Index start =
-        step * along.inputPerStep +
-        (along.isTransformed() ? llvm::divideCeilSigned(-along.axis.getPadding(), along.filters)
-                               : along.firstInput);
+    Index start = task.findPatchStart(along, step, kernel.constant(0));
     positions.insert(positions.begin(),
                      {-kernel.minimum(-start, 0),
                       kernel.minimum(start + axis.patch * along.spacing, axis.input)});
@@ -32,12 +29,11 @@ Lookahead Lookahead::ofNextInput(const ConvTask &task, Index turns) {
 
 Lookahead Lookahead::ofResults(const ConvTask &task, Index turns) {
   SmallVector<Range> positions;
-  for (auto [along, axis] : llvm::zip_equal(task.layout.axes, task.axes)) {
-    int64_t perStep = along.tile * along.phases;
-    positions.push_back(
-        {axis.firstStep * perStep,
-         task.kernel.minimum((axis.firstStep + axis.steps) * perStep, axis.output)});
+  for (size_t axis : llvm::seq(task.axes.size())) {
+    auto [first, count] = task.findOutputs(axis);
+    positions.push_back({first, first + count});
   }
+  // Such results are not fetched, so the walk would be in vain.
   Value isWanted;
   if (task.isUncached)
     isWanted = task.kernel.create<arith::XOrIOp>(task.isUncached,

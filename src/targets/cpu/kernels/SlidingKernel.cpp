@@ -33,7 +33,8 @@ public:
       auto emitRun = [&](bool whole) {
         isWhole = whole;
         kernel.loopOverLanes(task.outputs, plan.columns, [&](Index inBlock, const Lanes &used) {
-          prefetchRun(first, inBlock - used.index);
+          if (!plan.ownsResults)
+            prefetchRun(first, inBlock - used.index);
           write(first, inBlock, sumRun(first, inBlock, used), used);
         });
       };

@@ -196,7 +196,9 @@ void createChain(ArrayRef<Member> members, const Chain &chain) {
   Block *body = builder.createBlock(&op.getBody());
   for (auto [member, stage] : llvm::zip_equal(members, chain.stages)) {
     ConvOp conv = member.conv;
-    conv.setPlanAttr(cast<PlanAttrInterface>(PlanAttr::get(op.getContext(), stage.plan)));
+    ConvPlan plan = stage.plan;
+    plan.ownsResults = conv != last && plan.hasResultsInRegisters();
+    conv.setPlanAttr(cast<PlanAttrInterface>(PlanAttr::get(op.getContext(), plan)));
     conv->moveBefore(body, body->end());
   }
   YieldOp::create(builder, last.getLoc(), last.getResult());

@@ -198,7 +198,10 @@ ConvPlan addDetails(const ConvProblem &problem, const CpuDescription &cpu,
     plan.shortRows = std::max<int64_t>(plan.rows - 1, 1);
   }
   int64_t filterBytes = layout.packedElements * problem.getWeightBytes(plan);
-  plan.streamsFilter = filterBytes > cpu.l2Bytes / 4;
+  // In a network even a small filter has left the caches since the last call.
+  plan.streamsFilter = filterBytes > cpu.l2Bytes / 16;
+  plan.finishesRows = plan.writesFromRegisters && !plan.pairsChannels && !plan.streamsFilter &&
+                      layout.panels > 1 && filterBytes <= cpu.l1Bytes;
   plan.streamsInput =
       problem.inputOrder == MemoryOrder::ChannelsLast && !plan.readsInPlace &&
       plan.algorithm != Algorithm::Sliding &&
