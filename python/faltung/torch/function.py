@@ -101,5 +101,8 @@ def _asks_for_gradient(x: torch.Tensor) -> bool:
 
 def _is_traced_by_pytorch() -> bool:
     """A tracer has to see the model's operators, or it would take their results for constants."""
-    makes_graph = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
+    makes_graph = (
+        torch._C._len_torch_dispatch_stack() > 0  # Far quicker than what follows.
+        and torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
+    )
     return makes_graph or torch.compiler.is_exporting() or torch._C._is_tracing()

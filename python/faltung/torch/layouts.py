@@ -85,7 +85,8 @@ def plain_in(order: Order, tensor: Tensor) -> Tensor:
         tensor = tensor.permute(order)
     if tensor.requires_grad:
         tensor = tensor.detach()
-    return tensor.resolve_conj().resolve_neg()
+    # Asking is quicker than two operators that would do nothing.
+    return tensor.resolve_conj().resolve_neg() if tensor.is_conj() or tensor.is_neg() else tensor
 
 
 def _dense_in(order: Order, tensor: Tensor) -> Tensor:

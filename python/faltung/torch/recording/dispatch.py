@@ -61,8 +61,8 @@ def record(recorder: Recorder, function: Callable[..., Any], args: Sequence[Any]
 
 
 def is_recording() -> bool:
-    modes = map(torch._C._get_dispatch_stack_at, range(torch._C._len_torch_dispatch_stack()))
-    return any(isinstance(mode, _Dispatch) for mode in modes)
+    depth, mode_at = torch._C._len_torch_dispatch_stack(), torch._C._get_dispatch_stack_at
+    return depth > 0 and any(isinstance(mode_at(level), _Dispatch) for level in range(depth))
 
 
 class _ObstacleError(Exception):
