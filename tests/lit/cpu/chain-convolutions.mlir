@@ -44,3 +44,17 @@ func.func @read_in_another_order(%x: tensor<100000x16xf32>, %up: tensor<16x96xf3
   return %y : tensor<100000x16xf32>
 }
 }
+
+// -----
+
+// Blocks of three rows would give one core 30 of the 56, and the other 26.
+// CHECK-LABEL: @even_shares
+// CHECK: cpu.chain in 2 tasks
+// CHECK: #cpu.plan<sliding, {{.*}} block = [1, {{1|2|4|7}}, 56]
+module attributes {cpu.target = "x86-64-v3", cpu.cores = 2} {
+func.func @even_shares(%x: tensor<1x112x112x16xf32>, %up: tensor<1x1x16x96xf32>, %w: tensor<3x3x1x96xf32>) -> tensor<1x56x56x96xf32> {
+  %a = stablehlo.convolution(%x, %up) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x112x112x16xf32>, tensor<1x1x16x96xf32>) -> tensor<1x112x112x96xf32>
+  %y = stablehlo.convolution(%a, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [2, 2], pad = [[1, 1], [1, 1]]} {batch_group_count = 1 : i64, feature_group_count = 96 : i64} : (tensor<1x112x112x96xf32>, tensor<3x3x1x96xf32>) -> tensor<1x56x56x96xf32>
+  return %y : tensor<1x56x56x96xf32>
+}
+}

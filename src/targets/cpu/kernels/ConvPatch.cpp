@@ -76,11 +76,12 @@ public:
 
   /// Vectors hold positions along the last axis, as in the patch. A store can run into the next
   /// row, which is written after it. The rows are too short for the processor to see them coming,
-  /// so each fetches what the next task will need of it.
+  /// so each fetches its like in the next task's patch.
   void copyPlanes() {
     int64_t lanes = layout.plan.lanes;
-    Index nextStart =
-        starts.back() + task.axes.back().steps * layout.axes.back().inputPerStep + lanes;
+    SmallVector<Index> ahead;
+    for (auto [along, axis, step] : llvm::zip(layout.axes, task.axes, task.findNextSteps()))
+      ahead.push_back(kernel.seal((step - axis.firstStep) * along.inputPerStep));
     forEachPlace(extents.size() - 1, [&](const Place &place) {
       kernel.loop(channels, [&](Index channel) {
         auto store = [&](Value value, Index at, const Lanes &all) {
@@ -92,7 +93,9 @@ public:
         readRow(place, channel, [&](Value value, Index at, const Lanes &all) {
           store(value, at, all);
           SmallVector<Index> positions = place.positions;
-          positions.push_back(nextStart + at - all.index);
+          positions.push_back(starts.back() + at - all.index + lanes);
+          for (auto [position, distance] : llvm::zip_equal(positions, ahead))
+            position = position + distance;
           task.prefetchInput(positions, firstChannel + channel, 1);
         });
       });

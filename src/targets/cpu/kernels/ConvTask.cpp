@@ -119,6 +119,18 @@ int64_t ConvTask::chooseLanes(Region &region, Index channels, int64_t least) con
   return least;
 }
 
+SmallVector<Index> ConvTask::findNextSteps() const {
+  SmallVector<Index> steps;
+  // Blocks are counted like digits, and `carry` is 1 for those that change.
+  Index carry = kernel.constant(1);
+  for (const TaskAxis &axis : llvm::reverse(axes)) {
+    Index step = axis.firstStep + kernel.multiply(carry, axis.steps);
+    carry = kernel.multiply(carry, -kernel.minimum(axis.blocks - axis.block - 2, 0));
+    steps.insert(steps.begin(), step - kernel.multiply(carry, step));
+  }
+  return steps;
+}
+
 Index ConvTask::findPatchStart(const AxisLayout &along, Index step, Index phase) const {
   Index first = along.isTransformed()
                     ? kernel.name((phase - along.axis.getPadding()).ceilDiv(along.filters))

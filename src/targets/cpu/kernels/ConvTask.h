@@ -56,6 +56,8 @@ struct ConvTask {
   Index rowOf(llvm::ArrayRef<Index> place) const {
     return kernel.linearize(place, collect(&TaskAxis::steps));
   }
+  /// The first steps of the next block of positions, which the thread will probably take.
+  llvm::SmallVector<Index> findNextSteps() const;
   /// Where the patch of the block that begins at `step` starts in the input, in a phase.
   Index findPatchStart(const AxisLayout &along, Index step, Index phase) const;
   /// The first of the task's outputs along an axis, and how many it has.

@@ -12,16 +12,10 @@ constexpr int64_t pieceChannels = 2 * lineElements;
 Lookahead Lookahead::ofNextInput(const ConvTask &task, Index turns) {
   KernelBuilder &kernel = task.kernel;
   SmallVector<Range> positions;
-  // Blocks are counted like digits, and `carry` is 1 for those that the next task changes.
-  Index carry = kernel.constant(1);
-  for (auto [along, axis] : llvm::zip(llvm::reverse(task.layout.axes), llvm::reverse(task.axes))) {
-    Index step = axis.firstStep + kernel.multiply(carry, axis.steps);
-    carry = kernel.multiply(carry, -kernel.minimum(axis.blocks - axis.block - 2, 0));
-    step = step - kernel.multiply(carry, step);
+  for (auto [along, axis, step] : llvm::zip(task.layout.axes, task.axes, task.findNextSteps())) {
     Index start = task.findPatchStart(along, step, kernel.constant(0));
-    positions.insert(positions.begin(),
-                     {-kernel.minimum(-start, 0),
-                      kernel.minimum(start + axis.patch * along.spacing, axis.input)});
+    positions.push_back({-kernel.minimum(-start, 0),
+                         kernel.minimum(start + axis.patch * along.spacing, axis.input)});
   }
   return {task,  &ConvTask::prefetchInput, positions, kernel.constant(task.layout.inputChannels),
           turns, task.isLastAtItsPositions};

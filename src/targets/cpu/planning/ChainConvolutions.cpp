@@ -132,6 +132,7 @@ private:
   /// Such a block takes one step along the outer axes, and all of the inner ones.
   Blocked chooseBlock(const Member &member, int64_t mostPositions) const {
     Blocked best{member.stage};
+    double least = INFINITY;
     ConvPlan usual = member.stage.plan.forUsualBlock(), plan = usual;
     ConvLayout usualLayout(member.stage.geometry, usual);
     ScratchRoom room(usualLayout);
@@ -148,11 +149,14 @@ private:
         ConvLayout layout(member.stage.geometry, plan);
         if (layout.rows > mostPositions)
           return best;
-        if (double cycles = estimateCycles(member.problem, layout, oneCore);
-            cycles < best.cycles && room.holds(layout) &&
-            layout.tasks <= mostBlocks * layout.outputBlocks) {
+        // Any stage may be the last, whose blocks the cores divide among them.
+        int64_t blocks = layout.tasks / layout.outputBlocks;
+        double cycles = estimateCycles(member.problem, layout, oneCore);
+        double withIdleCores = cycles * roundUp(blocks, cpu.cores) / blocks;
+        if (withIdleCores < least && room.holds(layout) && blocks <= mostBlocks) {
           best.stage.plan = plan;
           best.cycles = cycles;
+          least = withIdleCores;
         }
         if (plan.algorithm != Algorithm::Sliding && layout.rows > room.rows)
           return best;

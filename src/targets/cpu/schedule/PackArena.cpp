@@ -15,7 +15,7 @@ namespace faltung::cpu {
 namespace {
 
 /// What a concentric layout may take beyond the tightest: a share of that, up to a limit.
-constexpr int64_t slackDivisor = 4, mostSlackBytes = 1 << 20;
+constexpr int64_t slackDivisor = 2, mostSlackBytes = 1 << 20;
 
 /// Pairs of a buffer's last time and its index.
 using LiveSet = std::set<std::pair<int64_t, size_t>>;
