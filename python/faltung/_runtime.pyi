@@ -41,10 +41,11 @@ def list_tensor_fields(address: int, /) -> list[int]:
 class TensorHeaders:
     """Copies of the bytes of PyTorch's C++ objects. It holds none of the tensors."""
 
-    def __init__(self, tensors: list[Any], addresses: list[tuple[int, int] | None], field: int, /) -> None:
-        """`addresses` has those of each tensor's `TensorImpl` and `StorageImpl`, or None to make no copy.
+    def __init__(self, tensors: list[Any], parts: list[tuple[int, int, int] | None], /) -> None:
+        """`parts` has None for a tensor to make no copy.
 
-        `field` is the number of the word that points to the `AutogradMeta`.
+        Otherwise it has the addresses of the `TensorImpl` and the `StorageImpl`, and the number of the word
+        that points to the `AutogradMeta`.
         """
 
     def find_doubtful(self, tensors: list[Any], /) -> list[int]:

@@ -53,9 +53,9 @@ nb::list listFields(Word address) {
 
 class TensorHeaders {
 public:
-  TensorHeaders(const nb::list &tensors, const nb::list &addresses, size_t autogradField) {
+  TensorHeaders(const nb::list &tensors, const nb::list &parts) {
     for (size_t i = 0; i < tensors.size(); ++i)
-      headers.push_back(copy(nb::handle(tensors[i]).ptr(), addresses[i], autogradField));
+      headers.push_back(copy(nb::handle(tensors[i]).ptr(), parts[i]));
   }
 
   nb::list findDoubtful(const nb::list &tensors) const {
@@ -85,14 +85,15 @@ private:
     size_t firstCopy = 0;
   };
 
-  Header copy(const PyObject *object, nb::handle addresses, size_t autogradField) {
-    if (addresses.is_none())
+  Header copy(const PyObject *object, nb::handle parts) {
+    if (parts.is_none())
       return {};
-    auto tensor = nb::cast<Word>(addresses[0]), storage = nb::cast<Word>(addresses[1]);
+    auto tensor = nb::cast<Word>(parts[0]), storage = nb::cast<Word>(parts[1]);
     if (!payloadOf(object).has(tensor) || !fieldsAt(tensor).has(storage))
       return {};
-    Header header{object->ob_type, fieldsAt(tensor), fieldsAt(storage), {}, copies.size()};
-    header.autograd = wordsAt(header.tensor.begin[autogradField]);
+    Word autograd = fieldsAt(tensor).begin[nb::cast<size_t>(parts[2])];
+    Header header{object->ob_type, fieldsAt(tensor), fieldsAt(storage), wordsAt(autograd),
+                  copies.size()};
     for (Words words : {payloadOf(object), header.tensor, header.storage, header.autograd})
       copies.insert(copies.end(), words.begin, words.end());
     return header;
@@ -120,7 +121,7 @@ private:
 void defineTensorHeaders(nb::module_ &module) {
   module.def("list_tensor_fields", listFields);
   nb::class_<TensorHeaders>(module, "TensorHeaders")
-      .def(nb::init<const nb::list &, const nb::list &, size_t>())
+      .def(nb::init<const nb::list &, const nb::list &>())
       .def("find_doubtful", &TensorHeaders::findDoubtful);
 }
 

@@ -13,7 +13,6 @@ import torch
 from torch import Tensor
 
 from ... import _runtime
-from ...errors import UnsupportedError
 from ..call import are_plain
 
 # The shape of a tensor with more lies outside the header.
@@ -34,7 +33,7 @@ class Likeness:
             if headers.find_doubtful(tensors) == headless:
                 return all(self._describe(tensors[i]) == self._descriptions[i] for i in headless)
         # The headers come first, so that they never vouch for what another thread changes meanwhile.
-        headers = _runtime.TensorHeaders(tensors, [*map(_addresses_of, tensors)], _find_autograd_field())
+        headers = _runtime.TensorHeaders(tensors, [*map(_locate_parts, tensors)])
         if self._descriptions != [*map(self._describe, tensors)]:
             return False
         self._last = headers, headers.find_doubtful(tensors)
@@ -42,20 +41,20 @@ class Likeness:
 
 
 @cache
-def _find_autograd_field() -> int:
-    """A tensor gets its `AutogradMeta` when it first requires gradients."""
+def _find_autograd_field() -> int | None:
+    """The word that is set when a tensor first requires gradients. Without one, no tensor has a header."""
     with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
         probe = torch.empty(0, dtype=torch.float32, device="cpu")
         before = _runtime.list_tensor_fields(probe._cdata)
         after = _runtime.list_tensor_fields(probe.requires_grad_()._cdata)
     changed = [field for field, word in enumerate(before) if word != after[field]]
-    if [before[field] for field in changed] != [0]:
-        raise UnsupportedError(f"PyTorch {torch.__version__} lays out its tensors in an unknown way")
-    return changed[0]
+    return changed[0] if [before[field] for field in changed] == [0] else None
 
 
-def _addresses_of(x: Tensor) -> tuple[int, int] | None:
-    # A view requires gradients whenever its base does.
-    if not are_plain([x]) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES or x._is_view():
+def _locate_parts(x: Tensor) -> tuple[int, int, int] | None:
+    if not are_plain([x]) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES:
         return None
-    return x._cdata, torch._C._storage_address(x)  # type: ignore[attr-defined]
+    # A view requires gradients whenever its base does.
+    if x._is_view() or (field := _find_autograd_field()) is None:
+        return None
+    return x._cdata, torch._C._storage_address(x), field  # type: ignore[attr-defined]
