@@ -76,8 +76,7 @@ PyObject *findAttribute(PyObject *owner, PyObject *name, nb::object &holder) {
 /// `places` has owners and keys in turn. Where `find` fails, the list itself stands for no value.
 template <typename Find, typename Visit>
 bool visitPlaces(const nb::list &places, const Find &find, const Visit &visit) {
-  // Their owners are out of the caches, and finding a value takes too long to overlap the next
-  // wait.
+  // All at once, since finding a value takes too long for the waits to overlap.
   for (size_t i = 0; i < places.size(); i += 2)
     __builtin_prefetch(itemOf(places, i));
   for (size_t i = 0; i + 1 < places.size(); i += 2) {

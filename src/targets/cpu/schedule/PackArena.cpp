@@ -136,9 +136,8 @@ ArenaLayout packLargestFirst(llvm::ArrayRef<Lifetime> buffers,
   return layout;
 }
 
-/// Buffers that share memory share their middle. The first half of the threads writes the first
-/// half of each, and so never has to take its lines from the others, which is slow between two
-/// dies.
+/// Buffers that share memory share their middle. Each of two cores then writes the same half in
+/// every layer, and need not take its lines from the other, which is slow between dies.
 ArenaLayout packConcentric(llvm::ArrayRef<Lifetime> buffers,
                            llvm::ArrayRef<std::vector<size_t>> conflicts) {
   ArenaLayout layout{std::vector<int64_t>(buffers.size())};

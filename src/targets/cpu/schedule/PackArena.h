@@ -20,8 +20,8 @@ struct ArenaLayout {
 };
 
 /// Gives each buffer an offset, a multiple of FALTUNG_BLOCK_ALIGNMENT, so that buffers that are
-/// needed at one time are apart. Where it costs little memory, those that take
-/// turns have the same middle. Takes O(n log n) time.
+/// needed at one time are apart. Where it costs little memory, those that take turns have
+/// the same middle. Takes O(n log n) time.
 ArenaLayout packArena(llvm::ArrayRef<Lifetime> buffers);
 
 } // namespace faltung::cpu
