@@ -45,10 +45,6 @@ void expectSound(const std::vector<Lifetime> &buffers, const ArenaLayout &layout
 TEST(PackArena, KeepsLiveBuffersApartAndWastesLittle) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     std::vector<Lifetime> buffers = drawBuffers(seed, 200, 12);
-    expectSound(buffers, packArena(buffers));
-    // Now the mebibyte that a concentric layout may add hardly counts.
-    for (Lifetime &buffer : buffers)
-      buffer.bytes *= 101;
     ArenaLayout layout = packArena(buffers);
     expectSound(buffers, layout);
     EXPECT_LE(layout.bytes, findPeak(buffers) * 5 / 4) << "seed " << seed;

@@ -14,8 +14,9 @@
 namespace faltung::cpu {
 namespace {
 
-/// What a concentric layout may take beyond the tightest: a share of that, up to a limit.
-constexpr int64_t slackDivisor = 2, mostSlackBytes = 1 << 20;
+/// What a concentric layout may take beyond the most that is needed at one time: a share of that,
+/// up to a limit.
+constexpr int64_t slackDivisor = 4, mostSlackBytes = 1 << 20;
 
 /// Pairs of a buffer's last time and its index.
 using LiveSet = std::set<std::pair<int64_t, size_t>>;
@@ -94,6 +95,18 @@ ArenaLayout packInTimeOrder(llvm::ArrayRef<Lifetime> buffers) {
     live.emplace(buffer.last, index);
   }
   return layout;
+}
+
+int64_t findMostLiveBytes(llvm::ArrayRef<Lifetime> buffers) {
+  int64_t bytes = 0, most = 0;
+  LiveSet live;
+  for (size_t index : sortBy(buffers, getFirst)) {
+    for (; !live.empty() && live.begin()->first < buffers[index].first; live.erase(live.begin()))
+      bytes -= buffers[live.begin()->second].bytes;
+    live.emplace(buffers[index].last, index);
+    most = std::max(most, bytes += buffers[index].bytes);
+  }
+  return most;
 }
 
 /// For each buffer, those that are needed beside it; nothing if there are too many such pairs.
@@ -176,8 +189,9 @@ ArenaLayout packArena(llvm::ArrayRef<Lifetime> buffers) {
   if (ArenaLayout layout = packLargestFirst(aligned, *conflicts); layout.bytes <= best.bytes)
     best = std::move(layout);
   ArenaLayout concentric = packConcentric(aligned, *conflicts);
-  int64_t slack = std::min(best.bytes / slackDivisor, mostSlackBytes);
-  return concentric.bytes <= best.bytes + slack ? concentric : best;
+  int64_t needed = findMostLiveBytes(buffers);
+  int64_t allowed = needed + std::min(needed / slackDivisor, mostSlackBytes);
+  return concentric.bytes <= std::max(allowed, best.bytes) ? concentric : best;
 }
 
 } // namespace faltung::cpu
