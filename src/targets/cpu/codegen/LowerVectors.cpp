@@ -54,18 +54,20 @@ LogicalResult lowerRelu(arith::MaximumFOp op, PatternRewriter &rewriter) {
   Value value = op.getLhs(), zero = op.getRhs();
   if (!isa<VectorType>(op.getType()) || !matchPattern(zero, m_PosZeroFloat()))
     return failure();
+  Location loc = op.getLoc();
   arith::AddFOp add = findFirstAddition(value);
-  Value test = arith::CmpFOp::create(rewriter, op.getLoc(),
-                                     add ? arith::CmpFPredicate::OLT : arith::CmpFPredicate::UGT,
-                                     value, zero);
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, test, add ? zero : value, add ? value : zero);
-  if (add) {
-    rewriter.setInsertionPoint(add);
-    Value term = arith::AddFOp::create(
-        rewriter, add.getLoc(), add.getRhs(),
-        arith::ConstantOp::create(rewriter, add.getLoc(), rewriter.getZeroAttr(add.getType())));
-    rewriter.modifyOpInPlace(add, [&] { add.getRhsMutable().assign(term); });
+  if (!add) {
+    Value isKept = arith::CmpFOp::create(rewriter, loc, arith::CmpFPredicate::UGT, value, zero);
+    rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isKept, value, zero);
+    return success();
   }
+  Value isNegative = arith::CmpFOp::create(rewriter, loc, arith::CmpFPredicate::OLT, value, zero);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isNegative, zero, value);
+  rewriter.setInsertionPoint(add);
+  Value term = arith::AddFOp::create(
+      rewriter, add.getLoc(), add.getRhs(),
+      arith::ConstantOp::create(rewriter, add.getLoc(), rewriter.getZeroAttr(add.getType())));
+  rewriter.modifyOpInPlace(add, [&] { add.getRhsMutable().assign(term); });
   return success();
 }
 
