@@ -100,12 +100,12 @@ def test_slices_and_totals(build_folder, tmp_path, runner, assert_close, method,
 
 @pytest.fixture
 def check_with_flags(build_folder, tmp_path, runner, assert_close):
-    """Runs a case under its plan with these flags and none of its own that are about caches."""
+    """Runs a case under its plan with these flags added, and those that match `dropped` taken out."""
 
-    def check(case, method, flags):
+    def check(case, method, flags, dropped=None):
         layer, opt = layers_of(case)[0], build_folder / "bin" / "faltung-opt"
         planned = call(tmp_path, opt, *PASSES, input=module_of([layer], target=CPU, method=method))
-        plain = re.sub(r", (streams_\w+|looks_ahead|finishes_rows)", "", planned)
+        plain = re.sub(f", ({dropped})", "", planned) if dropped else planned
         forced, count = re.subn(r"(kernel\.conv .*#cpu\.plan<\w+)", rf"\1, {flags}", plain)
         assert count == 1
         image, sizes = compile_kernel_ir(opt, tmp_path, forced, [])
@@ -131,14 +131,15 @@ def test_results_that_go_past_the_caches(check_with_flags, tmp_path, method):
 def test_looking_ahead_changes_no_result(check_with_flags, method):
     """Its cursors lie in the scratch memory, and the last task looks past the input."""
     case = Convolution([padded(38), padded(41)], 2, 40, 48)
-    check_with_flags(case, method, "streams_input, streams_results, looks_ahead")
+    flags = "streams_input, streams_results, looks_ahead"
+    check_with_flags(case, method, flags, dropped=flags.replace(", ", "|"))
 
 
 @pytest.mark.parametrize("dilation", [1, 2])
 def test_rows_that_meet_all_panels_in_turn(check_with_flags, dilation):
     case = Convolution([padded(18), padded(21, 4, input_dilation=dilation)], 2, 16, 62)
     flags = "finishes_rows, owns_results, streams_input, looks_ahead"
-    check_with_flags(case, "direct, writes from registers", flags)
+    check_with_flags(case, "direct, writes from registers", flags, dropped=r"streams_\w+|finishes_rows")
 
 
 def test_a_loop_writes_each_slab_where_it_belongs(command, assert_close):
