@@ -35,6 +35,10 @@ def has_contents(
 ) -> bool:
     """Whether they still hold the very same objects."""
 
+class ChangeGate:
+    def passes(self, dicts: list[Any], check: Callable[[], bool], /) -> bool:
+        """Skips `check` if none of `dicts` has changed since it passed. Both must always be the same."""
+
 def list_tensor_fields(address: int, /) -> list[int]:
     """The words of a `TensorImpl` that its header has."""
 
@@ -51,8 +55,8 @@ class TensorHeaders:
     def find_doubtful(self, tensors: list[Any], /) -> list[int]:
         """The places of the tensors that have other bytes, or no copy."""
 
-def find_last_change(dicts: list[dict[Any, Any]], /) -> int:
-    """A number that grows when any of them changes, or 0 if this Python does not tell."""
+    def hold_for(self, tensors: list[Any], /) -> bool:
+        """Whether none is doubtful."""
 
 class Model:
     """One size or more. The code of each is loaded when it is first needed."""

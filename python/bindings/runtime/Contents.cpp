@@ -62,13 +62,16 @@ PyObject *findEntry(PyObject *owner, PyObject *key, nb::object &holder) {
 }
 
 PyObject *findAttribute(PyObject *owner, PyObject *name, nb::object &holder) {
-  // Nearly all are one of these two, which are many times quicker to read than to look up.
+  // Nearly all are one of these, which are many times quicker to read than to look up.
   static PyObject *const className = PyUnicode_InternFromString("__class__");
   static PyObject *const codeName = PyUnicode_InternFromString("__code__");
+  static PyObject *const cellName = PyUnicode_InternFromString("cell_contents");
   if (name == className)
     return reinterpret_cast<PyObject *>(Py_TYPE(owner));
   if (name == codeName && PyFunction_Check(owner))
     return PyFunction_GET_CODE(owner);
+  if (name == cellName && PyCell_Check(owner))
+    return PyCell_GET(owner);
   holder = nb::steal(PyObject_GenericGetAttr(owner, name));
   return holder.ptr();
 }
@@ -80,7 +83,6 @@ bool visitPlaces(const nb::list &places, const Find &find, const Visit &visit) {
   for (size_t i = 0; i < places.size(); i += 2)
     __builtin_prefetch(itemOf(places, i));
   for (size_t i = 0; i + 1 < places.size(); i += 2) {
-    prefetchAfter(places, i);
     nb::object holder;
     PyObject *value = find(itemOf(places, i), itemOf(places, i + 1), holder);
     if (!value)
@@ -126,6 +128,7 @@ bool hasContents(const nb::list &containers, const nb::list &entries, const nb::
   return visitContents(containers, entries, attributes, isNext) && next == count;
 }
 
+/// A number that grows when any of them changes, or 0 if this Python does not tell.
 uint64_t findLastChange([[maybe_unused]] const nb::list &dicts) {
   uint64_t last = 0;
   // Each change gives a dict the next number of one counter. Later versions have deprecated that.
@@ -141,12 +144,29 @@ uint64_t findLastChange([[maybe_unused]] const nb::list &dicts) {
   return last;
 }
 
+/// It is given the objects each time, since the collector would not see references from here.
+class ChangeGate {
+public:
+  bool passes(const nb::list &dicts, nb::handle check) {
+    uint64_t change = findLastChange(dicts);
+    if (change != 0 && change == changeWhenPassed)
+      return true;
+    if (!nb::cast<bool>(check()))
+      return false;
+    changeWhenPassed = change;
+    return true;
+  }
+
+private:
+  uint64_t changeWhenPassed = 0;
+};
+
 } // namespace
 
 void defineContents(nb::module_ &module) {
   module.def("list_contents", listContents);
   module.def("has_contents", hasContents);
-  module.def("find_last_change", findLastChange);
+  nb::class_<ChangeGate>(module, "ChangeGate").def(nb::init()).def("passes", &ChangeGate::passes);
 }
 
 } // namespace faltung::python

@@ -4,7 +4,7 @@
 
 namespace faltung::python {
 
-/// Adds `list_contents`, `has_contents` and `find_last_change`, which _runtime.pyi documents.
+/// Adds `list_contents`, `has_contents` and `ChangeGate`, which _runtime.pyi documents.
 void defineContents(nanobind::module_ &module);
 
 } // namespace faltung::python

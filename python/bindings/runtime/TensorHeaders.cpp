@@ -77,6 +77,8 @@ public:
     return places;
   }
 
+  bool holdFor(const nb::list &tensors) const { return findDoubtful(tensors).size() == 0; }
+
 private:
   struct Header {
     /// Null if there is no copy.
@@ -122,7 +124,8 @@ void defineTensorHeaders(nb::module_ &module) {
   module.def("list_tensor_fields", listFields);
   nb::class_<TensorHeaders>(module, "TensorHeaders")
       .def(nb::init<const nb::list &, const nb::list &>())
-      .def("find_doubtful", &TensorHeaders::findDoubtful);
+      .def("find_doubtful", &TensorHeaders::findDoubtful)
+      .def("hold_for", &TensorHeaders::holdFor);
 }
 
 } // namespace faltung::python

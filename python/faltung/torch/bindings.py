@@ -28,7 +28,7 @@ _Instance = TypeVar("_Instance")
 
 
 @dataclass(eq=False)
-class _Binding(Generic[_Instance]):
+class Binding(Generic[_Instance]):
     # None once any step has found one of its weights changed.
     instance: _Instance | None
     watch: Watch
@@ -39,7 +39,7 @@ class _Binding(Generic[_Instance]):
 
 
 # Guarded by MARKING.
-_all_bindings: weakref.WeakSet[_Binding[Any]] = weakref.WeakSet()
+_all_bindings: weakref.WeakSet[Binding[Any]] = weakref.WeakSet()
 
 
 class Bindings(ABC, Generic[_Instance]):
@@ -50,7 +50,7 @@ class Bindings(ABC, Generic[_Instance]):
         self._slots, self._orders = [slot for slot, _ in weights], [order for _, order in weights]
         self._parameter_slots = [slot for slot in self._slots if slot in parameters]
         # By the identities of the parameters, since one graph of `torch.compile` serves every instance.
-        self._by_owners: dict[tuple[int, ...], _Binding[_Instance]] = {}
+        self._by_owners: dict[tuple[int, ...], Binding[_Instance]] = {}
         # Weights that changed for two calls in a row while no parameter did. They are really state.
         self.unsteady_slots: set[int] = set()
 
@@ -60,10 +60,16 @@ class Bindings(ABC, Generic[_Instance]):
     def forget_weights(self) -> None:
         self._by_owners.clear()
 
+    def weights_among(self, slots: Sequence[Any]) -> list[Any]:
+        return list(map(slots.__getitem__, self._slots))
+
+    def binding_for(self, slots: Sequence[Any]) -> Binding[_Instance] | None:
+        """The last one that was made. Its weights may have changed since."""
+        return self._by_owners.get(self._owners_among(slots))
+
     def instance_for(self, slots: Sequence[Any]) -> _Instance:
         """Prepares the weights, unless that has been done since they last changed."""
-        weights = list(map(slots.__getitem__, self._slots))
-        owners = tuple(map(id, map(slots.__getitem__, self._parameter_slots)))
+        weights, owners = self.weights_among(slots), self._owners_among(slots)
         old = self._by_owners.get(owners)
         instance = old.instance if old is not None else None
         if old is not None and instance is not None and old.watch.surely_holds(weights):
@@ -85,7 +91,7 @@ class Bindings(ABC, Generic[_Instance]):
                 old.instance = None
             _let_go_of_others(watch, [old.watch.holders[place] for place in places] if old else [])
             instance = make()
-        binding = self._by_owners[owners] = _Binding(instance, watch, self._anchor(slots, owners), changed)
+        binding = self._by_owners[owners] = Binding(instance, watch, self._anchor(slots, owners), changed)
         with delaying_forks(), MARKING:
             _all_bindings.add(binding)
         return instance
@@ -93,6 +99,9 @@ class Bindings(ABC, Generic[_Instance]):
     @abstractmethod
     def _reserve(self, slots: Sequence[Any], watch: Watch) -> Callable[[], _Instance]:
         """Holds on to what older instances have that is still good. The result makes the instance."""
+
+    def _owners_among(self, slots: Sequence[Any]) -> tuple[int, ...]:
+        return tuple(map(id, map(slots.__getitem__, self._parameter_slots)))
 
     def _anchor(self, slots: Sequence[Tensor], owners: tuple[int, ...]) -> list[Any]:
         reference = weakref.ref(self)
@@ -122,7 +131,7 @@ class BoundExecutable(Bindings[_runtime.Instance]):
         }
 
     def _reserve(self, slots: Sequence[Any], watch: Watch) -> Callable[[], _runtime.Instance]:
-        weights = [slots[slot] for slot in self._slots]
+        weights = self.weights_among(slots)
         names = [b""] * self._first_position + watch.names(weights, self._orders)
         pieces = self.executable.find_pieces(names, lendable=self._list_lendable(weights))
         return lambda: self.executable.bind(self.export_weights(slots, pieces.needed_weights), pieces)

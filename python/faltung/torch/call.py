@@ -4,16 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
+from operator import call
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, nn, strided
 
 from .structure import Contents, Structure, flatten
 
 # The type for each kind of device on which it is enabled.
 Autocast = tuple[tuple[str, torch.dtype], ...]
+
+# Each call asks these, and looking them up in `torch` would take longer than that.
+_READERS: tuple[Callable[[], Any], ...] = (
+    torch.is_grad_enabled,
+    torch.is_inference_mode_enabled,
+    torch._C._is_any_autocast_enabled,
+    torch.get_default_dtype,
+    torch.cuda.is_initialized,
+    torch._C._len_torch_function_stack,
+    torch._C._are_functorch_transforms_active,
+    partial(getattr, torch.autograd.forward_ad, "_current_level"),
+)
+_PLAIN_TYPES = Tensor, nn.Parameter
 
 
 class Settings(NamedTuple):
@@ -31,15 +45,12 @@ class Settings(NamedTuple):
 
     @classmethod
     def now(cls) -> Settings:
-        return cls(
-            torch.is_grad_enabled(),
-            torch.is_inference_mode_enabled(),
-            _find_autocast() if torch._C._is_any_autocast_enabled() else (),
-            torch.get_default_dtype(),
-            torch.cuda.current_device() if torch.cuda.is_initialized() else 0,
-            torch._C._len_torch_function_stack(),
-            torch._C._are_functorch_transforms_active() or torch.autograd.forward_ad._current_level >= 0,
+        has_gradients, is_inference, has_autocast, dtype, has_gpu, modes, is_mapped, level = map(
+            call, _READERS
         )
+        autocast = _find_autocast() if has_autocast else ()
+        gpu = torch.cuda.current_device() if has_gpu else 0
+        return cls(has_gradients, is_inference, autocast, dtype, gpu, modes, is_mapped or level >= 0)
 
 
 def _find_autocast() -> Autocast:
@@ -73,14 +84,13 @@ class Call(NamedTuple):
     def of(cls, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
         contents, settings = Contents(), Settings.now()
         # Making and comparing a pytree would take a tenth of a small layer's time.
-        is_flat = not kwargs and all(isinstance(x, Tensor) for x in args)
-        if is_flat:
+        described = None if kwargs else describe_tensors(args)
+        if is_flat := described is not None:
             structure, contents.tensors = _structure_of_tensors(len(args)), list(args)
         else:
             structure = flatten((tuple(args), dict(kwargs)), contents)
-        key = None
-        if not contents.unknown and are_plain(contents.tensors):
-            key = function, is_flat or structure, settings, describe_tensors(contents.tensors)
+            described = None if contents.unknown else describe_tensors(contents.tensors)
+        key = None if described is None else (function, is_flat or structure, settings, described)
         return cls(function, args, kwargs, structure, contents, settings, key)
 
 
@@ -89,17 +99,21 @@ def _structure_of_tensors(count: int) -> Structure:
     return Structure(flatten((count * (None,), {}), Contents()).spec, count * (None,))
 
 
-def are_plain(tensors: Sequence[Tensor]) -> bool:
+def is_plain(x: Any) -> bool:
     """A subclass carries state of its own from operands to results."""
-    return all(
-        type(x) in (Tensor, nn.Parameter) and x.layout is torch.strided and not x.is_nested for x in tensors
-    )
+    return type(x) in _PLAIN_TYPES and x.layout is strided and not x.is_nested
 
 
-def describe_tensors(tensors: Sequence[Tensor]) -> Hashable:
-    # A model may ask whether two of them are one.
+def describe_tensors(values: Sequence[Any]) -> Hashable | None:
+    """None unless all are plain tensors."""
     firsts: dict[int, int] = {}
-    return *[firsts.setdefault(id(x), i) for i, x in enumerate(tensors)], *map(describe_tensor, tensors)
+    described: list[Hashable] = []
+    for x in values:
+        if not is_plain(x):
+            return None
+        # A model may ask whether two of them are one.
+        described += firsts.setdefault(id(x), len(described)), describe_tensor(x)
+    return tuple(described)
 
 
 def describe_tensor(x: Tensor) -> Hashable:

@@ -13,7 +13,7 @@ from typing import Any
 from torch import Tensor
 
 from .attempt import Attempt
-from .call import Call, are_plain, describe_tensors
+from .call import Call, describe_tensors
 from .guards.snapshot import Snapshot, item_of
 from .structure import Contents, flatten
 
@@ -89,9 +89,9 @@ class Assignments:
 
 def _describe(values: list[Any], contents: Contents) -> Hashable | None:
     structure = flatten(tuple(values), contents)
-    if contents.unknown or contents.callables or not are_plain(contents.tensors):
+    if contents.unknown or contents.callables or (described := describe_tensors(contents.tensors)) is None:
         return None
-    return structure, describe_tensors(contents.tensors)
+    return structure, described
 
 
 def _are_apart(call: Call, carried: Contents, state_containers: set[int]) -> bool:

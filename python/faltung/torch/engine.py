@@ -40,12 +40,17 @@ class Engine:
 
     def run(self, call: Call) -> Any:
         shortcut = self._shortcuts.get(call.key)
+        direct = None if shortcut is None else shortcut.direct
+        if direct is not None and (instance := direct.find_instance()) is not None:
+            return direct.run(instance, call.contents.tensors)
         if shortcut is not None and (sources := shortcut.sources_for(call)) is not None:
             result = shortcut(call, sources)
             if shortcut.program.unsteady_slots:
                 self._shortcuts.discard(call.key)
+            elif direct is not None and not direct.renew():
+                shortcut.direct = None
             return result
-        del shortcut
+        del shortcut, direct
         return self._record(call, is_rehearsal=False)
 
     def rehearse(self, call: Call) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch._C import _get_dispatch_mode, _is_tracing, _len_torch_dispatch_stack, _TorchDispatchModeKey
+from torch.compiler import is_exporting
 
 from ..errors import UnsupportedError
 from ..executable import Path
@@ -82,7 +84,7 @@ class CompiledFunction(Transparent):
 
     @untraced
     def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        if is_recording() or _is_traced_by_pytorch():
+        if _is_traced():
             return self._function(*args, **kwargs)
         call = Call.of(self._function, args, kwargs)
         if call.settings.has_gradients and any(map(_asks_for_gradient, call.contents.tensors)):
@@ -99,10 +101,11 @@ def _asks_for_gradient(x: torch.Tensor) -> bool:
     return x.requires_grad and x.is_leaf and not isinstance(x, nn.Parameter)
 
 
-def _is_traced_by_pytorch() -> bool:
+def _is_traced() -> bool:
     """A tracer has to see the model's operators, or it would take their results for constants."""
-    makes_graph = (
-        torch._C._len_torch_dispatch_stack() > 0  # Far quicker than what follows.
-        and torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
-    )
-    return makes_graph or torch.compiler.is_exporting() or torch._C._is_tracing()
+    # Counting the modes is far quicker than looking at them.
+    if _len_torch_dispatch_stack() > 0 and (
+        is_recording() or _get_dispatch_mode(_TorchDispatchModeKey.PROXY) is not None
+    ):
+        return True
+    return is_exporting() or _is_tracing()

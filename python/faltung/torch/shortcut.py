@@ -11,6 +11,7 @@ from torch import Tensor
 
 from .attempt import Attempt
 from .call import Call, Settings
+from .direct_call import DirectCall
 from .effects import Assignments, Effects
 from .gradients import bar_gradients
 from .guards.weights import digest_of
@@ -44,6 +45,7 @@ class Shortcut:
     result_order: list[int]
     # Of the result, or of the pair of it and the values that are assigned, if there are any.
     result_structure: Structure
+    direct: DirectCall | None = None
 
     def sources_for(self, call: Call) -> list[Tensor] | None:
         """None unless the Python code would do what it did."""
@@ -126,7 +128,7 @@ def find_shortcut(
     given = {id(x): i for i, x in enumerate([*call.contents.tensors, *assignments.replaced.tensors])}
     inputs = {slot: given[id(x)] for slot, x in enumerate(tape.sources.values()) if id(x) in given}
     indices = {id(tensor): i for i, tensor in enumerate(tensors)}
-    return Shortcut(
+    shortcut = Shortcut(
         program,
         effects,
         [None if slot in inputs else source for slot, source in enumerate(tape.sources.values())],
@@ -136,6 +138,22 @@ def find_shortcut(
         results,
         [indices[id(tensor)] for tensor in returned.tensors],
         structure,
+    )
+    shortcut.direct = _find_direct_call(shortcut)
+    return shortcut
+
+
+def _find_direct_call(shortcut: Shortcut) -> DirectCall | None:
+    """If it only gives the program's outputs, as they are."""
+    effects, first_output = shortcut.effects, len(shortcut.sources)
+    results = [shortcut.results[index] for index in shortcut.result_order]
+    if effects.state_places or effects.argument_places or shortcut.seen or shortcut.written:
+        return None
+    if any(result.position < first_output or result.view or result.has_gradient for result in results):
+        return None
+    outputs = [shortcut.program.outputs[result.position - first_output] for result in results]
+    return DirectCall.of(
+        shortcut.program, effects.rest, shortcut.sources, shortcut.inputs, outputs, shortcut.result_structure
     )
 
 

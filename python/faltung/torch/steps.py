@@ -34,16 +34,16 @@ class CompiledStep(BoundExecutable):
     ) -> None:
         """`parameters` has the slots that hold an `nn.Parameter`."""
         super().__init__(executable, weights, parameters)
-        self._inputs = inputs
-        self._results = [(slot, order and inverse(order)) for slot, order in results]
+        self.inputs, self.results = inputs, results
+        self._permutations = [(slot, order and inverse(order)) for slot, order in results]
 
     def __call__(self, slots: list[Any]) -> None:
         instance = self.instance_for(slots)
-        given = [export_tensor(slots[slot], order) for slot, order in self._inputs]
+        given = [export_tensor(slots[slot], order) for slot, order in self.inputs]
         if lent := instance.lent_weights:
             given += self.export_weights(slots, lent).values()
         arrays = instance.run(given, False)
-        for (slot, permutation), array in zip(self._results, arrays, strict=True):
+        for (slot, permutation), array in zip(self._permutations, arrays, strict=True):
             tensor = torch.from_dlpack(array.__dlpack__())
             slots[slot] = tensor if permutation is None else tensor.permute(permutation)
 

@@ -10,7 +10,7 @@ from torch import Tensor, fx, nn
 
 from ...errors import UnsupportedError
 from ...recent import Recent
-from ..call import Call, Settings, are_plain, describe_tensor
+from ..call import Call, Settings, describe_tensor, is_plain
 from ..engine import Engine
 from ..recording.dispatch import is_recording
 from ..recording.forms import require_dense
@@ -67,7 +67,7 @@ class CompiledGraph:
         self._varying = [i for i, weight in enumerate(is_weight) if not weight]
         self._tensors = [i for i, example in enumerate(examples) if isinstance(example, Tensor)]
         self._buffers = {index for index, position in enumerate(self._tensors) if is_weight[position]}
-        self._are_plain = are_plain([examples[position] for position in self._tensors])
+        self._are_plain = all(is_plain(examples[position]) for position in self._tensors)
         self._obstacle = _obstacle_in(graph.graph, examples)
         self._structure = flatten(
             (tuple(x if isinstance(x, Tensor) else None for x in examples), {}), Contents()

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ... import _runtime
-from ..call import are_plain
+from ..call import is_plain
 
 # The shape of a tensor with more lies outside the header.
 _MOST_AXES = 5
@@ -33,11 +33,15 @@ class Likeness:
             if headers.find_doubtful(tensors) == headless:
                 return all(self._describe(tensors[i]) == self._descriptions[i] for i in headless)
         # The headers come first, so that they never vouch for what another thread changes meanwhile.
-        headers = _runtime.TensorHeaders(tensors, [*map(_locate_parts, tensors)])
+        headers = copy_headers(tensors)
         if self._descriptions != [*map(self._describe, tensors)]:
             return False
         self._last = headers, headers.find_doubtful(tensors)
         return True
+
+
+def copy_headers(tensors: list[Tensor]) -> _runtime.TensorHeaders:
+    return _runtime.TensorHeaders(tensors, [*map(_locate_parts, tensors)])
 
 
 @cache
@@ -52,7 +56,7 @@ def _find_autograd_field() -> int | None:
 
 
 def _locate_parts(x: Tensor) -> tuple[int, int, int] | None:
-    if not are_plain([x]) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES:
+    if not is_plain(x) or not torch._C._has_storage(x) or x.dim() > _MOST_AXES:
         return None
     # A view requires gradients whenever its base does.
     if x._is_view() or (field := _find_autograd_field()) is None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Sized
+from functools import partial
 from itertools import chain
 from types import MappingProxyType
 from typing import Any
@@ -12,53 +13,46 @@ from ... import _runtime
 
 # An owner and a key or a name.
 Place = tuple[Any, Any]
+Check = Callable[[], bool]
 
 
-class Identities:
-    """Those of the time when this was made."""
-
-    def __init__(
-        self, dicts: list[Any], collections: list[Any], entries: Sequence[Place], attributes: Sequence[Place]
-    ) -> None:
-        in_dicts, elsewhere, namespaces = [], [], {}
-        for owner, key in entries:
-            if (table := _dict_behind(owner)) is None:
-                elsewhere.append((owner, key))
-            else:
-                in_dicts.append((owner, key))
-                namespaces[id(table)] = table
-        # A script's globals change all the time, so they do not share a group with the model's dicts.
-        self._groups = [
-            _Group(dicts, containers=dicts),
-            _Group([*namespaces.values()], entries=in_dicts),
-            _Group([], collections, elsewhere, attributes),
-        ]
-
-    def hold(self) -> bool:
-        return all(map(_Group.holds, self._groups))
+def check_identities(
+    dicts: list[Any], collections: list[Any], entries: Sequence[Place], attributes: Sequence[Place]
+) -> list[Check]:
+    """All pass for as long as the objects are those of now."""
+    in_dicts, elsewhere, namespaces = [], [], {}
+    for owner, key in entries:
+        if (table := _dict_behind(owner)) is None:
+            elsewhere.append((owner, key))
+        else:
+            in_dicts.append((owner, key))
+            namespaces[id(table)] = table
+    # A script's globals change all the time, so they do not share a group with the model's dicts.
+    return [
+        _gate(dicts, _check_contents(containers=dicts)),
+        _gate([*namespaces.values()], _check_contents(entries=in_dicts)),
+        _check_contents(collections, elsewhere, attributes),
+    ]
 
 
-class _Group:
-    def __init__(
-        self,
-        homes: list[Any],
-        containers: Sequence[Any] = (),
-        entries: Sequence[Place] = (),
-        attributes: Sequence[Place] = (),
-    ) -> None:
-        """If there are `homes`, nothing in the group can change unless one of these dicts does."""
-        self._homes, self._last_change = homes, _runtime.find_last_change(homes)
-        self._places = [*containers], [*chain(*entries)], [*chain(*attributes)]
-        self._contents = tuple(_runtime.list_contents(*self._places))
+def check_sizes(containers: Sequence[Sized], sizes: list[int]) -> Check:
+    def check() -> bool:
+        return sizes == [*map(len, containers)]
 
-    def holds(self) -> bool:
-        change = _runtime.find_last_change(self._homes)
-        if change and change == self._last_change:
-            return True
-        if not _runtime.has_contents(*self._places, self._contents):
-            return False
-        self._last_change = change
-        return True
+    homes = [*map(_dict_behind, containers)]
+    return check if any(home is None for home in homes) else _gate(homes, check)
+
+
+def _check_contents(
+    containers: Sequence[Any] = (), entries: Sequence[Place] = (), attributes: Sequence[Place] = ()
+) -> Check:
+    places = [*containers], [*chain(*entries)], [*chain(*attributes)]
+    return partial(_runtime.has_contents, *places, tuple(_runtime.list_contents(*places)))
+
+
+def _gate(homes: list[Any], check: Check) -> Check:
+    """For a check whose outcome cannot change unless one of these dicts does."""
+    return partial(_runtime.ChangeGate().passes, homes, check)
 
 
 def _dict_behind(table: object) -> object:

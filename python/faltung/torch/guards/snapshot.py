@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import OrderedDict, deque
 from collections.abc import Callable, Container, Mapping, Sequence, Sized
 from itertools import chain
-from operator import attrgetter, is_
+from operator import attrgetter, call, is_
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from .headers import Likeness
-from .identities import Identities
+from .identities import Check, check_identities, check_sizes
 
 _Action = Callable[[], object]
 
@@ -43,7 +43,7 @@ class Snapshot:
         self.tensors: list[Tensor] = []
         self._types: list[object] = []
         self._likeness = Likeness(_type_of, self._types)
-        self._last_held: Identities | None = None
+        self._quick_checks: list[Check] = []
         # For each parameter and module: how to read its place, that place's owner and key, and itself.
         self._parts: list[tuple[Callable[[Any, Any], Any], Any, Any, Any]] | None = None
         # Whether there is state that cannot be looked at, such as a clock or an iterator.
@@ -78,12 +78,11 @@ class Snapshot:
 
     def holds(self) -> bool:
         """Nothing may be added afterwards."""
-        return (
-            self._holds_objects()
-            and self._likeness.holds(self.tensors)
-            and self._sizes == [*map(len, self._sized)]
-            and all(probe() == value for _, probe, value, _ in self._probes)
-        )
+        return self._holds_objects() and self._likeness.holds(self.tensors) and self._holds_probes()
+
+    def checks_beside_headers(self) -> list[Check]:
+        """Once it has held. It would again while these pass and the tensors keep the headers they had."""
+        return self._quick_checks + ([self._holds_probes] if self._probes else [])
 
     def has_lost_weights(self) -> bool:
         """Whether a parameter or a module has left its place. Nothing may be added afterwards."""
@@ -167,20 +166,27 @@ class Snapshot:
     def container_ids(self) -> set[int]:
         return {*map(id, self._dicts), *map(id, self._collections), *(id(x) for x, _, _ in self._entries)}
 
+    def _holds_probes(self) -> bool:
+        return all(probe() == value for _, probe, value, _ in self._probes)
+
     def _holds_objects(self) -> bool:
-        if self._last_held is not None and self._last_held.hold():
+        if self._quick_checks and all(map(call, self._quick_checks)):
             return True
         containers = [*self._dicts, *self._collections]
         copies = [*self._dict_copies, *self._collection_copies]
         if not (
             [*map(len, containers)] == [*map(len, copies)]
+            and self._sizes == [*map(len, self._sized)]
             and _are_same([*chain(*map(dict.keys, self._dicts))], [*chain(*self._dict_copies)])
             and _are_same(self._current_values(), self._saved_values())
         ):
             return False
         entries = [(table, key) for table, key, _ in self._entries]
         attributes = [(owner, name) for owner, name, _ in self._attributes]
-        self._last_held = Identities(self._dicts, self._collections, entries, attributes)
+        self._quick_checks = [
+            *check_identities(self._dicts, self._collections, entries, attributes),
+            check_sizes(self._sized, self._sizes),
+        ]
         return True
 
     def _saved_values(self) -> list[Any]:

@@ -91,10 +91,12 @@ class Watch:
 
     def surely_holds(self, weights: list[Tensor]) -> bool:
         """If not, a new watch tells whether the contents differ."""
-        return (
-            self._likeness.holds(weights)
-            and self._changes_found == _changes_found
-            and self._digests == [_digest(weights[i].untyped_storage()) for i in self._unmarked]
+        return self._likeness.holds(weights) and self.holds_beside_headers(weights)
+
+    def holds_beside_headers(self, weights: list[Tensor]) -> bool:
+        return self._changes_found == _changes_found and (
+            not self._unmarked
+            or self._digests == [_digest(weights[i].untyped_storage()) for i in self._unmarked]
         )
 
     def differences_from(self, earlier: Watch) -> list[int]:
