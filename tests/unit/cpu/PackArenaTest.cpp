@@ -63,6 +63,12 @@ TEST(PackArena, GivesBuffersThatTakeTurnsOneMiddle) {
   EXPECT_EQ(layout.offsets, (std::vector<int64_t>{0, 4096, 1536, 4864}));
 }
 
+TEST(PackArena, PutsWhatFitsNoMiddleIntoAGap) {
+  ArenaLayout layout = packArena({{4096, 0, 1}, {2048, 1, 2}, {512, 2, 3}, {1024, 3, 4}});
+  EXPECT_EQ(layout.offsets, (std::vector<int64_t>{0, 4096, 0, 1536}));
+  EXPECT_EQ(layout.bytes, 6144);
+}
+
 TEST(PackArena, SpendsLittleMemoryOnThat) {
   constexpr int64_t unit = 2 << 20;
   ArenaLayout layout = packArena({{8 * unit, 0, 0}, {unit, 1, 1}, {unit, 1, 1}});

@@ -2,7 +2,6 @@
 
 #include "runtime/Abi.h"
 
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
@@ -129,48 +128,36 @@ std::optional<std::vector<std::vector<size_t>>> findConflicts(llvm::ArrayRef<Lif
 }
 
 /// Puts each buffer as low as it fits. Small ones come last and fill the gaps between large ones.
+///
+/// A buffer first tries the middles of up to `mostMiddles` larger ones. Each of two cores then
+/// writes the same half in every layer, and need not take its lines from the other, which is slow
+/// between dies.
 ArenaLayout packLargestFirst(llvm::ArrayRef<Lifetime> buffers,
-                             llvm::ArrayRef<std::vector<size_t>> conflicts) {
+                             llvm::ArrayRef<std::vector<size_t>> conflicts, size_t mostMiddles) {
   constexpr int64_t unplaced = -1;
   ArenaLayout layout{std::vector<int64_t>(buffers.size(), unplaced)};
+  std::vector<int64_t> middles;
   for (size_t index : sortBy(buffers, rankBySize)) {
     std::vector<std::pair<int64_t, int64_t>> taken;
     for (size_t other : conflicts[index])
       if (layout.offsets[other] != unplaced)
         taken.emplace_back(layout.offsets[other], layout.offsets[other] + buffers[other].bytes);
     llvm::sort(taken);
-    int64_t offset = 0;
-    for (auto [begin, end] : taken)
-      if (begin < offset + buffers[index].bytes)
-        offset = std::max(offset, end);
+    int64_t bytes = buffers[index].bytes;
+    auto findRoomFrom = [&](int64_t offset) {
+      for (auto [begin, end] : taken)
+        if (begin < offset + bytes)
+          offset = std::max(offset, end);
+      return offset;
+    };
+    int64_t half = llvm::alignDown(bytes / 2, FALTUNG_BLOCK_ALIGNMENT);
+    auto shared = llvm::find_if(
+        middles, [&](int64_t middle) { return findRoomFrom(middle - half) == middle - half; });
+    int64_t offset = shared != middles.end() ? *shared - half : findRoomFrom(0);
+    if (shared == middles.end() && middles.size() < mostMiddles)
+      middles.push_back(offset + half);
     layout.offsets[index] = offset;
-    layout.bytes = std::max(layout.bytes, offset + buffers[index].bytes);
-  }
-  return layout;
-}
-
-/// Buffers that share memory share their middle. Each of two cores then writes the same half in
-/// every layer, and need not take its lines from the other, which is slow between dies.
-ArenaLayout packConcentric(llvm::ArrayRef<Lifetime> buffers,
-                           llvm::ArrayRef<std::vector<size_t>> conflicts) {
-  ArenaLayout layout{std::vector<int64_t>(buffers.size())};
-  std::vector<int64_t> middles;
-  std::vector<std::optional<size_t>> slots(buffers.size());
-  for (size_t index : sortBy(buffers, rankBySize)) {
-    llvm::SmallDenseSet<size_t> taken;
-    for (size_t other : conflicts[index])
-      if (std::optional<size_t> slot = slots[other])
-        taken.insert(*slot);
-    size_t slot = 0;
-    while (taken.contains(slot))
-      ++slot;
-    int64_t half = llvm::alignDown(buffers[index].bytes / 2, FALTUNG_BLOCK_ALIGNMENT);
-    if (slot == middles.size()) {
-      middles.push_back(layout.bytes + half);
-      layout.bytes += buffers[index].bytes;
-    }
-    slots[index] = slot;
-    layout.offsets[index] = middles[slot] - half;
+    layout.bytes = std::max(layout.bytes, offset + bytes);
   }
   return layout;
 }
@@ -186,9 +173,10 @@ ArenaLayout packArena(llvm::ArrayRef<Lifetime> buffers) {
   auto conflicts = findConflicts(aligned);
   if (!conflicts)
     return best;
-  if (ArenaLayout layout = packLargestFirst(aligned, *conflicts); layout.bytes <= best.bytes)
+  if (ArenaLayout layout = packLargestFirst(aligned, *conflicts, /*mostMiddles=*/0);
+      layout.bytes <= best.bytes)
     best = std::move(layout);
-  ArenaLayout concentric = packConcentric(aligned, *conflicts);
+  ArenaLayout concentric = packLargestFirst(aligned, *conflicts, /*mostMiddles=*/8);
   int64_t needed = findMostLiveBytes(buffers);
   int64_t allowed = needed + std::min(needed / slackDivisor, mostSlackBytes);
   return concentric.bytes <= std::max(allowed, best.bytes) ? concentric : best;
