@@ -29,6 +29,26 @@ module attributes {cpu.target = "x86-64-v3"} {
 
 // -----
 
+// A block is one word of channels, of rows that fill half of the first cache at most. Meanwhile
+// the same rows of the next block are fetched.
+// CHECK-LABEL: @main
+// CHECK: kernel.conv {{.*}}usual_block = [64], input_block = 64{{.*}}sparse_depth = 64{{.*}}reads_in_place
+// CODE: arith.cmpf une
+// CODE: tile.prefetch {{.*}}1x64xf32
+// CODE: math.cttz
+// CODE: } else {
+module attributes {cpu.target = "x86-64-v3"} {
+  func.func @main(%x: tensor<768x64xf32>, %v: tensor<64x512xf32>, %w: tensor<512x128xf32>) -> tensor<768x128xf32> {
+    %zero = stablehlo.constant dense<0.0> : tensor<768x512xf32>
+    %wide = stablehlo.dot %x, %v : (tensor<768x64xf32>, tensor<64x512xf32>) -> tensor<768x512xf32>
+    %r = stablehlo.maximum %wide, %zero : tensor<768x512xf32>
+    %y = stablehlo.dot %r, %w : (tensor<768x512xf32>, tensor<512x128xf32>) -> tensor<768x128xf32>
+    return %y : tensor<768x128xf32>
+  }
+}
+
+// -----
+
 // A sum leaves no zeros.
 // CHECK-LABEL: @main
 // CHECK-NOT: sparse_columns

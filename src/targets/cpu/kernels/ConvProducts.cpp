@@ -85,10 +85,7 @@ private:
       int64_t perStep = divideUp(span.elements, steps);
       Index offset = span.offset + kernel.multiply(rowTile, span.stride) +
                      (span.pace ? kernel.multiply(filterRow, span.pace) : filterRow * perStep);
-      kernel.create<tile::PrefetchOp>(
-          kernel.create<tile::CreateOp>(span.buffer, kernel.valueOf(offset), 1,
-                                        perStep * plan.unroll, 0, 1, /*decompose=*/false),
-          /*locality=*/2);
+      kernel.prefetch(span.buffer, offset, perStep * plan.unroll);
     }
   }
 

@@ -110,6 +110,8 @@ public:
   /// A tile with contiguous rows, which is later cut into registers.
   mlir::Value tileAt(mlir::Value buffer, Index offset, int64_t rows, int64_t columns,
                      int64_t rowStride = 0);
+  /// Fetches a run of elements into the second cache. They need not exist.
+  void prefetch(mlir::Value buffer, Index offset, int64_t elements);
   /// Moves a tile along its rows.
   mlir::Value advance(mlir::Value tile, Index columns);
   /// The value in each lane, unless it is a vector already or there is only one lane.

@@ -190,6 +190,12 @@ Value KernelBuilder::tileAt(Value buffer, Index offset, int64_t rows, int64_t co
                                 /*decompose=*/true);
 }
 
+void KernelBuilder::prefetch(Value buffer, Index offset, int64_t elements) {
+  create<tile::PrefetchOp>(
+      create<tile::CreateOp>(buffer, valueOf(offset), 1, elements, 0, 1, /*decompose=*/false),
+      /*locality=*/2);
+}
+
 Value KernelBuilder::advance(Value tile, Index columns) {
   return create<tile::AdvanceOp>(tile, valueOf(constant(0)), valueOf(columns));
 }

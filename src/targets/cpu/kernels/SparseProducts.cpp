@@ -134,15 +134,14 @@ void SparseProducts::addPiece(ArrayRef<Index> piece, Index slab, Index strip) co
                     kernel.zero(VectorType::get({1, plan.columns}, task.conv.getSumType())));
     };
     for (int64_t panel = 0; plan.streamsFilter && panel < panels; ++panel)
-      kernel.create<tile::PrefetchOp>(
-          kernel.create<tile::CreateOp>(
-              products.filter,
-              kernel.valueOf(next + kernel.multiply(row, share) + panel * layout.panelElements), 1,
-              mostShare, 0, 1, /*decompose=*/false),
-          /*locality=*/2);
-    Values sums =
-        addRow(kernel.load(words, firstWord + row, kernel.allLanes(1)),
-               inputs + products.rows->offsetOf(row), view, kernel.branch(continues, load, zero));
+      kernel.prefetch(products.filter,
+                      next + kernel.multiply(row, share) + panel * layout.panelElements, mostShare);
+    Index rowInputs = inputs + products.rows->offsetOf(row);
+    // The next block's search for zeros would wait for them, with no work to do meanwhile.
+    if (plan.readsInPlace && layout.inputBlocks > 1)
+      kernel.prefetch(products.grid.buffer, rowInputs + plan.inputBlock, plan.sparseDepth);
+    Values sums = addRow(kernel.load(words, firstWord + row, kernel.allLanes(1)), rowInputs, view,
+                         kernel.branch(continues, load, zero));
     for (int64_t panel : llvm::seq(panels))
       kernel.create<tile::StoreOp>(sums[panel], tileOf(panel));
   });

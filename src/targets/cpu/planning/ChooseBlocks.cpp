@@ -64,11 +64,14 @@ SmallVector<Sizes> listSides(kernel::GeometryAttr geometry, ConvPlan plan) {
   bool takesAllInputs = (layout.phases > 1 && !layout.isWinograd()) || plan.writesFromRegisters ||
                         inputs <= plan.lanes;
   int64_t unit = layout.isWinograd() && inputs % lineElements == 0 ? lineElements : plan.lanes;
-  unit = std::max(unit, plan.sparseDepth);
   if (layout.isStrassen())
     sides.push_back({inputs / 2});
+  else if (takesAllInputs)
+    sides.push_back({inputs});
+  else if (plan.skipsZeros()) // The search for zeros then leaves the inputs in the nearest caches.
+    sides.push_back({plan.sparseDepth});
   else
-    sides.push_back(takesAllInputs ? Sizes{inputs} : listEvenPieces(inputs, unit, maxChannelBlock));
+    sides.push_back(listEvenPieces(inputs, unit, maxChannelBlock));
   sides.push_back(isInnerProduct
                       ? Sizes{layout.outputChannels}
                       : listEvenPieces(layout.outputChannels, plan.outputBlock, maxChannelBlock));

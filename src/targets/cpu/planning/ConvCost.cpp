@@ -157,6 +157,9 @@ private:
       density *= 1 - sharePadded(along.axis);
     double perRow = density * depth * slot * (vectors + 1) * costs.sparseSlots + costs.tileCycles +
                     2 * costs.accumulatorCycles * vectors;
+    // The inputs of a few rows are still in the first cache after the search for zeros.
+    if (layout.taps == 1 && layout.rows * depth * bytes > cpu.l1Bytes / 2.0)
+      perRow += depth * bytes / costs.secondLevelRate;
     double perPiece = depth * plan.sparseColumns * bytes / costs.secondLevelRate;
     if (weightBytes < bytes)
       perPiece += depth * vectors * costs.resultCycles;
