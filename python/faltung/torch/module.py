@@ -50,7 +50,7 @@ class CompiledModule(Transparent):
         return cls.__bases__[-1](*args, **kwargs)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._compiled(*args, **kwargs)
+        return self._compiled._call(args, kwargs)
 
     forward = _offered("forward", lambda self: self._compiled.sibling(self._stands_for().forward))
     refresh = _offered("refresh", lambda self: self._compiled.refresh)
