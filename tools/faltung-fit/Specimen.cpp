@@ -3,6 +3,7 @@
 #include "kernel/fusion/SimplifyRegions.h"
 #include "runtime/Instance.h"
 #include "support/Integers.h"
+#include "support/Median.h"
 #include "support/RunPipeline.h"
 #include "targets/cpu/Pipeline.h"
 #include "targets/cpu/Target.h"
@@ -253,10 +254,9 @@ std::vector<double> Specimen::time(ArrayRef<cpu::ConvPlan> plans, double seconds
     }
   }
   std::vector<double> medians;
-  for (std::vector<double> &taken : times) {
-    llvm::sort(taken);
-    medians.push_back(taken[taken.size() / 2] / static_cast<double>(copies));
-  }
+  medians.reserve(times.size());
+  for (const std::vector<double> &taken : times)
+    medians.push_back(median(taken) / static_cast<double>(copies));
   return medians;
 }
 

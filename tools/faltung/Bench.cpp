@@ -8,6 +8,7 @@
 #include "Totals.h"
 #include "runtime/Descriptions.h"
 #include "support/Locations.h"
+#include "support/Median.h"
 #include "support/Table.h"
 #include "targets/Report.h"
 #include "tensor_files/RandomTensor.h"
@@ -43,11 +44,6 @@ public:
 private:
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 };
-
-double median(std::vector<double> values) {
-  llvm::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 struct LayerTime {
   /// One for each call.
