@@ -77,7 +77,7 @@ public:
     return places;
   }
 
-  bool holdFor(const nb::list &tensors) const { return findDoubtful(tensors).size() == 0; }
+  bool holdFor(const nb::list &tensors) const { return findDoubtful(tensors).empty(); }
 
 private:
   struct Header {
